@@ -1,0 +1,1 @@
+"""The annotation app: projects, people, contexts, annotations and agreement."""

@@ -1,0 +1,1 @@
+"""Values and algorithms about annotated text, free of Django and torch."""

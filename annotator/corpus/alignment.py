@@ -1,0 +1,54 @@
+"""Moves markup from one copy of a context to another whose spelling or spacing differs a little."""
+
+from difflib import SequenceMatcher
+
+from msgspec.structs import replace
+
+from annotator.corpus.markup import Markup
+from annotator.corpus.text import Range, Text
+from annotator.corpus.wording import quoted
+
+_MIN_SHARED_TOKENS = 0.7
+
+
+class Unalignable(Exception):
+    pass
+
+
+class Alignment:
+    def __init__(self, theirs: Text, ours: Text) -> None:
+        self.theirs, self.ours = theirs, ours
+        self._characters: dict[int, int] | None = None
+        self._tokens: dict[int, int] = {}
+        if "".join(theirs.content.split()) == "".join(ours.content.split()):
+            self._characters = dict(zip(_ink(theirs), _ink(ours), strict=True))
+            return
+        left, right = ([word.casefold() for word in text.words] for text in (theirs, ours))
+        # Skipping the commonest words keeps the search from going quadratic on a long document.
+        matcher = SequenceMatcher(None, left, right, autojunk=len(left) > 2000)
+        if matcher.ratio() < _MIN_SHARED_TOKENS and (len(left) > 6 or len(left) != len(right) or matcher.ratio() < 0.5):
+            raise Unalignable("its text is a different one")
+        for _, first, stop, our_first, our_stop in matcher.get_opcodes():
+            if stop - first == our_stop - our_first:
+                self._tokens.update(zip(range(first, stop), range(our_first, our_stop), strict=True))
+
+    def move(self, markup: Markup) -> Markup:
+        spans = (replace(span, fragments=tuple(map(self._move, span.fragments))) for span in markup.spans)
+        return replace(markup, spans=tuple(spans))
+
+    def _move(self, fragment: Range) -> Range:
+        start, end = fragment
+        inked = [at for at in range(start, end) if not self.theirs.content[at].isspace()]
+        if inked and self._characters is not None:
+            return self._characters[inked[0]], self._characters[inked[-1]] + 1
+        held = self.theirs.tokens_in(start, end)
+        if not inked or not held or held[0] not in self._tokens or held[-1] not in self._tokens:
+            raise Unalignable(f"its text differs at the span {quoted(self.theirs.content[start:end])}")
+        (their_start, _), (_, their_end) = self.theirs.tokens[held[0]], self.theirs.tokens[held[-1]]
+        first, last = self.ours.tokens[self._tokens[held[0]]], self.ours.tokens[self._tokens[held[-1]]]
+        moved = min(first[0] + max(start - their_start, 0), first[1] - 1)
+        return moved, max(last[1] - max(their_end - end, 0), last[0] + 1, moved + 1)
+
+
+def _ink(text: Text) -> list[int]:
+    return [at for at, character in enumerate(text.content) if not character.isspace()]

@@ -1,0 +1,78 @@
+"""Markup as the token-based formats need it: unbroken spans, side by side, on whole tokens."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection
+
+from msgspec.structs import replace
+
+from annotator.corpus.formats.records import Losses
+from annotator.corpus.markup import Markup, Span
+from annotator.corpus.text import Range, Text
+
+# The codes of Heffernan and Teufel's corpus. H stands for "head", their first name for the complement.
+CORPUS_CODES = {
+    "S": ("SIGNAL", None),
+    "RL": ("ROOT", "LEFT"),
+    "RR": ("ROOT", "RIGHT"),
+    "HL": ("COMPLEMENT", "LEFT"),
+    "HR": ("COMPLEMENT", "RIGHT"),
+    "CL": ("CONDITION", "LEFT"),
+    "CR": ("CONDITION", "RIGHT"),
+    "E+": ("SOLUTION", None),
+}
+WORD = re.compile(r"\S+")
+
+
+def spelled(name: str) -> str:
+    """A scheme's name as one word of a file."""
+    return re.sub(r"[^\w-]", "_", name)
+
+
+class Spellings:
+    """Finds a scheme's name from the way a file spells it, in any letter case."""
+
+    def __init__(self, names: Collection[str]) -> None:
+        self._exact = {spelled(name): name for name in names} | {name: name for name in names}
+        self._folded = {spelling.casefold(): name for spelling, name in self._exact.items()}
+
+    def get(self, spelling: str) -> str | None:
+        return self._exact.get(spelling) or self._folded.get(spelling.casefold())
+
+
+def cut_tokens(text: Text, cuts: set[int]) -> Text:
+    """The same text with tokens split at these offsets, and at any space inside them."""
+    edges = sorted(cuts)
+    tokens: list[Range] = []
+    for (start, end), word in zip(text.tokens, text.words, strict=True):
+        inner = edges[bisect_right(edges, start) : bisect_left(edges, end)]
+        if not inner and len(word.split()) == 1:
+            tokens.append((start, end))
+            continue
+        for left, right in zip([start, *inner], [*inner, end], strict=True):
+            tokens += [match.span() for match in WORD.finditer(text.content, left, right)]
+    return Text(text.content, text.sentences, tuple(tokens))
+
+
+def flatten(markup: Markup, text: Text, losses: Losses) -> tuple[Markup, Text]:
+    """Keep what fits on one row of tags, counting the rest. Of overlapping spans the first, then the longest, stays."""
+    kept: list[Span] = []
+    for span in sorted(markup.spans, key=lambda span: (span.start, -span.end)):
+        if len(span.fragments) > 1:
+            losses.add("spans with gaps")
+        elif not text.content[span.start : span.end].strip() or not text.tokens_in(span.start, span.end):
+            losses.add("blank spans")
+        elif kept and span.start < kept[-1].end:
+            losses.add("spans that overlap another")
+        elif text.sentence_at(span.start) != text.sentence_at(span.end - 1):
+            losses.add("the unity of spans that run over a sentence end")
+            kept.append(span)
+        else:
+            kept.append(span)
+    ids = {span.id for span in kept}
+    links = tuple(link for link in markup.links if link.source in ids and link.target in ids)
+    losses.add("links to spans that were left out", len(markup.links) - len(links))
+    losses.add_details(markup)
+    finer = cut_tokens(text, {edge for span in kept for edge in span.fragments[0]})
+    losses.add("whole tokens, where a span's edge splits one", len(finer.tokens) - len(text.tokens))
+    return replace(markup, spans=tuple(kept), links=links), finer

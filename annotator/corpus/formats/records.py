@@ -1,0 +1,95 @@
+"""What every format reads into and writes from."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from annotator.corpus.errors import InputError
+from annotator.corpus.markup import Markup
+from annotator.corpus.text import Text
+
+Split = Literal["", "train", "dev", "test"]
+
+MAX_FILE_BYTES = 500 * 2**20
+MAX_CONTEXT_CHARACTERS = 500_000
+MAX_ID_CHARACTERS = 300
+
+
+@dataclass(frozen=True)
+class Record:
+    """One context with its markup, which is None where nobody has looked at it."""
+
+    id: str
+    source: str
+    text: Text
+    markup: Markup | None = None
+    split: Split = ""
+    before: str = ""
+    after: str = ""
+    metadata: dict[str, Any] = field(default_factory=dict)
+    file: str = field(default="", compare=False)
+    line: int | None = field(default=None, compare=False)
+
+    def error(self, cause: str) -> InputError:
+        return InputError(cause, self.file, self.line)
+
+
+@dataclass(frozen=True)
+class InputFile:
+    """A file, with the name it goes by: its path below the imported folder, or its own name."""
+
+    path: Path
+    name: str
+
+    def read(self) -> str:
+        if self.path.stat().st_size > MAX_FILE_BYTES:
+            raise InputError(f"a file may have {MAX_FILE_BYTES // 2**20} MB at most; split it", self.name)
+        try:
+            content = self.path.read_bytes().decode("utf-8-sig")
+        except UnicodeDecodeError as error:
+            line = error.object.count(b"\n", 0, error.start) + 1
+            raise InputError("this is not UTF-8 text; save the file as UTF-8", self.name, line) from error
+        if "\0" in content:
+            line = content.count("\n", 0, content.index("\0")) + 1
+            raise InputError("this is not UTF-8 text (it has NUL bytes); save the file as UTF-8", self.name, line)
+        return content
+
+    def lines(self) -> list[str]:
+        # str.splitlines would also break at separators that may stand inside a text.
+        return self.read().replace("\r\n", "\n").replace("\r", "\n").split("\n")
+
+    def sibling(self, suffix: str) -> "InputFile":
+        shouted = self.path.suffix.isupper() and self.path.with_suffix(suffix.upper()).exists()
+        suffix = suffix.upper() if shouted else suffix
+        return InputFile(self.path.with_suffix(suffix), Path(self.name).with_suffix(suffix).as_posix())
+
+    def folders(self, above: int = 0) -> list[Path]:
+        """From its own folder up to the imported one, and so many above that."""
+        return list(self.path.resolve().parents)[: len(Path(self.name).parts) + above]
+
+
+class Losses(Counter[str]):
+    """What an export could not hold: a count for each kind of thing, such as "links"."""
+
+    def add(self, what: str, count: int = 1) -> None:
+        if count:
+            self[what] += count
+
+    def add_details(self, markup: Markup) -> None:
+        """For formats that hold nothing beyond labels on words."""
+        self.add("attributes", sum(len(mark.attributes) for marks in (markup.spans, markup.links) for mark in marks))
+        self.add("notes", len(markup.notes()))
+        self.add("outside references", sum(len(span.references) for span in markup.spans))
+        self.add_provenance(markup)
+
+    def add_provenance(self, markup: Markup) -> None:
+        self.add("answers to fields", len(markup.answers))
+        self.add("the origin of spans", sum(span.origin != "imported" for span in markup.spans))
+
+    def add_placing(self, record: Record) -> None:
+        self.add("the split of contexts", bool(record.split))
+        self.add("the metadata and surrounding text of contexts", bool(record.metadata or record.before or record.after))
+
+    def lines(self) -> list[str]:
+        return [f"{what} ({count:,})" for what, count in self.items()]

@@ -1,0 +1,119 @@
+"""The spans, links and answers on one context. People, models, gold and importers all produce this type."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct, field
+
+from annotator.corpus.text import Range
+
+MAX_MARKS = 20_000
+MAX_NOTE_CHARACTERS = 10_000
+
+Id = Annotated[str, Meta(min_length=1, max_length=64)]
+Note = Annotated[str, Meta(max_length=MAX_NOTE_CHARACTERS)]
+Confidence = Annotated[float, Meta(ge=0, le=1)]
+Attributes = dict[str, str | bool]
+# "model" marks a suggestion. Accepting one turns it into "accepted", or "corrected" if it was changed first.
+Origin = Literal["drawn", "accepted", "corrected", "imported", "model"]
+SpanKey = tuple[str, tuple[Range, ...]]
+
+
+def _drawn() -> Origin:
+    """A factory, so that the origin is written out even where it is the default."""
+    return "drawn"
+
+
+class Value(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    pass
+
+
+class Reference(Value, frozen=True):
+    """An entry in an outside resource, such as Wikidata."""
+
+    resource: str
+    entry: str
+    name: str = ""
+
+
+class Span(Value, frozen=True):
+    id: Id
+    label: str
+    fragments: Annotated[tuple[Range, ...], Meta(min_length=1)]
+    attributes: Attributes = {}
+    references: tuple[Reference, ...] = ()
+    note: Note = ""
+    origin: Origin = field(default_factory=_drawn)
+    confidence: Confidence | None = None
+
+    @property
+    def start(self) -> int:
+        return self.fragments[0][0]
+
+    @property
+    def end(self) -> int:
+        return self.fragments[-1][1]
+
+    @property
+    def key(self) -> SpanKey:
+        """What two spans share when they are the same mark."""
+        return self.label, self.fragments
+
+    def overlap(self, other: "Span") -> int:
+        """How many characters both cover."""
+        return sum(max(0, min(b, d) - max(a, c)) for a, b in self.fragments for c, d in other.fragments)
+
+
+class Link(Value, frozen=True):
+    id: Id
+    type: str
+    source: Id
+    target: Id
+    attributes: Attributes = {}
+    note: Note = ""
+    origin: Origin = field(default_factory=_drawn)
+    confidence: Confidence | None = None
+
+
+class Answer(Value, frozen=True):
+    value: Note
+    origin: Origin = field(default_factory=_drawn)
+    confidence: Confidence | None = None
+
+
+class Markup(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    version: Literal[1] = 1
+    spans: Annotated[tuple[Span, ...], Meta(max_length=MAX_MARKS)] = ()
+    links: Annotated[tuple[Link, ...], Meta(max_length=MAX_MARKS)] = ()
+    answers: dict[str, Answer] = {}
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.spans or self.answers)
+
+    def spans_by_id(self) -> dict[str, Span]:
+        return {span.id: span for span in self.spans}
+
+    def notes(self) -> list[str]:
+        return [span.note for span in self.spans if span.note] + [link.note for link in self.links if link.note]
+
+
+class MarkupBuilder:
+    """Collects marks of one origin and numbers them."""
+
+    def __init__(self, origin: Origin) -> None:
+        self.origin = origin
+        self.spans: list[Span] = []
+        self.links: list[Link] = []
+
+    def span(self, label: str, *fragments: Range, confidence: float | None = None) -> Span:
+        span = Span(f"s{len(self.spans) + 1}", label, fragments, origin=self.origin, confidence=confidence)
+        self.spans.append(span)
+        return span
+
+    def link(self, type: str, source: Span, target: Span, confidence: float | None = None) -> Link:
+        link = Link(f"l{len(self.links) + 1}", type, source.id, target.id, origin=self.origin, confidence=confidence)
+        self.links.append(link)
+        return link
+
+    def build(self) -> Markup:
+        return Markup(spans=tuple(self.spans), links=tuple(self.links))

@@ -1,0 +1,20 @@
+from typing import Literal
+
+from annotator.corpus.markup import Value
+from annotator.corpus.text import Range
+
+
+class Problem(Value, frozen=True):
+    """One finding of validation.
+
+    A "fault" makes markup meaningless and is never stored. An "error" breaks the scheme and stops a submission.
+    A "hint" stops nothing; `fix` is the stretch that its span should cover instead.
+    """
+
+    code: str
+    severity: Literal["fault", "error", "hint"]
+    message: str
+    spans: tuple[str, ...] = ()
+    links: tuple[str, ...] = ()
+    rule: str = ""
+    fix: Range | None = None

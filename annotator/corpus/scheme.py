@@ -1,0 +1,157 @@
+"""What may be marked, by which rules, and how agreement on it is counted. docs/schemes.md describes each setting."""
+
+from functools import cached_property
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+Name = Annotated[str, Meta(min_length=1, max_length=100)]
+Colour = Annotated[str, Meta(pattern=r"^#[0-9a-fA-F]{6}\Z")]
+Place = Literal["anywhere", "last-sentence"]
+
+# The editor keeps the other letters for its own commands.
+LABEL_KEYS = "bcdehiopqrsuvwz"
+
+
+class Part(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    pass
+
+
+class Label(Part, frozen=True):
+    name: Name
+    colour: Colour = "#7a8699"
+    key: str = ""
+    tag: Annotated[str, Meta(max_length=8)] = ""
+    definition: str = ""
+    advice: tuple[str, ...] = ()
+    examples: tuple[str, ...] = ()
+    place: Place = "anywhere"
+    extent: Literal["free", "within-sentence", "whole-sentence"] = "free"
+    needs_anchor: bool = False
+
+
+class LinkType(Part, frozen=True):
+    name: Name
+    sources: tuple[Name, ...]
+    targets: tuple[Name, ...]
+    role: bool = False
+    symmetric: bool = False
+    transitive: bool = False
+    limit: Annotated[int, Meta(ge=1)] | None = None
+    reach: Literal["context", "sentence"] = "context"
+    definition: str = ""
+    advice: tuple[str, ...] = ()
+    examples: tuple[str, ...] = ()
+
+    def joins(self, source: str, target: str) -> bool:
+        forward = source in self.sources and target in self.targets
+        return forward or (self.symmetric and target in self.sources and source in self.targets)
+
+
+class Attribute(Part, frozen=True):
+    """A choice among `values` on a span or link, or a flag where there are none."""
+
+    name: Name
+    on: tuple[Name, ...]
+    values: tuple[Name, ...] = ()
+
+
+class Field(Part, frozen=True):
+    """A question answered once per context: free text, or one of `choices`."""
+
+    name: Name
+    question: str = ""
+    type: Literal["text", "choice"] = "text"
+    choices: tuple[Name, ...] = ()
+    required: bool = False
+
+
+class Hint(Part, frozen=True):
+    name: Name
+    labels: tuple[Name, ...]
+    when: Literal["starts-with", "ends-with", "follows", "contains"]
+    phrases: tuple[Name, ...]
+    message: str
+    rule: str = ""
+    unless: tuple[Name, ...] = ()
+
+
+class Step(Part, frozen=True):
+    question: str
+    label: str = ""
+    link: str = ""
+    each_sentence: bool = False
+
+
+class Pattern(Part, frozen=True):
+    """A typical kind of statement, with the part that each label plays in it."""
+
+    name: str
+    parts: dict[str, str] = {}
+    example: str = ""
+
+
+class Layer(Part, frozen=True):
+    """One way of turning markup into items and categories for the agreement measures."""
+
+    name: Name
+    items: Literal["tokens", "link-sources", "link-pairs"] = "tokens"
+    labels: tuple[Name, ...] = ()
+    links: tuple[Name, ...] = ()
+    place: Place = "anywhere"
+    sides: bool = False
+
+
+class Scheme(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, dict=True):
+    name: Name
+    labels: Annotated[tuple[Label, ...], Meta(min_length=1, max_length=500)]
+    title: str = ""
+    description: str = ""
+    overlap: bool = False
+    gaps: bool = False
+    links: tuple[LinkType, ...] = ()
+    attributes: tuple[Attribute, ...] = ()
+    fields: tuple[Field, ...] = ()
+    rules: dict[str, str] = {}
+    hints: tuple[Hint, ...] = ()
+    steps: tuple[Step, ...] = ()
+    patterns: tuple[Pattern, ...] = ()
+    layers: tuple[Layer, ...] = ()
+
+    @cached_property
+    def label(self) -> dict[str, Label]:
+        return {label.name: label for label in self.labels}
+
+    @cached_property
+    def link(self) -> dict[str, LinkType]:
+        return {link.name: link for link in self.links}
+
+    @cached_property
+    def roles(self) -> dict[str, LinkType]:
+        return {link.name: link for link in self.links if link.role}
+
+    @cached_property
+    def relations(self) -> dict[str, LinkType]:
+        """The link types that count as links, which roles don't."""
+        return {link.name: link for link in self.links if not link.role}
+
+    @cached_property
+    def anchors(self) -> frozenset[str]:
+        return frozenset(label for role in self.roles.values() for label in role.sources)
+
+    @cached_property
+    def element_roles(self) -> dict[str, LinkType]:
+        """For each label that exists only as part of a statement, the role that attaches it."""
+        return {
+            label: role
+            for role in reversed(self.roles.values())
+            for label in role.targets
+            if self.label[label].needs_anchor
+        }
+
+    @cached_property
+    def agreement_layers(self) -> tuple[Layer, ...]:
+        if self.layers:
+            return self.layers
+        spans = Layer("spans", labels=tuple(self.label))
+        return (spans, Layer("links", "link-pairs", links=tuple(self.relations))) if self.relations else (spans,)

@@ -1,0 +1,82 @@
+"""Schemes as TOML."""
+
+import tomllib
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+import msgspec
+
+from annotator.corpus.errors import InputError
+from annotator.corpus.scheme import LABEL_KEYS, Scheme
+from annotator.corpus.validation import RULE_CODES
+from annotator.corpus.wording import listed
+
+MAX_SCHEME_CHARACTERS = 500_000
+
+
+def read_scheme(toml: str, file: str = "") -> Scheme:
+    if len(toml) > MAX_SCHEME_CHARACTERS:
+        raise InputError(f"a scheme may have {MAX_SCHEME_CHARACTERS:,} characters at most", file)
+    try:
+        scheme = msgspec.convert(tomllib.loads(toml), Scheme)
+    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+        raise InputError(f"this is not a valid scheme: {error}", file) from error
+    except RecursionError as error:
+        raise InputError("this is not a valid scheme: it is nested too deeply", file) from error
+    return checked(scheme, file)
+
+
+def write_scheme(scheme: Scheme) -> str:
+    return msgspec.toml.encode(scheme).decode()
+
+
+def checked(scheme: Scheme, file: str = "") -> Scheme:
+    if faults := list(_faults(scheme)):
+        raise InputError("this is not a valid scheme: " + "; ".join(faults), file)
+    return scheme
+
+
+def _faults(scheme: Scheme) -> Iterator[str]:
+    for kind in ("labels", "links", "attributes", "fields", "hints", "layers"):
+        yield from _repeats(f"two {kind} are named", (part.name for part in getattr(scheme, kind)))
+    yield from _repeats("two labels have the key", (label.key for label in scheme.labels if label.key))
+    attached = {label for role in scheme.roles.values() for label in role.targets}
+    for label in scheme.labels:
+        if label.key and label.key not in set(LABEL_KEYS):
+            yield f"the key of {label.name} must be one of {listed(LABEL_KEYS, 'or')}"
+        if label.needs_anchor and label.name not in attached:
+            yield f"{label.name} needs an anchor, but no role leads to it"
+    for link in scheme.links:
+        yield from _unknown(f"link {link.name}", link.sources + link.targets, scheme.label)
+        if link.role and link.symmetric:
+            yield f"link {link.name} can't be both a role and symmetric"
+    for attribute in scheme.attributes:
+        yield from _unknown(f"attribute {attribute.name}", attribute.on, [*scheme.label, *scheme.link])
+    for field in scheme.fields:
+        if (field.type == "choice") != bool(field.choices):
+            yield f'field {field.name} must have choices if, and only if, its type is "choice"'
+    for hint in scheme.hints:
+        yield from _unknown(f"hint {hint.name}", hint.labels, scheme.label)
+    for number, step in enumerate(scheme.steps, 1):
+        if bool(step.label) == bool(step.link):
+            yield f"step {number} must name either a label or a link"
+        yield from _unknown(f"step {number}", filter(None, [step.label]), scheme.label)
+        yield from _unknown(f"step {number}", filter(None, [step.link]), scheme.link)
+    for pattern in scheme.patterns:
+        yield from _unknown(f"pattern {pattern.name}", pattern.parts, scheme.label)
+    for layer in scheme.layers:
+        yield from _unknown(f"layer {layer.name}", layer.labels, scheme.label)
+        yield from _unknown(f"layer {layer.name}", layer.links, scheme.relations)
+        needed = "labels" if layer.items == "tokens" else "links"
+        if not getattr(layer, needed):
+            yield f"layer {layer.name} must list its {needed}"
+    yield from _unknown("rules", scheme.rules, RULE_CODES)
+
+
+def _repeats(message: str, names: Iterable[str]) -> Iterator[str]:
+    return (f"{message} {name}" for name, count in Counter(names).items() if count > 1)
+
+
+def _unknown(owner: str, names: Iterable[str], known: Iterable[str]) -> Iterator[str]:
+    defined = set(known)
+    return (f"{owner} names {name}, which the scheme doesn't define" for name in names if name not in defined)

@@ -1,0 +1,146 @@
+"""Exact-match scores. They are counts that add up over contexts, and ratios come last."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field
+from itertools import product
+from typing import Any
+
+from annotator.corpus.markup import Markup, Span, SpanKey
+from annotator.corpus.scheme import LinkType, Scheme
+from annotator.corpus.statements import relations, statements
+from annotator.corpus.text import Text
+
+LinkKey = tuple[str, SpanKey, SpanKey]
+
+
+@dataclass(frozen=True, slots=True)
+class Tally:
+    matched: int = 0
+    found: int = 0
+    expected: int = 0
+
+    @classmethod
+    def of(cls, found: Iterable[Hashable], expected: Iterable[Hashable]) -> "Tally":
+        ours, theirs = set(found), set(expected)
+        return cls(len(ours & theirs), len(ours), len(theirs))
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(self.matched + other.matched, self.found + other.found, self.expected + other.expected)
+
+    @property
+    def f1(self) -> float | None:
+        return 2 * self.matched / (self.found + self.expected) if self.found + self.expected else None
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "precision": self.matched / self.found if self.found else None,
+            "recall": self.matched / self.expected if self.expected else None,
+            "f1": self.f1,
+            "support": self.expected,
+        }
+
+
+def statement_keys(markup: Markup, scheme: Scheme) -> set[Hashable]:
+    return {
+        (statement.anchor.key, frozenset((role, span.key) for role, span in statement.parts))
+        for statement in statements(markup, scheme)
+    }
+
+
+def link_key(kind: LinkType, source: SpanKey, target: SpanKey) -> LinkKey:
+    return (kind.name, target, source) if kind.symmetric and target < source else (kind.name, source, target)
+
+
+def link_keys(markup: Markup, scheme: Scheme) -> set[LinkKey]:
+    spans = markup.spans_by_id()
+    return {
+        link_key(scheme.link[link.type], spans[link.source].key, spans[link.target].key)
+        for link in relations(markup, scheme)
+    }
+
+
+def linkable_pairs(spans: Iterable[Span], kind: LinkType, text: Text) -> list[tuple[Span, Span]]:
+    """Every source and target that a link of this type could join; for a symmetric type, each pair once."""
+    reachable: defaultdict[int, list[Span]] = defaultdict(list)
+    for span in spans:
+        if span.label in kind.sources or span.label in kind.targets:
+            reachable[text.sentence_at(span.start) if kind.reach == "sentence" else 0].append(span)
+    return [
+        (source, target)
+        for group in reachable.values()
+        for source, target in product(group, group)
+        if source.key != target.key and kind.joins(source.label, target.label)
+        if not kind.symmetric or source.key < target.key
+    ]
+
+
+def similarity(one: Markup, other: Markup, scheme: Scheme) -> float:
+    """F1 over spans and links together; two empty markups are alike."""
+    spans = Tally.of((span.key for span in one.spans), (span.key for span in other.spans))
+    f1 = (spans + Tally.of(link_keys(one, scheme), link_keys(other, scheme))).f1
+    return 1.0 if f1 is None else f1
+
+
+def most_central(markups: list[Markup], scheme: Scheme) -> Markup:
+    """The one closest to the others; the earliest of equals."""
+    if len(markups) < 3:
+        return markups[0]
+    return max(markups, key=lambda one: sum(similarity(one, other, scheme) for other in markups))
+
+
+@dataclass
+class Scorer:
+    """Scores a model's markup against references, one context at a time."""
+
+    scheme: Scheme
+    contexts: int = 0
+    spans: defaultdict[str, Tally] = field(default_factory=lambda: defaultdict(Tally))
+    statements: Tally = field(default_factory=Tally)
+    links: Tally = field(default_factory=Tally)
+    decisions: Counter[tuple[bool, bool]] = field(default_factory=Counter)
+
+    def add(self, text: Text, expected: Markup, found: Markup, found_given_spans: Markup) -> None:
+        self.contexts += 1
+        for label in self.scheme.label:
+            self.spans[label] += Tally.of(
+                (span.key for span in found.spans if span.label == label),
+                (span.key for span in expected.spans if span.label == label),
+            )
+        self.statements += Tally.of(statement_keys(found, self.scheme), statement_keys(expected, self.scheme))
+        true_links, decided = link_keys(expected, self.scheme), link_keys(found_given_spans, self.scheme)
+        self.links += Tally.of(link_keys(found, self.scheme), true_links)
+        for kind in self.scheme.relations.values():
+            for source, target in linkable_pairs(expected.spans, kind, text):
+                key = link_key(kind, source.key, target.key)
+                self.decisions[key in true_links, key in decided] += 1
+
+    def as_json(self) -> dict[str, Any]:
+        by_label = {label: self.spans[label].as_json() for label in self.scheme.label}
+        by_decision = [
+            Tally(
+                self.decisions[linked, linked],
+                self.decisions[True, linked] + self.decisions[False, linked],
+                self.decisions[linked, True] + self.decisions[linked, False],
+            )
+            for linked in (True, False)
+        ]
+        return {
+            "contexts": self.contexts,
+            "spans": {
+                **by_label,
+                "micro": sum(self.spans.values(), Tally()).as_json(),
+                "macro": {"f1": mean_of_defined(scores["f1"] for scores in by_label.values())},
+            },
+            "statements": self.statements.as_json(),
+            "links": {
+                **self.links.as_json(),
+                "macro_f1": mean_of_defined(tally.f1 for tally in by_decision),
+                "pairs": self.decisions.total(),
+            },
+        }
+
+
+def mean_of_defined(values: Iterable[float | None]) -> float | None:
+    defined = [value for value in values if value is not None]
+    return sum(defined) / len(defined) if defined else None

@@ -1,0 +1,80 @@
+"""A context's frozen text. Offsets are code points, end exclusive."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+Range = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Text:
+    content: str
+    sentences: Sequence[Range]
+    tokens: Sequence[Range]
+
+    @classmethod
+    def from_words(cls, sentences: Iterable[Sequence[str]]) -> "Text":
+        """Lay tokens out with a space between them and a sentence a line."""
+        lines: list[str] = []
+        bounds: list[Range] = []
+        tokens: list[Range] = []
+        offset = 0
+        for words in sentences:
+            start = offset
+            for word in words:
+                tokens.append((offset, offset + len(word)))
+                offset += len(word) + 1
+            bounds.append((start, offset - 1))
+            lines.append(" ".join(words))
+        return cls("\n".join(lines), tuple(bounds), tuple(tokens))
+
+    @cached_property
+    def words(self) -> list[str]:
+        return [self.content[start:end] for start, end in self.tokens]
+
+    @cached_property
+    def _token_edges(self) -> tuple[Sequence[int], Sequence[int]]:
+        starts, ends = zip(*self.tokens, strict=True) if self.tokens else ((), ())
+        return starts, ends
+
+    @cached_property
+    def _sentence_starts(self) -> list[int]:
+        return [start for start, _ in self.sentences]
+
+    def tokens_in(self, start: int, end: int) -> range:
+        """The indices of the tokens that the stretch touches."""
+        starts, ends = self._token_edges
+        return range(bisect_right(ends, start), bisect_left(starts, end))
+
+    def sentence_at(self, offset: int) -> int:
+        return max(bisect_right(self._sentence_starts, offset) - 1, 0)
+
+    def sentence_tokens(self, sentence: int) -> range:
+        return self.tokens_in(*self.sentences[sentence])
+
+    def sentence_words(self) -> list[list[str]]:
+        stretches = (self.tokens_in(start, end) for start, end in self.sentences)
+        return [self.words[stretch.start : stretch.stop] for stretch in stretches]
+
+    def quote(self, fragments: Iterable[Range]) -> str:
+        return " … ".join(self.content[start:end] for start, end in fragments)
+
+    def fault(self) -> str | None:
+        """Why these offsets can't describe this text, if they can't."""
+        for name, ranges in (("sentence", self.sentences), ("token", self.tokens)):
+            reached = 0
+            for start, end in ranges:
+                if not reached <= start < end <= len(self.content):
+                    return f"the {name} at {start}–{end} is empty, out of order or outside the text"
+                reached = end
+        if not self.tokens:
+            return "it has no words"
+        inside = 0
+        for start, end in self.sentences:
+            held = self.tokens_in(start, end)
+            if not held or self.tokens[held[0]][0] < start or self.tokens[held[-1]][1] > end:
+                return f"the sentence at {start}–{end} holds no token or cuts one"
+            inside += len(held)
+        return None if inside == len(self.tokens) else "a token lies outside every sentence"

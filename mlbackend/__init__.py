@@ -1,0 +1,1 @@
+"""The learning app: trains models on submitted work, and writes their suggestions."""

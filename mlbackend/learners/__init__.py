@@ -1,0 +1,1 @@
+"""Methods that can be fitted to marked text. They know nothing of Django."""
