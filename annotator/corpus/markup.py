@@ -3,6 +3,7 @@
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
+from msgspec.structs import replace
 
 from annotator.corpus.text import Range
 
@@ -58,10 +59,6 @@ class Span(Value, frozen=True):
         """What two spans share when they are the same mark."""
         return self.label, self.fragments
 
-    def overlap(self, other: "Span") -> int:
-        """How many characters both cover."""
-        return sum(max(0, min(b, d) - max(a, c)) for a, b in self.fragments for c, d in other.fragments)
-
 
 class Link(Value, frozen=True):
     id: Id
@@ -95,6 +92,15 @@ class Markup(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
 
     def notes(self) -> list[str]:
         return [span.note for span in self.spans if span.note] + [link.note for link in self.links if link.note]
+
+
+def as_accepted(markup: Markup) -> Markup:
+    """A model's markup as it stands once someone has taken it for their own."""
+    return replace(
+        markup,
+        spans=tuple(replace(span, origin="accepted") if span.origin == "model" else span for span in markup.spans),
+        links=tuple(replace(link, origin="accepted") if link.origin == "model" else link for link in markup.links),
+    )
 
 
 class MarkupBuilder:

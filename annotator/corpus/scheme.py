@@ -28,6 +28,7 @@ class Label(Part, frozen=True):
     place: Place = "anywhere"
     extent: Literal["free", "within-sentence", "whole-sentence"] = "free"
     needs_anchor: bool = False
+    retired: bool = False
 
 
 class LinkType(Part, frozen=True):

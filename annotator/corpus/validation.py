@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from annotator.corpus.markup import Attributes, Link, Markup, Span
+from annotator.corpus.matching import shared_characters
 from annotator.corpus.problems import Problem
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.text import Text
@@ -13,7 +14,7 @@ from annotator.corpus.wording import listed, quoted
 
 RULE_CODES = (
     "blank", "repeated", "overlap", "gaps", "place", "extent", "no-anchor", "two-anchors",
-    "link-ends", "link-limit", "link-reach", "unanswered",
+    "link-ends", "link-limit", "link-reach", "unanswered", "retired",
 )  # fmt: skip
 
 
@@ -112,8 +113,10 @@ def _span_errors(markup: Markup, text: Text, scheme: Scheme) -> Iterator[Problem
         # Where spans may overlap, two statements can share the words of their anchor.
         if span.key in seen and not (scheme.overlap and span.label in scheme.anchors):
             yield _error("repeated", f"{named(span)} is marked twice.", span)
-        elif not scheme.overlap and furthest and span.start < furthest.end and span.overlap(furthest):
+        elif not scheme.overlap and furthest and span.start < furthest.end and shared_characters(span.fragments, furthest.fragments):
             yield _error("overlap", f"{named(span)} overlaps {named(furthest)}.", span, furthest)
+        if label.retired:
+            yield _error("retired", f"{named(span)} has a label that is no longer used.", span)
         if len(span.fragments) > 1 and not scheme.gaps:
             yield _error("gaps", f"{named(span)} has a gap.", span)
         if label.place == "last-sentence" and first < len(text.sentences) - 1:

@@ -1,6 +1,6 @@
 """Small phrases that messages share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:
@@ -14,3 +14,11 @@ def listed(words: Iterable[str], last: str = "and") -> str:
 
 def quoted(text: str, limit: int = 40) -> str:
     return f"“{text if len(text) <= limit else text[: limit - 1] + '…'}”"
+
+
+def figure(value: float | None, places: int = 2) -> str:
+    return "undefined" if value is None else f"{round(value, places) + 0.0:.{places}f}".replace("-", "−")
+
+
+def interval(bounds: Sequence[float] | None, places: int = 2) -> str:
+    return f"{figure(bounds[0], places)} to {figure(bounds[1], places)}" if bounds else ""

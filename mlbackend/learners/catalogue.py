@@ -8,13 +8,14 @@ class Entry:
     path: str
     summary: str
     linker: str = "logistic"
+    uses_encoder: bool = False
 
 
 DEFAULT_LEARNER = "quick"
 OFFLINE_LEARNER = "crf"
 
 LEARNERS = {
-    "quick": Entry("mlbackend.learners.spans.quick:QuickTagger", "a frozen transformer with a trained head"),
+    "quick": Entry("mlbackend.learners.spans.quick:QuickTagger", "a frozen transformer with a trained head", uses_encoder=True),
     "crf": Entry("mlbackend.learners.spans.crf:WordCrf", "a CRF on word features"),
 }
 LINKERS = {

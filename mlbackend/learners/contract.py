@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, Self
 
+from annotator.corpus.errors import InputError
 from annotator.corpus.markup import Markup
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.text import Text
@@ -13,7 +14,7 @@ from annotator.corpus.text import Text
 Progress = Callable[[str, float], None]
 
 
-class EncoderUnavailable(Exception):
+class EncoderUnavailable(InputError):
     """The pretrained encoder is not on disk and can't be downloaded."""
 
 

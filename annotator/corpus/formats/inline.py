@@ -162,8 +162,12 @@ def _markup(marks: list[_Mark], text: Text, scheme: Scheme, file: str) -> Markup
     return builder.build()
 
 
+def suits(scheme: Scheme) -> bool:
+    return _LABELS <= set(scheme.label)
+
+
 def write(records: Iterable[Record], scheme: Scheme, out: TextIO, losses: Losses) -> int:
-    if not _LABELS & set(scheme.label):
+    if not suits(scheme):
         raise InputError("The inline format holds problem-solving markup only. Export as jsonl, brat or bio.")
     written = 0
     for record in records:

@@ -21,8 +21,8 @@ from mlbackend.learners.spans.tags import Candidate, TagSet
 
 # Chosen on contexts held out of the problem-solving corpus's train split.
 WIDTH = 128
-INPUT_DROPOUT, DROPOUT = 0.3, 0.3
-LEARNING_RATE, WEIGHT_DECAY = 4e-3, 0.1
+INPUT_DROPOUT, DROPOUT = 0.2, 0.25
+LEARNING_RATE, WEIGHT_DECAY = 2e-3, 0.1
 BATCH_SENTENCES = 16
 EPOCHS, MIN_STEPS = 10, 300
 SUGGEST_FROM, DOUBT_FROM = 0.35, 0.05

@@ -92,7 +92,7 @@ class TagSet:
     def _fitted(self, name: str, candidate: Candidate, text: Text) -> Range | None:
         label = self.scheme.label[name]
         start, end = text.tokens[candidate.first][0], text.tokens[candidate.stop - 1][1]
-        if label.place == "last-sentence" and start < text.sentences[-1][0]:
+        if label.retired or (label.place == "last-sentence" and start < text.sentences[-1][0]):
             return None
         return text.sentences[text.sentence_at(start)] if label.extent == "whole-sentence" else (start, end)
 

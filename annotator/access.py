@@ -1,0 +1,66 @@
+"""Fetching an object is the permission check. Outsiders get 404, and members whose role is too low 403."""
+
+from django.contrib.auth.models import AnonymousUser
+from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
+from django.http import Http404
+from django.shortcuts import get_object_or_404
+
+from annotator.models import Annotation, Context, Job, Membership, Project, Role, User
+
+Visitor = User | AnonymousUser
+
+
+def signed_in(visitor: Visitor) -> User:
+    if not isinstance(visitor, User):
+        raise PermissionDenied
+    return visitor
+
+
+def projects_for(visitor: Visitor) -> QuerySet[Project]:
+    user = signed_in(visitor)
+    projects = Project.objects.order_by("name")
+    return projects if user.is_superuser else projects.filter(members__user=user, members__active=True)
+
+
+def may_create_projects(visitor: Visitor) -> bool:
+    user = signed_in(visitor)
+    return user.is_superuser or user.memberships.filter(role=Role.LEAD, active=True).exists()
+
+
+def project_for(visitor: Visitor, slug: str, role: Role) -> Project:
+    return _admit(visitor, get_object_or_404(Project, slug=slug), role)
+
+
+def context_for(visitor: Visitor, id: int) -> Context:
+    """With everyone's work on it."""
+    context = get_object_or_404(Context.objects.select_related("project", "source", "gold"), pk=id)
+    _admit(visitor, context.project, Role.ADJUDICATOR)
+    return context
+
+
+def own_annotation(visitor: Visitor, id: int) -> Annotation:
+    own = Annotation.objects.filter(user=signed_in(visitor)).select_related("project", "context", "assignment", "scheme")
+    annotation = get_object_or_404(own, pk=id)
+    _admit(visitor, annotation.project, Role.ANNOTATOR)
+    return annotation
+
+
+def job_for(visitor: Visitor, id: int) -> Job:
+    job = get_object_or_404(Job.objects.select_related("project"), pk=id)
+    _admit(visitor, job.project, Role.LEAD)
+    return job
+
+
+def _admit(visitor: Visitor, project: Project, needed: Role) -> Project:
+    """The administrator leads every project, those made on the command line too."""
+    user = signed_in(visitor)
+    if user.is_superuser:
+        project.role = Role.LEAD
+    elif role := Membership.objects.filter(project=project, user=user, active=True).values_list("role", flat=True).first():
+        project.role = Role(role)
+    else:
+        raise Http404
+    if not project.role.includes(needed):
+        raise PermissionDenied(f"This needs the role of {needed.value} in the project.")
+    return project

@@ -1,0 +1,54 @@
+"""Working out agreement, in a worker or on the command line, and keeping the result for the dashboard."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.utils import timezone
+
+from annotator.corpus.agreement.versions import Shared
+from annotator.jobs.queue import enqueue_sole
+from annotator.jobs.runner import Attempt, Work
+from annotator.models import AgreementReport, Job, Project
+from annotator.queries.agreement import Scope, is_current, scope_named
+
+
+def measure(scope: Scope, work: Work) -> AgreementReport:
+    from annotator.corpus.agreement.report import report  # numpy and scipy stay out of the web process.
+
+    project = scope.project
+    version = Project.objects.values_list("data_version", flat=True).get(pk=project.pk)
+    names, total = scope.names(), scope.context_ids().count()
+
+    def with_progress() -> Iterator[Shared]:
+        for done, shared in enumerate(scope.shared(names)):
+            work.progress("Comparing the annotations", min(done / max(total, 1), 1))
+            yield shared
+
+    found = report(with_progress(), names, project.scheme)
+    values = {
+        "data_version": version,
+        "scheme": project.scheme_version,
+        "created": timezone.now(),
+        "figures": {"scope": scope.title, **found.figures, "left_out": scope.left_out()},
+        "evidence": found.evidence,
+    }
+    with work.publishing():
+        return AgreementReport.objects.update_or_create(project=project, scope=scope.key, defaults=values)[0]
+
+
+def refresh(scope: Scope) -> tuple[AgreementReport | None, Job | None]:
+    """The latest report at once, and the job that is bringing it up to date if it is behind."""
+    project, report = scope.project, scope.latest_report()
+    if report and is_current(report, project):
+        return report, None
+    arguments = {"scope": scope.key, "data_version": project.data_version, "scheme": project.scheme_version.number}
+    last = project.jobs.filter(kind="agreement").order_by("pk").last()
+    just_failed = last and last.state == Job.State.FAILED and (timezone.now() - last.created).total_seconds() < 60
+    if last and just_failed and last.arguments == arguments:
+        return report, last
+    return report, enqueue_sole(project, "agreement", None, **arguments)
+
+
+def run_agreement(attempt: Attempt) -> dict[str, Any]:
+    measure(scope_named(attempt.job.project, attempt.job.arguments["scope"]), attempt)
+    return {}

@@ -1,0 +1,177 @@
+"""An annotator's writes: drafts, submissions, skips and questions."""
+
+from typing import Annotated
+
+from django.db import transaction
+from django.utils import timezone
+from msgspec import Meta, Struct
+
+from annotator.actions.handout import lease_end
+from annotator.actions.indexing import index_marks, marks_of
+from annotator.actions.planning import recount_seats
+from annotator.corpus.errors import InputError
+from annotator.corpus.markup import MAX_MARKS, Markup
+from annotator.corpus.problems import Problem
+from annotator.corpus.scheme import Scheme
+from annotator.corpus.text import Range, Text
+from annotator.corpus.validation import faults, validate
+from annotator.models import Annotation, Assignment, Context, Question, Revision, Suggestion, User
+
+Count = Annotated[int, Meta(ge=0, lt=2**31)]
+Words = Annotated[str, Meta(pattern=r"^[^\x00]*\Z")]
+
+
+class Save(Struct, frozen=True, forbid_unknown_fields=True):
+    """The whole state of a draft. `base_version` is the version that it was built on.
+
+    A client that may have several saves on the way names itself in `writer`, and numbers its saves in `sequence`.
+    """
+
+    markup: Markup
+    base_version: Count
+    writer: Annotated[Words, Meta(max_length=64)] = ""
+    sequence: Count = 0
+    rejected: Annotated[tuple[Annotated[str, Meta(max_length=1000)], ...], Meta(max_length=MAX_MARKS)] = ()
+    unsure: bool = False
+    active_seconds: Annotated[float, Meta(ge=0, le=1e7)] = 0
+
+
+class InvalidMarkup(Exception):
+    def __init__(self, problems: list[Problem]) -> None:
+        self.problems = problems
+        super().__init__(" ".join(problem.message for problem in problems[:10]))
+
+
+class Conflict(Exception):
+    """The draft was changed from somewhere else. `annotation` is how it stands now."""
+
+    def __init__(self, annotation: Annotation) -> None:
+        self.annotation = annotation
+        super().__init__("This draft was changed somewhere else.")
+
+
+def require_valid(markup: Markup, text: Text, scheme: Scheme, *, as_draft: bool = False) -> None:
+    """A draft is refused for faults only, but then every problem is named."""
+    unaccepted = [
+        Problem("unaccepted", "fault", f"{mark.id} has the origin “model”. A suggestion that you take is “accepted”.")
+        for marks in (markup.spans, markup.links)
+        for mark in marks
+        if mark.origin == "model"
+    ]
+    if as_draft and not unaccepted and not faults(markup, text, scheme):
+        return
+    if problems := unaccepted + validate(markup, text, scheme):
+        raise InvalidMarkup(problems)
+
+
+def used_suggestions(markup: Markup) -> bool:
+    return any(span.origin in ("accepted", "corrected") for span in markup.spans)
+
+
+def save_draft(annotation: Annotation, save: Save) -> None:
+    require_valid(save.markup, annotation.context.text, annotation.scheme.definition, as_draft=True)
+    with transaction.atomic():
+        if _is_new(annotation, save):
+            unchanged = annotation.state == Annotation.State.SUBMITTED and save.markup == _submitted_markup(annotation)
+            _store(annotation, save, draft=None if unchanged else save.markup)
+            still_open = Assignment.objects.filter(pk=annotation.assignment_id, state=Assignment.State.OPEN)
+            still_open.update(expires=lease_end(annotation.project))
+
+
+def submit(annotation: Annotation, save: Save) -> None:
+    """Append a revision. It is taken even after the lease has run out, since work is never thrown away."""
+    require_valid(save.markup, annotation.context.text, annotation.scheme.definition)
+    with transaction.atomic():
+        is_new = _is_new(annotation, save)
+        is_repeat = annotation.state == Annotation.State.SUBMITTED and save.markup == _submitted_markup(annotation)
+        if not is_new and not is_repeat and save.markup != annotation.markup:
+            raise Conflict(annotation)
+        if is_repeat:
+            if is_new:
+                _store(annotation, save, draft=None)
+            return
+        assisted = annotation.suggestion is not None or used_suggestions(save.markup)
+        annotation.revision = Revision.objects.create(
+            annotation=annotation, markup=save.markup, scheme=annotation.scheme, assisted=assisted
+        )
+        annotation.state, annotation.skip_reason = Annotation.State.SUBMITTED, ""
+        _store(annotation, save, draft=None)
+        _close(annotation, Assignment.State.DONE)
+        if not annotation.practice:
+            index_marks(annotation.marks.all(), marks_of(annotation.context, annotation, save.markup, annotation.scheme.definition))
+            Suggestion.objects.filter(context=annotation.context_id).delete()
+        annotation.project.note_changes()
+
+
+@transaction.atomic
+def skip(annotation: Annotation, reason: str) -> None:
+    """The context goes to someone else. The draft stays, in case this person comes back to it."""
+    _lock(annotation)
+    if annotation.state == Annotation.State.SUBMITTED:
+        raise InputError("This context is submitted already. Revise it, or flag it as unsure.")
+    annotation.state, annotation.skip_reason, annotation.updated = Annotation.State.SKIPPED, reason, timezone.now()
+    annotation.save(update_fields=["state", "skip_reason", "updated"])
+    _close(annotation, Assignment.State.SKIPPED)
+
+
+def ask(annotation: Annotation, text: str, about: Range | None) -> Question:
+    start, end = about or (None, None)
+    if about and not 0 <= about[0] < about[1] <= len(annotation.context.content):
+        raise InputError("The words that the question is about lie outside the text.")
+    if not text.strip():
+        raise InputError("The question is empty.")
+    return Question.objects.create(annotation=annotation, text=text.strip(), start=start, end=end)
+
+
+def answer(question: Question, text: str, author: User) -> None:
+    question.answer, question.answered_by, question.answer_seen = text.strip(), author, False
+    question.save()
+
+
+def note_answers_seen(annotation: Annotation) -> None:
+    unseen = annotation.questions.filter(answer_seen=False).exclude(answer="")
+    if unseen.exists():
+        unseen.update(answer_seen=True)
+
+
+_SAVED = ["draft", "version", "writer", "sequence", "rejected", "unsure", "active_seconds", "state", "skip_reason", "revision"]
+
+
+def _lock(annotation: Annotation) -> None:
+    annotation.refresh_from_db(fields=_SAVED, from_queryset=Annotation.objects.select_for_update())
+
+
+def _is_new(annotation: Annotation, save: Save) -> bool:
+    """False for a save that is repeated or was overtaken. Raises if it would overwrite another client's."""
+    _lock(annotation)
+    if save.writer and save.writer == annotation.writer:
+        return save.sequence > annotation.sequence
+    if save.base_version == annotation.version:
+        return True
+    if not save.writer and save.markup == annotation.markup:
+        return False
+    raise Conflict(annotation)
+
+
+def _submitted_markup(annotation: Annotation) -> Markup | None:
+    return annotation.revision.markup if annotation.revision else None
+
+
+def _store(annotation: Annotation, save: Save, draft: Markup | None) -> None:
+    annotation.draft, annotation.rejected, annotation.unsure = draft, list(save.rejected), save.unsure
+    annotation.writer, annotation.sequence = save.writer, save.sequence
+    annotation.active_seconds = max(annotation.active_seconds, save.active_seconds)
+    annotation.version += 1
+    annotation.updated = timezone.now()
+    annotation.save(update_fields=[*_SAVED, "updated"])
+
+
+def _close(annotation: Annotation, state: Assignment.State) -> None:
+    assignment = Assignment.objects.filter(pk=annotation.assignment_id)
+    kept_its_seat = state == Assignment.State.DONE and assignment.filter(state=Assignment.State.OPEN).update(state=state, expires=None)
+    if not kept_its_seat:
+        context = Context.objects.filter(pk=annotation.context_id)
+        # With the row locked first, the count can't miss a seat that someone is taking at this moment.
+        list(context.select_for_update().values_list("pk"))
+        assignment.update(state=state, expires=None)
+        recount_seats(context)

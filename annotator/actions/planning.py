@@ -1,0 +1,164 @@
+"""Which contexts go to how many people, and to whom."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from itertools import combinations
+
+from django.db import transaction
+from django.db.models import Count, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Coalesce
+
+from annotator.corpus.errors import InputError
+from annotator.corpus.wording import counted, quoted
+from annotator.models import EVERYONE, Assignment, Context, Project, Qualification, Round, Split, User
+
+_HELD_OUT = Q(split__in=(Split.DEV, Split.TEST))
+
+
+def recount_seats(contexts: QuerySet[Context]) -> None:
+    holders = Assignment.objects.filter(context=OuterRef("pk"), state__in=Assignment.HOLDS_A_SEAT)
+    seats = holders.exclude(reason__in=Assignment.PRACTICE).values("context").annotate(seats=Count("pk")).values("seats")
+    contexts.update(taken=Coalesce(Subquery(seats), 0))
+
+
+@transaction.atomic
+def save_round(round: Round, people: Sequence[User]) -> None:
+    """Create or change a round. Work that is done or under way stays as it is."""
+    project = round.project
+    if project.rounds.filter(name__iexact=round.name).exclude(pk=round.pk).exists():
+        raise InputError(f"There is a round called {quoted(round.name)} already.")
+    if round.core_percent + round.shared_percent > 100:
+        raise InputError("The core and the shared contexts together can't be more than 100%.")
+    if people and round.kind != Round.Kind.TRAINING and round.shared_percent and round.shared_among > len(people):
+        raise InputError(f"A context can't go to {round.shared_among} of {counted(len(people), 'person', 'people')}.")
+    round.everyone = not people
+    round.save()
+    round.people.set(people)
+    _drop_reservations(project)
+    if round.kind == Round.Kind.TRAINING:
+        _choose_gold(round)
+    elif round.kind == Round.Kind.PILOT:
+        _resize_pilot(round)
+    replan(project)
+
+
+@transaction.atomic
+def delete_round(round: Round) -> None:
+    project = round.project
+    if round.kind == Round.Kind.MAIN or round.assignments.exclude(state=Assignment.State.RESERVED).exists():
+        raise InputError("Only a training or pilot round in which nobody has worked can be deleted. Close this one instead.")
+    _drop_reservations(project)
+    round.contexts.update(round=project.rounds.get(kind=Round.Kind.MAIN))
+    round.delete()
+    replan(project)
+
+
+def waive_training(round: Round, user: User) -> None:
+    Qualification.objects.update_or_create(round=round, user=user, defaults={"waived": True})
+
+
+def _choose_gold(round: Round) -> None:
+    gold = round.project.contexts.filter(gold__isnull=False).exclude(split=Split.TEST).order_by("draw")
+    chosen = list(round.gold_contexts.order_by("draw").values_list("pk", flat=True)[: round.size])
+    chosen += gold.exclude(pk__in=chosen).values_list("pk", flat=True)[: round.size - len(chosen)]
+    if len(chosen) < round.size:
+        raise InputError(f"Training needs gold, and the project has it for {counted(len(chosen), 'context')} only.")
+    round.gold_contexts.set(chosen)
+
+
+def _resize_pilot(round: Round) -> None:
+    main = round.project.rounds.get(kind=Round.Kind.MAIN)
+    untouched = Q(assignments=None, gold=None)
+    missing = round.size - round.contexts.count()
+    if missing < 0:
+        spare = round.contexts.filter(untouched).order_by("-draw").values("pk")[:-missing]
+        Context.objects.filter(pk__in=spare).update(round=main)
+        round.size = round.contexts.count()
+        round.save(update_fields=["size"])
+        return
+    # From the far end of the draw, so that the main round keeps the contexts that it has chosen to share.
+    free = main.contexts.filter(untouched).exclude(_HELD_OUT).order_by("-draw").values("pk")[:missing]
+    if (moved := Context.objects.filter(pk__in=free).update(round=round)) < missing:
+        raise InputError(f"Only {counted(moved, 'context')} that nobody has started can be added to this round.")
+
+
+@transaction.atomic
+def replan(project: Project) -> None:
+    _drop_reservations(project)
+    for round in project.rounds.exclude(kind=Round.Kind.TRAINING):
+        people = [] if round.everyone else sorted(round.people.values_list("pk", flat=True))
+        _set_overlap(round, len(people))
+        if people and round.is_open:
+            _deal(round, people)
+
+
+def _drop_reservations(project: Project) -> None:
+    reserved = project.assignments.filter(state=Assignment.State.RESERVED)
+    rounds = list(reserved.values_list("round", flat=True).distinct())
+    if rounds:
+        reserved.delete()
+        recount_seats(Context.objects.filter(round__in=rounds))
+
+
+def _set_overlap(round: Round, people: int) -> None:
+    """In the order of their draw: first the core, then the shared contexts, then the rest."""
+    contexts = round.contexts.all()
+    total = contexts.count()
+    core, several = ((total * percent + 50) // 100 for percent in (round.core_percent, round.core_percent + round.shared_percent))
+
+    def draw_at(rank: int) -> float:
+        return contexts.order_by("draw").values_list("draw", flat=True)[rank] if rank < total else 2.0
+
+    def assign(which: Q, wanted: int, blind: bool) -> None:
+        # Blind contexts go out in random order, whatever a model thought of them before.
+        unscored = {"priority": -1} if blind else {}
+        contexts.filter(which, gold=None).exclude(wanted=wanted, blind=blind).update(wanted=wanted, blind=blind, **unscored)
+
+    core_end, shared_end = draw_at(core), draw_at(several)
+    among = min(round.shared_among, people or EVERYONE)
+    assign(Q(draw__lt=core_end), people or EVERYONE, blind=True)
+    assign(Q(draw__gte=core_end, draw__lt=shared_end), among, blind=True)
+    assign(Q(draw__gte=shared_end) & _HELD_OUT, 1, blind=True)
+    assign(Q(draw__gte=shared_end) & ~_HELD_OUT, 1, blind=False)
+
+    ordinary = contexts.filter(blind=False).count()
+    everyone = people or max(round.project.members.filter(active=True).count(), 2)
+    blind_seats = core * everyone + (several - core) * among + (total - several - ordinary)
+    Round.objects.filter(pk=round.pk).update(blind_share=blind_seats / (blind_seats + ordinary or 1))
+
+
+def _deal(round: Round, people: list[int]) -> None:
+    """Reserve the free seats of shared contexts, so that each pair of people meets about equally often."""
+    shared = round.contexts.filter(blind=True).exclude(wanted=1)
+    holders: defaultdict[int, list[int]] = defaultdict(list)
+    barred: defaultdict[int, set[int]] = defaultdict(set)
+    for context, user, state in Assignment.objects.filter(context__in=shared).values_list("context", "user", "state"):
+        barred[context].add(user)
+        if state in Assignment.HOLDS_A_SEAT:
+            holders[context].append(user)
+    met = Counter(frozenset(pair) for group in holders.values() for pair in combinations(group, 2))
+    load = Counter(user for group in holders.values() for user in group)
+
+    reservations = []
+    for context, wanted in shared.filter(gold=None).order_by("-taken", "draw").values_list("pk", "wanted"):
+        group, free = holders[context], [person for person in people if person not in barred[context]]
+        while free and len(group) < wanted:
+
+            def familiarity(person: int, group: list[int] = group, free: list[int] = free) -> tuple[int, int]:
+                if group:
+                    return sum(met[frozenset((person, other))] for other in group), load[person]
+                return min((met[frozenset((person, other))] for other in free if other != person), default=0), load[person]
+
+            person = min(free, key=familiarity)
+            met.update(frozenset((person, other)) for other in group)
+            load[person] += 1
+            free.remove(person)
+            group.append(person)
+            reservations.append(
+                Assignment(
+                    project_id=round.project_id, context_id=context, user_id=person, round=round,
+                    state=Assignment.State.RESERVED, reason=Assignment.Reason.AGREEMENT, blind=True,
+                )
+            )  # fmt: skip
+    Assignment.objects.bulk_create(reservations, batch_size=1000)
+    recount_seats(shared)

@@ -1,0 +1,33 @@
+from django.db import transaction
+from django.utils.text import slugify
+
+from annotator.corpus.errors import InputError
+from annotator.corpus.scheme import Scheme
+from annotator.corpus.wording import quoted
+from annotator.models import Membership, Project, Role, Round, SchemeVersion, User
+
+
+@transaction.atomic
+def create_project(name: str, scheme: Scheme, lead: User | None = None) -> Project:
+    name = " ".join(name.split())
+    if not name or len(name) > 100 or not name.isprintable():
+        raise InputError("A project's name must have from 1 to 100 printable characters.")
+    if Project.objects.filter(name__iexact=name).exists():
+        raise InputError(f"There is a project called {quoted(name)} already. Choose another name.")
+    stem = slug = slugify(name, allow_unicode=True)[:100] or "project"
+    number = 1
+    while Project.objects.filter(slug=slug).exists():
+        number += 1
+        slug = f"{stem}-{number}"
+    project = Project.objects.create(name=name, slug=slug)
+    project.role = Role.LEAD
+    SchemeVersion.objects.create(project=project, number=1, definition=scheme, author=lead)
+    Round.objects.create(project=project, name="Main", kind=Round.Kind.MAIN)
+    if lead:
+        Membership.objects.create(project=project, user=lead, role=Role.LEAD)
+    return project
+
+
+def update_settings(project: Project, *, test_percent: int, lease_hours: int) -> None:
+    project.test_percent, project.lease_hours = test_percent, lease_hours
+    project.save(update_fields=["test_percent", "lease_hours"])

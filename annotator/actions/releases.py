@@ -1,0 +1,137 @@
+"""Freezing a named version of the dataset."""
+
+import hmac
+import secrets
+import shutil
+import tempfile
+from collections import Counter, defaultdict
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.files.storage import default_storage
+from django.utils import timezone
+from msgspec.structs import replace
+
+from annotator.corpus.agreement.summary import as_latex, as_markdown, paragraph
+from annotator.corpus.agreement.versions import Shared
+from annotator.corpus.errors import InputError
+from annotator.corpus.formats import archives
+from annotator.corpus.formats.records import Record
+from annotator.corpus.markup import Markup
+from annotator.corpus.release.contents import Dataset, Recipe, sha256, write_release
+from annotator.corpus.wording import counted, quoted
+from annotator.jobs.queue import enqueue
+from annotator.jobs.runner import Attempt, Work
+from annotator.models import Gold, Job, Project, Release, User
+from annotator.queries.adjudication import outdated_gold
+from annotator.queries.work import record_of, submitted, with_submissions
+
+_GOLD_ORIGINS = {
+    Gold.Method.IMPORTED.value: "imported as gold",
+    Gold.Method.UNANIMOUS.value: "marked alike by all their annotators",
+    Gold.Method.ADJUDICATED.value: "settled by an adjudicator",
+}
+
+
+def _require_new(project: Project, recipe: Recipe) -> None:
+    recipe.check()
+    if project.releases.filter(name__iexact=recipe.name).exists():
+        raise InputError(f"There is a release {quoted(recipe.name)} already, and a release never changes. Choose another name.")
+
+
+def start_release(project: Project, recipe: Recipe, author: User) -> Job:
+    _require_new(project, recipe)
+    return enqueue(project, "release", author, **asdict(recipe))
+
+
+def run_release(attempt: Attempt) -> dict[str, Any]:
+    job = attempt.job
+    # An earlier attempt of this job may have published it and died before saying so.
+    earlier = job.project.releases.filter(name=job.arguments["name"], created__gte=job.created).first() if job.attempt > 1 else None
+    release = earlier or make_release(job.project, Recipe(**job.arguments), job.author, attempt)
+    return {"release": release.name, "lines": [f"Released {release.name}."]}
+
+
+def make_release(project: Project, recipe: Recipe, author: User | None, work: Work) -> Release:
+    _require_new(project, recipe)
+    dataset = _gather(project, work)
+    stem = f"{project.slug[:50]}-{recipe.name}"
+    name = f"releases/{project.pk}/{secrets.token_hex(8)}/{stem}.zip"
+    archive = Path(default_storage.path(name))
+    archive.parent.mkdir(parents=True)
+    try:
+        with tempfile.TemporaryDirectory() as scratch:
+            (Path(scratch) / stem).mkdir()
+            sizes = write_release(dataset, recipe, Path(scratch) / stem, work.progress)
+            archives.pack(Path(scratch), archive)
+        summary = {
+            "recipe": asdict(recipe),
+            "splits": sizes,
+            "left_out": [f"{counted(count, 'context')} {why}" for why, count in dataset.left_out.items()],
+            "paragraph": paragraph(dataset.agreement),
+            "markdown": as_markdown(dataset.agreement),
+            "latex": as_latex(dataset.agreement),
+        }
+        release = Release(project=project, name=recipe.name, archive=name, sha256=sha256(archive), summary=summary, author=author)
+        with work.publishing():
+            _require_new(project, recipe)
+            release.save()
+    except BaseException:
+        shutil.rmtree(archive.parent)
+        raise
+    return release
+
+
+def _pseudonyms(project: Project) -> dict[str, str]:
+    """Numbered in an order that only this installation knows, and that stays from one release to the next."""
+    names = submitted(project).values_list("user__username", flat=True).distinct()
+    order = sorted(names, key=lambda name: hmac.digest(settings.SECRET_KEY.encode(), f"{project.pk} {name}".encode(), "sha256"))
+    return {name: f"annotator-{number}" for number, name in enumerate(order, 1)}
+
+
+def _without_notes(markup: Markup) -> Markup:
+    """Notes are free text, in which people name each other."""
+    spans, links = (replace(span, note="") for span in markup.spans), (replace(link, note="") for link in markup.links)
+    return replace(markup, spans=tuple(spans), links=tuple(links))
+
+
+def _gather(project: Project, work: Work) -> Dataset:
+    """One pass over the project, so that the files and the figures are of the same work."""
+    from annotator.corpus.agreement.report import report  # numpy and scipy stay out of the web process.
+
+    pseudonyms, outdated = _pseudonyms(project), set(outdated_gold(project).values_list("pk", flat=True))
+    records: list[Record] = []
+    annotations: defaultdict[str, list[Record]] = defaultdict(list)
+    shared: list[Shared] = []
+    provenance, left_out = Counter[str](), Counter[str]()
+    theirs = submitted(project).filter(user__username__in=list(pseudonyms))
+    for context, submissions in with_submissions(project.contexts.select_related("source", "gold"), theirs):
+        work.progress("Gathering the work", 0)
+        markups = {pseudonyms[one.name]: _without_notes(one.markup) for one in submissions}
+        for name, markup in markups.items():
+            annotations[name].append(record_of(context, markup))
+        blind = {pseudonyms[one.name]: one.markup for one in submissions if not one.assisted}
+        if len(blind) > 1:
+            shared.append(Shared(context.pk, context.text, blind, max(one.created for one in submissions)))
+        if context.gold:
+            changed = ", before an annotation was revised or added" if context.pk in outdated else ""
+            provenance[_GOLD_ORIGINS[context.gold.method] + changed] += 1
+            records.append(record_of(context, _without_notes(context.gold.markup) if submissions else context.gold.markup))
+        elif len(submissions) == 1:
+            provenance[f"marked by one annotator, {'with' if submissions[0].assisted else 'without'} a model's suggestions"] += 1
+            records.append(record_of(context, *markups.values()))
+        elif submissions:
+            left_out["with several annotations and no gold yet"] += 1
+            records.append(record_of(context, None))
+        else:
+            left_out["that nobody has submitted"] += 1
+    if not provenance:
+        raise InputError("There is nothing to release: no context has gold, or exactly one annotation.")
+    work.progress("Measuring agreement", 0)
+    agreement = report(shared, sorted({name for one in shared for name in one.markups}), project.scheme).figures
+    return Dataset(
+        project.name, f"{timezone.now():%Y-%m-%d}", project.scheme, project.scheme_version.number,
+        records, dict(sorted(annotations.items())), provenance, left_out, agreement,
+    )  # fmt: skip

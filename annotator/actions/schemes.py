@@ -1,0 +1,109 @@
+"""Changing a project's scheme. A change is a new version, and says first what it would do to stored work."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.db import transaction
+from msgspec.structs import replace
+
+from annotator.actions.indexing import reindex
+from annotator.corpus.errors import InputError
+from annotator.corpus.markup import Markup
+from annotator.corpus.scheme import Scheme
+from annotator.corpus.scheme_changes import may_affect_work, removes_names
+from annotator.corpus.validation import faults, validate
+from annotator.corpus.wording import counted
+from annotator.jobs.queue import enqueue
+from annotator.jobs.runner import Attempt
+from annotator.models import Annotation, Context, Project, Round, SchemeVersion, Suggestion, User
+
+
+@dataclass
+class Impact:
+    """The annotations and gold that a scheme could not read at all, and those that would newly break a rule."""
+
+    unreadable: int = 0
+    breaking: int = 0
+    causes: Counter[str] = field(default_factory=Counter)
+    examples: list[tuple[Context, str]] = field(default_factory=list)
+
+
+def impact_of(project: Project, scheme: Scheme) -> Impact:
+    impact = Impact()
+    if not may_affect_work(project.scheme, scheme):
+        return impact
+    for context, markup, is_draft in _stored_work(project):
+        if found := faults(markup, context.text, scheme):
+            impact.unreadable += 1
+        elif is_draft:
+            continue
+        elif found := validate(markup, context.text, scheme):
+            known = {(problem.code, problem.spans) for problem in validate(markup, context.text, project.scheme)}
+            found = [problem for problem in found if (problem.code, problem.spans) not in known]
+            impact.breaking += bool(found)
+        impact.causes.update(problem.code for problem in found)
+        if found and len(impact.examples) < 5:
+            impact.examples.append((context, found[0].message))
+    return impact
+
+
+def _stored_work(project: Project) -> Iterator[tuple[Context, Markup, bool]]:
+    for context in project.contexts.filter(gold__isnull=False).select_related("gold").iterator(500):
+        if context.gold:
+            yield context, context.gold.markup, False
+    for annotation in project.annotations.select_related("context", "revision").iterator(500):
+        if annotation.draft:
+            yield annotation.context, annotation.draft, True
+        if annotation.revision:
+            yield annotation.context, annotation.revision.markup, False
+
+
+def change_scheme(project: Project, scheme: Scheme, author: User, note: str, *, accept_breaks: bool = False) -> SchemeVersion:
+    if scheme == project.scheme:
+        raise InputError("Nothing has changed.")
+    impact = impact_of(project, scheme)
+    if impact.unreadable:
+        work = counted(impact.unreadable, "annotation")
+        raise InputError(f"This removes something that is used in {work}. Keep it; a label can be set to retired = true.")
+    if impact.breaking and not accept_breaks:
+        raise InputError(f"{counted(impact.breaking, 'annotation')} would break the new rules. Confirm that to go on.")
+    needs_new_flags = may_affect_work(project.scheme, scheme)
+    with transaction.atomic():
+        version = add_version(project, scheme, author, note)
+        if needs_new_flags:
+            enqueue(project, "reindex", author)
+    return version
+
+
+@transaction.atomic
+def add_version(project: Project, scheme: Scheme, author: User | None, note: str) -> SchemeVersion:
+    """Rounds that are tied to an older version stay on it, unless it has names that the new one lacks."""
+    Project.objects.select_for_update().get(pk=project.pk)
+    latest = project.schemes.latest("number")
+    project.scheme_version = SchemeVersion.objects.create(
+        project=project, number=latest.number + 1, definition=scheme, author=author, note=note
+    )
+    if removes_names(latest.definition, scheme):
+        Round.objects.filter(project=project).update(scheme=None)
+        project.annotations.filter(suggestion__isnull=False, state=Annotation.State.DRAFT).update(suggestion=Markup())
+    if may_affect_work(latest.definition, scheme):
+        Suggestion.objects.filter(context__project=project).delete()
+    project.annotations.filter(assignment__round__scheme=None).update(scheme=project.scheme_version)
+    return project.scheme_version
+
+
+def add_example(project: Project, name: str, example: str, author: User) -> SchemeVersion:
+    """Add an example to the label or link type of this name."""
+    scheme = project.scheme
+    if name not in scheme.label and name not in scheme.link:
+        raise InputError("The scheme has no such label or link.")
+    labels = tuple(replace(one, examples=(*one.examples, example)) if one.name == name else one for one in scheme.labels)
+    links = tuple(replace(one, examples=(*one.examples, example)) if one.name == name else one for one in scheme.links)
+    return add_version(project, replace(scheme, labels=labels, links=links), author, f"An example of {name}, from adjudication")
+
+
+def run_reindex(attempt: Attempt) -> dict[str, Any]:
+    reindex(attempt.job.project)
+    return {}

@@ -1,0 +1,95 @@
+"""What the editor calls."""
+
+from typing import Any
+
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework.decorators import api_view
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotator.access import own_annotation, project_for, signed_in
+from annotator.actions import annotating
+from annotator.actions.handout import NothingToDo, refresh_suggestion, take_next
+from annotator.api import serializers as shapes
+from annotator.api.paging import page_of, paged
+from annotator.api.values import body, json_body
+from annotator.corpus.hints import hints
+from annotator.models import Project, Role
+from annotator.queries.editor import editor_state, question_state
+
+_TAKE_NEXT = OpenApiParameter("next", bool, description="Also lease your next context, and return it.")
+_REFUSALS = {400: shapes.ErrorSerializer, 409: shapes.ConflictSerializer}
+
+
+def _next(request: Request, project: Project) -> dict[str, Any]:
+    try:
+        return {"next": editor_state(take_next(project, signed_in(request.user))), "message": ""}
+    except NothingToDo as reason:
+        return {"next": None, "message": str(reason)}
+
+
+def _next_if_asked(request: Request, project: Project) -> dict[str, Any]:
+    return _next(request, project) if request.query_params.get("next") in ("true", "1") else {"next": None, "message": ""}
+
+
+@extend_schema(request=None, responses=shapes.NextSerializer)
+@api_view(["POST"])
+def next_context(request: Request, slug: str) -> Response:
+    """The context that you have open, or else a newly leased one."""
+    return Response(_next(request, project_for(request.user, slug, Role.ANNOTATOR)))
+
+
+@paged(shapes.AnnotationSummarySerializer)
+@api_view(["GET"])
+def my_annotations(request: Request, slug: str) -> Response:
+    """Your own work in a project."""
+    project = project_for(request.user, slug, Role.ANNOTATOR)
+    mine = project.annotations.filter(user=signed_in(request.user)).select_related("context").order_by("pk")
+    return page_of(mine, request, shapes.AnnotationSummarySerializer)
+
+
+@extend_schema(responses=shapes.AnnotationSerializer)
+@api_view(["GET"])
+def annotation(request: Request, id: int) -> Response:
+    """One of your own annotations, with its text and, unless it is blind, the latest suggestion."""
+    found = own_annotation(request.user, id)
+    refresh_suggestion(found)
+    annotating.note_answers_seen(found)
+    return Response(editor_state(found))
+
+
+@extend_schema(request=json_body(annotating.Save), responses={200: shapes.SavedSerializer, **_REFUSALS})
+@api_view(["PUT"])
+def draft(request: Request, id: int) -> Response:
+    """Overwrite the draft. Only its structure is checked, and repeating a save is harmless."""
+    found = own_annotation(request.user, id)
+    annotating.save_draft(found, body(request, annotating.Save))
+    return Response({"version": found.version})
+
+
+@extend_schema(request=json_body(annotating.Save), parameters=[_TAKE_NEXT], responses={200: shapes.SubmittedSerializer, **_REFUSALS})
+@api_view(["POST"])
+def submit(request: Request, id: int) -> Response:
+    """Check the markup against the scheme and append it as a revision."""
+    found, save = own_annotation(request.user, id), body(request, annotating.Save)
+    annotating.submit(found, save)
+    advice = hints(save.markup, found.context.text, found.scheme.definition)
+    return Response({"version": found.version, "hints": advice, **_next_if_asked(request, found.project)})
+
+
+@extend_schema(request=shapes.SkipSerializer, parameters=[_TAKE_NEXT], responses={200: shapes.NextSerializer, 400: shapes.ErrorSerializer})
+@api_view(["POST"])
+def skip(request: Request, id: int) -> Response:
+    """Pass the context on to someone else."""
+    found = own_annotation(request.user, id)
+    annotating.skip(found, shapes.checked(shapes.SkipSerializer, request.data)["reason"])
+    return Response(_next_if_asked(request, found.project))
+
+
+@extend_schema(request=shapes.QuestionSerializer, responses={201: shapes.QuestionSerializer, 400: shapes.ErrorSerializer})
+@api_view(["POST"])
+def ask(request: Request, id: int) -> Response:
+    """Ask the project's leads a question, optionally about a stretch of the text."""
+    found, asked = own_annotation(request.user, id), shapes.checked(shapes.QuestionSerializer, request.data)
+    about = (asked["about"][0], asked["about"][1]) if "about" in asked else None
+    return Response(question_state(annotating.ask(found, asked["text"], about)), 201)

@@ -1,0 +1,33 @@
+from typing import Any
+
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from rest_framework.authentication import BaseAuthentication
+from rest_framework.exceptions import AuthenticationFailed
+from rest_framework.request import Request
+
+from annotator.actions.accounts import token_digest
+from annotator.models import ApiToken, User
+
+
+class TokenAuthentication(BaseAuthentication):
+    """`Authorization: Bearer <token>`, or `Token` in place of `Bearer`."""
+
+    def authenticate(self, request: Request) -> tuple[User, ApiToken] | None:
+        kind, _, token = request.headers.get("Authorization", "").partition(" ")
+        if kind.lower() not in ("bearer", "token"):
+            return None
+        found = ApiToken.objects.select_related("user").filter(digest=token_digest(token.strip()), user__is_active=True).first()
+        if not found:
+            raise AuthenticationFailed("This token is unknown, or was revoked.")
+        return found.user, found
+
+    def authenticate_header(self, request: Request) -> str:
+        return "Bearer"
+
+
+class TokenScheme(OpenApiAuthenticationExtension):
+    target_class = TokenAuthentication
+    name = "token"
+
+    def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
+        return {"type": "http", "scheme": "bearer", "description": "Make a token on your account page."}

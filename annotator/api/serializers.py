@@ -1,0 +1,179 @@
+"""What the API takes and gives. The editor's state is built by annotator.queries.editor, and only described here."""
+
+from typing import Any
+
+from django.urls import reverse
+from rest_framework import serializers as fields
+from rest_framework.serializers import Serializer
+
+from annotator.actions.importing import AUTO
+from annotator.api.values import value_field
+from annotator.corpus.formats.reading import IMPORT_FORMATS
+from annotator.corpus.formats.writing import EXPORT_FORMATS
+from annotator.corpus.markup import Markup
+from annotator.corpus.problems import Problem
+from annotator.corpus.scheme import Scheme
+from annotator.models import Annotation, Job, Role, Split
+from annotator.schemes import DEFAULT_SCHEME, built_in_names
+
+
+def _ranges() -> fields.ListField:
+    return fields.ListField(child=fields.ListField(child=fields.IntegerField(), min_length=2, max_length=2))
+
+
+class ErrorSerializer(Serializer):
+    detail = fields.CharField()
+    problems = fields.ListField(child=value_field(Problem), required=False)
+
+
+class ProjectSerializer(Serializer):
+    slug = fields.CharField(read_only=True)
+    name = fields.CharField(max_length=100)
+    scheme = fields.ChoiceField(built_in_names(), default=DEFAULT_SCHEME, write_only=True)
+    scheme_version = fields.IntegerField(source="scheme_version.number", read_only=True)
+    created = fields.DateTimeField(read_only=True)
+
+
+class SchemeVersionSerializer(Serializer):
+    number = fields.IntegerField()
+    definition = value_field(Scheme)
+
+
+class InvitationSerializer(Serializer):
+    role = fields.ChoiceField(Role.values, default=Role.ANNOTATOR.value)
+    url = fields.URLField(read_only=True)
+    expires = fields.DateTimeField(read_only=True)
+
+
+class ContextTextSerializer(Serializer):
+    id = fields.CharField()
+    text = fields.CharField()
+    sentences = _ranges()
+    tokens = _ranges()
+    before = fields.CharField()
+    after = fields.CharField()
+
+
+class ContextSummarySerializer(Serializer):
+    number = fields.IntegerField(source="pk")
+    id = fields.CharField(source="key")
+    split = fields.CharField()
+    text = fields.CharField(source="content")
+
+
+class SubmissionSerializer(Serializer):
+    name = fields.CharField()
+    revision = fields.IntegerField()
+    markup = value_field(Markup)
+    assisted = fields.BooleanField()
+
+
+class ContextWorkSerializer(Serializer):
+    context = ContextTextSerializer()
+    annotations = SubmissionSerializer(many=True)
+    gold = value_field(Markup, allow_null=True)
+
+
+class DraftSerializer(Serializer):
+    version = fields.IntegerField()
+    state = fields.ChoiceField(Annotation.State.values)
+    markup = value_field(Markup)
+    rejected = fields.ListField(child=fields.CharField())
+    unsure = fields.BooleanField()
+
+
+class ConflictSerializer(Serializer):
+    detail = fields.CharField()
+    draft = DraftSerializer()
+
+
+class QuestionSerializer(Serializer):
+    id = fields.IntegerField(read_only=True)
+    text = fields.CharField(max_length=2000)
+    about = fields.ListField(child=fields.IntegerField(), min_length=2, max_length=2, required=False, write_only=True)
+    quote = fields.CharField(read_only=True)
+    answer = fields.CharField(read_only=True)
+
+
+class AnnotationSerializer(DraftSerializer):
+    id = fields.IntegerField()
+    context = ContextTextSerializer()  # type: ignore[assignment]
+    scheme_version = fields.IntegerField()
+    blind = fields.BooleanField()
+    training = fields.BooleanField()
+    suggestion = value_field(Markup, allow_null=True)
+    model_note = fields.CharField()
+    active_seconds = fields.FloatField()
+    questions = QuestionSerializer(many=True)
+    earlier = fields.IntegerField(allow_null=True)
+    later = fields.IntegerField(allow_null=True)
+    progress = fields.DictField(child=fields.IntegerField(), help_text="done, left (up to 1000) and unread answers")
+
+
+class AnnotationSummarySerializer(Serializer):
+    id = fields.IntegerField()
+    context_id = fields.CharField(source="context.key")
+    state = fields.CharField()
+    unsure = fields.BooleanField()
+    updated = fields.DateTimeField()
+
+
+class NextSerializer(Serializer):
+    next = AnnotationSerializer(allow_null=True)
+    message = fields.CharField(help_text="Why there is no next context.")
+
+
+class SubmittedSerializer(NextSerializer):
+    version = fields.IntegerField()
+    hints = fields.ListField(child=value_field(Problem))
+
+
+class SavedSerializer(Serializer):
+    version = fields.IntegerField()
+
+
+class SkipSerializer(Serializer):
+    reason = fields.CharField(max_length=500, allow_blank=True, default="")
+
+
+class ImportSerializer(Serializer):
+    files = fields.ListField(child=fields.FileField(allow_empty_file=True), min_length=1)
+    format = fields.ChoiceField(["", *IMPORT_FORMATS], default="")
+    scheme = fields.ChoiceField(["", AUTO], default="")
+    annotator = fields.CharField(allow_blank=True, default="")
+    gold = fields.BooleanField(default=False)
+    split = fields.ChoiceField(["", *Split.values], default="")
+
+
+class ExportSerializer(Serializer):
+    format = fields.ChoiceField(list(EXPORT_FORMATS))
+    origin = fields.CharField(allow_blank=True, default="", help_text="gold, model or someone's name")
+    split = fields.ChoiceField(["", *Split.values], default="")
+
+
+class JobSerializer(Serializer):
+    id = fields.IntegerField()
+    kind = fields.CharField()
+    state = fields.ChoiceField(Job.State.values)
+    progress = fields.FloatField()
+    message = fields.CharField()
+    result = fields.SerializerMethodField()
+    download = fields.SerializerMethodField()
+
+    def get_result(self, job: Job) -> dict[str, Any]:
+        return {name: value for name, value in job.result.items() if name != "file"}
+
+    def get_download(self, job: Job) -> str | None:
+        return reverse("api-job-file", args=[job.pk]) if "file" in job.result else None
+
+
+class AgreementSerializer(Serializer):
+    figures = fields.DictField(allow_null=True, help_text="As `rubricator agreement --json` prints them.")
+    computed = fields.DateTimeField(allow_null=True)
+    job = JobSerializer(allow_null=True, help_text="Set while the figures are behind the work.")
+
+
+def checked(kind: type[Serializer], data: Any) -> dict[str, Any]:
+    serializer = kind(data=data)
+    serializer.is_valid(raise_exception=True)
+    return dict(serializer.validated_data)

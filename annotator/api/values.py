@@ -1,0 +1,51 @@
+"""Corpus values in requests and in the OpenAPI schema. msgspec checks and describes them, so no serializer repeats them."""
+
+from typing import Any, TypeVar
+
+import msgspec
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+from rest_framework.request import Request
+
+from annotator.actions.annotating import Save
+from annotator.corpus.errors import InputError
+from annotator.corpus.markup import Markup
+from annotator.corpus.problems import Problem
+from annotator.corpus.scheme import Scheme
+
+T = TypeVar("T")
+
+
+class Settlement(msgspec.Struct, forbid_unknown_fields=True):
+    """Gold for a context. `revisions` are the latest revisions of its annotations, as you last read them."""
+
+    markup: Markup
+    revisions: list[int]
+
+
+def body(request: Request, kind: type[T]) -> T:
+    try:
+        return msgspec.convert(request.data, kind)
+    except msgspec.ValidationError as error:
+        raise InputError(str(error)) from error
+
+
+def reference(kind: type) -> dict[str, str]:
+    return {"$ref": f"#/components/schemas/{kind.__name__}"}
+
+
+def json_body(kind: type) -> dict[str, Any]:
+    return {"application/json": reference(kind)}
+
+
+def value_field(kind: type, **options: Any) -> serializers.Field:
+    class ValueField(serializers.ReadOnlyField):
+        pass
+
+    return extend_schema_field({"allOf": [reference(kind)]})(ValueField)(**options)
+
+
+def add_value_schemas(result: dict[str, Any], **_: Any) -> dict[str, Any]:
+    kinds = [Markup, Scheme, Problem, Save, Settlement]
+    result["components"]["schemas"] |= msgspec.json.schema_components(kinds, ref_template="#/components/schemas/{name}")[1]
+    return result

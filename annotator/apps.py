@@ -1,0 +1,48 @@
+from dataclasses import dataclass, field
+
+from django.apps import AppConfig, apps
+
+
+@dataclass(frozen=True)
+class JobKind:
+    title: str
+    handler: str
+    queue: str = "default"
+
+
+@dataclass(frozen=True)
+class Plugs:
+    """What an app adds to the product, as dotted paths. It lets `annotator` work with or without `mlbackend`."""
+
+    jobs: dict[str, JobKind] = field(default_factory=dict)
+    # Called every few seconds in a worker, to start whatever is due.
+    watchers: tuple[str, ...] = ()
+    # The route name and title of each page that leads get in a project.
+    pages: tuple[tuple[str, str], ...] = ()
+    # Has the current model mark records: (project, records, progress) -> records.
+    marker: str = ""
+    # A sentence for the editor on what the model is doing: (project) -> str.
+    model_note: str = ""
+
+
+def plugs() -> list[Plugs]:
+    return [config.plugs for config in apps.get_app_configs() if hasattr(config, "plugs")]
+
+
+def job_kinds() -> dict[str, JobKind]:
+    return {name: kind for plug in plugs() for name, kind in plug.jobs.items()}
+
+
+class AnnotatorConfig(AppConfig):
+    name = "annotator"
+    plugs = Plugs(
+        jobs={
+            "import": JobKind("Import", "annotator.actions.transfers:run_import"),
+            "export": JobKind("Export", "annotator.actions.transfers:run_export"),
+            "agreement": JobKind("Agreement", "annotator.actions.agreement:run_agreement"),
+            "reindex": JobKind("Checking work against the scheme", "annotator.actions.schemes:run_reindex"),
+            "unanimous": JobKind("Accepting unanimous contexts", "annotator.actions.adjudication:run_unanimous"),
+            "release": JobKind("Release", "annotator.actions.releases:run_release"),
+        },
+        watchers=("annotator.actions.handout:expire_leases", "annotator.actions.transfers:discard_old_files"),
+    )

@@ -1,0 +1,1 @@
+"""Agreement between annotators. `report` is the way in; docs/agreement.md defines each measure."""

@@ -1,0 +1,114 @@
+"""Sorts the differences between two versions into kinds, and words each so that like ones can be counted."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from annotator.corpus.agreement.versions import Version
+from annotator.corpus.markup import SpanKey
+from annotator.corpus.matching import match_overlapping
+from annotator.corpus.scheme import Scheme
+from annotator.corpus.scores import link_key
+from annotator.corpus.text import Range, Text
+from annotator.corpus.wording import quoted
+
+Kind = Literal["missing", "boundary", "label", "grouping", "link"]
+KINDS: tuple[Kind, ...] = ("missing", "boundary", "label", "grouping", "link")
+
+_WORD_CLASSES = {
+    word: name
+    for name, words in {
+        "article": "a an the",
+        "preposition": "about across after against as at before between by for from in into of on over through to "
+        "under upon with within without",
+        "auxiliary verb": "am are be been being can could did do does had has have is may might must shall should was "
+        "were will would",
+        "conjunction": "and but or",
+        "relative pronoun": "that where which who whose",
+    }.items()
+    for word in words.split()
+}
+
+
+class Disagreement(NamedTuple):
+    kind: Kind
+    pattern: str
+    place: Range
+
+
+def disagreements(
+    text: Text, ours: Version, theirs: Version, pairs: dict[SpanKey, SpanKey], scheme: Scheme
+) -> Iterator[Disagreement]:
+    """A part that only one has because only they have its statement is no disagreement of its own."""
+    back = {other: one for one, other in pairs.items()}
+    for one, other in pairs.items():
+        if one != other:
+            yield from _boundaries(text, one, other)
+        if one in ours.anchor_of and other in theirs.anchor_of:
+            our_anchor, their_anchor = ours.anchor_of[one], theirs.anchor_of[other]
+            if pairs.get(our_anchor) != their_anchor and our_anchor in pairs and their_anchor in back:
+                yield Disagreement("grouping", f"{one[0]}: put in different statements", min(_extent(one), _extent(other)))
+
+    only_ours, only_theirs = [key for key in ours.spans if key not in pairs], [key for key in theirs.spans if key not in back]
+    relabelled = match_overlapping(only_ours, only_theirs, same_label=False) if only_ours and only_theirs else {}
+    for one, other in relabelled.items():
+        first, second = sorted((one[0], other[0]))
+        yield Disagreement("label", f"One marks {first} where another marks {second}", min(_extent(one), _extent(other)))
+
+    for version, lone, moved, counterpart in ((ours, only_ours, pairs, theirs), (theirs, only_theirs, back, ours)):
+        for key in lone:
+            anchor = version.anchor_of.get(key)
+            if key not in relabelled and key not in relabelled.values() and (anchor is None or anchor in moved):
+                yield Disagreement("missing", _missing(text, key), _extent(key))
+        for name, source, target in version.links:
+            both_have_the_ends = source in moved and target in moved
+            if both_have_the_ends and link_key(scheme.link[name], moved[source], moved[target]) not in counterpart.links:
+                yield Disagreement("link", _link(text, name, source, target), min(_extent(source), _extent(moved[source])))
+
+
+def _extent(key: SpanKey) -> Range:
+    return key[1][0][0], key[1][-1][1]
+
+
+def _words(text: Text, start: int, end: int) -> list[str]:
+    return [text.content[slice(*text.tokens[token])].lower() for token in text.tokens_in(start, end)]
+
+
+def _word_class(word: str) -> str:
+    return _WORD_CLASSES.get(word, "" if any(character.isalnum() for character in word) else "punctuation mark")
+
+
+def _missing(text: Text, key: SpanKey) -> str:
+    words = _words(text, *_extent(key))
+    if len(words) == 1:
+        return f"{key[0]}: only one marks {quoted(words[0])}"
+    if words and (opening := _word_class(words[0])):
+        return f"{key[0]}: only one marks a phrase that opens with {_a(opening)}"
+    return f"{key[0]}: only one marks a phrase"
+
+
+def _boundaries(text: Text, one: SpanKey, other: SpanKey) -> Iterator[Disagreement]:
+    if _extent(one) == _extent(other):
+        yield Disagreement("boundary", f"{one[0]}: the gaps differ", _extent(one))
+    for edge, ours, theirs in zip(("opening", "closing"), _extent(one), _extent(other), strict=True):
+        if ours == theirs:
+            continue
+        place = (min(ours, theirs), max(ours, theirs))
+        words = _words(text, *place) or [" "]
+        kind = _word_class(words[0])
+        if len(words) == 1:
+            extra = f"the {edge} {kind or 'word'}"
+        elif edge == "closing" and kind:
+            extra = f"a closing phrase that starts with {_a(kind)}"
+        else:
+            extra = f"more {edge} words"
+        yield Disagreement("boundary", f"{one[0]}: one includes {extra}", place)
+
+
+def _link(text: Text, name: str, source: SpanKey, target: SpanKey) -> str:
+    apart = abs(text.sentence_at(_extent(source)[0]) - text.sentence_at(_extent(target)[0]))
+    where = ("in one sentence", "in neighbouring sentences")[apart] if apart < 2 else "two or more sentences apart"
+    return f"{name}: only one links a {source[0]} and a {target[0]} {where}"
+
+
+def _a(noun: str) -> str:
+    return f"{'an' if noun[0] in 'aeiou' else 'a'} {noun}"

@@ -1,0 +1,102 @@
+"""A layer turns the versions of a context into items, and the category that each person gave each item."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from annotator.corpus.agreement.versions import Version
+from annotator.corpus.markup import Span, SpanKey
+from annotator.corpus.scheme import Layer, Scheme
+from annotator.corpus.scores import linkable_pairs
+from annotator.corpus.text import Text
+from annotator.corpus.wording import listed
+
+# The labels or link types on an item, each with its side or "". Empty where the item was left unmarked.
+Category = frozenset[tuple[str, str]]
+# How many items got each combination of categories, with a category's number for each person in turn.
+Ratings = Counter[tuple[int, ...]]
+
+UNMARKED = 0
+
+
+class Rater:
+    def __init__(self, layer: Layer, scheme: Scheme) -> None:
+        self.layer, self.scheme = layer, scheme
+        self.categories: list[Category] = [frozenset()]
+        self.items_left_out = 0
+        self._numbers: dict[Category, int] = {frozenset(): UNMARKED}
+        self._additions: dict[tuple[int, str, str], int] = {}
+        self._kinds = [scheme.link[name] for name in layer.links]
+        self._ends = {label for kind in self._kinds for label in kind.sources}
+        if layer.items == "link-pairs":
+            self._ends.update(label for kind in self._kinds for label in kind.targets)
+
+    def rate(self, text: Text, versions: Sequence[Version]) -> Ratings:
+        if self.layer.items == "tokens":
+            first = text.sentence_tokens(-1).start if self.layer.place == "last-sentence" else 0
+            return Counter(zip(*(self._token_row(text, version)[first:] for version in versions), strict=True))
+        ends = [{key for key in version.spans if key[0] in self._ends} for version in versions]
+        common = set.intersection(*ends)
+        self.items_left_out += len(set.union(*ends)) - len(common)
+        items = common if self.layer.items == "link-sources" else self._pairs(common, text)
+        rows = [self._link_categories(version) for version in versions]
+        return Counter(tuple(row.get(item, UNMARKED) for row in rows) for item in items)
+
+    def _with(self, number: int, name: str, side: str = "") -> int:
+        """The category that an item has once this label is added to it."""
+        if (number, name, side) not in self._additions:
+            category = self.categories[number] | {(name, side)}
+            if category not in self._numbers:
+                self._numbers[category] = len(self.categories)
+                self.categories.append(category)
+            self._additions[number, name, side] = self._numbers[category]
+        return self._additions[number, name, side]
+
+    def _token_row(self, text: Text, version: Version) -> list[int]:
+        row = [UNMARKED] * len(text.tokens)
+        for key in version.spans:
+            label, fragments = key
+            if label not in self.layer.labels:
+                continue
+            anchor = version.anchor_of.get(key) if self.layer.sides else None
+            side = "" if anchor is None else "left" if anchor[1][0][0] < fragments[0][0] else "right"
+            for start, end in fragments:
+                held = text.tokens_in(start, end)
+                before = row[held.start : held.stop]
+                if any(before):
+                    row[held.start : held.stop] = [self._with(number, label, side) for number in before]
+                elif before and start < end:
+                    row[held.start : held.stop] = [self._with(UNMARKED, label, side)] * len(before)
+        return row
+
+    def _pairs(self, keys: set[SpanKey], text: Text) -> set[object]:
+        spans = [Span("-", *key) for key in keys]
+        return {(source.key, target.key) for kind in self._kinds for source, target in linkable_pairs(spans, kind, text)}
+
+    def _link_categories(self, version: Version) -> dict[object, int]:
+        row: defaultdict[object, int] = defaultdict(int)
+        for name, source, target in version.links:
+            if name not in self.layer.links:
+                continue
+            if self.layer.items == "link-pairs":
+                items: list[object] = [(source, target)]
+            else:
+                items = [source, target] if self.scheme.link[name].symmetric else [source]
+            for item in items:
+                row[item] = self._with(row[item], name)
+        return row
+
+    def category_name(self, number: int) -> str:
+        names = (f"{name}, anchor {side}" if side else name for name, side in sorted(self.categories[number]))
+        return " + ".join(names) or ("unmarked" if self.layer.items == "tokens" else "not linked")
+
+    def describe_items(self) -> str:
+        layer = self.layer
+        if layer.items == "tokens":
+            where = " of the last sentence" if layer.place == "last-sentence" else ""
+            if len(layer.labels) == 1:
+                return f"every token{where}, inside a {layer.labels[0]} or not"
+            sides = f", with the side of its {listed(sorted(self.scheme.anchors), 'or')}" if layer.sides else ""
+            return f"every token{where}, unmarked or by its label{sides}"
+        if layer.items == "link-sources":
+            return f"every {listed(sorted(self._ends), 'or')} that all marked with the same boundaries, linked or not"
+        return "every linkable pair of spans that all marked with the same boundaries, by its link or none"

@@ -1,0 +1,129 @@
+"""Chance-corrected agreement on nominal categories, with intervals from a bootstrap over contexts.
+
+Every measure is a ratio of sums over contexts, so all resamples together are one matrix product.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from itertools import combinations
+from typing import Literal
+
+import numpy as np
+from scipy.sparse import csr_array
+
+Measure = Literal["cohen", "fleiss", "alpha"]
+Interval = tuple[float, float]
+
+RESAMPLES = 1000
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float | None
+    interval: Interval | None
+
+
+class Bootstrap:
+    """One seeded set of resamples, which all the figures of a report share."""
+
+    def __init__(self, contexts: int, resamples: int = RESAMPLES) -> None:
+        generator = np.random.default_rng(0)
+        self.contexts = contexts
+        self.weights = np.zeros((contexts, resamples), np.float32)
+        for column in range(resamples if contexts else 0):
+            self.weights[:, column] = np.bincount(generator.integers(contexts, size=contexts), minlength=contexts)
+
+    def estimate(
+        self, shape: int, rows: np.ndarray, contexts: np.ndarray, values: np.ndarray, ratio: Callable[[np.ndarray], np.ndarray]
+    ) -> Estimate:
+        """`ratio` gets the `shape` sums of `values` by row, with a column for each sample. NaN means undefined."""
+        sums = csr_array((values.astype(np.float64), (rows, contexts)), shape=(shape, self.contexts))
+        with np.errstate(divide="ignore", invalid="ignore"):
+            value = float(ratio(sums.sum(axis=1)[:, None])[0])
+            if not np.isfinite(value):
+                return Estimate(None, None)
+            resampled = ratio((sums.astype(np.float32) @ self.weights).astype(np.float64))
+        defined = resampled[np.isfinite(resampled)]
+        if contexts.min() == contexts.max() or 2 * len(defined) < len(resampled):
+            return Estimate(value, None)
+        low, high = np.percentile(defined, [2.5, 97.5])
+        return Estimate(value, (float(low), float(high)))
+
+
+@dataclass(frozen=True)
+class Comparisons:
+    """A row says: in this context, which so many people marked, this many items got these categories from this pair."""
+
+    context: np.ndarray
+    people: np.ndarray
+    count: np.ndarray
+    person_a: np.ndarray
+    person_b: np.ndarray
+    a: np.ndarray
+    b: np.ndarray
+
+    def where(self, keep: np.ndarray) -> "Comparisons":
+        return Comparisons(*(column[keep] for column in vars(self).values()))
+
+    def between(self, a: int, b: int) -> "Comparisons":
+        return self.where((self.person_a == a) & (self.person_b == b))
+
+    def against_the_rest(self, person: int) -> "Comparisons":
+        """The rows with this person, turned so that they come first."""
+        own = self.where((self.person_a == person) | (self.person_b == person))
+        first = own.person_a == person
+        return replace(own, a=np.where(first, own.a, own.b), b=np.where(first, own.b, own.a))
+
+    def recoded(self, codes: np.ndarray) -> "Comparisons":
+        return replace(self, a=codes[self.a], b=codes[self.b])
+
+    @property
+    def item_share(self) -> np.ndarray:
+        """Weights under which each item adds up to one, however many people rated it."""
+        return 2 * self.count / (self.people * (self.people - 1))
+
+    def estimate(self, measure: Measure, bootstrap: Bootstrap) -> Estimate:
+        if not len(self.count):
+            return Estimate(None, None)
+        size = int(max(self.a.max(), self.b.max())) + 1
+        # Krippendorff counts each rating once, Fleiss each item, and Cohen each item of the pair.
+        weight = {"cohen": self.count, "fleiss": self.item_share, "alpha": self.count / (self.people - 1)}[measure]
+
+        def ratio(sums: np.ndarray) -> np.ndarray:
+            differing, left, right = sums[0], sums[1 : size + 1], sums[size + 1 :]
+            total = left.sum(0)
+            if measure != "cohen":
+                left = right = (left + right) / 2
+            by_chance = (left * (right.sum(0) - right)).sum(0) / total
+            if measure == "alpha":
+                by_chance *= 2 * total / (2 * total - 1)
+            return np.where(by_chance > 0, 1 - differing / by_chance, np.nan)
+
+        rows = np.concatenate([np.zeros_like(self.a), 1 + self.a, 1 + size + self.b])
+        values = np.concatenate([weight * (self.a != self.b), weight, weight])
+        return bootstrap.estimate(1 + 2 * size, rows, np.tile(self.context, 3), values, ratio)
+
+
+class Tabulation:
+    """Collects ratings context by context. Not everyone need have rated every context."""
+
+    def __init__(self) -> None:
+        self._rows: defaultdict[tuple[int, ...], list[int]] = defaultdict(list)
+
+    def add(self, context: int, people: tuple[int, ...], ratings: Mapping[tuple[int, ...], int]) -> None:
+        """`people` in rising order, and how many items got each combination of their categories."""
+        rows = self._rows[people]
+        for categories, count in ratings.items():
+            rows += (context, count, *categories)
+
+    def comparisons(self) -> Comparisons:
+        blocks = [np.zeros((7, 0), np.int64)]
+        for people, rows in self._rows.items():
+            context, count, *given = np.array(rows, np.int64).reshape(-1, 2 + len(people)).T
+            ones = np.ones_like(count)
+            blocks += [
+                np.stack([context, ones * len(people), count, ones * people[a], ones * people[b], given[a], given[b]])
+                for a, b in combinations(range(len(people)), 2)
+            ]
+        return Comparisons(*np.concatenate(blocks, axis=1))

@@ -1,0 +1,81 @@
+"""All the agreement figures for a set of contexts, in one pass over them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import combinations
+from typing import Any
+
+from annotator.corpus.agreement.disagreements import KINDS, Disagreement, Kind, disagreements
+from annotator.corpus.agreement.evidence import Evidence
+from annotator.corpus.agreement.layer_figures import LayerFigures
+from annotator.corpus.agreement.layers import Rater
+from annotator.corpus.agreement.measures import RESAMPLES, Bootstrap, Tabulation
+from annotator.corpus.agreement.overlaps import Overlaps
+from annotator.corpus.agreement.versions import Shared, Version
+from annotator.corpus.matching import match
+from annotator.corpus.scheme import Scheme
+
+_PATTERNS_KEPT = 30
+
+
+@dataclass(frozen=True)
+class Report:
+    figures: dict[str, Any]
+    evidence: dict[str, dict[str, Any]]
+
+
+def report(contexts: Iterable[Shared], names: Sequence[str], scheme: Scheme, resamples: int = RESAMPLES) -> Report:
+    """`names` lists everyone who has a version in `contexts`, each of which has at least two."""
+    number_of = {name: number for number, name in enumerate(names)}
+    layers = [(Rater(layer, scheme), Tabulation()) for layer in scheme.agreement_layers]
+    overlaps = Overlaps(scheme)
+    patterns: defaultdict[tuple[Kind, str], list[int]] = defaultdict(list)
+    ids: list[int] = []
+    completed: list[datetime] = []
+    for position, shared in enumerate(contexts):
+        ids.append(shared.id)
+        completed.append(shared.completed)
+        people = tuple(sorted(number_of[name] for name in shared.markups))
+        versions = [Version(shared.markups[names[person]], scheme) for person in people]
+        for rater, tabulation in layers:
+            tabulation.add(position, people, rater.rate(shared.text, versions))
+        # Where one person differs from two others, that is one disagreement.
+        found: set[Disagreement] = set()
+        for (a, ours), (b, theirs) in combinations(zip(people, versions, strict=True), 2):
+            pairs = match(ours.spans, theirs.spans)
+            overlaps.add((position, a, b), ours, theirs, pairs)
+            found.update(disagreements(shared.text, ours, theirs, pairs, scheme))
+        for kind, pattern, _ in found:
+            patterns[kind, pattern].append(position)
+
+    bootstrap, evidence = Bootstrap(len(ids), resamples), Evidence(ids)
+    figures = {
+        "contexts": len(ids),
+        "annotators": list(names),
+        "resamples": resamples,
+        "layers": {
+            rater.layer.name: LayerFigures(rater, tabulation.comparisons(), names, completed, bootstrap, evidence).as_json()
+            for rater, tabulation in layers
+        },
+        **overlaps.as_json(names, bootstrap, evidence),
+        "disagreements": _ranked(patterns, evidence),
+    }
+    return Report(figures, evidence.entries)
+
+
+def _ranked(patterns: dict[tuple[Kind, str], list[int]], evidence: Evidence) -> dict[str, Any]:
+    by_kind = {kind: [at for (its_kind, _), found in patterns.items() if its_kind == kind for at in found] for kind in KINDS}
+    ranking = sorted(patterns.items(), key=lambda entry: (-len(entry[1]), entry[0]))
+    return {
+        "kinds": [
+            {"kind": kind, "count": len(found), "evidence": evidence.add(f"Disagreements of the kind “{kind}”", found)}
+            for kind, found in by_kind.items()
+        ],
+        "recurring": [
+            {"kind": kind, "pattern": pattern, "count": len(found), "evidence": evidence.add(pattern, found)}
+            for (kind, pattern), found in ranking[:_PATTERNS_KEPT]
+            if len(found) > 1
+        ],
+    }

@@ -1,0 +1,66 @@
+"""The data card: what a release holds, and how it was made."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from annotator.corpus.agreement.summary import as_markdown, markdown_table, markdown_text
+from annotator.corpus.formats.records import Losses, Record
+from annotator.corpus.markup import Markup
+from annotator.corpus.scheme import Scheme
+from annotator.corpus.statements import relations, statements
+from annotator.corpus.wording import counted, listed
+
+if TYPE_CHECKING:
+    from annotator.corpus.release.contents import Dataset, Recipe
+
+
+def _statistics(records: Sequence[Record], scheme: Scheme) -> Counter[str]:
+    counts = Counter({"Contexts": len(records), "Sources": len({record.source for record in records})})
+    for record in records:
+        markup = record.markup or Markup()
+        counts.update(Sentences=len(record.text.sentences), Tokens=len(record.text.tokens))
+        counts.update(Statements=len(statements(markup, scheme)))
+        counts.update(f"{span.label} spans" for span in markup.spans)
+        counts.update(f"{link.type} links" for link in relations(markup, scheme))
+    return counts
+
+
+def data_card(dataset: "Dataset", recipe: "Recipe", by_split: Mapping[str, list[Record]], losses: Mapping[str, Losses]) -> str:
+    scheme = dataset.scheme
+    columns = {**by_split, "all": [record for records in by_split.values() for record in records]}
+    counts = [_statistics(records, scheme) for records in columns.values()]
+    names = [
+        *("Contexts", "Sources", "Sentences", "Tokens", *(f"{label} spans" for label in scheme.label)),
+        *(["Statements"] if scheme.roles else []),
+        *(f"{link} links" for link in scheme.relations),
+    ]
+    table = markdown_table([["", *columns], *([name, *(f"{column[name]:,}" for column in counts)] for name in names)])
+    made = [f"- {counted(count, 'context')}: {how}." for how, count in dataset.provenance.items()]
+    made += [f"- Left out of `gold/`: {counted(count, 'context')} {why}." for why, count in dataset.left_out.items()]
+    lost = [f"- {format} does not hold {listed(what.lines())}." for format, what in losses.items() if what]
+    sections = [
+        f"# {markdown_text(dataset.title)}, {recipe.name}",
+        f"Frozen on {dataset.date} with Rubricator. Licence: {markdown_text(recipe.licence) or 'not stated'}.",
+        markdown_text(scheme.description),
+        "## Statistics",
+        table,
+        "Splits that came with the data, or were set aside before annotation, stand. The other contexts were drawn by "
+        f"source with seed {recipe.seed}, towards {recipe.dev_percent}% dev and {recipe.test_percent}% test, with "
+        "equal texts kept on one side.",
+        "## How it was marked",
+        f"By the rubric in `rubric.md` (scheme version {dataset.scheme_version}).",
+        "\n".join(made),
+        "## Agreement",
+        as_markdown(dataset.agreement).strip(),
+        "## Files",
+        "| Path | Content |\n|---|---|\n"
+        "| `gold/` | The settled markup of each split, in each format. |\n"
+        f"| `annotations/` | The work of {counted(len(dataset.annotations), 'annotator')}, under pseudonyms and without their notes. |\n"
+        "| `rubric.md`, `scheme.toml` | The rubric, to read and to load. |\n"
+        "| `agreement.md`, `.tex`, `.json` | The agreement paragraph and table, and every figure. |\n"
+        "| `SHA256SUMS` | Check with `sha256sum -c SHA256SUMS`. |",
+        "jsonl holds everything. Offsets are Unicode code points, end exclusive.",
+        "\n".join(lost),
+    ]
+    return "\n\n".join(filter(None, sections)) + "\n"

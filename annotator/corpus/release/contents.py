@@ -1,0 +1,109 @@
+"""Lays out a release in a folder."""
+
+import hashlib
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, cast
+
+import msgspec
+
+from annotator.corpus import splits
+from annotator.corpus.agreement import summary
+from annotator.corpus.errors import InputError
+from annotator.corpus.formats import inline, writing
+from annotator.corpus.formats.records import Losses, Record, Split
+from annotator.corpus.release.card import data_card
+from annotator.corpus.release.rubric import rubric
+from annotator.corpus.scheme import Scheme
+from annotator.corpus.scheme_file import write_scheme
+
+SPLITS = ("train", "dev", "test")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    name: str
+    dev_percent: int = 10
+    test_percent: int = 10
+    seed: int = 1
+    licence: str = ""
+
+    def check(self) -> None:
+        if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,59}", self.name):
+            raise InputError("A release's name is made of letters, digits, dots and dashes, such as v1.0.")
+        if min(self.dev_percent, self.test_percent) < 0 or self.dev_percent + self.test_percent >= 100:
+            raise InputError("The dev and test shares can't be negative, and must leave some for train.")
+
+
+@dataclass
+class Dataset:
+    """What is released. People are in it under their pseudonyms only."""
+
+    title: str
+    date: str
+    scheme: Scheme
+    scheme_version: int
+    # Every context with any work on it. Its markup is None where it is not settled.
+    records: list[Record] = field(default_factory=list)
+    annotations: dict[str, list[Record]] = field(default_factory=dict)
+    # How the markup came about, and what was left out: a count for each description.
+    provenance: dict[str, int] = field(default_factory=dict)
+    left_out: dict[str, int] = field(default_factory=dict)
+    agreement: dict[str, Any] = field(default_factory=dict)
+
+
+def draw_splits(records: Sequence[Record], recipe: Recipe) -> dict[str, Split]:
+    """Given splits stand, and draw with them any context of the same source or text. The rest is drawn by the seed."""
+    chosen = {record.id: record.split for record in records if record.split}
+    free = []
+    for group in splits.inseparable(records):
+        if given := next((records[at].split for at in group if records[at].split), None):
+            chosen |= {records[at].id: given for at in group if not records[at].split}
+        else:
+            free.append(group)
+    taken = list(chosen.values())
+    shares = {"test": recipe.test_percent, "dev": recipe.dev_percent}
+    room = {split: round(len(records) * percent / 100) - taken.count(cast(Split, split)) for split, percent in shares.items()}
+    drawn = splits.draw(free, room, recipe.seed)
+    return chosen | {records[at].id: cast(Split, drawn.get(at, "train")) for group in free for at in group}
+
+
+def write_release(dataset: Dataset, recipe: Recipe, folder: Path, progress: Callable[[str, float], None]) -> dict[str, int]:
+    """Returns the number of settled contexts in each split."""
+    split_of = draw_splits(dataset.records, recipe)
+    settled = [replace(record, split=split_of[record.id]) for record in dataset.records if record.markup is not None]
+    by_split = {split: [record for record in settled if record.split == split] for split in SPLITS}
+    parts = {f"gold/{split}": records for split, records in by_split.items() if records}
+    for name, records in dataset.annotations.items():
+        parts[f"annotations/{name}"] = [replace(record, split=split_of[record.id]) for record in records]
+
+    formats = [format for format in writing.EXPORT_FORMATS if format != "inline" or inline.suits(dataset.scheme)]
+    losses = {format: Losses() for format in formats}
+    for done, (stem, records) in enumerate(parts.items()):
+        for format in formats:
+            progress("Writing the files", done / len(parts))
+            out = folder / (f"{stem}-brat" if format == "brat" else stem + writing.EXPORT_FORMATS[format])
+            lost = writing.write(records, dataset.scheme, format, out)[1]
+            if stem.startswith("gold/"):
+                losses[format].update(lost)
+
+    documents = {
+        "README.md": data_card(dataset, recipe, by_split, losses),
+        "rubric.md": rubric(dataset.scheme),
+        "scheme.toml": write_scheme(dataset.scheme),
+        "agreement.md": summary.as_markdown(dataset.agreement),
+        "agreement.tex": summary.as_latex(dataset.agreement),
+        "agreement.json": msgspec.json.format(msgspec.json.encode(dataset.agreement)).decode() + "\n",
+    }
+    for name, content in documents.items():
+        (folder / name).write_bytes(content.encode())
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    (folder / "SHA256SUMS").write_bytes("".join(f"{sha256(path)}  {path.relative_to(folder).as_posix()}\n" for path in files).encode())
+    return {split: len(records) for split, records in by_split.items()}
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,50 @@
+import json
+from argparse import ArgumentParser
+from collections.abc import Iterator
+from typing import Any
+
+from annotator.actions.agreement import measure
+from annotator.corpus.agreement.summary import overlap_rows
+from annotator.corpus.wording import counted, figure, interval, listed
+from annotator.management.base import ProjectCommand, table
+from annotator.queries.agreement import ASSISTED, BLIND, scope_named
+
+
+class Command(ProjectCommand):
+    help = "Measure agreement on the contexts that several people have submitted blind."
+
+    def add_options(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--json", action="store_true", help="every figure, as JSON")
+        part = parser.add_mutually_exclusive_group()
+        part.add_argument("--round", metavar="NAME", help="only this round")
+        part.add_argument("--assisted", action="store_true", help="the contexts where someone had suggestions, instead")
+
+    def run(self, name: str, options: dict[str, Any]) -> str:
+        scope = scope_named(self.project(name), options["round"] or (ASSISTED if options["assisted"] else BLIND))
+        figures = measure(scope, self.work).figures
+        return json.dumps(figures, indent=2, ensure_ascii=False) if options["json"] else "\n".join(_lines(figures))
+
+
+def _lines(figures: dict[str, Any]) -> Iterator[str]:
+    yield f"{figures['scope']}: {counted(figures['contexts'], 'context')}, marked by {listed(figures['annotators']) or 'nobody'}."
+    yield from (f"Left out: {what}." for what in figures["left_out"])
+    for name, layer in figures["layers"].items():
+        yield f"\nLayer {name}: {layer['unit']}."
+        yield from (f"Left out: {what}." for what in layer["left_out"])
+        if layer["fleiss"] is None:
+            yield f"Undefined. {layer['reason']}"
+            continue
+        labels = layer["labels"] if len(layer["labels"]) > 1 else {}
+        rows = [
+            _row("Fleiss' kappa", layer["fleiss"], layer["interval"], layer),
+            _row("Krippendorff's alpha", layer["alpha"], layer["alpha_interval"], layer),
+            *(_row(f"Cohen's kappa, {pair['a']} – {pair['b']}", pair["kappa"], pair["interval"], pair) for pair in layer["cohen"]),
+            *(_row(f"Fleiss' kappa, {label}", row["fleiss"], row["interval"], row) for label, row in labels.items()),
+        ]
+        yield table(["", "Value", "95% interval", "Items", "Observed", "Prevalence"], rows)
+    rows = [[row["title"], figure(row["f1"], 4), interval(row["interval"], 4)] for row in overlap_rows(figures)]
+    yield "\n" + table(["Mean over pairs", "F1", "95% interval"], rows)
+
+
+def _row(title: str, value: float | None, bounds: list[float] | None, basis: dict[str, Any]) -> list[str]:
+    return [title, figure(value, 4), interval(bounds, 4), f"{basis['items']:,}", figure(basis["observed"], 4), figure(basis["prevalence"], 4)]

@@ -1,0 +1,23 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from annotator.actions.exporting import export
+from annotator.corpus.formats.writing import EXPORT_FORMATS
+from annotator.management.base import ProjectCommand
+from annotator.models import Split
+from annotator.queries.work import Selection
+
+
+class Command(ProjectCommand):
+    help = "Export markup, and say what was left out and what the format could not hold."
+
+    def add_options(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--format", choices=list(EXPORT_FORMATS), type=str.lower, required=True)
+        parser.add_argument("--out", metavar="PATH", type=Path, required=True, help="a folder for brat, a file for the others")
+        parser.add_argument("--from", metavar="gold|model|NAME", default="", help="default: gold, or a context's only annotation")
+        parser.add_argument("--split", choices=Split.values, type=str.lower)
+
+    def run(self, name: str, options: dict[str, Any]) -> str:
+        selection = Selection(self.project(name), options["from"], options["split"] or "")
+        return "\n".join(export(selection, options["format"], options["out"], self.work).lines)

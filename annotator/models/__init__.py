@@ -1,0 +1,15 @@
+from annotator.models.annotations import Annotation, Assignment, Question, Revision
+from annotator.models.contexts import EVERYONE, Context, Queue, Source, Split, Suggestion
+from annotator.models.gold import Deliberation, Gold
+from annotator.models.jobs import Job
+from annotator.models.marks import Mark
+from annotator.models.people import ApiToken, User
+from annotator.models.projects import Invitation, Membership, Project, Role, SchemeVersion
+from annotator.models.reports import AgreementReport, Release
+from annotator.models.rounds import Qualification, Round
+
+__all__ = [
+    "EVERYONE", "AgreementReport", "Annotation", "ApiToken", "Assignment", "Context", "Deliberation", "Gold", "Invitation",
+    "Job", "Mark", "Membership", "Project", "Qualification", "Question", "Queue", "Release", "Revision",
+    "Role", "Round", "SchemeVersion", "Source", "Split", "Suggestion", "User",
+]  # fmt: skip

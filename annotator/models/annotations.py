@@ -1,0 +1,120 @@
+from django.db import models
+from django.utils import timezone
+
+from annotator.corpus.markup import Markup
+from annotator.models.contexts import Context
+from annotator.models.fields import DataField, MarkupField, OptionalMarkupField
+from annotator.models.people import User
+from annotator.models.projects import Project, SchemeVersion
+from annotator.models.rounds import Round
+
+
+class Assignment(models.Model):
+    """A context leased to a person."""
+
+    class State(models.TextChoices):
+        RESERVED = "reserved"
+        OPEN = "open"
+        DONE = "done"
+        SKIPPED = "skipped"
+        EXPIRED = "expired"
+
+    class Reason(models.TextChoices):
+        RANDOM = "random"
+        UNCERTAINTY = "uncertainty"
+        AGREEMENT = "agreement"
+        TEST = "test"
+        TRAINING = "training"
+        CHECK = "check"
+        IMPORTED = "imported"
+
+    HOLDS_A_SEAT = (State.RESERVED, State.OPEN, State.DONE)
+    # Work on a context that had its gold already. It tells of the person, and is no part of the corpus.
+    PRACTICE = (Reason.TRAINING, Reason.CHECK)
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="assignments", db_index=False)
+    context = models.ForeignKey(Context, models.CASCADE, related_name="assignments", db_index=False)
+    user = models.ForeignKey(User, models.PROTECT, related_name="+")
+    round = models.ForeignKey(Round, models.SET_NULL, null=True, related_name="assignments")
+    state = models.CharField(max_length=10, choices=State)
+    reason = models.CharField(max_length=20, choices=Reason)
+    blind = models.BooleanField()
+    # Set only while it is open.
+    expires = models.DateTimeField(null=True, db_index=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["context", "user"], name="one_assignment")]
+        indexes = [models.Index(fields=["project", "user", "state", "round", "blind"], name="assignment_by_person")]
+
+
+class Annotation(models.Model):
+    """One person's work on one context: a draft, and the revisions submitted."""
+
+    class State(models.TextChoices):
+        DRAFT = "draft"
+        SUBMITTED = "submitted"
+        SKIPPED = "skipped"
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="annotations", db_index=False)
+    context = models.ForeignKey(Context, models.CASCADE, related_name="annotations", db_index=False)
+    user = models.ForeignKey(User, models.PROTECT, related_name="+")
+    assignment = models.OneToOneField(Assignment, models.CASCADE, related_name="annotation")
+    scheme = models.ForeignKey(SchemeVersion, models.RESTRICT, related_name="+")
+    state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
+    practice = models.BooleanField(default=False)
+    # The latest revision. It counts only while the state is "submitted".
+    revision = models.OneToOneField("Revision", models.SET_NULL, null=True, related_name="+")
+    updated = models.DateTimeField(default=timezone.now)
+
+    draft = OptionalMarkupField(null=True)
+    version = models.PositiveIntegerField(default=0)
+    # The tab that saved last, and its count of saves: a repeated or overtaken save changes nothing.
+    writer = models.CharField(max_length=64, blank=True)
+    sequence = models.PositiveIntegerField(default=0)
+
+    # What a model last showed this person, and what of it they turned down.
+    suggestion = OptionalMarkupField(null=True)
+    model_number = models.PositiveIntegerField(null=True)
+    rejected = DataField(default=list)
+
+    unsure = models.BooleanField(default=False)
+    skip_reason = models.CharField(max_length=500, blank=True)
+    active_seconds = models.FloatField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["context", "user"], name="one_annotation")]
+        indexes = [models.Index(fields=["project", "user", "state"], name="annotation_by_person")]
+
+    @property
+    def markup(self) -> Markup:
+        """What its author sees: the draft, or else the latest revision."""
+        if self.draft is not None:
+            return self.draft
+        return self.revision.markup if self.revision else Markup()
+
+
+class Revision(models.Model):
+    """Never changed."""
+
+    annotation = models.ForeignKey(Annotation, models.CASCADE, related_name="revisions")
+    markup = MarkupField()
+    scheme = models.ForeignKey(SchemeVersion, models.RESTRICT, related_name="+")
+    # Whether its author had seen a suggestion for this context.
+    assisted = models.BooleanField()
+    created = models.DateTimeField(default=timezone.now)
+
+
+class Question(models.Model):
+    annotation = models.ForeignKey(Annotation, models.CASCADE, related_name="questions")
+    # The words it is about. It points at the text, since the span may change or go.
+    start = models.PositiveIntegerField(null=True)
+    end = models.PositiveIntegerField(null=True)
+    text = models.TextField()
+    asked = models.DateTimeField(auto_now_add=True)
+    answer = models.TextField(blank=True)
+    answered_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    answer_seen = models.BooleanField(default=False)
+
+    @property
+    def quote(self) -> str:
+        return "" if self.start is None else self.annotation.context.content[self.start : self.end]

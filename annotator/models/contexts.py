@@ -1,0 +1,90 @@
+import random
+from functools import cached_property
+
+from django.db import models
+from django.db.models import Case, F, When
+
+from annotator.corpus.text import Text
+from annotator.models.fields import DataField, MarkupField, RangesField
+from annotator.models.projects import Project
+from annotator.models.rounds import Round
+
+# The `wanted` of a context that goes to everyone who comes.
+EVERYONE = 10_000
+
+
+def random_draw() -> float:
+    return random.random()
+
+
+class Split(models.TextChoices):
+    TRAIN = "train"
+    DEV = "dev"
+    TEST = "test"
+
+
+class Queue(models.IntegerChoices):
+    CLOSED = 0
+    ORDINARY = 1
+    BLIND_UNTOUCHED = 2
+    BLIND_STARTED = 3
+
+
+class Source(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="sources")
+    name = models.CharField(max_length=300)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "name"], name="source_name")]
+
+
+class Context(models.Model):
+    """Its text never changes, and its primary key gives the import order."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="contexts")
+    source = models.ForeignKey(Source, models.CASCADE, related_name="contexts")
+    key = models.CharField(max_length=300)
+    content = models.TextField()
+    sentences = RangesField()
+    tokens = RangesField()
+    before = models.TextField(blank=True)
+    after = models.TextField(blank=True)
+    metadata = DataField(default=dict)
+    split = models.CharField(max_length=5, choices=Split, blank=True)
+    gold = models.OneToOneField("Gold", models.SET_NULL, null=True, related_name="+")
+
+    # Every random choice of contexts goes by this number, so that a changed plan keeps what it can.
+    draw = models.FloatField(default=random_draw)
+    round = models.ForeignKey(Round, models.SET_NULL, null=True, related_name="contexts", db_index=False)
+    blind = models.BooleanField(default=False)
+    # How many people it should go to, which is none once it has gold, and how many hold a seat.
+    wanted = models.PositiveSmallIntegerField(default=1)
+    taken = models.PositiveSmallIntegerField(default=0)
+    # Higher goes out first. Negative until a model has scored the context.
+    priority = models.FloatField(default=-1)
+    queue = models.GeneratedField(
+        expression=Case(
+            When(taken__gte=F("wanted"), then=Queue.CLOSED.value),
+            When(blind=False, then=Queue.ORDINARY.value),
+            When(taken=0, then=Queue.BLIND_UNTOUCHED.value),
+            default=Queue.BLIND_STARTED.value,
+        ),
+        output_field=models.SmallIntegerField(),
+        db_persist=True,
+    )
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "key"], name="context_key")]
+        indexes = [models.Index(fields=["round", "queue", "-priority", "draw"], name="context_queue")]
+
+    @cached_property
+    def text(self) -> Text:
+        return Text(self.content, self.sentences, self.tokens)
+
+
+class Suggestion(models.Model):
+    """The latest model's markup for a context that is yet to be marked."""
+
+    context = models.OneToOneField(Context, models.CASCADE, primary_key=True, related_name="suggestion")
+    model_number = models.PositiveIntegerField()
+    markup = MarkupField()

@@ -1,0 +1,33 @@
+from django.db import models
+from django.utils import timezone
+
+from annotator.models.contexts import Context
+from annotator.models.fields import DataField, MarkupField
+from annotator.models.people import User
+from annotator.models.projects import SchemeVersion
+
+
+class Gold(models.Model):
+    """The settled markup of a context. Never changed: `Context.gold` points at the latest."""
+
+    class Method(models.TextChoices):
+        IMPORTED = "imported"
+        UNANIMOUS = "unanimous"
+        ADJUDICATED = "adjudicated"
+
+    context = models.ForeignKey(Context, models.CASCADE, related_name="golds")
+    markup = MarkupField()
+    scheme = models.ForeignKey(SchemeVersion, models.RESTRICT, related_name="+")
+    method = models.CharField(max_length=20, choices=Method)
+    revisions = models.ManyToManyField("Revision", related_name="golds")
+    # What was chosen at each disagreement, and why.
+    decisions = DataField(default=dict)
+    author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    created = models.DateTimeField(default=timezone.now)
+
+
+class Deliberation(models.Model):
+    """The decisions taken so far on a context that is being adjudicated."""
+
+    context = models.OneToOneField(Context, models.CASCADE, primary_key=True, related_name="deliberation")
+    decisions = DataField(default=dict)

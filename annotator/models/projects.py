@@ -1,0 +1,79 @@
+from functools import cached_property
+
+from django.db import models
+
+from annotator.corpus.scheme import Scheme
+from annotator.models.fields import SchemeField
+from annotator.models.people import User
+
+
+class Role(models.TextChoices):
+    """Each role may do all that the ones before it may."""
+
+    ANNOTATOR = "annotator"
+    ADJUDICATOR = "adjudicator"
+    LEAD = "lead"
+
+    def includes(self, other: "Role") -> bool:
+        return Role.values.index(self) >= Role.values.index(other)
+
+
+class Project(models.Model):
+    name = models.CharField(max_length=100, unique=True)
+    slug = models.SlugField(max_length=120, unique=True, allow_unicode=True)
+    created = models.DateTimeField(auto_now_add=True)
+    # Rises by one for each context whose submitted or gold markup changes.
+    data_version = models.PositiveBigIntegerField(default=0)
+    test_percent = models.PositiveSmallIntegerField(default=10)
+    lease_hours = models.PositiveIntegerField(default=48)
+
+    # The visitor's role, set by annotator.access.
+    role: Role
+
+    @cached_property
+    def scheme_version(self) -> "SchemeVersion":
+        return self.schemes.latest("number")
+
+    @property
+    def scheme(self) -> Scheme:
+        return self.scheme_version.definition
+
+    def note_changes(self, contexts: int = 1) -> None:
+        Project.objects.filter(pk=self.pk).update(data_version=models.F("data_version") + contexts)
+
+
+class SchemeVersion(models.Model):
+    """Never changed. A new version keeps every name that stored work uses, so the latest can read it all."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="schemes")
+    number = models.PositiveIntegerField()
+    definition = SchemeField()
+    note = models.CharField(max_length=300, blank=True)
+    author = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    created = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "number"], name="scheme_number")]
+
+    def __str__(self) -> str:
+        return f"Version {self.number}"
+
+
+class Membership(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="members")
+    user = models.ForeignKey(User, models.PROTECT, related_name="memberships")
+    role = models.CharField(max_length=20, choices=Role, default=Role.ANNOTATOR)
+    # Someone who has left keeps their row, since their work stays.
+    active = models.BooleanField(default=True)
+    joined = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "user"], name="one_membership")]
+
+
+class Invitation(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="invitations")
+    role = models.CharField(max_length=20, choices=Role)
+    code = models.CharField(max_length=64, unique=True)
+    author = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    expires = models.DateTimeField()

@@ -1,0 +1,1 @@
+"""Reads that turn rows into corpus values."""

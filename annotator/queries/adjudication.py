@@ -1,0 +1,47 @@
+from dataclasses import dataclass
+
+import msgspec
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+
+from annotator.corpus.adjudication import Decision, Merge, merge
+from annotator.models import Assignment, Context, Deliberation, Gold, Project
+from annotator.queries.work import Submission, submissions_of, submitted
+
+
+@dataclass(frozen=True)
+class Case:
+    """A context's annotations, merged under the decisions taken so far."""
+
+    submissions: list[Submission]
+    decisions: dict[str, Decision]
+    merge: Merge
+    # Whether there are decisions that are not yet gold.
+    under_way: bool
+
+    @property
+    def revisions(self) -> list[int]:
+        return sorted(submission.revision for submission in self.submissions)
+
+
+def case_of(context: Context) -> Case:
+    """Adjudicating again starts from the decisions that made the present gold."""
+    deliberation = Deliberation.objects.filter(context=context).first()
+    record = deliberation or context.gold
+    decisions = msgspec.convert(record.decisions if record else {}, dict[str, Decision])
+    submissions = submissions_of(context)
+    merged = merge({one.name: one.markup for one in submissions}, context.project.scheme, decisions)
+    return Case(submissions, decisions, merged, deliberation is not None)
+
+
+def awaiting_gold(project: Project) -> QuerySet[Context]:
+    """Submitted by several people, with nobody still at work on it."""
+    several = submitted(project).values("context").annotate(people=Count("pk")).filter(people__gt=1).values("context")
+    pending = Assignment.objects.filter(context=OuterRef("pk"), state__in=(Assignment.State.OPEN, Assignment.State.RESERVED))
+    return project.contexts.filter(~Exists(pending), pk__in=several, gold=None)
+
+
+def outdated_gold(project: Project) -> QuerySet[Context]:
+    """Gold that was settled here, and has had an annotation revised or added since."""
+    seen = Gold.revisions.through.objects.filter(gold=OuterRef("context__gold"), revision=OuterRef("revision"))
+    unseen = submitted(project).filter(~Exists(seen), ~Q(context__gold__method=Gold.Method.IMPORTED), context__gold__isnull=False)
+    return project.contexts.filter(pk__in=unseen.values("context"))

@@ -1,0 +1,89 @@
+"""The work that an agreement report is about."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from django.db.models import Count, Q, QuerySet
+
+from annotator.corpus.agreement.versions import Shared
+from annotator.corpus.errors import InputError
+from annotator.corpus.wording import counted, quoted
+from annotator.models import AgreementReport, Annotation, Context, Project, Round
+from annotator.queries.work import submitted, with_submissions
+
+BLIND, ASSISTED = "blind", "assisted"
+
+
+@dataclass(frozen=True)
+class Scope:
+    project: Project
+    key: str
+    title: str
+    round: Round | None = None
+
+    def _eligible(self) -> QuerySet[Annotation]:
+        if self.round is None:
+            return self.project.annotations.filter(practice=False)
+        return self.project.annotations.filter(assignment__round=self.round, practice=self.round.kind == Round.Kind.TRAINING)
+
+    def annotations(self) -> QuerySet[Annotation]:
+        done = self._eligible().filter(state=Annotation.State.SUBMITTED)
+        if self.key == ASSISTED:
+            return done.filter(context__in=submitted(self.project).filter(revision__assisted=True).values("context"))
+        return done.filter(revision__assisted=False)
+
+    def context_ids(self) -> QuerySet[Annotation, dict[str, int]]:
+        return self.annotations().values("context").annotate(people=Count("pk")).filter(people__gt=1).values("context")
+
+    def names(self) -> list[str]:
+        involved = self.annotations().filter(context__in=self.context_ids())
+        return sorted(involved.values_list("user__username", flat=True).distinct())
+
+    def shared(self, names: list[str]) -> Iterator[Shared]:
+        ids = sorted(row["context"] for row in self.context_ids())
+        for at in range(0, len(ids), 500):
+            contexts = Context.objects.filter(pk__in=ids[at : at + 500]).only("content", "sentences", "tokens")
+            for context, submissions in with_submissions(contexts, self.annotations()):
+                # Work that came in since `names` was read waits for the next report.
+                markups = {submission.name: submission.markup for submission in submissions if submission.name in names}
+                if len(markups) > 1:
+                    yield Shared(context.pk, context.text, markups, max(submission.created for submission in submissions))
+
+    def left_out(self) -> list[str]:
+        alone = self.annotations().exclude(context__in=self.context_ids()).count()
+        counts = self._eligible().aggregate(
+            assisted=Count("pk", filter=Q(state=Annotation.State.SUBMITTED, revision__assisted=True)),
+            skipped=Count("pk", filter=Q(state=Annotation.State.SKIPPED)),
+            drafts=Count("pk", filter=Q(state=Annotation.State.DRAFT, draft__isnull=False)),
+        )
+        reasons = [
+            (alone, "context", "with only one annotation to compare"),
+            (counts["assisted"] * (self.key != ASSISTED), "annotation", "made with suggestions, which are reported apart"),
+            (counts["skipped"] * (self.key != ASSISTED), "annotation", "skipped"),
+            (counts["drafts"] * (self.key != ASSISTED), "draft", "not yet submitted"),
+        ]
+        return [f"{counted(count, noun)} {why}" for count, noun, why in reasons if count]
+
+    def latest_report(self) -> AgreementReport | None:
+        return self.project.reports.defer("evidence").filter(scope=self.key).first()
+
+
+def scopes(project: Project) -> list[Scope]:
+    rounds = sorted(project.rounds.all(), key=lambda round: round.order)
+    return [
+        Scope(project, BLIND, "All blind work"),
+        *(Scope(project, f"round-{round.pk}", round.name, round) for round in rounds),
+        Scope(project, ASSISTED, "Work with suggestions"),
+    ]
+
+
+def scope_named(project: Project, name: str) -> Scope:
+    """By its key, or by the name of its round."""
+    for scope in scopes(project):
+        if name == scope.key or (scope.round and name.casefold() == scope.title.casefold()):
+            return scope
+    raise InputError(f"This project has no round {quoted(name)}.")
+
+
+def is_current(report: AgreementReport, project: Project) -> bool:
+    return (report.data_version, report.scheme_id) == (project.data_version, project.scheme_version.pk)

@@ -1,0 +1,21 @@
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from annotator.corpus.scores import Tally
+from annotator.models import Annotation, Project, Revision, Round
+
+
+def open_rounds(project: Project, user_id: int) -> list[Round]:
+    """The rounds that this person may work in, in the order in which they are worked."""
+    named = Exists(Round.people.through.objects.filter(round=OuterRef("pk"), user=user_id))
+    return sorted(project.rounds.filter(Q(everyone=True) | named, is_open=True), key=lambda round: round.order)
+
+
+def first_tries(annotations: QuerySet[Annotation]) -> dict[int, Tally]:
+    """Each person's spans against gold, as first submitted: a revision made after seeing the gold doesn't count."""
+    revisions = Revision.objects.filter(annotation__in=annotations.filter(context__gold__isnull=False)).order_by("-pk")
+    rows = revisions.values_list("annotation", "annotation__user", "markup", "annotation__context__gold__markup")
+    tallies: dict[int, Tally] = {}
+    for _, user, theirs, gold in {row[0]: row for row in rows}.values():
+        tally = Tally.of((span.key for span in theirs.spans), (span.key for span in gold.spans))
+        tallies[user] = tallies.get(user, Tally()) + tally
+    return tallies

@@ -1,0 +1,106 @@
+"""Submitted work and gold, as corpus values."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import NamedTuple, cast
+
+from django.db.models import QuerySet
+
+from annotator.corpus.errors import InputError
+from annotator.corpus.formats.records import Record, Split
+from annotator.corpus.markup import Markup
+from annotator.corpus.scores import most_central
+from annotator.corpus.wording import listed, quoted
+from annotator.models import Annotation, Context, Project
+
+GOLD, MODEL = "gold", "model"
+_CHUNK = 500
+
+
+class Submission(NamedTuple):
+    name: str
+    revision: int
+    markup: Markup
+    created: datetime
+    assisted: bool
+
+
+def submitted(project: Project) -> QuerySet[Annotation]:
+    """The work that counts: skipped contexts, drafts and practice on gold don't."""
+    return project.annotations.filter(state=Annotation.State.SUBMITTED, practice=False)
+
+
+def with_submissions(
+    contexts: QuerySet[Context], annotations: QuerySet[Annotation]
+) -> Iterator[tuple[Context, list[Submission]]]:
+    """In import order, a few hundred in memory at a time."""
+    last = 0
+    while chunk := list(contexts.filter(pk__gt=last).order_by("pk")[:_CHUNK]):
+        last = chunk[-1].pk
+        rows = annotations.filter(context__in=[context.pk for context in chunk]).values_list(
+            "context", "user__username", "revision", "revision__markup", "revision__created", "revision__assisted"
+        )
+        found: defaultdict[int, list[Submission]] = defaultdict(list)
+        for context_id, *row in rows:
+            found[context_id].append(Submission._make(row))
+        for context in chunk:
+            yield context, sorted(found[context.pk], key=lambda submission: submission.revision)
+
+
+def submissions_of(context: Context) -> list[Submission]:
+    return next(with_submissions(Context.objects.filter(pk=context.pk), submitted(context.project)))[1]
+
+
+def record_of(context: Context, markup: Markup | None) -> Record:
+    split = cast(Split, context.split)
+    return Record(context.key, context.source.name, context.text, markup, split, context.before, context.after, context.metadata)
+
+
+def best_markup(project: Project, contexts: QuerySet[Context]) -> Iterator[tuple[Context, Markup]]:
+    """What a model learns from, or is scored on: a context's gold, or else its most central annotation."""
+    for context, submissions in with_submissions(contexts.select_related("gold"), submitted(project)):
+        if context.gold:
+            yield context, context.gold.markup
+        elif submissions:
+            yield context, most_central([submission.markup for submission in submissions], project.scheme)
+
+
+@dataclass
+class Selection:
+    """The contexts of an export. `origin` is "gold", "model", someone's name, or "" for gold or the only annotation."""
+
+    project: Project
+    origin: str = ""
+    split: str = ""
+    left_out: Counter[str] = field(default_factory=Counter)
+
+    def contexts(self) -> QuerySet[Context]:
+        contexts = self.project.contexts.select_related("source", "gold")
+        return contexts.filter(split=self.split) if self.split else contexts
+
+    def records(self) -> Iterator[Record]:
+        """For "model" the records are unmarked. Fills `left_out` as it goes."""
+        for context, submissions in with_submissions(self.contexts(), self._annotations()):
+            if self.origin == MODEL:
+                yield record_of(context, None)
+            elif context.gold and self.origin in ("", GOLD):
+                yield record_of(context, context.gold.markup)
+            elif len(submissions) == 1:
+                yield record_of(context, submissions[0].markup)
+            elif submissions:
+                self.left_out["with several annotations and no gold yet"] += 1
+            else:
+                reasons = {"": "that nobody has submitted", GOLD: "without gold"}
+                self.left_out[reasons.get(self.origin, f"that {self.origin} has not submitted")] += 1
+
+    def _annotations(self) -> QuerySet[Annotation]:
+        if self.origin in (GOLD, MODEL):
+            return Annotation.objects.none()
+        if not self.origin:
+            return submitted(self.project)
+        if not (member := self.project.members.filter(user__username__iexact=self.origin).first()):
+            names = self.project.members.order_by("user__username").values_list("user__username", flat=True)
+            raise InputError(f"{quoted(self.origin)} is nobody in this project. Choose {listed([GOLD, MODEL, *names], 'or')}.")
+        return submitted(self.project).filter(user=member.user_id)

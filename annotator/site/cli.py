@@ -1,0 +1,34 @@
+"""The `rubricator` command."""
+
+import os
+import sys
+
+import django
+from django.conf import settings
+from django.core.management import call_command, execute_from_command_line
+from django.db import connection
+from filelock import FileLock
+
+_WITHOUT_DATABASE = {"help", "version", "check", "migrate", "makemigrations", "showmigrations", "spectacular"}
+
+
+def main() -> None:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "annotator.site.settings"
+    command = sys.argv[1] if len(sys.argv) > 1 else "help"
+    asks_for_help = command.startswith("-") or not {"-h", "--help"}.isdisjoint(sys.argv)
+    try:
+        if command not in _WITHOUT_DATABASE and not asks_for_help and (settings.EMBEDDED_DATABASE or command == "serve"):
+            _migrate()
+        execute_from_command_line(["rubricator", *sys.argv[1:]])
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _migrate() -> None:
+    django.setup()
+    from django.db.migrations.executor import MigrationExecutor
+
+    with FileLock(settings.HOME / "migrate.lock"):
+        executor = MigrationExecutor(connection)
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            call_command("migrate", verbosity=0)

@@ -1,0 +1,89 @@
+"""An annotator's pages."""
+
+from typing import Any
+
+import msgspec
+from django.core.paginator import Paginator
+from django.db.models import Count, Q, Sum
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.views.decorators.csrf import ensure_csrf_cookie
+from django_htmx.http import HttpResponseClientRedirect
+
+from annotator.access import own_annotation, project_for, signed_in
+from annotator.corpus.adjudication import merge
+from annotator.models import Annotation, Assignment, Project, Question, Role
+from annotator.queries.rounds import first_tries
+from annotator.views.comparison import aligned_rows, described
+
+_SHOWN = {
+    "": ("All", Q()),
+    "unsure": ("Unsure", Q(unsure=True)),
+    "skipped": ("Skipped", Q(state=Annotation.State.SKIPPED)),
+    "drafts": ("Not yet submitted", Q(state=Annotation.State.DRAFT) | Q(state=Annotation.State.SUBMITTED, draft__isnull=False)),
+}
+
+
+def editor_page(request: HttpRequest, project: Project, tab: str, **start: Any) -> HttpResponse:
+    if "HX-Request" in request.headers:
+        return HttpResponseClientRedirect(request.get_full_path())
+    setup = {
+        "api": reverse("api-projects").removesuffix("projects/"),
+        "project": project.slug,
+        "user": request.user.pk,
+        "scheme": {"number": project.scheme_version.number, "definition": project.scheme},
+        "pages": {name: reverse(name, args=[project.slug]) for name in ("annotate", "my-work", "rubric")} | {"sign-in": reverse("sign-in")},
+        **start,
+    }
+    return render(request, "annotating/editor.html", {"project": project, "tab": tab, "setup": msgspec.to_builtins(setup)})
+
+
+@ensure_csrf_cookie
+def annotate(request: HttpRequest, slug: str, id: int | None = None) -> HttpResponse:
+    project = project_for(request.user, slug, Role.ANNOTATOR)
+    if id is not None and own_annotation(request.user, id).project_id != project.pk:
+        raise Http404
+    return editor_page(request, project, "annotate", annotation=id)
+
+
+def my_work(request: HttpRequest, slug: str) -> HttpResponse:
+    project = project_for(request.user, slug, Role.ANNOTATOR)
+    mine = project.annotations.filter(user=signed_in(request.user))
+    shown = request.GET.get("show", "") if request.GET.get("show") in _SHOWN else ""
+    listed = mine.filter(_SHOWN[shown][1]).select_related("context", "revision", "assignment").order_by("-pk")
+    parts = {
+        "project": project,
+        "page": Paginator(listed, 25).get_page(request.GET.get("page")),
+        "filters": {key: title for key, (title, _) in _SHOWN.items()},
+        "shown": shown,
+        "totals": mine.aggregate(
+            started=Count("pk"),
+            submitted=Count("pk", filter=Q(state=Annotation.State.SUBMITTED)),
+            minutes=Sum("active_seconds", default=0) / 60,
+        ),
+        "questions": Question.objects.filter(annotation__in=mine).select_related("annotation__context").order_by("answer_seen", "-pk")[:20],
+    }
+    return render(request, "annotating/my_work.html", parts)
+
+
+def feedback(request: HttpRequest, slug: str, id: int) -> HttpResponse:
+    """After a training context, and only then, its author sees the gold."""
+    annotation = own_annotation(request.user, id)
+    project, context = annotation.project, annotation.context
+    first = annotation.revisions.order_by("pk").first()
+    if project.slug != slug or annotation.assignment.reason != Assignment.Reason.TRAINING or not first or not context.gold:
+        raise Http404
+    versions = {"Gold": context.gold.markup, "You": first.markup}
+    in_round = project.annotations.filter(user=annotation.user_id, assignment__round=annotation.assignment.round_id)
+    parts = {
+        "project": project,
+        "annotation": annotation,
+        "rows": aligned_rows(context.text, versions, project.scheme),
+        "differences": [described(dispute, context.text, project.scheme) for dispute in merge(versions, project.scheme, {}).disputes],
+        "f1": first_tries(Annotation.objects.filter(pk=id))[annotation.user_id].f1,
+        "f1_so_far": first_tries(in_round)[annotation.user_id].f1,
+        "done": in_round.filter(state=Annotation.State.SUBMITTED).count(),
+        "round": annotation.assignment.round,
+    }
+    return render(request, "annotating/feedback.html", parts)

@@ -1,0 +1,118 @@
+"""Lists of contexts: a search, the contexts behind a figure, those that await gold, and the concordance."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import Any
+
+from django import forms
+from django.core.paginator import Paginator
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from annotator.access import project_for
+from annotator.corpus.adjudication import merge
+from annotator.corpus.errors import InputError
+from annotator.corpus.markup import Markup
+from annotator.models import Context, Project, Role
+from annotator.queries import search
+from annotator.queries.adjudication import awaiting_gold, outdated_gold
+from annotator.queries.agreement import BLIND
+from annotator.queries.work import Submission, submitted, with_submissions
+from annotator.views.marked import marked_sentences
+
+
+class SearchForm(forms.Form):
+    words = forms.CharField(required=False, max_length=200, widget=forms.SearchInput)
+    span = forms.CharField(label="Span text", required=False, max_length=200, widget=forms.SearchInput)
+
+    def __init__(self, request: HttpRequest, project: Project) -> None:
+        super().__init__(request.GET, label_suffix="")
+        people = project.members.order_by("user__username").values_list("user", "user__username")
+        names = [(name, name) for name in (*project.scheme.label, *project.scheme.relations)]
+        self.fields["label"] = forms.ChoiceField(required=False, choices=[("", "Any"), *names])
+        self.fields["person"] = forms.TypedChoiceField(required=False, choices=[("", "Anyone"), *people], coerce=int, empty_value=None)
+        self.fields["state"] = forms.ChoiceField(required=False, choices=[("", "Any"), *search.STATES.items()])
+        self.fields["flag"] = forms.ChoiceField(required=False, choices=[("", "Any"), *search.FLAGS.items()])
+
+
+@dataclass(frozen=True)
+class Chosen:
+    contexts: QuerySet[Context]
+    form: SearchForm
+    filters: search.Filters
+    title: str
+
+
+def chosen_contexts(request: HttpRequest, project: Project, default_state: str = "") -> Chosen:
+    """What the query string asks for. `default_state` applies where it asks for nothing."""
+    form = SearchForm(request, project)
+    form.is_valid()
+    filters, key = search.Filters(**form.cleaned_data), request.GET.get("evidence")
+    if filters == search.Filters() and not key:
+        filters = replace(filters, state=default_state)
+    contexts, title = search.search(project, filters), ""
+    if key:
+        reports = project.reports.filter(scope=request.GET.get("scope", BLIND).replace("\0", ""))
+        entry = (reports.values_list("evidence", flat=True).first() or {}).get(key)
+        if entry is None:
+            raise InputError("That figure is no longer in the report. Open it again from the Agreement page.")
+        contexts, title = contexts.filter(pk__in=entry["contexts"]), entry["title"]
+    return Chosen(contexts, form, filters, title)
+
+
+def _row(context: Context, submissions: list[Submission], project: Project, filters: search.Filters) -> dict[str, Any]:
+    merged = merge({one.name: one.markup for one in submissions}, project.scheme, {})
+    wanted = search.normalised(filters.span or next(iter(filters.words.split()), ""))
+    markups = [*([context.gold.markup] if context.gold else []), *(one.markup for one in submissions), Markup()]
+    places = [
+        (span.start, markup)
+        for markup in markups
+        for span in markup.spans
+        if filters.label in ("", span.label) and (filters.label or filters.span)
+        if search.normalised(filters.span) in search.normalised(context.text.quote(span.fragments))
+    ]
+    if wanted and not filters.span:
+        places.insert(0, (max(context.content.lower().find(wanted), 0), markups[0]))
+    places += [(dispute.place[0], markups[0]) for dispute in merged.disputes]
+    offset, markup = [*places, (markups[0].spans[0].start if markups[0].spans else 0, markups[0])][0]
+    return {
+        "context": context,
+        "pieces": marked_sentences(context.text, markup, project.scheme)[context.text.sentence_at(offset)],
+        "people": len(submissions),
+        "disagreements": Counter(dispute.kind for dispute in merged.disputes).items(),
+    }
+
+
+def _listing(request: HttpRequest, project: Project, chosen: Chosen) -> dict[str, Any]:
+    page = Paginator(chosen.contexts.values_list("pk", flat=True), 25).get_page(request.GET.get("page"))
+    found = with_submissions(Context.objects.filter(pk__in=list(page)).select_related("gold"), submitted(project))
+    rows = [_row(context, submissions, project, chosen.filters) for context, submissions in found]
+    return {"project": project, "page": page, "rows": rows, "chosen": chosen}
+
+
+def browse(request: HttpRequest, slug: str) -> HttpResponse:
+    project = project_for(request.user, slug, Role.ADJUDICATOR)
+    return render(request, "browse/browse.html", _listing(request, project, chosen_contexts(request, project)))
+
+
+def adjudicate(request: HttpRequest, slug: str) -> HttpResponse:
+    project = project_for(request.user, slug, Role.ADJUDICATOR)
+    counts = {
+        "awaiting": awaiting_gold(project).count(),
+        "outdated": outdated_gold(project).count(),
+        "job": project.jobs.filter(kind="unanimous").order_by("pk").last(),
+    }
+    return render(request, "adjudication/queue.html", _listing(request, project, chosen_contexts(request, project, "awaiting")) | counts)
+
+
+def concordance(request: HttpRequest, slug: str) -> HttpResponse:
+    project = project_for(request.user, slug, Role.ADJUDICATOR)
+    phrase = request.GET.get("phrase", "").replace("\0", "").strip()[:200]
+    parts: dict[str, Any] = {"project": project, "phrase": phrase}
+    if phrase:
+        groups, parts["more"] = search.concordance(project, phrase, project.contexts.order_by("pk"))
+        parts["groups"] = [(project.scheme.label.get(label), whole, lines) for (label, whole), lines in groups.items()]
+    else:
+        parts["varied"] = [(words, [(project.scheme.label.get(name), uses) for name, uses in labels]) for words, labels in search.varied_phrases(project)]
+    return render(request, "browse/concordance.html", parts)

@@ -1,0 +1,45 @@
+"""What the pages' forms share."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from django import forms
+from django.forms.renderers import TemplatesSetting
+from django.http import HttpRequest
+
+from annotator.corpus.errors import InputError
+
+F = TypeVar("F", bound=forms.BaseForm)
+T = TypeVar("T")
+
+
+class Renderer(TemplatesSetting):
+    form_template_name = "form.html"
+
+
+def bound(kind: type[F], request: HttpRequest, **options: Any) -> F:
+    """The form with what was posted, or empty for a GET."""
+    posted = (request.POST, request.FILES) if request.method == "POST" else ()
+    return kind(*posted, label_suffix="", **options)  # type: ignore[misc]
+
+
+def attempt(form: forms.BaseForm, action: Callable[[dict[str, Any]], T]) -> T | None:
+    """Run the action on a valid form. If it refuses, the form shows why and keeps what was typed."""
+    if form.is_valid():
+        try:
+            return action(form.cleaned_data)
+        except InputError as error:
+            form.add_error(None, str(error))
+    return None
+
+
+def percent_field(label: str, help_text: str = "", maximum: int = 100, **options: Any) -> forms.IntegerField:
+    return forms.IntegerField(label=label, help_text=help_text, min_value=0, max_value=maximum, **options)
+
+
+def number(request: HttpRequest, name: str) -> int:
+    """An id from a hidden field or button."""
+    value = request.POST.get(name, "")
+    if not value.isdecimal() or len(value) > 15:
+        raise InputError("This form is incomplete. Reload the page and try again.")
+    return int(value)

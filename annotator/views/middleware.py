@@ -1,0 +1,45 @@
+from collections.abc import Callable
+from urllib.parse import urlsplit
+
+from django.conf import settings
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils.http import url_has_allowed_host_and_scheme
+from django_htmx.http import HttpResponseClientRedirect
+
+from annotator.actions.annotating import InvalidMarkup
+from annotator.corpus.errors import InputError
+from annotator.views.errors import error_page
+
+_POLICY = "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'; object-src 'none'"
+
+
+class PageMiddleware:
+    """What all pages share: the content security policy, the upload limit, and what becomes of bad input."""
+
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        length = request.META.get("CONTENT_LENGTH") or ""
+        if length.isdigit() and int(length) > settings.MAX_UPLOAD_BYTES:
+            response = error_page(request, 413, "Too large", f"An upload may have {settings.MAX_UPLOAD_BYTES // 2**20} MB at most.")
+        else:
+            response = self.get_response(request)
+        if "HX-Request" in request.headers and urlsplit(response.get("Location", "")).path == reverse("sign-in"):
+            # Or the sign-in form would be swapped into a corner of the page.
+            response = HttpResponseClientRedirect(response["Location"])
+        response.headers.setdefault("Content-Security-Policy", _POLICY)
+        response.headers.setdefault("Cache-Control", "private, no-cache")
+        return response
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if not isinstance(error, InputError | InvalidMarkup):
+            return None
+        came_from = request.headers.get("Referer", "")
+        if request.method == "POST" and url_has_allowed_host_and_scheme(came_from, {request.get_host()}):
+            messages.error(request, str(error))
+            return redirect(came_from)
+        return error_page(request, 400, "That can't be done", str(error))

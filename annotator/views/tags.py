@@ -1,0 +1,66 @@
+"""Template tags and filters, available in every template."""
+
+from typing import Any
+
+from django import template
+from django.urls import reverse
+
+from annotator.apps import plugs
+from annotator.corpus import wording
+from annotator.corpus.examples import read_example
+from annotator.corpus.scheme import Scheme
+from annotator.models import Project, Role
+from annotator.views.marked import Piece, short_name
+
+register = template.Library()
+register.filter("figure", wording.figure)
+register.filter("interval", wording.interval)
+register.filter("listed", wording.listed)
+register.filter("short_name", short_name)
+
+
+@register.filter
+def counted(number: int, noun: str) -> str:
+    return wording.counted(number or 0, *noun.split(","))
+
+
+@register.filter
+def percent(share: float | None) -> str:
+    return "" if share is None else f"{share:.1%}".replace(".0%", "%")
+
+
+@register.filter
+def on_scale(value: float) -> str:
+    """Where a figure lies on an axis from 0 to 1, as an SVG length."""
+    return f"{100 * min(max(value, 0), 1):.1f}%"
+
+
+@register.filter
+def heat(value: float | None) -> str:
+    return "" if value is None else f"heat-{sum(value >= step for step in (0.4, 0.55, 2 / 3, 0.8, 0.9))}"
+
+
+@register.inclusion_tag("pieces.html")
+def example(source: str, scheme: Scheme) -> dict[str, Any]:
+    pieces = [(words, scheme.label.get(label)) for words, label in read_example(source, scheme)]
+    return {"pieces": [Piece(words, label, short_name(label) if label else "") for words, label in pieces]}
+
+
+@register.inclusion_tag("navigation.html")
+def navigation(project: Project, current: str) -> dict[str, Any]:
+    pages = [
+        (Role.LEAD, "overview", "Overview"),
+        (Role.ANNOTATOR, "annotate", "Annotate"),
+        (Role.ANNOTATOR, "my-work", "My work"),
+        (Role.ANNOTATOR, "rubric", "Rubric"),
+        (Role.ADJUDICATOR, "agreement", "Agreement"),
+        (Role.ADJUDICATOR, "adjudicate", "Adjudicate"),
+        (Role.ADJUDICATOR, "browse", "Browse"),
+        *((Role.LEAD, route, title) for plug in plugs() for route, title in plug.pages),
+        (Role.LEAD, "people", "People"),
+        (Role.LEAD, "plan", "Plan"),
+        (Role.LEAD, "files", "Files"),
+        (Role.LEAD, "releases", "Releases"),
+    ]
+    links = [(route, reverse(route, args=[project.slug]), title) for role, route, title in pages if project.role.includes(role)]
+    return {"links": links, "current": current}

@@ -1,0 +1,57 @@
+from django.contrib.auth.views import LogoutView
+from django.urls import include, path
+
+from annotator.views import accounts, adjudication, agreement, annotating, browse, files, people, plan, projects, rubric
+
+_in_a_project = [
+    path("", projects.project_home, name="project"),
+    path("overview/", projects.overview, name="overview"),
+    path("questions/answer/", projects.answer_question, name="answer-question"),
+    path("annotate/", annotating.annotate, name="annotate"),
+    path("annotate/<int:id>/", annotating.annotate, name="annotation"),
+    path("annotate/<int:id>/feedback/", annotating.feedback, name="feedback"),
+    path("my-work/", annotating.my_work, name="my-work"),
+    path("rubric/", rubric.rubric, name="rubric"),
+    path("rubric/<int:number>/", rubric.rubric, name="rubric-version"),
+    path("rubric/<int:number>/scheme.toml", rubric.download_scheme, name="scheme-file"),
+    path("rubric/edit/", rubric.edit_scheme, name="edit-scheme"),
+    path("rubric/preview/", rubric.preview_scheme, name="preview-scheme"),
+    path("agreement/", agreement.dashboard, name="agreement"),
+    path("adjudicate/", browse.adjudicate, name="adjudicate"),
+    path("adjudicate/unanimous/", adjudication.accept_unanimous, name="accept-unanimous"),
+    path("browse/", browse.browse, name="browse"),
+    path("concordance/", browse.concordance, name="concordance"),
+    path("people/", people.people, name="people"),
+    path("people/invite/", people.invite, name="invite"),
+    path("people/withdraw/", people.withdraw_invitation, name="withdraw-invitation"),
+    path("people/update/", people.update_member, name="update-member"),
+    path("plan/", plan.plan, name="plan"),
+    path("plan/new/<str:kind>/", plan.new_round, name="new-round"),
+    path("plan/<int:id>/", plan.edit_round, name="round"),
+    path("plan/<int:id>/delete/", plan.delete_round, name="delete-round"),
+    path("plan/<int:id>/waive/", plan.waive_training, name="waive-training"),
+    path("files/", files.files, name="files"),
+    path("files/export/", files.export, name="export"),
+    path("releases/", files.releases, name="releases"),
+    path("releases/<int:id>/", files.download_release, name="release-file"),
+]
+
+urlpatterns = [
+    path("", projects.projects, name="projects"),
+    path("demo/", projects.demo, name="demo"),
+    path("welcome/", accounts.first_account, name="first-account"),
+    path("sign-in/", accounts.SignIn.as_view(), name="sign-in"),
+    path("sign-out/", LogoutView.as_view(), name="sign-out"),
+    path("join/<slug:code>/", accounts.join, name="join"),
+    path("account/", accounts.account, name="account"),
+    path("account/password/", accounts.change_password, name="change-password"),
+    path("account/revoke/", accounts.revoke_token, name="revoke-token"),
+    path("projects/<str:slug>/", include(_in_a_project)),
+    path("contexts/<int:id>/", adjudication.context_page, name="context"),
+    path("contexts/<int:id>/decide/", adjudication.decide, name="decide"),
+    path("contexts/<int:id>/settle/", adjudication.settle, name="settle"),
+    path("contexts/<int:id>/edit/", adjudication.edit_gold, name="edit-gold"),
+    path("contexts/<int:id>/example/", adjudication.make_example, name="make-example"),
+    path("contexts/<int:id>/names/", adjudication.toggle_names, name="toggle-names"),
+    path("jobs/<int:id>/cancel/", files.cancel_job, name="cancel-job"),
+]
