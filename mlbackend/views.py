@@ -4,6 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from annotator.access import project_for, signed_in
+from annotator.corpus.scores import score_rows
 from annotator.models import Role, Split, Suggestion
 from mlbackend import loop, queries
 from mlbackend.learners.catalogue import LEARNERS
@@ -20,6 +21,7 @@ def model_page(request: HttpRequest, slug: str) -> HttpResponse:
         "project": project,
         "model": model,
         "method": LEARNERS[model.learner].summary if model else "",
+        "score_rows": score_rows(model.scores) if model and model.scores else [],
         "until_retraining": loop.changes_until_retraining(model, project) if model else None,
         "models": TrainedModel.objects.filter(project=project).order_by("-number")[:30],
         "job": project.jobs.filter(kind__in=("train", "suggest")).order_by("pk").last(),

@@ -141,6 +141,17 @@ class Scorer:
         }
 
 
+def score_rows(scores: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
+    """The tallies in a scorer's JSON that have anything in them, with their titles."""
+    rows = [
+        *((label, row) for label, row in scores["spans"].items() if label not in ("micro", "macro")),
+        ("All spans (micro)", scores["spans"]["micro"]),
+        ("Statements", scores["statements"]),
+        ("Links, end to end", scores["links"]),
+    ]
+    return [(title, row) for title, row in rows if row["f1"] is not None]
+
+
 def mean_of_defined(values: Iterable[float | None]) -> float | None:
     defined = [value for value in values if value is not None]
     return sum(defined) / len(defined) if defined else None

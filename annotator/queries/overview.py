@@ -36,7 +36,8 @@ class Person:
     # Cohen's kappa against everyone else on the scheme's first layer, with its interval and evidence.
     agreement: dict[str, Any] | None
     checks_f1: float | None
-    training: list[Qualification]
+    # Each result, and whether it lets them go on.
+    training: list[tuple[Qualification, bool]]
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,7 @@ def overview(project: Project, figures: dict[str, Any] | None) -> Overview:
     checks = first_tries(project.annotations.filter(assignment__reason=Assignment.Reason.CHECK))
     training = defaultdict(list)
     for result in Qualification.objects.filter(round__project=project).select_related("round"):
-        training[result.user_id].append(result)
+        training[result.user_id].append((result, result.passes(result.round.pass_mark)))
     first_layer = next(iter(figures["layers"].values())) if figures else {"people": []}
     against_the_rest = {row["name"]: row for row in first_layer["people"]}
     people = [

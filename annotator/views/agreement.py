@@ -5,6 +5,7 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.urls import reverse
 from django_htmx.http import reselect, retarget
 
 from annotator.access import project_for
@@ -64,6 +65,7 @@ def dashboard(request: HttpRequest, slug: str) -> HttpResponse:
         figures = report.figures
         parts |= {
             "figures": figures,
+            "behind_figure": f"{reverse('browse', args=[slug])}?scope={scope.key}&evidence=",
             "layers": [
                 layer | {"name": name, "grid": _pair_grid(layer), "matrix": _confusion_rows(layer), "points": _trend_points(layer)}
                 for name, layer in figures["layers"].items()

@@ -2,6 +2,7 @@ import json
 from argparse import ArgumentParser
 from typing import Any
 
+from annotator.corpus.scores import score_rows
 from annotator.corpus.wording import counted, figure
 from annotator.management.base import ProjectCommand, table
 from annotator.models import Split
@@ -19,15 +20,12 @@ class Command(ProjectCommand):
         scores = evaluate(self.project(name), options["split"], self.work)
         if options["json"]:
             return json.dumps(scores, indent=2)
-        rows = {
-            **{f"Spans, {label}" if label in ("micro", "macro") else label: row for label, row in scores["spans"].items()},
-            "Statements": scores["statements"],
-            "Links, end to end": scores["links"],
-            "Links given the spans, macro": {"f1": scores["links"]["macro_f1"], "support": scores["links"]["pairs"]},
-        }
-        lines = [
-            [title, *(figure(row[key], 3) if key in row else "" for key in ("precision", "recall", "f1")), str(row.get("support", ""))]
-            for title, row in rows.items()
+        rows = [
+            [title, *(figure(row[key], 3) for key in ("precision", "recall", "f1")), str(row["support"])]
+            for title, row in score_rows(scores)
         ]
+        rows.append(["All spans (macro)", "", "", figure(scores["spans"]["macro"]["f1"], 3), ""])
+        if pairs := scores["links"]["pairs"]:
+            rows.append(["Linked or not, given the spans (macro)", "", "", figure(scores["links"]["macro_f1"], 3), str(pairs)])
         heading = f"Model {scores['model']} ({scores['learner']}) on {counted(scores['contexts'], 'context')} of {scores['split']}"
-        return f"{heading}\n\n{table(['', 'Precision', 'Recall', 'F1', 'N'], lines)}"
+        return f"{heading}\n\n{table(['', 'Precision', 'Recall', 'F1', 'N'], rows)}"

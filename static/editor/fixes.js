@@ -1,0 +1,46 @@
+// The one-key remedy for a problem, where it has one.
+
+import { homeFor } from "./grouping.js";
+import { moveTo, removeLink } from "./linking.js";
+import { change, remove } from "./marking.js";
+import { byId, endOf, startOf, withoutLinks } from "./markup.js";
+import { tell } from "./state.js";
+import { viewOf } from "./view.js";
+import { quoted } from "./wording.js";
+
+/** { title, apply(state) }, or null. */
+export function fixFor(problem, state) {
+  const { text, scheme, work } = state;
+  const view = viewOf(state);
+  const span = view.span.get(problem.spans[0]);
+  const link = byId(work.markup.links).get(problem.links[0]);
+  const cover = (fragment) => (now) => change(now, span, { fragments: [fragment] });
+  const removal = span && { title: `Remove ${quoted(text.quote(span.fragments), 20)}`, apply: (now) => remove(now, [span.id]) };
+
+  if (problem.fix) {
+    const grows = problem.fix[0] < startOf(span) || problem.fix[1] > endOf(span);
+    return { title: grows ? "Include it" : "Leave it out", apply: cover(problem.fix) };
+  }
+  if (problem.code === "extent") {
+    const [, sentenceEnd] = text.sentences[text.sentenceAt(startOf(span))];
+    return { title: "Fit it to its sentence", apply: cover([startOf(span), sentenceEnd]) };
+  }
+  if (problem.code === "gaps") return { title: "Close the gap", apply: cover([startOf(span), endOf(span)]) };
+  if (["no-anchor", "two-anchors", "link-limit", "link-reach"].includes(problem.code) && scheme.elementRoles.has(span.label)) {
+    const home = homeFor(span, withoutLinks(work.markup, (each) => each.target === span.id), state);
+    return home ? { title: `Put it in statement ${view.numbers.get(home.id)}`, apply: (now) => moveTo(now, span, home) } : removal;
+  }
+  return link ? { title: "Remove the link", apply: (now) => removeLink(now, link) } : (removal ?? null);
+}
+
+/** The problems of the span in focus come first; otherwise errors before hints. */
+export function problemsInTurn(state) {
+  const { problems } = viewOf(state);
+  const isOwn = (problem) => problem.spans[0] === state.focus;
+  return [...problems.filter(isOwn), ...problems.filter((problem) => !isOwn(problem))];
+}
+
+export function applyFirstFix(state) {
+  const [problem] = problemsInTurn(state);
+  return (problem && fixFor(problem, state)?.apply(state)) ?? tell(state, "There is nothing to fix with a key.");
+}

@@ -1,0 +1,20 @@
+// Key presses as the command table names them, and as people read them.
+
+const IS_APPLE = /Mac|iPhone|iPad/.test(globalThis.navigator?.platform ?? "");
+const SHOWN = { ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓", Escape: "Esc", Delete: "Del", Mod: IS_APPLE ? "⌘" : "Ctrl" };
+
+export function keyName(event) {
+  let key = event.key === " " ? "Space" : event.key;
+  // On a Hebrew or Russian layout the letters keep the places that they have on a Latin one.
+  if (/^[^ -~]$/u.test(key) && /^Key[A-Z]$/.test(event.code)) key = event.code.slice(3);
+  const isLetter = /^[a-z]$/i.test(key);
+  // Whether a digit or a sign needs Shift depends on the layout.
+  const shift = event.shiftKey && (isLetter || key.length > 1);
+  const modifiers = [(event.ctrlKey || event.metaKey) && "Mod", event.altKey && "Alt", shift && "Shift"];
+  return [...modifiers.filter(Boolean), isLetter ? key.toLowerCase() : key].join("+");
+}
+
+export function shownKey(name) {
+  const parts = name === "+" ? [name] : name.split("+");
+  return parts.map((part) => SHOWN[part] ?? (part.length === 1 ? part.toUpperCase() : part)).join(" ");
+}

@@ -1,0 +1,72 @@
+// The toolbar above the text, and the footer below it.
+
+import { cursor } from "../selection.js";
+import { counted } from "../wording.js";
+import { commandButton, h, patch } from "./dom.js";
+
+const MOST_COUNTED = 1000;
+const spacer = ["spacer", () => h("span.grow")];
+const pressed = (isOn) => ({ selector: ".plain", "aria-pressed": String(Boolean(isOn)) });
+
+export function drawToolbar(container, editor) {
+  const { state } = editor;
+  const { text, scheme } = state;
+  const at = cursor(state);
+  const isEarly = Boolean(at) && text.sentenceAt(at[0]) < text.sentences.length - 1;
+  patch(container, [
+    ...scheme.labels.map((label) => commandButton(editor, `label ${label.name}`, label.name, {
+      selector: ".label", hue: label.colour, title: label.definition, disabled: isEarly && label.place === "last-sentence",
+    })),
+    spacer,
+    commandButton(editor, "undo", "Undo", { selector: ".plain", showsKey: false }),
+    commandButton(editor, "redo", "Redo", { selector: ".plain", showsKey: false }),
+    commandButton(editor, "exact", "By character", { ...pressed(state.exact), showsKey: false }),
+    commandButton(editor, "guide", "Guide", pressed(state.guide)),
+    commandButton(editor, "types", "Types", { selector: ".plain" }),
+    commandButton(editor, "rubric", "Rubric", { selector: ".plain", showsKey: false }),
+    commandButton(editor, "help", "Keys", { selector: ".plain" }),
+  ]);
+}
+
+function saveStatus({ saver, item, setup }) {
+  const kept = saver.isBackedUp ? "Your work is kept in this browser." : "Keep this page open.";
+  if (saver.status === "failed" && saver.failure.isSignedOut) {
+    return [["signed out", kept], () => h("span.status.failure", { role: "alert" },
+      "Not saved: you are signed out. ", h("a", { href: setup.pages["sign-in"], target: "_blank" }, "Sign in"), ` and come back. ${kept}`)];
+  }
+  const isRevising = item.state === "submitted";
+  const words = {
+    saved: isRevising ? "Submitted before. Changes count once you submit again." : "Saved",
+    saving: "Saving…",
+    local: "Not yet gold",
+    failed: `Not saved. ${saver.failure?.message} ${kept}`,
+  }[saver.url || saver.hasUnsaved ? saver.status : "local"];
+  const isFailure = saver.status === "failed";
+  return [["status", words], () => h(isFailure ? "span.status.failure" : "span.status.quiet", { role: isFailure && "alert", "data-status": saver.status }, words)];
+}
+
+function progress({ item, setup }) {
+  const { done, left, answers } = item.progress;
+  const words = `${done.toLocaleString("en")} done, ${left.toLocaleString("en")}${left >= MOST_COUNTED ? "+" : ""} left`;
+  return [["progress", item.progress], () => h("a.progress", { href: setup.pages["my-work"] }, words, answers > 0 && ` · ${counted(answers, "new answer")}`)];
+}
+
+export function drawFooter(container, editor) {
+  const { item, state, setup } = editor;
+  const { before, after, id } = item.context;
+  const plain = { selector: ".plain", showsKey: false };
+  const name = `${item.training ? "Training · " : ""}${id}`;
+  patch(container, [
+    commandButton(editor, "earlier", "←", { ...plain, "aria-label": "My previous context", disabled: !item.earlier }),
+    commandButton(editor, "later", "→", { ...plain, "aria-label": "My next context", disabled: !item.later && item.state === "draft" }),
+    [["id", name], () => h("span.context-id.clipped", { title: id }, name)],
+    item.progress && progress(editor),
+    (before || after) && commandButton(editor, "around", "Text around", { ...plain, ...pressed(editor.showsAround) }),
+    saveStatus(editor),
+    commandButton(editor, "unsure", "Unsure", { ...plain, ...pressed(state.work.unsure) }),
+    commandButton(editor, "ask", "Ask", plain),
+    commandButton(editor, "skip", "Skip", { ...plain, disabled: item.state === "submitted" }),
+    setup.gold && ["back", () => h("a", { href: setup.gold.back }, "Back")],
+    commandButton(editor, "submit", setup.gold ? "Save as gold" : "Submit", { selector: ".primary" }),
+  ]);
+}

@@ -1,0 +1,38 @@
+// Links, as arcs in the margin from the line of the source to the line of the target.
+
+import { viewOf } from "../view.js";
+import { h, patch } from "./dom.js";
+import { boxesOf } from "./marks.js";
+
+const WIDTH = 52;
+const STAGGER = 6;
+
+export function drawLinks(sheet, state) {
+  const { scheme } = state;
+  const view = viewOf(state);
+  const bright = [state.focus, view.statementOf.get(state.focus ?? state.building)?.anchor.id];
+  const used = new Map();
+  const heights = new Map();
+
+  /** Spans on one line get heights of their own. */
+  function heightOf(id) {
+    const [box] = boxesOf(sheet, view.span.get(id));
+    if (box && !heights.has(id)) {
+      const turn = used.get(box.y) ?? 0;
+      used.set(box.y, turn + 1);
+      heights.set(id, Math.round(box.y + box.height / 3 + (turn % 4) * STAGGER));
+    }
+    return heights.get(id) ?? 0;
+  }
+
+  const arcs = view.links.filter((link) => !scheme.link.get(link.type).role).map((link) => {
+    const [from, to] = [heightOf(link.source), heightOf(link.target)];
+    const reach = Math.min(WIDTH, 16 + 2.2 * Math.sqrt(Math.abs(to - from)));
+    const head = scheme.link.get(link.type).symmetric ? "" : `M 8 ${to - 4} L 3 ${to} L 8 ${to + 4}`;
+    const d = `M 3 ${from} C ${1.3 * reach} ${from}, ${1.3 * reach} ${to}, 3 ${to} ${head}`;
+    const classes = { bright: bright.includes(link.source) || bright.includes(link.target), suggested: link.suggested };
+    const hue = scheme.label.get(view.span.get(link.target).label).colour;
+    return [[d, classes, hue], () => h("g.arc", { hue, classes }, h("path", { d }), h("circle", { cx: 3, cy: from, r: 2.5 }))];
+  });
+  patch(sheet.margin, arcs);
+}

@@ -1,0 +1,93 @@
+// Spans, drawn behind the words: a tint, an underline, and a tag in the space between the lines.
+
+import { pickable } from "../linking.js";
+import { endOf, startOf } from "../markup.js";
+import { viewOf } from "../view.js";
+import { percent } from "../wording.js";
+import { h, patch } from "./dom.js";
+
+const LANE_PIXELS = 3;
+const TAG_FONT = '600 10px "Source Sans", system-ui';
+const ruler = document.createElement("canvas").getContext("2d");
+const tagWidths = new Map();
+
+const placed = ({ x, y, width, height }) => ({ left: `${x}px`, top: `${y}px`, width: `${width}px`, height: `${height}px` });
+export const boxesOf = (sheet, span) => span.fragments.flatMap((fragment) => sheet.boxes(...fragment));
+
+export function tagOf(span, view, scheme) {
+  return `${scheme.label.get(span.label).tag} ${view.numbers.get(span.id) ?? ""}`.trim();
+}
+
+function tagWidth(words) {
+  if (!tagWidths.has(words)) {
+    ruler.font = TAG_FONT;
+    tagWidths.set(words, ruler.measureText(words).width + 6);
+  }
+  return tagWidths.get(words);
+}
+document.fonts.addEventListener("loadingdone", () => tagWidths.clear());
+
+/** Overlapping spans each get an underline of their own. `spans` are in reading order. */
+function lanesOf(spans) {
+  const ends = [];
+  return spans.map((span) => {
+    const free = ends.findIndex((end) => end <= startOf(span));
+    const lane = free < 0 ? ends.length : free;
+    ends[lane] = endOf(span);
+    return Math.min(lane, 3);
+  });
+}
+
+export function drawMarks(sheet, state) {
+  const { scheme, selection } = state;
+  const view = viewOf(state);
+  const lanes = lanesOf(view.spans);
+  const letters = pickable(state);
+  const severity = new Map(view.problems.toReversed().map((problem) => [problem.spans[0], problem.severity]));
+  const building = view.statementOf.get(state.building);
+  const [under, tags, over] = [[], [], []];
+
+  view.spans.forEach((span, at) => {
+    const hue = scheme.label.get(span.label).colour;
+    const boxes = boxesOf(sheet, span);
+    const classes = { suggested: span.suggested, focus: span.id === state.focus, error: severity.get(span.id) === "error" };
+    for (const box of boxes) {
+      const style = placed({ ...box, height: box.height + 1 + lanes[at] * LANE_PIXELS });
+      under.push([[span.id, span.label, classes, style], () => h("div.mark", { hue, classes, style, "data-label": span.label })]);
+    }
+    const sign = { error: " ✕", hint: " !" }[severity.get(span.id)] ?? (span.note ? " ✎" : "");
+    const words = letters.get(span.id)?.toUpperCase() ?? tagOf(span, view, scheme) + (span.suggested ? ` ${percent(span.confidence)}` : sign);
+    const isBuilding = Boolean(building) && view.statementOf.get(span.id) === building;
+    const tag = { id: span.id, hue, classes: { ...classes, letter: letters.has(span.id), building: isBuilding } };
+    span.fragments.forEach((fragment, part) => {
+      const [box] = sheet.boxes(...fragment);
+      if (box) tags.push({ ...tag, words: part ? `…${words}` : words, x: box.x, y: box.y });
+    });
+    if (classes.focus && boxes.length) over.push(...handles(span, boxes, sheet));
+  });
+
+  // Tags on one line make room for each other.
+  tags.sort((a, b) => a.y - b.y || a.x - b.x);
+  tags.forEach((tag, at) => {
+    const left = tags[at - 1];
+    if (left?.y === tag.y) tag.x = Math.max(tag.x, left.x + tagWidth(left.words) + 1);
+    const style = { left: `${tag.x}px`, top: `${tag.y}px` };
+    over.push([tag, () => h("span.tag", { hue: tag.hue, classes: tag.classes, style, "data-span": tag.id }, tag.words)]);
+  });
+  for (const box of selection ? sheet.boxes(selection.start, selection.end) : []) {
+    under.push([["selection", box], () => h("div.selection", { style: placed(box) })]);
+  }
+  patch(sheet.under, under);
+  patch(sheet.over, over);
+
+  sheet.element.querySelector(".sentence.asked")?.classList.remove("asked");
+  sheet.rows[state.guide?.sentence]?.classList.add("asked");
+}
+
+function handles(span, boxes, sheet) {
+  const backwards = sheet.isRightToLeft(startOf(span));
+  return [["start", boxes[0], backwards], ["end", boxes.at(-1), !backwards]].map(([edge, box, onRight]) => {
+    const style = { left: `${box.x + (onRight ? box.width : 0)}px`, top: `${box.y + box.height}px` };
+    return [[span.id, edge, style], () => h("span.handle", { style, "data-span": span.id, "data-edge": edge, title: `Drag to move the ${edge}` })];
+  });
+}

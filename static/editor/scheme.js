@@ -1,0 +1,37 @@
+// A scheme as the server sends it, with its defaults filled in. It mirrors annotator/corpus/scheme.py.
+
+const ENTRY = { definition: "", advice: [], examples: [] };
+const LABEL = { ...ENTRY, colour: "#7a8699", key: "", place: "anywhere", extent: "free" };
+const LINK = { ...ENTRY, reach: "context", limit: null };
+
+export function readScheme(definition) {
+  const labels = definition.labels.map((label) => ({ ...LABEL, ...label, tag: label.tag || label.name.slice(0, 10) }));
+  const links = (definition.links ?? []).map((link) => ({ ...LINK, ...link }));
+  const label = new Map(labels.map((each) => [each.name, each]));
+  const roles = links.filter((link) => link.role);
+  const elementRoles = new Map();
+  for (const role of roles.toReversed()) {
+    for (const name of role.targets) if (label.get(name).needs_anchor) elementRoles.set(name, role);
+  }
+  return {
+    ...{ attributes: [], fields: [], rules: {}, hints: [], steps: [], patterns: [] },
+    ...definition,
+    labels,
+    links,
+    label,
+    roles,
+    elementRoles,
+    link: new Map(links.map((each) => [each.name, each])),
+    relations: links.filter((link) => !link.role),
+    anchors: new Set(roles.flatMap((role) => role.sources)),
+  };
+}
+
+export function joins(type, source, target) {
+  const forward = type.sources.includes(source) && type.targets.includes(target);
+  return forward || (Boolean(type.symmetric) && type.sources.includes(target) && type.targets.includes(source));
+}
+
+export function attributesOf(scheme, name) {
+  return scheme.attributes.filter((attribute) => attribute.on.includes(name));
+}

@@ -1,0 +1,86 @@
+// Taking and refusing a model's suggestions. Nothing of them enters the markup any other way.
+
+import { settle } from "./grouping.js";
+import { byId, keyOf, newId, touches, withLink, withMark } from "./markup.js";
+import { focusOn, focused } from "./selection.js";
+import { edit } from "./state.js";
+import { linkKey, viewOf } from "./view.js";
+
+/** The markup with these suggested spans and links in it, and the ids that the spans now have. */
+export function taking(state, spans, links = []) {
+  const { scheme } = state;
+  const ids = new Map(spans.map((span) => [span.id, newId()]));
+  const idOf = (id) => ids.get(id) ?? id;
+  let { markup } = state.work;
+  for (const { id, label, fragments, confidence } of spans) {
+    markup = withMark(markup, "spans", { id: idOf(id), label, fragments, origin: "accepted", confidence });
+  }
+  for (const link of viewOf(state).offered.links) {
+    const joinsTaken = scheme.link.get(link.type).role && (ids.has(link.source) || ids.has(link.target));
+    const hasBothEnds = ![idOf(link.source), idOf(link.target)].some((id) => id.startsWith("?"));
+    if (hasBothEnds && (joinsTaken || links.includes(link))) {
+      markup = withLink(markup, link.type, idOf(link.source), idOf(link.target), { origin: "accepted", confidence: link.confidence });
+    }
+  }
+  for (const span of spans) if (scheme.anchors.has(span.label)) markup = settle(idOf(span.id), markup, state);
+  return { markup, idOf };
+}
+
+/** After a decision the focus goes on to the next suggestion, so that a run of them takes a key each. */
+function onward(before, after) {
+  const place = viewOf(before).spans.findIndex((span) => span.id === before.focus);
+  const open = viewOf(after).span;
+  const next = place < 0 ? null : viewOf(before).spans.slice(place).find((span) => span.suggested && open.has(span.id));
+  return next ? focusOn(after, next.id) : after;
+}
+
+export function accept(state, { spans, links }) {
+  if (!spans.length && !links.length) return state;
+  const { markup, idOf } = taking(state, spans, links);
+  return onward(state, edit(state, { markup }, { focus: idOf(state.focus), building: idOf(state.building) }));
+}
+
+export function reject(state, { spans, links }) {
+  const rejected = [...state.work.rejected, ...spans.map(keyOf), ...links.map((link) => link.key)];
+  return spans.length || links.length ? onward(state, edit(state, { rejected })) : state;
+}
+
+/** The suggestion in focus; with none, the first. On a mark of one's own, the links suggested from it. */
+export function suggestedSpan(state) {
+  const { offered } = viewOf(state);
+  const span = focused(state);
+  if (span && !span.suggested) return { spans: [], links: relationsFrom(state, span.id).filter((link) => !link.target.startsWith("?")) };
+  return { spans: span ? [span] : offered.spans.slice(0, 1), links: [] };
+}
+
+function relationsFrom(state, id) {
+  return viewOf(state).offered.links.filter((link) => link.source === id && !state.scheme.link.get(link.type).role);
+}
+
+/** What is still only suggested in a statement. To accept its links is to accept the spans that they lead to. */
+export function suggestedStatement(state, { withTargets }, id = state.focus ?? state.building) {
+  const view = viewOf(state);
+  const statement = view.statementOf.get(id) ?? (state.focus ? null : view.statements.find(({ anchor }) => anchor.suggested));
+  if (!statement) return suggestedSpan(state);
+  const relations = relationsFrom(state, statement.anchor.id);
+  const targets = withTargets ? relations.map((link) => view.span.get(link.target)) : [];
+  const members = new Set([statement.anchor, ...statement.parts.map((part) => part.span), ...targets]);
+  return {
+    spans: [...members].filter((span) => span.suggested),
+    links: [...statement.parts.map((part) => part.link).filter((link) => link.suggested), ...relations],
+  };
+}
+
+/** What to reject along with marks that are removed, so that the suggestions behind them don't come back. */
+export function rejecting(state, { spans = [], links = [] }) {
+  const { suggestion, work } = state;
+  if (!suggestion) return work.rejected;
+  const alike = (one, other) => one.label === other.label && touches(one.fragments, other.fragments);
+  const [originals, own] = [byId(suggestion.spans), byId(work.markup.spans)];
+  const sameEnd = (link, mine, end) => alike(originals.get(link[end]), own.get(mine[end]));
+  const hiddenSpans = suggestion.spans.filter((span) => spans.some((mine) => alike(span, mine)));
+  const hiddenLinks = suggestion.links.filter((link) =>
+    links.some((mine) => mine.type === link.type && sameEnd(link, mine, "source") && sameEnd(link, mine, "target")),
+  );
+  return [...new Set([...work.rejected, ...hiddenSpans.map(keyOf), ...hiddenLinks.map((link) => linkKey(link, originals))])];
+}

@@ -1,0 +1,14 @@
+export function counted(number, noun) {
+  return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+}
+
+export function listed(words, last = "and") {
+  return words.length > 1 ? `${words.slice(0, -1).join(", ")} ${last} ${words.at(-1)}` : (words[0] ?? "");
+}
+
+export function quoted(text, limit = 40) {
+  const characters = [...text];
+  return `“${characters.length <= limit ? text : `${characters.slice(0, limit - 1).join("")}…`}”`;
+}
+
+export const percent = (share) => `${Math.round(100 * share)}%`;

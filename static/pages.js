@@ -1,0 +1,76 @@
+// What the pages need beyond htmx: label colours, copy buttons and keys.
+
+let requestsUnderWay = 0;
+const waitingKeys = [];
+
+function prepare(root) {
+  // Set from here, since the content security policy allows no style attributes.
+  for (const element of [root, ...root.querySelectorAll("[data-colour]")]) {
+    if (element.dataset?.colour) element.style.setProperty("--hue", element.dataset.colour);
+  }
+  for (const element of root.querySelectorAll("[data-reveal]")) element.scrollIntoView({ block: "nearest" });
+}
+
+async function copy(button) {
+  const field = document.getElementById(button.dataset.copy);
+  // The clipboard API needs HTTPS or localhost. Elsewhere the text is selected, ready to be copied.
+  if (!navigator.clipboard) {
+    field.hidden = false;
+    field.select();
+    return;
+  }
+  await navigator.clipboard.writeText(field.value);
+  const title = button.textContent;
+  button.textContent = "Copied";
+  setTimeout(() => (button.textContent = title), 1500);
+}
+
+function press(key) {
+  const control = document.querySelector(`[data-key="${CSS.escape(key)}"]`);
+  if (!control) return false;
+  if (control.matches("input")) control.focus();
+  else control.click();
+  if (control.matches("summary")) control.parentElement.querySelector("select")?.focus();
+  return true;
+}
+
+function onKey(event) {
+  if (event.ctrlKey || event.metaKey || event.altKey || !document.querySelector("[data-key]")) return;
+  if (event.target.matches("input, select, textarea")) {
+    if (event.key === "Escape" || (event.key === "Enter" && event.target.matches("[data-key]"))) event.target.blur();
+    return;
+  }
+  if (event.key === "Enter" && event.target.matches("a, button, summary")) return;
+  const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
+  // A fast typist's next key is meant for the page that is on its way.
+  if (requestsUnderWay) waitingKeys.push(key);
+  else if (press(key)) event.preventDefault();
+}
+
+function requestEnded() {
+  requestsUnderWay = Math.max(requestsUnderWay - 1, 0);
+  while (!requestsUnderWay && waitingKeys.length) press(waitingKeys.shift());
+}
+
+function showUnreachable(event) {
+  waitingKeys.length = 0;
+  const notice = document.getElementById("unreachable");
+  notice.hidden = false;
+  if (event.detail.requestConfig?.verb !== "get") notice.scrollIntoView({ block: "nearest" });
+}
+
+window.htmx.config.defaultSettleDelay = 0;
+prepare(document.body);
+document.addEventListener("htmx:load", (event) => prepare(event.target));
+document.addEventListener("htmx:beforeSend", (event) => {
+  requestsUnderWay += 1;
+  event.detail.xhr.addEventListener("loadend", requestEnded);
+  document.getElementById("unreachable").hidden = true;
+});
+document.addEventListener("htmx:sendError", showUnreachable);
+document.addEventListener("htmx:responseError", showUnreachable);
+document.addEventListener("keydown", onKey);
+document.addEventListener("click", (event) => {
+  const button = event.target.closest("[data-copy]");
+  if (button) copy(button);
+});
