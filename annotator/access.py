@@ -40,7 +40,9 @@ def context_for(visitor: Visitor, id: int) -> Context:
 
 
 def own_annotation(visitor: Visitor, id: int) -> Annotation:
-    own = Annotation.objects.filter(user=signed_in(visitor)).select_related("project", "context", "assignment", "scheme")
+    own = Annotation.objects.filter(user=signed_in(visitor)).select_related(
+        "project", "context", "assignment", "scheme"
+    )
     annotation = get_object_or_404(own, pk=id)
     _admit(visitor, annotation.project, Role.ANNOTATOR)
     return annotation
@@ -57,7 +59,11 @@ def _admit(visitor: Visitor, project: Project, needed: Role) -> Project:
     user = signed_in(visitor)
     if user.is_superuser:
         project.role = Role.LEAD
-    elif role := Membership.objects.filter(project=project, user=user, active=True).values_list("role", flat=True).first():
+    elif (
+        role := Membership.objects.filter(project=project, user=user, active=True)
+        .values_list("role", flat=True)
+        .first()
+    ):
         project.role = Role(role)
     else:
         raise Http404

@@ -21,7 +21,9 @@ def changes_until_retraining(model: TrainedModel, project: Project) -> int:
     return max(model.data_version + max(_MIN_CHANGES, model.contexts // 10) - project.data_version, 0)
 
 
-def start_training(project: Project, author: User | None = None, learner: str = DEFAULT_LEARNER, linker: str = "") -> Job:
+def start_training(
+    project: Project, author: User | None = None, learner: str = DEFAULT_LEARNER, linker: str = ""
+) -> Job:
     return enqueue_sole(project, "train", author, learner=learner, linker=linker, data_version=project.data_version)
 
 
@@ -45,13 +47,17 @@ def _needs_suggestions(project: Project, model: TrainedModel) -> bool:
         return True
     if last.state != Job.State.DONE and timezone.now() - last.created < _PAUSE_AFTER_FAILURE:
         return False
-    front = list(waiting(project).order_by("-priority", "draw").values_list("suggestion__model_number", flat=True)[:SAMPLE])
+    front = list(
+        waiting(project).order_by("-priority", "draw").values_list("suggestion__model_number", flat=True)[:SAMPLE]
+    )
     return front.count(model.number) < min(len(front), SAMPLE // 2)
 
 
 def _may_train(project: Project) -> bool:
     last = project.jobs.filter(kind="train").order_by("pk").last()
-    given_up = last and last.state != Job.State.DONE and project.data_version < last.arguments["data_version"] + _MIN_CHANGES
+    given_up = (
+        last and last.state != Job.State.DONE and project.data_version < last.arguments["data_version"] + _MIN_CHANGES
+    )
     return not given_up and training_contexts(project)[:FIRST_MODEL_AFTER].count() == FIRST_MODEL_AFTER
 
 

@@ -21,4 +21,6 @@ def folder_of(model: TrainedModel) -> Path:
 
 
 def load(model: TrainedModel, work: Work) -> Pipeline:
-    return Pipeline.load(model.learner, model.linker, folder_of(model), setup_for(model.scheme.definition, model.encoder, work))
+    return Pipeline.load(
+        model.learner, model.linker, folder_of(model), setup_for(model.scheme.definition, model.encoder, work)
+    )

@@ -16,7 +16,7 @@ _BATCH = 16
 
 
 def suggest(project: Project, work: Work) -> int:
-    """Score the contexts that people have open, and a random sample of those that wait. The least certain go out first."""
+    """Score the contexts that people have open, and a random sample of those that wait."""
     model = require_model(project)
     pipeline = storage.load(model, Work())
     in_hand = project.assignments.filter(state=Assignment.State.OPEN, blind=False, context__blind=False)
@@ -25,7 +25,9 @@ def suggest(project: Project, work: Work) -> int:
     ids = [*in_hand.values_list("context", flat=True), *sample]
     for at in range(0, len(ids), _BATCH):
         work.progress("Suggesting", at / len(ids))
-        contexts = list(Context.objects.filter(pk__in=ids[at : at + _BATCH]).exclude(suggestion__model_number=model.number))
+        contexts = list(
+            Context.objects.filter(pk__in=ids[at : at + _BATCH]).exclude(suggestion__model_number=model.number)
+        )
         predictions = pipeline.predict([context.text for context in contexts])
         with work.publishing():
             for context, prediction in zip(contexts, predictions, strict=True):

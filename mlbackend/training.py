@@ -39,7 +39,9 @@ def train(project: Project, work: Work, learner: str = DEFAULT_LEARNER, linker: 
         folder=f"models/{project.pk}/{secrets.token_hex(8)}",
     )
     if not (examples := _examples(project, training_contexts(project))):
-        raise InputError("There is nothing to learn from: no context of the train split, or without a split, is marked.")
+        raise InputError(
+            "There is nothing to learn from: no context of the train split, or without a split, is marked."
+        )
     setup = storage.setup_for(project.scheme, settings.ENCODER, work)
     try:
         pipeline = Pipeline.fit(model.learner, model.linker, examples, setup)

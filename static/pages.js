@@ -3,11 +3,23 @@
 let requestsUnderWay = 0;
 const waitingKeys = [];
 
+/** A line under the words for each person: their label's colour, or a faint track where they have none. */
+function drawLanes(element) {
+  const colours = element.dataset.lanes.split(",");
+  const step = Math.max(Math.min(4, Math.floor(12 / colours.length)), 2);
+  const lines = colours.map((colour, at) => {
+    const paint = colour || "var(--line)";
+    return `linear-gradient(${paint}, ${paint}) left bottom ${(colours.length - 1 - at) * step}px / 100% ${step - 1}px no-repeat`;
+  });
+  Object.assign(element.style, { background: lines.join(","), paddingBottom: `${colours.length * step}px` });
+}
+
 function prepare(root) {
   // Set from here, since the content security policy allows no style attributes.
   for (const element of [root, ...root.querySelectorAll("[data-colour]")]) {
     if (element.dataset?.colour) element.style.setProperty("--hue", element.dataset.colour);
   }
+  for (const element of root.querySelectorAll("[data-lanes]")) drawLanes(element);
   for (const element of root.querySelectorAll("[data-reveal]")) element.scrollIntoView({ block: "nearest" });
 }
 

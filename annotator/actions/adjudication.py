@@ -31,7 +31,9 @@ def decide(context: Context, dispute_id: str, decision: Decision | None) -> None
         raise InputError("That is not one of the choices.")
     if decision and decision.span:
         label, fragments = decision.span
-        if label not in context.project.scheme.label or not 0 <= fragments[0][0] < fragments[-1][1] <= len(context.content):
+        if label not in context.project.scheme.label or not 0 <= fragments[0][0] < fragments[-1][1] <= len(
+            context.content
+        ):
             raise InputError("A span needs one of the scheme's labels, and must start before it ends.")
     decisions = {id: one for id, one in (case.decisions | {dispute_id: decision}).items() if one}
     Deliberation.objects.update_or_create(context=context, defaults={"decisions": msgspec.to_builtins(decisions)})
@@ -52,7 +54,9 @@ def settle(context: Context, revisions: list[int], author: User, edited: Markup 
     unanimous = edited is None and not case.merge.disputes and len(case.revisions) > 1
     decisions = {dispute.id: dispute.decision for dispute in case.merge.disputes if dispute.decision}
     method = Gold.Method.UNANIMOUS if unanimous else Gold.Method.ADJUDICATED
-    return _store(context, Gold(markup=markup, method=method, decisions=msgspec.to_builtins(decisions), author=author), revisions)
+    return _store(
+        context, Gold(markup=markup, method=method, decisions=msgspec.to_builtins(decisions), author=author), revisions
+    )
 
 
 def accept_unanimous(project: Project, author: User | None, work: Work) -> int:

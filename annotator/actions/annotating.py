@@ -98,7 +98,10 @@ def submit(annotation: Annotation, save: Save) -> None:
         _store(annotation, save, draft=None)
         _close(annotation, Assignment.State.DONE)
         if not annotation.practice:
-            index_marks(annotation.marks.all(), marks_of(annotation.context, annotation, save.markup, annotation.scheme.definition))
+            index_marks(
+                annotation.marks.all(),
+                marks_of(annotation.context, annotation, save.markup, annotation.scheme.definition),
+            )
             Suggestion.objects.filter(context=annotation.context_id).delete()
         annotation.project.note_changes()
 
@@ -134,7 +137,18 @@ def note_answers_seen(annotation: Annotation) -> None:
         unseen.update(answer_seen=True)
 
 
-_SAVED = ["draft", "version", "writer", "sequence", "rejected", "unsure", "active_seconds", "state", "skip_reason", "revision"]
+_SAVED = [
+    "draft",
+    "version",
+    "writer",
+    "sequence",
+    "rejected",
+    "unsure",
+    "active_seconds",
+    "state",
+    "skip_reason",
+    "revision",
+]
 
 
 def _lock(annotation: Annotation) -> None:
@@ -168,7 +182,9 @@ def _store(annotation: Annotation, save: Save, draft: Markup | None) -> None:
 
 def _close(annotation: Annotation, state: Assignment.State) -> None:
     assignment = Assignment.objects.filter(pk=annotation.assignment_id)
-    kept_its_seat = state == Assignment.State.DONE and assignment.filter(state=Assignment.State.OPEN).update(state=state, expires=None)
+    kept_its_seat = state == Assignment.State.DONE and assignment.filter(state=Assignment.State.OPEN).update(
+        state=state, expires=None
+    )
     if not kept_its_seat:
         context = Context.objects.filter(pk=annotation.context_id)
         # With the row locked first, the count can't miss a seat that someone is taking at this moment.

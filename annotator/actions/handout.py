@@ -9,11 +9,24 @@ from django.utils import timezone
 
 from annotator.actions.planning import recount_seats
 from annotator.corpus.validation import faults
-from annotator.models import Annotation, Assignment, Context, Membership, Project, Qualification, Queue, Role, Round, Suggestion, User
+from annotator.models import (
+    Annotation,
+    Assignment,
+    Context,
+    Membership,
+    Project,
+    Qualification,
+    Queue,
+    Role,
+    Round,
+    Suggestion,
+    User,
+)
 from annotator.queries.editor import is_blind
 from annotator.queries.rounds import first_tries, open_rounds
 
-State, Reason = Assignment.State, Assignment.Reason
+State = Assignment.State
+Reason = Assignment.Reason
 
 
 class NothingToDo(Exception):
@@ -28,7 +41,9 @@ def take_next(project: Project, user: User) -> Annotation:
     """The context that this person has open, or else a new one."""
     with transaction.atomic():
         # Locking the membership makes one person's simultaneous requests take turns.
-        member, _ = Membership.objects.select_for_update().get_or_create(project=project, user=user, defaults={"role": project.role})
+        member, _ = Membership.objects.select_for_update().get_or_create(
+            project=project, user=user, defaults={"role": project.role}
+        )
         found = _Dealer(project, user, Role(member.role)).next()
         if isinstance(found, Assignment):
             return _open(project, found)
@@ -41,7 +56,9 @@ def refresh_suggestion(annotation: Annotation) -> None:
         return
     newer = Suggestion.objects.filter(context=annotation.context_id, model_number__gt=annotation.model_number or 0)
     # A round that is tied to an older scheme may lack some of the model's labels.
-    if (suggestion := newer.first()) and not faults(suggestion.markup, annotation.context.text, annotation.scheme.definition):
+    if (suggestion := newer.first()) and not faults(
+        suggestion.markup, annotation.context.text, annotation.scheme.definition
+    ):
         annotation.suggestion, annotation.model_number = suggestion.markup, suggestion.model_number
         annotation.save(update_fields=["suggestion", "model_number"])
 
@@ -70,7 +87,7 @@ def _open(project: Project, assignment: Assignment) -> Annotation:
             "project": project,
             "context": assignment.context,
             "user_id": assignment.user_id,
-            "scheme": lambda: pinned or project.scheme_version,
+            "scheme": pinned or project.scheme_version,
             "practice": assignment.reason in Assignment.PRACTICE,
         },
     )
@@ -165,11 +182,15 @@ class _Dealer:
         return None
 
     def _unseen(self, contexts: QuerySet[Context]) -> QuerySet[Context]:
-        return contexts.filter(~Exists(Assignment.objects.filter(context=OuterRef("pk"), user=self.user))).order_by("draw")
+        return contexts.filter(~Exists(Assignment.objects.filter(context=OuterRef("pk"), user=self.user))).order_by(
+            "draw"
+        )
 
     def _assign(self, context: Context, round: Round, reason: Reason) -> Assignment:
         blind = reason not in (Reason.RANDOM, Reason.UNCERTAINTY)
-        return Assignment(project=self.project, context=context, user=self.user, round=round, reason=reason, blind=blind)
+        return Assignment(
+            project=self.project, context=context, user=self.user, round=round, reason=reason, blind=blind
+        )
 
 
 def _take_seat(context_id: int) -> bool:

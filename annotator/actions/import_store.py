@@ -93,20 +93,27 @@ class ImportStore:
         return context, self.split or record.split
 
     def _sources(self, names: dict[str, None]) -> dict[str, int]:
-        Source.objects.bulk_create([Source(project=self.project, name=name) for name in names], 500, ignore_conflicts=True)
+        Source.objects.bulk_create(
+            [Source(project=self.project, name=name) for name in names], 500, ignore_conflicts=True
+        )
         return dict(self.project.sources.values_list("name", "pk"))
 
     def _draw_test_set(self, records: list[Record]) -> set[int]:
         """Before anyone marks them. A context that shares a source or text with older ones stays on their side."""
         contexts = self.project.contexts
-        room = (contexts.count() + len(records)) * self.project.test_percent // 100 - contexts.filter(split="test").count()
+        room = (contexts.count() + len(records)) * self.project.test_percent // 100 - contexts.filter(
+            split="test"
+        ).count()
         older: dict[str | int, str] = {}
         for source, content, split in contexts.values_list("source__name", "content", "split").iterator():
             older[source] = older[hash(content)] = split
         chosen: set[int] = set()
         free = []
         for group in splits.inseparable(records):
-            traits: list[str | int] = [*(records[at].source for at in group), *(hash(records[at].text.content) for at in group)]
+            traits: list[str | int] = [
+                *(records[at].source for at in group),
+                *(hash(records[at].text.content) for at in group),
+            ]
             sides = {older[trait] for trait in traits if trait in older}
             if any(records[at].split for at in group):
                 continue
@@ -120,10 +127,14 @@ class ImportStore:
         scheme = self.project.scheme_version
         for chunk in _chunks(self._marked):
             stored = Gold.objects.in_bulk([marked.context.gold_id for marked in chunk if marked.context.gold_id])
-            changed = [one for one in chunk if one.context.gold_id not in stored or stored[one.context.gold_id].markup != one.markup]
+            changed = [
+                one
+                for one in chunk
+                if one.context.gold_id not in stored or stored[one.context.gold_id].markup != one.markup
+            ]
             for one in changed:
                 if one.context.gold_id and not may_replace:
-                    cause = f"context {quoted(one.context.key)} has other gold already. Say whose marks these are, or that they are gold."
+                    cause = f"{quoted(one.context.key)} has other gold. Name an annotator, or say that this is gold."
                     raise one.item.record.error(cause)
             Gold.objects.bulk_create(
                 Gold(context=one.context, markup=one.markup, scheme=scheme, method=Gold.Method.IMPORTED, author=author)
@@ -144,13 +155,24 @@ class ImportStore:
             changed = [one for one in chunk if stored.get(one.context.pk) != one.markup]
             annotations = self._annotations(user, [one.context for one in changed])
             Revision.objects.bulk_create(
-                Revision(annotation=annotations[one.context.pk], markup=one.markup, scheme=scheme, assisted=_assisted(one, annotations))
+                Revision(
+                    annotation=annotations[one.context.pk],
+                    markup=one.markup,
+                    scheme=scheme,
+                    assisted=_assisted(one, annotations),
+                )
                 for one in changed
             )
             touched = theirs.filter(context__in=list(annotations))
             latest = Revision.objects.filter(annotation=OuterRef("pk")).order_by("-pk").values("pk")[:1]
             # A new version and no writer, so that a tab which has it open is told.
-            touched.update(state=Annotation.State.SUBMITTED, revision=Subquery(latest), updated=timezone.now(), version=F("version") + 1, writer="")
+            touched.update(
+                state=Annotation.State.SUBMITTED,
+                revision=Subquery(latest),
+                updated=timezone.now(),
+                version=F("version") + 1,
+                writer="",
+            )
             Assignment.objects.filter(annotation__in=touched).update(state=Assignment.State.DONE, expires=None)
             recount_seats(Context.objects.filter(pk__in=list(annotations)))
             self._index(Mark.objects.filter(annotation__in=touched), changed, annotations, len(chunk))
@@ -159,7 +181,9 @@ class ImportStore:
         """This person's annotation of each context, made where it is missing."""
         ids = [context.pk for context in contexts]
         Assignment.objects.filter(user=user, context__in=ids, state=Assignment.State.RESERVED).delete()
-        found = {annotation.context_id: annotation for annotation in Annotation.objects.filter(user=user, context__in=ids)}
+        found = {
+            annotation.context_id: annotation for annotation in Annotation.objects.filter(user=user, context__in=ids)
+        }
         assignments = Assignment.objects.bulk_create(
             Assignment(
                 project=self.project, context=context, user=user, round_id=context.round_id,
@@ -170,16 +194,22 @@ class ImportStore:
         )  # fmt: skip
         scheme = self.project.scheme_version
         created = Annotation.objects.bulk_create(
-            Annotation(project=self.project, context_id=assignment.context_id, user=user, assignment=assignment, scheme=scheme)
+            Annotation(
+                project=self.project, context_id=assignment.context_id, user=user, assignment=assignment, scheme=scheme
+            )
             for assignment in assignments
         )
         return found | {annotation.context_id: annotation for annotation in created}
 
-    def _index(self, outdated: QuerySet[Mark], changed: list[_Marked], annotations: dict[int, Annotation], offered: int) -> None:
+    def _index(
+        self, outdated: QuerySet[Mark], changed: list[_Marked], annotations: dict[int, Annotation], offered: int
+    ) -> None:
         marks = (
             mark
             for one in changed
-            for mark in marks_of(one.context, annotations.get(one.context.pk), one.markup, self.project.scheme, one.item.problems)
+            for mark in marks_of(
+                one.context, annotations.get(one.context.pk), one.markup, self.project.scheme, one.item.problems
+            )
         )
         index_marks(outdated, marks)
         self.unchanged += offered - len(changed)

@@ -50,7 +50,9 @@ class ImportReport:
     notes: list[str] = field(default_factory=list)
 
     def lines(self) -> list[str]:
-        lines = [f"Imported {counted(self.contexts, 'context')} ({self.new:,} new) with {counted(self.tokens, 'token')}."]
+        lines = [
+            f"Imported {counted(self.contexts, 'context')} ({self.new:,} new) with {counted(self.tokens, 'token')}."
+        ]
         if self.spans:
             each = ", ".join(f"{count:,} {label}" for label, count in self.spans.items())
             lines.append(f"{counted(sum(self.spans.values()), 'span')}: {each}.")
@@ -114,7 +116,9 @@ def _scheme_for(project: Project | str, choice: str, intake: reading.Intake) -> 
     if isinstance(project, str):
         return scheme
     if scheme != project.scheme and scheme != project.schemes.earliest("number").definition:
-        raise InputError(f"{project.name} has another scheme. Leave the scheme out, or change it on the project's Rubric page.")
+        raise InputError(
+            f"{project.name} has another scheme. Leave the scheme out, or change it on the project's Rubric page."
+        )
     return project.scheme
 
 
@@ -141,7 +145,9 @@ def _report(
     def note(cases: Sequence[str], noun: str, message: str, separator: str = ", ") -> None:
         if cases:
             more = f"{separator}and {len(cases) - _NAMED_IN_A_NOTE:,} more" if len(cases) > _NAMED_IN_A_NOTE else ""
-            report.notes.append(f"{message.format(counted(len(cases), noun))}: {separator.join(cases[:_NAMED_IN_A_NOTE])}{more}")
+            report.notes.append(
+                f"{message.format(counted(len(cases), noun))}: {separator.join(cases[:_NAMED_IN_A_NOTE])}{more}"
+            )
 
     if spans and not (options.gold or options.annotator):
         report.notes.append("The marks were stored as gold, since no annotator was named.")
@@ -150,7 +156,11 @@ def _report(
     if store.held_out:
         report.notes.append(f"Set aside at random, by source, to test models: {counted(store.held_out, 'context')}.")
     if options.gold or options.annotator:
-        note([record.id for record in records if record.markup is None], "context", "Left {} unstarted, for lack of markup")
+        note(
+            [record.id for record in records if record.markup is None],
+            "context",
+            "Left {} unstarted, for lack of markup",
+        )
     note(store.aligned, "context", "Aligned {} by token, since their text differs from the stored one")
     broken = [f"{item.record.id}: {problem.message}" for item in incoming for problem in item.problems]
     note(broken, "mark", "Kept and flagged {} that the scheme doesn't allow", separator=" ")

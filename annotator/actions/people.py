@@ -27,7 +27,9 @@ def withdraw_invitation(project: Project, id: int) -> None:
 
 def accept_invitation(invitation: Invitation, user: User) -> None:
     """It never lowers a role, and doesn't bring back someone who was removed."""
-    member, _ = Membership.objects.get_or_create(project=invitation.project, user=user, defaults={"role": invitation.role})
+    member, _ = Membership.objects.get_or_create(
+        project=invitation.project, user=user, defaults={"role": invitation.role}
+    )
     if not member.active:
         raise InputError("You were removed from this project. Its lead can bring you back from the People page.")
     if not Role(member.role).includes(Role(invitation.role)):

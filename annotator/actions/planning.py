@@ -17,7 +17,9 @@ _HELD_OUT = Q(split__in=(Split.DEV, Split.TEST))
 
 def recount_seats(contexts: QuerySet[Context]) -> None:
     holders = Assignment.objects.filter(context=OuterRef("pk"), state__in=Assignment.HOLDS_A_SEAT)
-    seats = holders.exclude(reason__in=Assignment.PRACTICE).values("context").annotate(seats=Count("pk")).values("seats")
+    seats = (
+        holders.exclude(reason__in=Assignment.PRACTICE).values("context").annotate(seats=Count("pk")).values("seats")
+    )
     contexts.update(taken=Coalesce(Subquery(seats), 0))
 
 
@@ -46,7 +48,9 @@ def save_round(round: Round, people: Sequence[User]) -> None:
 def delete_round(round: Round) -> None:
     project = round.project
     if round.kind == Round.Kind.MAIN or round.assignments.exclude(state=Assignment.State.RESERVED).exists():
-        raise InputError("Only a training or pilot round in which nobody has worked can be deleted. Close this one instead.")
+        raise InputError(
+            "Only a training or pilot round in which nobody has worked can be deleted. Close this one instead."
+        )
     _drop_reservations(project)
     round.contexts.update(round=project.rounds.get(kind=Round.Kind.MAIN))
     round.delete()
@@ -104,7 +108,9 @@ def _set_overlap(round: Round, people: int) -> None:
     """In the order of their draw: first the core, then the shared contexts, then the rest."""
     contexts = round.contexts.all()
     total = contexts.count()
-    core, several = ((total * percent + 50) // 100 for percent in (round.core_percent, round.core_percent + round.shared_percent))
+    core, several = (
+        (total * percent + 50) // 100 for percent in (round.core_percent, round.core_percent + round.shared_percent)
+    )
 
     def draw_at(rank: int) -> float:
         return contexts.order_by("draw").values_list("draw", flat=True)[rank] if rank < total else 2.0
@@ -112,7 +118,9 @@ def _set_overlap(round: Round, people: int) -> None:
     def assign(which: Q, wanted: int, blind: bool) -> None:
         # Blind contexts go out in random order, whatever a model thought of them before.
         unscored = {"priority": -1} if blind else {}
-        contexts.filter(which, gold=None).exclude(wanted=wanted, blind=blind).update(wanted=wanted, blind=blind, **unscored)
+        contexts.filter(which, gold=None).exclude(wanted=wanted, blind=blind).update(
+            wanted=wanted, blind=blind, **unscored
+        )
 
     core_end, shared_end = draw_at(core), draw_at(several)
     among = min(round.shared_among, people or EVERYONE)
@@ -147,7 +155,9 @@ def _deal(round: Round, people: list[int]) -> None:
             def familiarity(person: int, group: list[int] = group, free: list[int] = free) -> tuple[int, int]:
                 if group:
                     return sum(met[frozenset((person, other))] for other in group), load[person]
-                return min((met[frozenset((person, other))] for other in free if other != person), default=0), load[person]
+                return min((met[frozenset((person, other))] for other in free if other != person), default=0), load[
+                    person
+                ]
 
             person = min(free, key=familiarity)
             met.update(frozenset((person, other)) for other in group)

@@ -38,7 +38,9 @@ _GOLD_ORIGINS = {
 def _require_new(project: Project, recipe: Recipe) -> None:
     recipe.check()
     if project.releases.filter(name__iexact=recipe.name).exists():
-        raise InputError(f"There is a release {quoted(recipe.name)} already, and a release never changes. Choose another name.")
+        raise InputError(
+            f"There is a release {quoted(recipe.name)} already, and a release never changes. Choose another name."
+        )
 
 
 def start_release(project: Project, recipe: Recipe, author: User) -> Job:
@@ -49,7 +51,11 @@ def start_release(project: Project, recipe: Recipe, author: User) -> Job:
 def run_release(attempt: Attempt) -> dict[str, Any]:
     job = attempt.job
     # An earlier attempt of this job may have published it and died before saying so.
-    earlier = job.project.releases.filter(name=job.arguments["name"], created__gte=job.created).first() if job.attempt > 1 else None
+    earlier = (
+        job.project.releases.filter(name=job.arguments["name"], created__gte=job.created).first()
+        if job.attempt > 1
+        else None
+    )
     release = earlier or make_release(job.project, Recipe(**job.arguments), job.author, attempt)
     return {"release": release.name, "lines": [f"Released {release.name}."]}
 
@@ -74,7 +80,9 @@ def make_release(project: Project, recipe: Recipe, author: User | None, work: Wo
             "markdown": as_markdown(dataset.agreement),
             "latex": as_latex(dataset.agreement),
         }
-        release = Release(project=project, name=recipe.name, archive=name, sha256=sha256(archive), summary=summary, author=author)
+        release = Release(
+            project=project, name=recipe.name, archive=name, sha256=sha256(archive), summary=summary, author=author
+        )
         with work.publishing():
             _require_new(project, recipe)
             release.save()
@@ -87,7 +95,9 @@ def make_release(project: Project, recipe: Recipe, author: User | None, work: Wo
 def _pseudonyms(project: Project) -> dict[str, str]:
     """Numbered in an order that only this installation knows, and that stays from one release to the next."""
     names = submitted(project).values_list("user__username", flat=True).distinct()
-    order = sorted(names, key=lambda name: hmac.digest(settings.SECRET_KEY.encode(), f"{project.pk} {name}".encode(), "sha256"))
+    order = sorted(
+        names, key=lambda name: hmac.digest(settings.SECRET_KEY.encode(), f"{project.pk} {name}".encode(), "sha256")
+    )
     return {name: f"annotator-{number}" for number, name in enumerate(order, 1)}
 
 
@@ -118,9 +128,13 @@ def _gather(project: Project, work: Work) -> Dataset:
         if context.gold:
             changed = ", before an annotation was revised or added" if context.pk in outdated else ""
             provenance[_GOLD_ORIGINS[context.gold.method] + changed] += 1
-            records.append(record_of(context, _without_notes(context.gold.markup) if submissions else context.gold.markup))
+            records.append(
+                record_of(context, _without_notes(context.gold.markup) if submissions else context.gold.markup)
+            )
         elif len(submissions) == 1:
-            provenance[f"marked by one annotator, {'with' if submissions[0].assisted else 'without'} a model's suggestions"] += 1
+            provenance[
+                f"marked by one annotator, {'with' if submissions[0].assisted else 'without'} a model's suggestions"
+            ] += 1
             records.append(record_of(context, *markups.values()))
         elif submissions:
             left_out["with several annotations and no gold yet"] += 1

@@ -60,13 +60,17 @@ def _stored_work(project: Project) -> Iterator[tuple[Context, Markup, bool]]:
             yield annotation.context, annotation.revision.markup, False
 
 
-def change_scheme(project: Project, scheme: Scheme, author: User, note: str, *, accept_breaks: bool = False) -> SchemeVersion:
+def change_scheme(
+    project: Project, scheme: Scheme, author: User, note: str, *, accept_breaks: bool = False
+) -> SchemeVersion:
     if scheme == project.scheme:
         raise InputError("Nothing has changed.")
     impact = impact_of(project, scheme)
     if impact.unreadable:
         work = counted(impact.unreadable, "annotation")
-        raise InputError(f"This removes something that is used in {work}. Keep it; a label can be set to retired = true.")
+        raise InputError(
+            f"This removes something that is used in {work}. Keep it; a label can be set to retired = true."
+        )
     if impact.breaking and not accept_breaks:
         raise InputError(f"{counted(impact.breaking, 'annotation')} would break the new rules. Confirm that to go on.")
     needs_new_flags = may_affect_work(project.scheme, scheme)
@@ -99,9 +103,13 @@ def add_example(project: Project, name: str, example: str, author: User) -> Sche
     scheme = project.scheme
     if name not in scheme.label and name not in scheme.link:
         raise InputError("The scheme has no such label or link.")
-    labels = tuple(replace(one, examples=(*one.examples, example)) if one.name == name else one for one in scheme.labels)
+    labels = tuple(
+        replace(one, examples=(*one.examples, example)) if one.name == name else one for one in scheme.labels
+    )
     links = tuple(replace(one, examples=(*one.examples, example)) if one.name == name else one for one in scheme.links)
-    return add_version(project, replace(scheme, labels=labels, links=links), author, f"An example of {name}, from adjudication")
+    return add_version(
+        project, replace(scheme, labels=labels, links=links), author, f"An example of {name}, from adjudication"
+    )
 
 
 def run_reindex(attempt: Attempt) -> dict[str, Any]:

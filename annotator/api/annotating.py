@@ -29,7 +29,9 @@ def _next(request: Request, project: Project) -> dict[str, Any]:
 
 
 def _next_if_asked(request: Request, project: Project) -> dict[str, Any]:
-    return _next(request, project) if request.query_params.get("next") in ("true", "1") else {"next": None, "message": ""}
+    return (
+        _next(request, project) if request.query_params.get("next") in ("true", "1") else {"next": None, "message": ""}
+    )
 
 
 @extend_schema(request=None, responses=shapes.NextSerializer)
@@ -67,7 +69,11 @@ def draft(request: Request, id: int) -> Response:
     return Response({"version": found.version})
 
 
-@extend_schema(request=json_body(annotating.Save), parameters=[_TAKE_NEXT], responses={200: shapes.SubmittedSerializer, **_REFUSALS})
+@extend_schema(
+    request=json_body(annotating.Save),
+    parameters=[_TAKE_NEXT],
+    responses={200: shapes.SubmittedSerializer, **_REFUSALS},
+)
 @api_view(["POST"])
 def submit(request: Request, id: int) -> Response:
     """Check the markup against the scheme and append it as a revision."""
@@ -77,7 +83,11 @@ def submit(request: Request, id: int) -> Response:
     return Response({"version": found.version, "hints": advice, **_next_if_asked(request, found.project)})
 
 
-@extend_schema(request=shapes.SkipSerializer, parameters=[_TAKE_NEXT], responses={200: shapes.NextSerializer, 400: shapes.ErrorSerializer})
+@extend_schema(
+    request=shapes.SkipSerializer,
+    parameters=[_TAKE_NEXT],
+    responses={200: shapes.NextSerializer, 400: shapes.ErrorSerializer},
+)
 @api_view(["POST"])
 def skip(request: Request, id: int) -> Response:
     """Pass the context on to someone else."""
@@ -86,7 +96,9 @@ def skip(request: Request, id: int) -> Response:
     return Response(_next_if_asked(request, found.project))
 
 
-@extend_schema(request=shapes.QuestionSerializer, responses={201: shapes.QuestionSerializer, 400: shapes.ErrorSerializer})
+@extend_schema(
+    request=shapes.QuestionSerializer, responses={201: shapes.QuestionSerializer, 400: shapes.ErrorSerializer}
+)
 @api_view(["POST"])
 def ask(request: Request, id: int) -> Response:
     """Ask the project's leads a question, optionally about a stretch of the text."""

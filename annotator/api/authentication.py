@@ -16,7 +16,11 @@ class TokenAuthentication(BaseAuthentication):
         kind, _, token = request.headers.get("Authorization", "").partition(" ")
         if kind.lower() not in ("bearer", "token"):
             return None
-        found = ApiToken.objects.select_related("user").filter(digest=token_digest(token.strip()), user__is_active=True).first()
+        found = (
+            ApiToken.objects.select_related("user")
+            .filter(digest=token_digest(token.strip()), user__is_active=True)
+            .first()
+        )
         if not found:
             raise AuthenticationFailed("This token is unknown, or was revoked.")
         return found.user, found

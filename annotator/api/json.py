@@ -16,14 +16,18 @@ _ENCODER = msgspec.json.Encoder(enc_hook=lambda value: "".join(str(value)))
 class Renderer(BaseRenderer):
     media_type, format, charset = "application/json", "json", None
 
-    def render(self, data: Any, accepted_media_type: str | None = None, renderer_context: Mapping[str, Any] | None = None) -> bytes:
+    def render(
+        self, data: Any, accepted_media_type: str | None = None, renderer_context: Mapping[str, Any] | None = None
+    ) -> bytes:
         return b"" if data is None else _ENCODER.encode(data)
 
 
 class Parser(BaseParser):
     media_type = "application/json"
 
-    def parse(self, stream: IO[Any], media_type: str | None = None, parser_context: Mapping[str, Any] | None = None) -> Any:
+    def parse(
+        self, stream: IO[Any], media_type: str | None = None, parser_context: Mapping[str, Any] | None = None
+    ) -> Any:
         limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE or 0
         if len(body := stream.read(limit + 1)) > limit:
             raise ParseError(f"A request may have {limit // 2**20} MB at most.")

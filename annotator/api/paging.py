@@ -22,6 +22,8 @@ def paged(serializer: type[serializers.Serializer], *filters: OpenApiParameter) 
     """Describes a GET that answers with `page_of`."""
     name = serializer.__name__.removesuffix("Serializer")
     neighbours = {side: serializers.URLField(allow_null=True) for side in ("next", "previous")}
-    page = inline_serializer(f"{name}Page", {"count": serializers.IntegerField(), **neighbours, "results": serializer(many=True)})
+    page = inline_serializer(
+        f"{name}Page", {"count": serializers.IntegerField(), **neighbours, "results": serializer(many=True)}
+    )
     parameters = [OpenApiParameter("page", int), OpenApiParameter("page_size", int), *filters]
     return extend_schema(methods=["GET"], operation_id=f"list{name}", responses=page, parameters=parameters)

@@ -85,7 +85,9 @@ def context(request: Request, number: int) -> Response:
     """A context with everyone's submitted work, and its gold."""
     found = access.context_for(request.user, number)
     annotations = shapes.SubmissionSerializer(submissions_of(found), many=True).data
-    return Response({"context": context_state(found), "annotations": annotations, "gold": found.gold and found.gold.markup})
+    return Response(
+        {"context": context_state(found), "annotations": annotations, "gold": found.gold and found.gold.markup}
+    )
 
 
 @extend_schema(request=json_body(Settlement), responses={204: None, 400: shapes.ErrorSerializer})
@@ -114,11 +116,16 @@ def exports(request: Request, slug: str) -> Response:
     """Start an export. When its job is done, `download` is where to get the file."""
     found = access.project_for(request.user, slug, Role.LEAD)
     given = shapes.checked(shapes.ExportSerializer, request.data)
-    started = transfers.start_export(Selection(found, given["origin"], given["split"]), given["format"], access.signed_in(request.user))
+    started = transfers.start_export(
+        Selection(found, given["origin"], given["split"]), given["format"], access.signed_in(request.user)
+    )
     return Response(shapes.JobSerializer(started).data, 202)
 
 
-@extend_schema(parameters=[OpenApiParameter("scope", description="blind, assisted or a round's name")], responses=shapes.AgreementSerializer)
+@extend_schema(
+    parameters=[OpenApiParameter("scope", description="blind, assisted or a round's name")],
+    responses=shapes.AgreementSerializer,
+)
 @api_view(["GET"])
 def agreement(request: Request, slug: str) -> Response:
     """The latest figures, at once. If they are behind the work, a job is started to bring them up to date."""

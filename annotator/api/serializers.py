@@ -69,7 +69,7 @@ class SubmissionSerializer(Serializer):
 
 
 class ContextWorkSerializer(Serializer):
-    context = ContextTextSerializer()
+    context = ContextTextSerializer()  # type: ignore[assignment]
     annotations = SubmissionSerializer(many=True)
     gold = value_field(Markup, allow_null=True)
 

@@ -1,4 +1,4 @@
-"""Corpus values in requests and in the OpenAPI schema. msgspec checks and describes them, so no serializer repeats them."""
+"""Corpus values in requests and the OpenAPI schema. msgspec checks and describes them, so no serializer need."""
 
 from typing import Any, TypeVar
 
@@ -47,5 +47,7 @@ def value_field(kind: type, **options: Any) -> serializers.Field:
 
 def add_value_schemas(result: dict[str, Any], **_: Any) -> dict[str, Any]:
     kinds = [Markup, Scheme, Problem, Save, Settlement]
-    result["components"]["schemas"] |= msgspec.json.schema_components(kinds, ref_template="#/components/schemas/{name}")[1]
+    result["components"]["schemas"] |= msgspec.json.schema_components(
+        kinds, ref_template="#/components/schemas/{name}"
+    )[1]
     return result

@@ -96,7 +96,9 @@ def _named_by_content(markup: Markup) -> Markup:
     return replace(
         markup,
         spans=tuple(replace(span, id=ids[span.id], confidence=None) for span in markup.spans),
-        links=tuple(replace(link, source=ids[link.source], target=ids[link.target], confidence=None) for link in markup.links),
+        links=tuple(
+            replace(link, source=ids[link.source], target=ids[link.target], confidence=None) for link in markup.links
+        ),
     )
 
 
@@ -108,8 +110,11 @@ class _Merger:
         self.links: list[Link] = []
         self.answers: dict[str, Answer] = {}
         self.disputes: list[Dispute] = []
+        self.edited: set[str] = set()
 
-    def _settle(self, kind: Kind | Literal["answer"], subject: str, place: Range, options: list[Option], voters: Iterable[str]) -> Dispute:
+    def _settle(
+        self, kind: Kind | Literal["answer"], subject: str, place: Range, options: list[Option], voters: Iterable[str]
+    ) -> Dispute:
         id = _digest(kind, subject, place, sorted(option.key for option in options))
         supporters = {name for option in options for name in option.people}
         against = [name for name in voters if name not in supporters]
@@ -143,14 +148,16 @@ class _Merger:
                     key = _digest([span.id for span in theirs])
                     options.setdefault(key, Option(key, spans=theirs)).people.append(name)
             labels = sorted({span.label for span in cluster})
+            relabelled = len({frozenset(span.label for span in option.spans) for option in options.values()}) > 1
             same_words = len({span.fragments for span in cluster}) == 1
-            kind: Kind = "missing" if len(options) == 1 else "label" if len(labels) > 1 or same_words else "boundary"
+            kind: Kind = "missing" if len(options) == 1 else "label" if relabelled or same_words else "boundary"
             place = (cluster[0].start, max(span.end for span in cluster))
             dispute = self._settle(kind, " or ".join(labels), place, list(options.values()), self.versions)
             if dispute.chosen:
                 self.spans += dispute.chosen.spans
             elif dispute.decision and dispute.decision.span:
                 self.spans.append(Span(dispute.id, *dispute.decision.span))
+                self.edited.add(dispute.id)
             elif dispute.decision:
                 rejected.update(span.id for span in cluster)
 
@@ -160,7 +167,12 @@ class _Merger:
         for span in sorted(spans, key=lambda span: (span.fragments, span.id)):
             rivals = [cluster for cluster in clusters if any(self._compete(span, other) for other in cluster)]
             clusters = [cluster for cluster in clusters if cluster not in rivals]
-            clusters.append(sorted([span, *(rival for cluster in rivals for rival in cluster)], key=lambda span: (span.fragments, span.id)))
+            clusters.append(
+                sorted(
+                    [span, *(rival for cluster in rivals for rival in cluster)],
+                    key=lambda span: (span.fragments, span.id),
+                )
+            )
         return clusters
 
     def _compete(self, one: Span, other: Span) -> bool:
@@ -177,8 +189,10 @@ class _Merger:
             for link in markup.links:
                 if not (moved := self._moved(link, stands_for[name], merged)):
                     continue
-                is_grouping = moved.type in self.scheme.roles and merged[moved.target].label in self.scheme.element_roles
-                topic = ("grouping", moved.target) if is_grouping else (moved.type, moved.source, moved.target)
+                is_grouping = (
+                    moved.type in self.scheme.roles and merged[moved.target].label in self.scheme.element_roles
+                )
+                topic: tuple[str, ...] = ("", moved.target) if is_grouping else (moved.type, moved.source, moved.target)
                 ends = (merged[moved.source], merged[moved.target])
                 option = claims[topic].setdefault(moved.id, Option(moved.id, spans=ends, link=moved))
                 option.link = replace(moved, note=_joined_notes([option.link or moved, moved]))
@@ -206,8 +220,9 @@ class _Merger:
         ours = {span.key: span.id for span in markup.spans if span.id not in ids}
         theirs = {span.key: id for id, span in merged.items() if id not in ids}
         pairs = match(ours, theirs)
-        unmatched = [key for key in theirs if key not in pairs.values()]
-        pairs |= match_overlapping([key for key in ours if key not in pairs], unmatched, same_label=False)
+        # An edited span is nobody's, so it takes its links from whatever stood on its words.
+        edited = [key for key, id in theirs.items() if id in self.edited and key not in pairs.values()]
+        pairs |= match_overlapping([key for key in ours if key not in pairs], edited, same_label=False)
         return ids | {ours[one]: theirs[other] for one, other in pairs.items()}
 
     def _moved(self, link: Link, ids: dict[str, str], merged: dict[str, Span]) -> Link | None:

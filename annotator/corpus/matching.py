@@ -39,4 +39,6 @@ def _best_assignment(edges: list[tuple[SpanKey, SpanKey, int]]) -> dict[SpanKey,
     one_match = sum(edge[2] for edge in edges)
     worth = {(one, other): one_match + shared for one, other, shared in edges}
     chosen = linear_sum_assignment([[worth.get((one, other), 0) for other in columns] for one in rows], maximize=True)
-    return {rows[row]: columns[column] for row, column in zip(*chosen, strict=True) if (rows[row], columns[column]) in worth}
+    return {
+        rows[row]: columns[column] for row, column in zip(*chosen, strict=True) if (rows[row], columns[column]) in worth
+    }

@@ -113,7 +113,12 @@ def _span_errors(markup: Markup, text: Text, scheme: Scheme) -> Iterator[Problem
         # Where spans may overlap, two statements can share the words of their anchor.
         if span.key in seen and not (scheme.overlap and span.label in scheme.anchors):
             yield _error("repeated", f"{named(span)} is marked twice.", span)
-        elif not scheme.overlap and furthest and span.start < furthest.end and shared_characters(span.fragments, furthest.fragments):
+        elif (
+            not scheme.overlap
+            and furthest
+            and span.start < furthest.end
+            and shared_characters(span.fragments, furthest.fragments)
+        ):
             yield _error("overlap", f"{named(span)} overlaps {named(furthest)}.", span, furthest)
         if label.retired:
             yield _error("retired", f"{named(span)} has a label that is no longer used.", span)
@@ -150,7 +155,9 @@ def _link_errors(markup: Markup, text: Text, scheme: Scheme) -> Iterator[Problem
         ends = sorted((source.id, target.id)) if kind.symmetric else (source.id, target.id)
         words = quoted(text.quote(source.fragments))
         if not kind.joins(source.label, target.label) or source is target:
-            message = f"A {link.type} link can't go from {source.label} to {'itself' if source is target else target.label}."
+            message = (
+                f"A {link.type} link can't go from {source.label} to {'itself' if source is target else target.label}."
+            )
             yield _error("link-ends", message, target, source, links=(link.id,))
             continue
         if (link.type, *ends) in seen:

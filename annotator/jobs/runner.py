@@ -27,7 +27,7 @@ class Superseded(Exception):
 
 
 class Work:
-    """How long work tells of its progress and stores its result. This one is silent, for work done in the foreground."""
+    """How long work tells of its progress and stores its result. This plain kind is silent, and is not a job."""
 
     def progress(self, doing: str, done: float) -> None:
         pass
@@ -79,7 +79,9 @@ def run(job_id: int) -> None:
         attempt.update(state=Job.State.FAILED, message=str(error), finished=timezone.now())
     except Exception as error:
         logger.exception("Job %s (%s) failed", job.pk, job.kind)
-        message = f"Something went wrong ({type(error).__name__}). The server's log has the details, under job {job.pk}."
+        message = (
+            f"Something went wrong ({type(error).__name__}). The server's log has the details, under job {job.pk}."
+        )
         attempt.update(state=Job.State.FAILED, message=message, finished=timezone.now())
     else:
         attempt.update(state=Job.State.DONE, message="", progress=1, result=result or {}, finished=timezone.now())

@@ -24,7 +24,9 @@ class Foreground(Work):
         if doing != self._doing or time.monotonic() - self._shown >= (0.2 if self._live else 10):
             self._shown, self._doing = time.monotonic(), doing
             line = f"{doing}… {done:.0%}" if done else f"{doing}…"
-            print(f"\r\x1b[K{line}" if self._live else line, end="" if self._live else "\n", file=sys.stderr, flush=True)
+            print(
+                f"\r\x1b[K{line}" if self._live else line, end="" if self._live else "\n", file=sys.stderr, flush=True
+            )
 
     def finish(self) -> None:
         if self._live:
@@ -33,7 +35,15 @@ class Foreground(Work):
 
 class ProjectCommand(BaseCommand):
     requires_system_checks = []
-    suppressed_base_arguments = {"--version", "--verbosity", "--settings", "--pythonpath", "--traceback", "--no-color", "--force-color"}
+    suppressed_base_arguments = {
+        "--version",
+        "--verbosity",
+        "--settings",
+        "--pythonpath",
+        "--traceback",
+        "--no-color",
+        "--force-color",
+    }
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("project", metavar="PROJECT")
@@ -56,20 +66,28 @@ class ProjectCommand(BaseCommand):
             self.work.finish()
 
     def find_project(self, name: str) -> Project | None:
-        return Project.objects.filter(name__iexact=" ".join(name.split())).first() or Project.objects.filter(slug=name).first()
+        return (
+            Project.objects.filter(name__iexact=" ".join(name.split())).first()
+            or Project.objects.filter(slug=name).first()
+        )
 
     def project(self, name: str) -> Project:
         if project := self.find_project(name):
             return project
         names = listed(Project.objects.order_by("name").values_list("name", flat=True))
-        raise InputError(f"There is no project {quoted(name)}. " + (f"There is {names}." if names else "`import` creates one."))
+        raise InputError(
+            f"There is no project {quoted(name)}. " + (f"There is {names}." if names else "`import` creates one.")
+        )
 
 
 def table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     """The first column to the left, and the others to the right."""
     widths = [max(map(len, column)) for column in zip(headings, *rows, strict=True)]
     lines = (
-        "  ".join(cell.rjust(width) if at else cell.ljust(width) for at, (cell, width) in enumerate(zip(row, widths, strict=True)))
+        "  ".join(
+            cell.rjust(width) if at else cell.ljust(width)
+            for at, (cell, width) in enumerate(zip(row, widths, strict=True))
+        )
         for row in (headings, *rows)
     )
     return "\n".join(line.rstrip() for line in lines)

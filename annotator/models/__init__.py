@@ -9,7 +9,29 @@ from annotator.models.reports import AgreementReport, Release
 from annotator.models.rounds import Qualification, Round
 
 __all__ = [
-    "EVERYONE", "AgreementReport", "Annotation", "ApiToken", "Assignment", "Context", "Deliberation", "Gold", "Invitation",
-    "Job", "Mark", "Membership", "Project", "Qualification", "Question", "Queue", "Release", "Revision",
-    "Role", "Round", "SchemeVersion", "Source", "Split", "Suggestion", "User",
-]  # fmt: skip
+    "EVERYONE",
+    "AgreementReport",
+    "Annotation",
+    "ApiToken",
+    "Assignment",
+    "Context",
+    "Deliberation",
+    "Gold",
+    "Invitation",
+    "Job",
+    "Mark",
+    "Membership",
+    "Project",
+    "Qualification",
+    "Question",
+    "Queue",
+    "Release",
+    "Revision",
+    "Role",
+    "Round",
+    "SchemeVersion",
+    "Source",
+    "Split",
+    "Suggestion",
+    "User",
+]

@@ -1,6 +1,7 @@
 from django.db import models
 from django.utils import timezone
 
+from annotator.models.annotations import Revision
 from annotator.models.contexts import Context
 from annotator.models.fields import DataField, MarkupField
 from annotator.models.people import User
@@ -19,7 +20,7 @@ class Gold(models.Model):
     markup = MarkupField()
     scheme = models.ForeignKey(SchemeVersion, models.RESTRICT, related_name="+")
     method = models.CharField(max_length=20, choices=Method)
-    revisions = models.ManyToManyField("Revision", related_name="golds")
+    revisions = models.ManyToManyField(Revision, related_name="golds")
     # What was chosen at each disagreement, and why.
     decisions = DataField(default=dict)
     author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")

@@ -1,7 +1,12 @@
+from typing import TYPE_CHECKING, Any
+
 from django.db import models
 
 from annotator.models.people import User
 from annotator.models.projects import Project, SchemeVersion
+
+if TYPE_CHECKING:
+    from annotator.models.contexts import Context
 
 
 class Round(models.Model):
@@ -29,7 +34,7 @@ class Round(models.Model):
     # The share of a person's contexts that must be blind for both kinds to run out together. Set by planning.
     blind_share = models.FloatField(default=0)
 
-    gold_contexts = models.ManyToManyField("Context", related_name="+")
+    gold_contexts: "models.ManyToManyField[Context, Any]" = models.ManyToManyField("Context", related_name="+")
     pass_mark = models.FloatField(default=0.7)
 
     class Meta:

@@ -36,12 +36,16 @@ def case_of(context: Context) -> Case:
 def awaiting_gold(project: Project) -> QuerySet[Context]:
     """Submitted by several people, with nobody still at work on it."""
     several = submitted(project).values("context").annotate(people=Count("pk")).filter(people__gt=1).values("context")
-    pending = Assignment.objects.filter(context=OuterRef("pk"), state__in=(Assignment.State.OPEN, Assignment.State.RESERVED))
+    pending = Assignment.objects.filter(
+        context=OuterRef("pk"), state__in=(Assignment.State.OPEN, Assignment.State.RESERVED)
+    )
     return project.contexts.filter(~Exists(pending), pk__in=several, gold=None)
 
 
 def outdated_gold(project: Project) -> QuerySet[Context]:
     """Gold that was settled here, and has had an annotation revised or added since."""
     seen = Gold.revisions.through.objects.filter(gold=OuterRef("context__gold"), revision=OuterRef("revision"))
-    unseen = submitted(project).filter(~Exists(seen), ~Q(context__gold__method=Gold.Method.IMPORTED), context__gold__isnull=False)
+    unseen = submitted(project).filter(
+        ~Exists(seen), ~Q(context__gold__method=Gold.Method.IMPORTED), context__gold__isnull=False
+    )
     return project.contexts.filter(pk__in=unseen.values("context"))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from django.db.models import Count, Q, QuerySet
 
@@ -24,7 +25,9 @@ class Scope:
     def _eligible(self) -> QuerySet[Annotation]:
         if self.round is None:
             return self.project.annotations.filter(practice=False)
-        return self.project.annotations.filter(assignment__round=self.round, practice=self.round.kind == Round.Kind.TRAINING)
+        return self.project.annotations.filter(
+            assignment__round=self.round, practice=self.round.kind == Round.Kind.TRAINING
+        )
 
     def annotations(self) -> QuerySet[Annotation]:
         done = self._eligible().filter(state=Annotation.State.SUBMITTED)
@@ -32,7 +35,7 @@ class Scope:
             return done.filter(context__in=submitted(self.project).filter(revision__assisted=True).values("context"))
         return done.filter(revision__assisted=False)
 
-    def context_ids(self) -> QuerySet[Annotation, dict[str, int]]:
+    def context_ids(self) -> QuerySet[Annotation, Any]:
         return self.annotations().values("context").annotate(people=Count("pk")).filter(people__gt=1).values("context")
 
     def names(self) -> list[str]:
@@ -47,7 +50,9 @@ class Scope:
                 # Work that came in since `names` was read waits for the next report.
                 markups = {submission.name: submission.markup for submission in submissions if submission.name in names}
                 if len(markups) > 1:
-                    yield Shared(context.pk, context.text, markups, max(submission.created for submission in submissions))
+                    yield Shared(
+                        context.pk, context.text, markups, max(submission.created for submission in submissions)
+                    )
 
     def left_out(self) -> list[str]:
         alone = self.annotations().exclude(context__in=self.context_ids()).count()
@@ -58,7 +63,11 @@ class Scope:
         )
         reasons = [
             (alone, "context", "with only one annotation to compare"),
-            (counts["assisted"] * (self.key != ASSISTED), "annotation", "made with suggestions, which are reported apart"),
+            (
+                counts["assisted"] * (self.key != ASSISTED),
+                "annotation",
+                "made with suggestions, which are reported apart",
+            ),
             (counts["skipped"] * (self.key != ASSISTED), "annotation", "skipped"),
             (counts["drafts"] * (self.key != ASSISTED), "draft", "not yet submitted"),
         ]

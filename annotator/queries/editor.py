@@ -77,5 +77,7 @@ def _progress(annotation: Annotation) -> dict[str, int]:
     return {
         "done": assignments.filter(state=Assignment.State.DONE).count(),
         "left": min(held + free.values("pk")[:_COUNT_LEFT_UP_TO].count(), _COUNT_LEFT_UP_TO),
-        "answers": Question.objects.filter(annotation__project=project, annotation__user=user, answer_seen=False).exclude(answer="").count(),
+        "answers": Question.objects.filter(annotation__project=project, annotation__user=user, answer_seen=False)
+        .exclude(answer="")
+        .count(),
     }

@@ -52,7 +52,11 @@ class Overview:
 
     @property
     def finish(self) -> datetime | None:
-        return timezone.now() + timedelta(days=min(self.left / self.per_day, 36500)) if self.left and self.per_day else None
+        return (
+            timezone.now() + timedelta(days=min(self.left / self.per_day, 36500))
+            if self.left and self.per_day
+            else None
+        )
 
 
 def round_progress(round: Round) -> RoundProgress:
@@ -61,12 +65,18 @@ def round_progress(round: Round) -> RoundProgress:
     seats = round.assignments.exclude(reason=Assignment.Reason.CHECK)
     done = seats.filter(state=Assignment.State.DONE).count()
     if round.kind == Round.Kind.TRAINING:
-        trainees = members.filter(role=Role.ANNOTATOR).exclude(user__password__startswith="!") if round.everyone else round.people
+        trainees = (
+            members.filter(role=Role.ANNOTATOR).exclude(user__password__startswith="!")
+            if round.everyone
+            else round.people
+        )
         return RoundProgress(round, round.size, done, max(round.size * trainees.count() - done, 0))
     working = Q(role=Role.ANNOTATOR) | Q(user__in=seats.values("user"))
     people = members.filter(working).count() if round.everyone else round.people.count()
     wanted = Least(F("wanted"), Value(max(people, round.shared_among)))
-    totals = round.contexts.aggregate(contexts=Count("pk"), free=Sum(Greatest(wanted - F("taken"), Value(0)), default=0))
+    totals = round.contexts.aggregate(
+        contexts=Count("pk"), free=Sum(Greatest(wanted - F("taken"), Value(0)), default=0)
+    )
     held = seats.filter(state__in=(Assignment.State.OPEN, Assignment.State.RESERVED)).count()
     return RoundProgress(round, totals["contexts"], done, totals["free"] + held)
 

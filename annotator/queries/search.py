@@ -73,8 +73,12 @@ def varied_phrases(project: Project, limit: int = 40) -> list[tuple[str, list[tu
     """The commonest phrases that have more than one label, each with its count for each."""
     spans = Mark.objects.filter(context__project=project, is_link=False)
     counted = spans.values_list("phrase").annotate(labels=Count("name", distinct=True), uses=Count("pk"))
-    found: dict[str, list[tuple[str, int]]] = {row[0]: [] for row in counted.filter(labels__gt=1).order_by("-uses", "phrase")[:limit]}
-    for phrase, name, uses in spans.filter(phrase__in=list(found)).values_list("phrase", "name").annotate(uses=Count("pk")).order_by("-uses"):
+    found: dict[str, list[tuple[str, int]]] = {
+        row[0]: [] for row in counted.filter(labels__gt=1).order_by("-uses", "phrase")[:limit]
+    }
+    for phrase, name, uses in (
+        spans.filter(phrase__in=list(found)).values_list("phrase", "name").annotate(uses=Count("pk")).order_by("-uses")
+    ):
         found[phrase].append((name, uses))
     return list(found.items())
 
@@ -88,7 +92,9 @@ class Line:
     people: list[str]
 
 
-def concordance(project: Project, phrase: str, contexts: QuerySet[Context]) -> tuple[dict[tuple[str, bool], list[Line]], bool]:
+def concordance(
+    project: Project, phrase: str, contexts: QuerySet[Context]
+) -> tuple[dict[tuple[str, bool], list[Line]], bool]:
     """Each occurrence in marked contexts, by label ("" for none) and whether the phrase is the whole span.
 
     Also says whether there are more contexts than were looked at.
@@ -104,11 +110,15 @@ def concordance(project: Project, phrase: str, contexts: QuerySet[Context]) -> t
         if len(found) > MAX_CONCORDANCE_CONTEXTS:
             break
     more = len(found) > MAX_CONCORDANCE_CONTEXTS and bool(found.popitem())
-    spans: dict[int, dict[str, list[tuple[str, int, int]]]] = {id: {"gold": []} if one.gold_id else {} for id, one in found.items()}
+    spans: dict[int, dict[str, list[tuple[str, int, int]]]] = {
+        id: {"gold": []} if one.gold_id else {} for id, one in found.items()
+    }
     for id, name in submitted(project).filter(context__in=list(found)).values_list("context", "user__username"):
         spans[id][name] = []
     marks = Mark.objects.filter(context__in=list(found), is_link=False)
-    for id, person, label, start, end in marks.values_list("context", "annotation__user__username", "name", "start", "end"):
+    for id, person, label, start, end in marks.values_list(
+        "context", "annotation__user__username", "name", "start", "end"
+    ):
         spans[id].setdefault(person or "gold", []).append((label, start, end))
 
     groups: defaultdict[tuple[str, bool], list[Line]] = defaultdict(list)
@@ -116,10 +126,22 @@ def concordance(project: Project, phrase: str, contexts: QuerySet[Context]) -> t
         for start, end in (match.span() for match in pattern.finditer(context.content)):
             readings = defaultdict(list)
             for person, theirs in spans[id].items():
-                touching = {(label, (first, last) == (start, end)) for label, first, last in theirs if first < end and start < last}
+                touching = {
+                    (label, (first, last) == (start, end))
+                    for label, first, last in theirs
+                    if first < end and start < last
+                }
                 for reading in touching or {("", False)}:
                     readings[reading].append(person)
             text = context.content
             for reading, people in readings.items():
-                groups[reading].append(Line(context, text[max(start - _MARGIN, 0) : start], text[start:end], text[end : end + _MARGIN], people))
+                groups[reading].append(
+                    Line(
+                        context,
+                        text[max(start - _MARGIN, 0) : start],
+                        text[start:end],
+                        text[end : end + _MARGIN],
+                        people,
+                    )
+                )
     return dict(sorted(groups.items(), key=lambda group: (not group[0][1], -len(group[1])))), more

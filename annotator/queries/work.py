@@ -55,7 +55,9 @@ def submissions_of(context: Context) -> list[Submission]:
 
 def record_of(context: Context, markup: Markup | None) -> Record:
     split = cast(Split, context.split)
-    return Record(context.key, context.source.name, context.text, markup, split, context.before, context.after, context.metadata)
+    return Record(
+        context.key, context.source.name, context.text, markup, split, context.before, context.after, context.metadata
+    )
 
 
 def best_markup(project: Project, contexts: QuerySet[Context]) -> Iterator[tuple[Context, Markup]]:
@@ -102,5 +104,7 @@ class Selection:
             return submitted(self.project)
         if not (member := self.project.members.filter(user__username__iexact=self.origin).first()):
             names = self.project.members.order_by("user__username").values_list("user__username", flat=True)
-            raise InputError(f"{quoted(self.origin)} is nobody in this project. Choose {listed([GOLD, MODEL, *names], 'or')}.")
+            raise InputError(
+                f"{quoted(self.origin)} is nobody in this project. Choose {listed([GOLD, MODEL, *names], 'or')}."
+            )
         return submitted(self.project).filter(user=member.user_id)

@@ -17,7 +17,11 @@ def main() -> None:
     command = sys.argv[1] if len(sys.argv) > 1 else "help"
     asks_for_help = command.startswith("-") or not {"-h", "--help"}.isdisjoint(sys.argv)
     try:
-        if command not in _WITHOUT_DATABASE and not asks_for_help and (settings.EMBEDDED_DATABASE or command == "serve"):
+        if (
+            command not in _WITHOUT_DATABASE
+            and not asks_for_help
+            and (settings.EMBEDDED_DATABASE or command == "serve")
+        ):
             _migrate()
         execute_from_command_line(["rubricator", *sys.argv[1:]])
     except KeyboardInterrupt:

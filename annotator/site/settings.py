@@ -69,7 +69,11 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
             ],
-            "builtins": ["django.templatetags.static", "django.contrib.humanize.templatetags.humanize", "annotator.views.tags"],
+            "builtins": [
+                "django.templatetags.static",
+                "django.contrib.humanize.templatetags.humanize",
+                "annotator.views.tags",
+            ],
         },
     }
 ]
@@ -89,7 +93,9 @@ _SQLITE: dict[str, Any] = {
     },
     "TEST": {"NAME": HOME / "test.sqlite3"},
 }
-DATABASES = {"default": _SQLITE if EMBEDDED_DATABASE else dj_database_url.config(conn_max_age=600, conn_health_checks=True)}
+DATABASES = {
+    "default": _SQLITE if EMBEDDED_DATABASE else dj_database_url.config(conn_max_age=600, conn_health_checks=True)
+}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 EMBEDDED_BROKER = None if os.environ.get("CELERY_BROKER_URL") else HOME / "broker.sqlite3"

@@ -24,7 +24,9 @@ from annotator.views.forms import attempt, bound, number
 
 
 class NewAccountForm(forms.Form):
-    name = forms.CharField(label="Your name", max_length=150, widget=forms.TextInput({"autofocus": True, "autocomplete": "username"}))
+    name = forms.CharField(
+        label="Your name", max_length=150, widget=forms.TextInput({"autofocus": True, "autocomplete": "username"})
+    )
     password = forms.CharField(
         help_text="Eight characters or more.",
         strip=False,

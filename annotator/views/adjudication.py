@@ -27,9 +27,9 @@ from annotator.queries.adjudication import Case, case_of
 from annotator.queries.editor import context_state
 from annotator.views.annotating import editor_page
 from annotator.views.browse import chosen_contexts
-from annotator.views.comparison import aligned_rows, described
+from annotator.views.comparison import compact_rows, described, full_rows
 
-_HIDE_NAMES = "hide_names"
+_VIEW_OPTIONS = ("hide-names", "in-full")
 
 
 class DecisionForm(forms.Form):
@@ -75,24 +75,30 @@ def _edit_choices(context: Context, dispute: Dispute) -> dict[str, Any]:
 def context_page(request: HttpRequest, id: int) -> HttpResponse:
     context = context_for(request.user, id)
     project, scheme, text, gold = context.project, context.project.scheme, context.text, context.gold
-    case, hidden = case_of(context), request.session.get(_HIDE_NAMES, False)
+    case, hidden = case_of(context), request.session.get("hide-names", False)
     alias: dict[str, str] = {}
     if hidden:
         case, alias = _without_names(case, context)
     seen = set(gold.revisions.values_list("pk", flat=True)) if gold else set()
-    changed = [one.name for one in case.submissions if one.revision not in seen] if gold and gold.method != Gold.Method.IMPORTED else []
+    changed = (
+        [one.name for one in case.submissions if one.revision not in seen]
+        if gold and gold.method != Gold.Method.IMPORTED
+        else []
+    )
     shows_gold = gold is not None and not case.under_way and not changed
 
     disputes = case.merge.disputes
     current = next((one for one in disputes if one.id == request.GET.get("at")), None)
     current = current or (None if shows_gold else next(iter(case.merge.undecided), None))
     place = disputes.index(current) if current else len(disputes)
-    versions = {one.name: one.markup for one in case.submissions}
-    if gold and shows_gold:
-        versions = {"Gold": gold.markup} | versions
-    elif len(versions) > 1:
-        versions = {"Merged": case.merge.markup} | versions
-    focus = [current.place, *(span.fragments[0] for span in current.options[0].spans if current.kind == "link")] if current else []
+    people = {one.name: one.markup for one in case.submissions}
+    result = gold.markup if gold and shows_gold else case.merge.markup
+    in_full = request.session.get("in-full", False)
+    focus = (
+        [current.place, *(span.fragments[0] for span in current.options[0].spans if current.kind == "link")]
+        if current
+        else []
+    )
 
     neighbours = chosen_contexts(request, project).contexts.values_list("pk", flat=True)
     remarks = context.annotations.filter(practice=False).select_related("user").order_by("pk")
@@ -107,14 +113,21 @@ def context_page(request: HttpRequest, id: int) -> HttpResponse:
             (alias.get(one.annotation.user.username, one.annotation.user.username), one)
             for one in (gold.revisions.select_related("annotation__user").order_by("pk") if gold else [])
         ],
-        "rows": aligned_rows(text, versions, scheme, focus),
+        "in_full": in_full,
+        "rows": full_rows(text, {"[Gold]" if shows_gold else "[Merged]": result} | people, scheme, focus)
+        if in_full
+        else compact_rows(text, result, people, scheme, focus),
         "disputes": [described(dispute, text, scheme) for dispute in disputes],
         "current": current,
         "edit": _edit_choices(context, current) if current and current.is_about_spans else None,
         "dispute_before": disputes[place - 1] if disputes else None,
         "dispute_after": disputes[(place + 1) % len(disputes) if current else 0] if disputes else None,
-        "problems": validate(gold.markup if gold and shows_gold else case.merge.markup, text, scheme) if shows_gold or not case.merge.undecided else [],
-        "remarks": [(alias.get(one.user.username, "Someone") if hidden else one.user.username, one) for one in remarks if one.unsure or one.state == "skipped"],
+        "problems": validate(result, text, scheme) if shows_gold or not case.merge.undecided else [],
+        "remarks": [
+            (alias.get(one.user.username, "Someone") if hidden else one.user.username, one)
+            for one in remarks
+            if one.unsure or one.state == "skipped"
+        ],
         "notes": [(one.name, note) for one in case.submissions for note in one.markup.notes()],
         "questions": Question.objects.filter(annotation__context=context).order_by("pk"),
         "earlier": neighbours.filter(pk__lt=id).last(),
@@ -149,7 +162,13 @@ def edit_gold(request: HttpRequest, id: int) -> HttpResponse:
     context = context_for(request.user, id)
     case = case_of(context)
     start = context.gold.markup if context.gold and not case.under_way else case.merge.markup
-    gold = {"number": id, "context": context_state(context), "markup": start, "revisions": case.revisions, "back": _page_url(request, id)}
+    gold = {
+        "number": id,
+        "context": context_state(context),
+        "markup": start,
+        "revisions": case.revisions,
+        "back": _page_url(request, id),
+    }
     if case.merge.undecided and start is case.merge.markup:
         gold["note"] = f"The marks of {counted(len(case.merge.undecided), 'undecided disagreement')} are left out."
     return editor_page(request, context.project, "adjudicate", gold=gold)
@@ -165,11 +184,17 @@ def make_example(request: HttpRequest, id: int) -> HttpResponse:
     spans = (dispute.chosen or dispute.options[0]).spans
     example = write_example(text, [text.sentence_at(span.start) for span in spans], case.merge.markup.spans)
     if dispute.kind == "link":
-        name, verdict = dispute.subject, f"“{text.quote(spans[0].fragments)}” is {'linked' if dispute.chosen else 'not linked'}."
+        name, verdict = (
+            dispute.subject,
+            f"“{text.quote(spans[0].fragments)}” is {'linked' if dispute.chosen else 'not linked'}.",
+        )
     elif dispute.decision.span:
         name, verdict = dispute.decision.span[0], ""
     else:
-        name, verdict = spans[-1].label, "" if dispute.chosen else f"“{text.quote(spans[-1].fragments)}” is no {spans[-1].label}."
+        name, verdict = (
+            spans[-1].label,
+            "" if dispute.chosen else f"“{text.quote(spans[-1].fragments)}” is no {spans[-1].label}.",
+        )
     remark = " ".join(filter(None, [verdict, dispute.decision.reason]))
     version = add_example(project, name, f"{example} → {remark}" if remark else example, signed_in(request.user))
     messages.success(request, f"This is now an example of {name}, in version {version.number} of the rubric.")
@@ -177,9 +202,10 @@ def make_example(request: HttpRequest, id: int) -> HttpResponse:
 
 
 @require_POST
-def toggle_names(request: HttpRequest, id: int) -> HttpResponse:
+def toggle_view(request: HttpRequest, id: int) -> HttpResponse:
     context_for(request.user, id)
-    request.session[_HIDE_NAMES] = not request.session.get(_HIDE_NAMES, False)
+    if (option := request.POST.get("option", "")) in _VIEW_OPTIONS:
+        request.session[option] = not request.session.get(option, False)
     return redirect(_page_url(request, id))
 
 

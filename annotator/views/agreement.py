@@ -20,7 +20,10 @@ Figures = dict[str, Any]
 def _pair_grid(layer: Figures) -> dict[str, Any]:
     pairs = {(pair["a"], pair["b"]): pair for pair in layer["cohen"]}
     names = sorted({name for pair in pairs for name in pair})
-    return {"columns": names[:-1], "rows": [(b, [pairs.get((a, b)) for a in names[:at]]) for at, b in enumerate(names) if at]}
+    return {
+        "columns": names[:-1],
+        "rows": [(b, [pairs.get((a, b)) for a in names[:at]]) for at, b in enumerate(names) if at],
+    }
 
 
 def _confusion_rows(layer: Figures) -> list[tuple[str, list[Figures]]]:
@@ -55,7 +58,13 @@ def dashboard(request: HttpRequest, slug: str) -> HttpResponse:
     project = project_for(request.user, slug, Role.ADJUDICATOR)
     scope = scope_named(project, request.GET.get("scope", BLIND))
     report, job = refresh(scope)
-    parts: dict[str, Any] = {"project": project, "scope": scope, "scopes": scopes(project), "report": report, "job": job}
+    parts: dict[str, Any] = {
+        "project": project,
+        "scope": scope,
+        "scopes": scopes(project),
+        "report": report,
+        "job": job,
+    }
     parts["stamp"] = f"{report.created.timestamp() if report else ''}"
     parts["behind"] = project.data_version - report.data_version if report else 0
     # A poll gets only the line on freshness, until there is a new report to show.
@@ -67,7 +76,13 @@ def dashboard(request: HttpRequest, slug: str) -> HttpResponse:
             "figures": figures,
             "behind_figure": f"{reverse('browse', args=[slug])}?scope={scope.key}&evidence=",
             "layers": [
-                layer | {"name": name, "grid": _pair_grid(layer), "matrix": _confusion_rows(layer), "points": _trend_points(layer)}
+                layer
+                | {
+                    "name": name,
+                    "grid": _pair_grid(layer),
+                    "matrix": _confusion_rows(layer),
+                    "points": _trend_points(layer),
+                }
                 for name, layer in figures["layers"].items()
             ],
             "overlaps": [*summary.overlap_rows(figures), *figures["spans"]["labels"].values()],

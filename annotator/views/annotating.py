@@ -15,13 +15,16 @@ from annotator.access import own_annotation, project_for, signed_in
 from annotator.corpus.adjudication import merge
 from annotator.models import Annotation, Assignment, Project, Question, Role
 from annotator.queries.rounds import first_tries
-from annotator.views.comparison import aligned_rows, described
+from annotator.views.comparison import described, full_rows
 
 _SHOWN = {
     "": ("All", Q()),
     "unsure": ("Unsure", Q(unsure=True)),
     "skipped": ("Skipped", Q(state=Annotation.State.SKIPPED)),
-    "drafts": ("Not yet submitted", Q(state=Annotation.State.DRAFT) | Q(state=Annotation.State.SUBMITTED, draft__isnull=False)),
+    "drafts": (
+        "Not yet submitted",
+        Q(state=Annotation.State.DRAFT) | Q(state=Annotation.State.SUBMITTED, draft__isnull=False),
+    ),
 }
 
 
@@ -33,10 +36,13 @@ def editor_page(request: HttpRequest, project: Project, tab: str, **start: Any) 
         "project": project.slug,
         "user": request.user.pk,
         "scheme": {"number": project.scheme_version.number, "definition": project.scheme},
-        "pages": {name: reverse(name, args=[project.slug]) for name in ("annotate", "my-work", "rubric")} | {"sign-in": reverse("sign-in")},
+        "pages": {name: reverse(name, args=[project.slug]) for name in ("annotate", "my-work", "rubric")}
+        | {"sign-in": reverse("sign-in")},
         **start,
     }
-    return render(request, "annotating/editor.html", {"project": project, "tab": tab, "setup": msgspec.to_builtins(setup)})
+    return render(
+        request, "annotating/editor.html", {"project": project, "tab": tab, "setup": msgspec.to_builtins(setup)}
+    )
 
 
 @ensure_csrf_cookie
@@ -62,7 +68,9 @@ def my_work(request: HttpRequest, slug: str) -> HttpResponse:
             submitted=Count("pk", filter=Q(state=Annotation.State.SUBMITTED)),
             minutes=Sum("active_seconds", default=0) / 60,
         ),
-        "questions": Question.objects.filter(annotation__in=mine).select_related("annotation__context").order_by("answer_seen", "-pk")[:20],
+        "questions": Question.objects.filter(annotation__in=mine)
+        .select_related("annotation__context")
+        .order_by("answer_seen", "-pk")[:20],
     }
     return render(request, "annotating/my_work.html", parts)
 
@@ -72,15 +80,22 @@ def feedback(request: HttpRequest, slug: str, id: int) -> HttpResponse:
     annotation = own_annotation(request.user, id)
     project, context = annotation.project, annotation.context
     first = annotation.revisions.order_by("pk").first()
-    if project.slug != slug or annotation.assignment.reason != Assignment.Reason.TRAINING or not first or not context.gold:
+    if (
+        project.slug != slug
+        or annotation.assignment.reason != Assignment.Reason.TRAINING
+        or not first
+        or not context.gold
+    ):
         raise Http404
     versions = {"Gold": context.gold.markup, "You": first.markup}
     in_round = project.annotations.filter(user=annotation.user_id, assignment__round=annotation.assignment.round_id)
     parts = {
         "project": project,
         "annotation": annotation,
-        "rows": aligned_rows(context.text, versions, project.scheme),
-        "differences": [described(dispute, context.text, project.scheme) for dispute in merge(versions, project.scheme, {}).disputes],
+        "rows": full_rows(context.text, versions, project.scheme),
+        "differences": [
+            described(dispute, context.text, project.scheme) for dispute in merge(versions, project.scheme, {}).disputes
+        ],
         "f1": first_tries(Annotation.objects.filter(pk=id))[annotation.user_id].f1,
         "f1_so_far": first_tries(in_round)[annotation.user_id].f1,
         "done": in_round.filter(state=Annotation.State.SUBMITTED).count(),

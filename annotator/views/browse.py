@@ -19,7 +19,7 @@ from annotator.queries import search
 from annotator.queries.adjudication import awaiting_gold, outdated_gold
 from annotator.queries.agreement import BLIND
 from annotator.queries.work import Submission, submitted, with_submissions
-from annotator.views.marked import marked_sentences
+from annotator.views.marked import Marker
 
 
 class SearchForm(forms.Form):
@@ -31,7 +31,9 @@ class SearchForm(forms.Form):
         people = project.members.order_by("user__username").values_list("user", "user__username")
         names = [(name, name) for name in (*project.scheme.label, *project.scheme.relations)]
         self.fields["label"] = forms.ChoiceField(required=False, choices=[("", "Any"), *names])
-        self.fields["person"] = forms.TypedChoiceField(required=False, choices=[("", "Anyone"), *people], coerce=int, empty_value=None)
+        self.fields["person"] = forms.TypedChoiceField(
+            required=False, choices=[("", "Anyone"), *people], coerce=int, empty_value=None
+        )
         self.fields["state"] = forms.ChoiceField(required=False, choices=[("", "Any"), *search.STATES.items()])
         self.fields["flag"] = forms.ChoiceField(required=False, choices=[("", "Any"), *search.FLAGS.items()])
 
@@ -78,7 +80,7 @@ def _row(context: Context, submissions: list[Submission], project: Project, filt
     offset, markup = [*places, (markups[0].spans[0].start if markups[0].spans else 0, markups[0])][0]
     return {
         "context": context,
-        "pieces": marked_sentences(context.text, markup, project.scheme)[context.text.sentence_at(offset)],
+        "pieces": Marker(context.text, markup, project.scheme).sentence(context.text.sentence_at(offset)),
         "people": len(submissions),
         "disagreements": Counter(dispute.kind for dispute in merged.disputes).items(),
     }
@@ -103,7 +105,11 @@ def adjudicate(request: HttpRequest, slug: str) -> HttpResponse:
         "outdated": outdated_gold(project).count(),
         "job": project.jobs.filter(kind="unanimous").order_by("pk").last(),
     }
-    return render(request, "adjudication/queue.html", _listing(request, project, chosen_contexts(request, project, "awaiting")) | counts)
+    return render(
+        request,
+        "adjudication/queue.html",
+        _listing(request, project, chosen_contexts(request, project, "awaiting")) | counts,
+    )
 
 
 def concordance(request: HttpRequest, slug: str) -> HttpResponse:
@@ -114,5 +120,8 @@ def concordance(request: HttpRequest, slug: str) -> HttpResponse:
         groups, parts["more"] = search.concordance(project, phrase, project.contexts.order_by("pk"))
         parts["groups"] = [(project.scheme.label.get(label), whole, lines) for (label, whole), lines in groups.items()]
     else:
-        parts["varied"] = [(words, [(project.scheme.label.get(name), uses) for name, uses in labels]) for words, labels in search.varied_phrases(project)]
+        parts["varied"] = [
+            (words, [(project.scheme.label.get(name), uses) for name, uses in labels])
+            for words, labels in search.varied_phrases(project)
+        ]
     return render(request, "browse/concordance.html", parts)

@@ -1,38 +1,60 @@
 """Several versions of a context, laid out to be compared."""
 
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from annotator.corpus.adjudication import Dispute, Option
 from annotator.corpus.markup import Markup, Span
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.text import Range, Text
-from annotator.views.marked import Piece, marked_sentences, short_name
+from annotator.views.marked import Marker, Piece, short_name
 
-_LONGEST_QUOTE = 110
+_LONGEST_QUOTE = 80
+_EXCERPT_MARGIN = 2
 
 
 @dataclass(frozen=True)
 class Row:
-    """A sentence, once for each way in which it was marked, with the names of those who marked it so."""
+    """A sentence in one or more readings, each with the names of those whose it is."""
 
     number: int
     readings: list[tuple[list[str], list[Piece]]]
     in_focus: bool
 
 
-def aligned_rows(text: Text, versions: Mapping[str, Markup], scheme: Scheme, focus: Iterable[Range] = ()) -> list[Row]:
-    stretches = list(focus)
-    pieces = {name: marked_sentences(text, markup, scheme, stretches) for name, markup in (versions or {"": Markup()}).items()}
+def full_rows(text: Text, versions: Mapping[str, Markup], scheme: Scheme, focus: Sequence[Range] = ()) -> list[Row]:
+    """Each sentence, once for each way in which it was marked."""
+    markers = {name: Marker(text, markup, scheme, focus) for name, markup in versions.items()}
     content = {name: _by_sentence(text, markup) for name, markup in versions.items()}
     rows = []
     for number in range(len(text.sentences)):
-        readings: dict[frozenset[object], tuple[list[str], list[Piece]]] = {}
-        for name, sentences in pieces.items():
-            marks = frozenset(content.get(name, {}).get(number, ()))
-            readings.setdefault(marks, ([], sentences[number]))[0].append(name)
-        in_focus = bool(stretches) and text.sentence_at(stretches[0][0]) == number
-        rows.append(Row(number + 1, list(readings.values()), in_focus))
+        alike: defaultdict[frozenset[object], list[str]] = defaultdict(list)
+        for name in versions:
+            alike[frozenset(content[name].get(number, ()))].append(name)
+        readings = [(names if len(alike) > 1 else [], markers[names[0]].sentence(number)) for names in alike.values()]
+        rows.append(Row(number + 1, readings, bool(focus) and text.sentence_at(focus[0][0]) == number))
+    return rows
+
+
+def compact_rows(
+    text: Text, merged: Markup, people: Mapping[str, Markup], scheme: Scheme, focus: Sequence[Range]
+) -> list[Row]:
+    """The text once, with a line under the words for each person where they differ, and their versions of the focus."""
+    agreed = {span.key for span in merged.spans}.intersection(
+        *({span.key for span in one.spans} for one in people.values())
+    )
+    lanes = [[span for span in markup.spans if span.key not in agreed] for markup in people.values()]
+    marker = Marker(text, merged, scheme, focus, lanes)
+    asked = text.sentence_at(focus[0][0]) if focus else None
+    rows = [Row(number + 1, [([], marker.sentence(number))], number == asked) for number in range(len(text.sentences))]
+    if asked is not None:
+        held, around = text.tokens_in(*focus[0]), text.sentence_tokens(asked)
+        first, last = max(held.start - _EXCERPT_MARGIN, around.start), min(held.stop + _EXCERPT_MARGIN, around.stop) - 1
+        excerpt = (text.tokens[first][0], text.tokens[last][1])
+        rows[asked].readings.extend(
+            ([name], Marker(text, markup, scheme).sentence(asked, excerpt)) for name, markup in people.items()
+        )
     return rows
 
 
@@ -46,7 +68,11 @@ def _by_sentence(text: Text, markup: Markup) -> dict[int, set[object]]:
     for link in markup.links:
         source, target = spans[link.source], spans[link.target]
         # Only where the target opens, so that its other boundary doesn't set every linked sentence apart.
-        reached = target.key if text.sentence_at(target.start) == text.sentence_at(source.start) else text.sentence_at(target.start)
+        reached = (
+            target.key
+            if text.sentence_at(target.start) == text.sentence_at(source.start)
+            else text.sentence_at(target.start)
+        )
         found.setdefault(text.sentence_at(source.start), set()).add((link.type, source.key, reached))
     return found
 
@@ -61,13 +87,21 @@ class Described:
 
 
 def _shortened(words: str, limit: int = _LONGEST_QUOTE) -> str:
-    return words if len(words) <= limit else f"{words[: limit // 2]} … {words[-limit // 2 :]}"
+    if len(words) <= limit:
+        return words
+    return f"{words[: limit // 2].rsplit(' ', 1)[0]} … {words[-limit // 2 :].split(' ', 1)[-1]}"
 
 
 def described(dispute: Dispute, text: Text, scheme: Scheme) -> Described:
     def piece(span: Span) -> Piece:
-        details = "".join(f" {name}" if value is True else f" {name}={value}" for name, value in span.attributes.items())
-        return Piece(_shortened(text.quote(span.fragments)), scheme.label[span.label], short_name(scheme.label[span.label]) + details)
+        details = "".join(
+            f" {name}" if value is True else f" {name}={value}" for name, value in span.attributes.items()
+        )
+        return Piece(
+            _shortened(text.quote(span.fragments)),
+            scheme.label[span.label],
+            short_name(scheme.label[span.label]) + details,
+        )
 
     def pieces(option: Option) -> list[Piece]:
         if dispute.kind == "answer":
@@ -81,7 +115,7 @@ def described(dispute: Dispute, text: Text, scheme: Scheme) -> Described:
     return Described(
         dispute,
         text.sentence_at(dispute.place[0]) + 1,
-        _shortened(text.quote([dispute.place]), 44),
+        text.quote([dispute.place])[:_LONGEST_QUOTE],
         [(option, pieces(option)) for option in dispute.options],
         {"link": "No link", "answer": "No answer"}.get(dispute.kind, "No span"),
     )

@@ -16,8 +16,12 @@ def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
-    return error_page(request, 404, "There is nothing here", "The address is wrong, or is in a project that you aren't in.")
+    return error_page(
+        request, 404, "There is nothing here", "The address is wrong, or is in a project that you aren't in."
+    )
 
 
 def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
-    return error_page(request, 403, "This form has gone stale", "Nothing was changed. Go back, reload the page and try again.")
+    return error_page(
+        request, 403, "This form has gone stale", "Nothing was changed. Go back, reload the page and try again."
+    )

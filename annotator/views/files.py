@@ -32,12 +32,24 @@ class _FilesField(forms.Field):
 
 
 class ImportForm(forms.Form):
-    files = _FilesField(help_text="Plain text (a paragraph makes a context), inline, BIO, brat or JSONL. Several files, or a zip.")
-    annotator = forms.CharField(label="Whose marks they are", required=False, max_length=150, help_text="Leave empty for gold, or for unmarked text.")
+    uploads = _FilesField(
+        label="Files",
+        help_text="Plain text (a paragraph makes a context), inline, BIO, brat or JSONL. Several files, or a zip.",
+    )
+    annotator = forms.CharField(
+        label="Whose marks they are",
+        required=False,
+        max_length=150,
+        help_text="Leave empty for gold, or for unmarked text.",
+    )
     gold = forms.BooleanField(label="Replace any gold that these contexts have", required=False)
     split = forms.ChoiceField(choices=[("", "None"), *Split.choices], required=False)
-    format = forms.ChoiceField(choices=[("", "Recognise it"), *((name, name) for name in IMPORT_FORMATS)], required=False)
-    auto = forms.BooleanField(label="Build the scheme from these files (while the project has no marks)", required=False)
+    format = forms.ChoiceField(
+        choices=[("", "Recognise it"), *((name, name) for name in IMPORT_FORMATS)], required=False
+    )
+    auto = forms.BooleanField(
+        label="Build the scheme from these files (while the project has no marks)", required=False
+    )
 
     def clean(self) -> None:
         if self.cleaned_data.get("gold") and self.cleaned_data.get("annotator"):
@@ -45,12 +57,15 @@ class ImportForm(forms.Form):
 
 
 class ExportForm(forms.Form):
-    format = forms.ChoiceField(choices=[("bio", "BIO"), ("brat", "brat"), ("jsonl", "JSONL (lossless)"), ("inline", "Inline")])
-    origin = forms.ChoiceField(label="Whose marks", required=False)
+    prefix = "export"
+    format = forms.ChoiceField(
+        choices=[("bio", "BIO"), ("brat", "brat"), ("jsonl", "JSONL (lossless)"), ("inline", "Inline")]
+    )
+    origin = forms.ChoiceField()
     split = forms.ChoiceField(choices=[("", "All"), *Split.choices], required=False)
 
     def __init__(self, *args: Any, project: Project, **options: Any) -> None:
-        super().__init__(*args, prefix="export", **options)
+        super().__init__(*args, **options)
         names = project.members.order_by("user__username").values_list("user__username", flat=True)
         model = [(MODEL, "The current model's")] if any(plug.marker for plug in plugs()) else []
         choices = [("", "Gold, or the only annotation"), (GOLD, "Gold only"), *model, *((name, name) for name in names)]
@@ -60,7 +75,9 @@ class ExportForm(forms.Form):
 class ReleaseForm(forms.Form):
     name = forms.CharField(max_length=60, help_text="Such as v1.0.")
     dev_percent = percent_field("Dev (%)", maximum=50, initial=Recipe.dev_percent)
-    test_percent = percent_field("Test (%)", "Drawn by source. Splits that contexts have already stand.", maximum=50, initial=Recipe.test_percent)
+    test_percent = percent_field(
+        "Test (%)", "Drawn by source. Splits that contexts have already stand.", maximum=50, initial=Recipe.test_percent
+    )
     seed = forms.IntegerField(min_value=0, max_value=2**31, initial=Recipe.seed)
     licence = forms.CharField(max_length=200, required=False, help_text="For the data card, such as CC BY 4.0.")
 
@@ -80,8 +97,10 @@ def files(request: HttpRequest, slug: str) -> HttpResponse:
     project = project_for(request.user, slug, Role.LEAD)
 
     def start(given: dict[str, Any]) -> Job:
-        options = ImportOptions(given["format"], AUTO * given["auto"], given["annotator"], given["gold"], given["split"])
-        return transfers.start_import(project, given["files"], options, signed_in(request.user))
+        options = ImportOptions(
+            given["format"], AUTO * given["auto"], given["annotator"], given["gold"], given["split"]
+        )
+        return transfers.start_import(project, given["uploads"], options, signed_in(request.user))
 
     form = bound(ImportForm, request)
     return redirect("files", slug) if attempt(form, start) else _files_page(request, project, import_form=form)
@@ -92,7 +111,9 @@ def export(request: HttpRequest, slug: str) -> HttpResponse:
     project = project_for(request.user, slug, Role.LEAD)
 
     def start(given: dict[str, Any]) -> Job:
-        return transfers.start_export(Selection(project, given["origin"], given["split"]), given["format"], signed_in(request.user))
+        return transfers.start_export(
+            Selection(project, given["origin"], given["split"]), given["format"], signed_in(request.user)
+        )
 
     form = bound(ExportForm, request, project=project)
     return redirect("files", slug) if attempt(form, start) else _files_page(request, project, export_form=form)
@@ -124,4 +145,8 @@ def cancel_job(request: HttpRequest, id: int) -> HttpResponse:
     job = job_for(request.user, id)
     cancel(job)
     came_from = request.headers.get("Referer", "")
-    return redirect(came_from) if url_has_allowed_host_and_scheme(came_from, {request.get_host()}) else redirect("files", job.project.slug)
+    return (
+        redirect(came_from)
+        if url_has_allowed_host_and_scheme(came_from, {request.get_host()})
+        else redirect("files", job.project.slug)
+    )

@@ -1,7 +1,7 @@
 """Marked text for pages that only show it."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -17,6 +17,7 @@ class Piece:
     label: Label | None = None
     tag: str = ""
     in_focus: bool = False
+    lanes: Sequence[Label | None] = ()
 
 
 def short_name(label: Label) -> str:
@@ -31,7 +32,10 @@ def _tags(markup: Markup, scheme: Scheme) -> dict[str, str]:
         for span in (*(part for _, part in statement.parts if part.label not in scheme.anchors), statement.anchor)
     }
     targets = {label for link in scheme.relations.values() for label in link.targets}
-    others = sorted((span for span in markup.spans if span.label in targets and span.id not in numbers), key=lambda span: span.fragments)
+    others = sorted(
+        (span for span in markup.spans if span.label in targets and span.id not in numbers),
+        key=lambda span: span.fragments,
+    )
     numbers |= {span.id: number for number, span in enumerate(others, 1)}
     arrows = defaultdict(list)
     for link in relations(markup, scheme):
@@ -43,23 +47,44 @@ def _tags(markup: Markup, scheme: Scheme) -> dict[str, str]:
     }
 
 
-def marked_sentences(text: Text, markup: Markup, scheme: Scheme, focus: Iterable[Range] = ()) -> list[list[Piece]]:
-    """Where spans overlap, the words take the colour of the shortest, and each span still gets its tag."""
-    tags, stretches = _tags(markup, scheme), list(focus)
-    by_sentence: defaultdict[int, list[tuple[int, int, Span]]] = defaultdict(list)
-    for span in markup.spans:
-        for start, end in span.fragments:
-            for number in range(text.sentence_at(start), text.sentence_at(end - 1) + 1):
-                by_sentence[number].append((start, end, span))
-    rows = []
-    for number, (first, last) in enumerate(text.sentences):
-        here = sorted(by_sentence[number], key=lambda fragment: fragment[1] - fragment[0])
-        edges = {edge for start, end, *_ in [*here, *stretches] for edge in (start, end) if first < edge < last}
-        row = []
-        for start, end in pairwise([first, *sorted(edges), last]):
-            covering = [(opens, span) for opens, closes, span in here if opens <= start and end <= closes]
-            tag = " ".join(tags[span.id] for opens, span in covering if max(opens, first) == start)
-            label = scheme.label[covering[0][1].label] if covering else None
-            row.append(Piece(text.content[start:end], label, tag, any(a <= start and end <= b for a, b in stretches)))
-        rows.append(row)
-    return rows
+class Marker:
+    """Cuts stretches of a text into pieces. Where spans overlap, the words take the colour of the shortest.
+
+    `lanes` are other people's spans, each person's shown as a thin line under the words.
+    """
+
+    def __init__(
+        self,
+        text: Text,
+        markup: Markup,
+        scheme: Scheme,
+        focus: Sequence[Range] = (),
+        lanes: Sequence[Sequence[Span]] = (),
+    ) -> None:
+        self.text, self.scheme, self.focus, self.tags = text, scheme, focus, _tags(markup, scheme)
+        self.layers = [self._by_sentence(spans) for spans in (markup.spans, *lanes)]
+
+    def _by_sentence(self, spans: Iterable[Span]) -> defaultdict[int, list[tuple[int, int, Span]]]:
+        found = defaultdict(list)
+        for span in sorted(spans, key=lambda span: span.end - span.start):
+            for start, end in span.fragments:
+                for number in range(self.text.sentence_at(start), self.text.sentence_at(end - 1) + 1):
+                    found[number].append((start, end, span))
+        return found
+
+    def sentence(self, number: int, within: Range | None = None) -> list[Piece]:
+        first, last = within or self.text.sentences[number]
+        stretches = [*self.focus, *(fragment[:2] for layer in self.layers for fragment in layer[number])]
+        edges = sorted({edge for stretch in stretches for edge in stretch if first < edge < last})
+        return [self._piece(number, start, end, first) for start, end in pairwise([first, *edges, last])]
+
+    def _piece(self, number: int, start: int, end: int, first: int) -> Piece:
+        own, *others = [[(a, span) for a, b, span in layer[number] if a <= start and end <= b] for layer in self.layers]
+        label = self.scheme.label
+        return Piece(
+            self.text.content[start:end],
+            label[own[0][1].label] if own else None,
+            " ".join(self.tags[span.id] for opens, span in own if max(opens, first) == start),
+            any(a <= start and end <= b for a, b in self.focus),
+            [label[lane[0][1].label] if lane else None for lane in others] if any(others) else [],
+        )

@@ -25,7 +25,9 @@ class PageMiddleware:
     def __call__(self, request: HttpRequest) -> HttpResponse:
         length = request.META.get("CONTENT_LENGTH") or ""
         if length.isdigit() and int(length) > settings.MAX_UPLOAD_BYTES:
-            response = error_page(request, 413, "Too large", f"An upload may have {settings.MAX_UPLOAD_BYTES // 2**20} MB at most.")
+            response = error_page(
+                request, 413, "Too large", f"An upload may have {settings.MAX_UPLOAD_BYTES // 2**20} MB at most."
+            )
         else:
             response = self.get_response(request)
         if "HX-Request" in request.headers and urlsplit(response.get("Location", "")).path == reverse("sign-in"):

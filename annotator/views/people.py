@@ -26,7 +26,9 @@ def people(request: HttpRequest, slug: str) -> HttpResponse:
     parts = {
         "project": project,
         "members": project.members.select_related("user").order_by("-active", "user__username"),
-        "invitations": [(one, request.build_absolute_uri(reverse("join", args=[one.code]))) for one in open_invitations],
+        "invitations": [
+            (one, request.build_absolute_uri(reverse("join", args=[one.code]))) for one in open_invitations
+        ],
         "roles": Role.choices,
         "is_local": request.get_host().rpartition(":")[0] in ("127.0.0.1", "localhost", "[::1]"),
     }
@@ -52,5 +54,8 @@ def update_member(request: HttpRequest, slug: str) -> HttpResponse:
     if member.active:
         messages.success(request, f"{member.user.username} has the role of {member.role}.")
     else:
-        messages.success(request, f"{member.user.username} has left. Their submitted work stays, and their open contexts go to others.")
+        messages.success(
+            request,
+            f"{member.user.username} has left. Their submitted work stays, and their open contexts go to others.",
+        )
     return redirect("projects") if member.user == request.user else redirect("people", slug)

@@ -38,7 +38,7 @@ class RoundForm(forms.ModelForm):
         User.objects.none(),
         required=False,
         widget=forms.CheckboxSelectMultiple,
-        help_text="Tick nobody to let everyone take part. Name the people, and shared contexts are dealt in balanced pairs.",
+        help_text="With nobody ticked, everyone takes part. Named people get shared contexts in balanced pairs.",
     )
     is_open = forms.BooleanField(label="Open for work", required=False)
 
@@ -51,14 +51,28 @@ class RoundForm(forms.ModelForm):
         super().__init__(*args, **options)
         project = self.instance.project
         choices: dict[str, Any] = self.fields
-        choices["people"].queryset = User.objects.filter(memberships__project=project, memberships__active=True).order_by("username")
-        choices["scheme"].queryset, choices["scheme"].empty_label = project.schemes.order_by("-number"), "Always the latest"
+        choices["people"].queryset = User.objects.filter(
+            memberships__project=project, memberships__active=True
+        ).order_by("username")
+        choices["scheme"].queryset, choices["scheme"].empty_label = (
+            project.schemes.order_by("-number"),
+            "Always the latest",
+        )
         self.fields = {name: self.fields[name] for name in _FIELDS[Round.Kind(self.instance.kind)]}
 
 
 class SettingsForm(forms.Form):
-    test_percent = percent_field("Test set (%)", "Of newly imported texts, drawn by source. Models are scored on it and never learn from it.", maximum=50)
-    lease_hours = forms.IntegerField(label="Lease (hours)", min_value=1, max_value=10_000, help_text="An untouched context then goes to someone else.")
+    test_percent = percent_field(
+        "Test set (%)",
+        "Of newly imported texts, drawn by source. Models are scored on it and never learn from it.",
+        maximum=50,
+    )
+    lease_hours = forms.IntegerField(
+        label="Lease (hours)",
+        min_value=1,
+        max_value=10_000,
+        help_text="An untouched context then goes to someone else.",
+    )
 
 
 def _save_settings(project: Project, given: dict[str, Any]) -> bool:
@@ -68,7 +82,9 @@ def _save_settings(project: Project, given: dict[str, Any]) -> bool:
 
 def plan(request: HttpRequest, slug: str) -> HttpResponse:
     project = project_for(request.user, slug, Role.LEAD)
-    form = bound(SettingsForm, request, initial={"test_percent": project.test_percent, "lease_hours": project.lease_hours})
+    form = bound(
+        SettingsForm, request, initial={"test_percent": project.test_percent, "lease_hours": project.lease_hours}
+    )
     if attempt(form, lambda given: _save_settings(project, given)):
         messages.success(request, "The settings are saved.")
         return redirect("plan", slug)

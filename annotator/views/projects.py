@@ -30,7 +30,9 @@ class ProjectForm(forms.Form):
         choices=[(name, built_in(name).title) for name in built_in_names()],
         help_text="You can edit it later, or have it built from the first files that you import.",
     )
-    scheme_file = forms.FileField(label="Or a scheme of your own", required=False, widget=forms.FileInput({"accept": ".toml"}))
+    scheme_file = forms.FileField(
+        label="Or a scheme of your own", required=False, widget=forms.FileInput({"accept": ".toml"})
+    )
 
 
 def _creator(request: HttpRequest) -> User:
@@ -55,7 +57,11 @@ def projects(request: HttpRequest) -> HttpResponse:
         return redirect("files", created.slug)
     sizes = Context.objects.filter(project=OuterRef("pk")).values("project").annotate(size=Count("pk")).values("size")
     listed = access.projects_for(request.user).annotate(size=Subquery(sizes))
-    return render(request, "projects/list.html", {"projects": listed, "form": form, "may_create": access.may_create_projects(request.user)})
+    return render(
+        request,
+        "projects/list.html",
+        {"projects": listed, "form": form, "may_create": access.may_create_projects(request.user)},
+    )
 
 
 @require_POST
@@ -71,7 +77,9 @@ def project_home(request: HttpRequest, slug: str) -> HttpResponse:
 def overview(request: HttpRequest, slug: str) -> HttpResponse:
     project = access.project_for(request.user, slug, Role.LEAD)
     report, job = refresh(scope_named(project, BLIND))
-    questions = Question.objects.filter(annotation__project=project, answer="").select_related("annotation__user", "annotation__context")
+    questions = Question.objects.filter(annotation__project=project, answer="").select_related(
+        "annotation__user", "annotation__context"
+    )
     parts = {
         "project": project,
         "overview": overview_of(project, report.figures if report else None),

@@ -19,10 +19,16 @@ from annotator.views.forms import attempt, bound
 
 
 class SchemeForm(forms.Form):
-    toml = forms.CharField(label="Scheme, as TOML", strip=False, widget=forms.Textarea({"spellcheck": "false", "class": "code", "rows": 28}))
+    toml = forms.CharField(
+        label="Scheme, as TOML",
+        strip=False,
+        widget=forms.Textarea({"spellcheck": "false", "class": "code", "rows": 28}),
+    )
     note = forms.CharField(label="What has changed", max_length=300, required=False)
     based_on = forms.IntegerField(widget=forms.HiddenInput)
-    accept_breaks = forms.BooleanField(label="Save even if earlier work breaks the new rules. It is kept, and flagged.", required=False)
+    accept_breaks = forms.BooleanField(
+        label="Save even if earlier work breaks the new rules. It is kept, and flagged.", required=False
+    )
 
 
 def _rubric_parts(scheme: Scheme) -> dict[str, Any]:
@@ -41,7 +47,9 @@ def rubric(request: HttpRequest, slug: str, number: int | None = None) -> HttpRe
 def download_scheme(request: HttpRequest, slug: str, number: int) -> HttpResponse:
     version = get_object_or_404(project_for(request.user, slug, Role.ANNOTATOR).schemes, number=number)
     disposition = content_disposition_header(True, f"{slug}-scheme-{number}.toml") or ""
-    return HttpResponse(write_scheme(version.definition), "application/toml", headers={"Content-Disposition": disposition})
+    return HttpResponse(
+        write_scheme(version.definition), "application/toml", headers={"Content-Disposition": disposition}
+    )
 
 
 def _preview_parts(project: Project, toml: str, *, check_work: bool) -> dict[str, Any]:
@@ -58,9 +66,13 @@ def edit_scheme(request: HttpRequest, slug: str) -> HttpResponse:
 
     def save(given: dict[str, Any]) -> SchemeVersion:
         if given["based_on"] != latest.number:
-            raise InputError(f"Version {latest.number} was saved meanwhile. Copy your changes, reload, and make them there.")
+            raise InputError(
+                f"Version {latest.number} was saved meanwhile. Copy your changes, reload, and make them there."
+            )
         author = signed_in(request.user)
-        return change_scheme(project, read_scheme(given["toml"]), author, given["note"], accept_breaks=given["accept_breaks"])
+        return change_scheme(
+            project, read_scheme(given["toml"]), author, given["note"], accept_breaks=given["accept_breaks"]
+        )
 
     form = bound(SchemeForm, request, initial={"toml": write_scheme(latest.definition), "based_on": latest.number})
     if version := attempt(form, save):

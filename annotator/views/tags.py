@@ -62,5 +62,9 @@ def navigation(project: Project, current: str) -> dict[str, Any]:
         (Role.LEAD, "files", "Files"),
         (Role.LEAD, "releases", "Releases"),
     ]
-    links = [(route, reverse(route, args=[project.slug]), title) for role, route, title in pages if project.role.includes(role)]
+    links = [
+        (route, reverse(route, args=[project.slug]), title)
+        for role, route, title in pages
+        if project.role.includes(role)
+    ]
     return {"links": links, "current": current}

@@ -52,6 +52,6 @@ urlpatterns = [
     path("contexts/<int:id>/settle/", adjudication.settle, name="settle"),
     path("contexts/<int:id>/edit/", adjudication.edit_gold, name="edit-gold"),
     path("contexts/<int:id>/example/", adjudication.make_example, name="make-example"),
-    path("contexts/<int:id>/names/", adjudication.toggle_names, name="toggle-names"),
+    path("contexts/<int:id>/view/", adjudication.toggle_view, name="toggle-view"),
     path("jobs/<int:id>/cancel/", files.cancel_job, name="cancel-job"),
 ]

@@ -15,7 +15,9 @@ DEFAULT_LEARNER = "quick"
 OFFLINE_LEARNER = "crf"
 
 LEARNERS = {
-    "quick": Entry("mlbackend.learners.spans.quick:QuickTagger", "a frozen transformer with a trained head", uses_encoder=True),
+    "quick": Entry(
+        "mlbackend.learners.spans.quick:QuickTagger", "a frozen transformer with a trained head", uses_encoder=True
+    ),
     "crf": Entry("mlbackend.learners.spans.crf:WordCrf", "a CRF on word features"),
 }
 LINKERS = {

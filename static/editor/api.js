@@ -30,6 +30,7 @@ export async function call(method, url, body, options = {}) {
     throw new Refusal(0);
   }
   // A page in place of an answer comes from a proxy or a hotel's network, and confirms nothing.
-  if (!response.ok || (answer === undefined && response.status !== 204)) throw new Refusal(response.ok ? 0 : response.status, answer);
+  if (!response.ok || (answer === undefined && response.status !== 204))
+    throw new Refusal(response.ok ? 0 : response.status, answer);
   return answer;
 }

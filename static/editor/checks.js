@@ -82,7 +82,12 @@ function* linkErrors(markup, text, scheme) {
     const slot = JSON.stringify([link.type, source.id]);
     used.set(slot, (used.get(slot) ?? 0) + 1);
     if (type.limit && used.get(slot) > type.limit) {
-      yield error("link-limit", `${named(source, text)} may have ${type.limit} ${link.type} at most.`, [target, source], link);
+      yield error(
+        "link-limit",
+        `${named(source, text)} may have ${type.limit} ${link.type} at most.`,
+        [target, source],
+        link,
+      );
     }
     if (type.reach === "sentence" && text.sentenceAt(startOf(source)) !== text.sentenceAt(startOf(target))) {
       const message = `${named(source, text)} and its ${link.type} are in different sentences.`;

@@ -25,36 +25,121 @@ const hasOwnSpan = (state) => Boolean(at.focused(state)) && !at.focused(state).s
 
 function moving() {
   return [
-    { id: "word", keys: sideways(""), title: "Previous or next word", run: (state, key) => at.moveByToken(state, stepOf(key)) },
-    { id: "leap", keys: sideways("Mod+"), title: "Five words back or on", run: (state, key) => [1, 2, 3, 4, 5].reduce((now) => at.moveByToken(now, stepOf(key)), state) },
-    { id: "sentence", keys: ["ArrowUp", "ArrowDown"], title: "Previous or next sentence", run: (state, key) => at.moveBySentence(state, stepOf(key)) },
-    { id: "edge", keys: ["Home", "End"], title: "First or last word of the sentence", run: (state, key) => at.moveToSentenceEdge(state, key === "End") },
-    { id: "jump", keys: ["k", "j"], title: "Previous or next span", run: (state, key) => at.jumpToSpan(state, key === "j" ? 1 : -1) },
-    { id: "extend", keys: sideways("Shift+"), title: "Extend or shrink the selection, or a span's end", run: resize({}) },
-    { id: "extend-start", keys: sideways("Mod+Shift+"), title: "The same for its start", run: resize({ atStart: true }) },
-    { id: "extend-exactly", keys: sideways("Alt+Shift+"), title: "Its end, by one character", run: resize({ exact: true }) },
-    { id: "extend-to-edge", keys: ["Shift+Home", "Shift+End"], title: "Select to the sentence's start or end", run: (state, key) => at.extendToSentenceEdge(state, key.endsWith("End")) },
-    { id: "exact", keys: ["Shift+c"], title: "Select by characters (or hold Alt while dragging)", run: (state) => ({ ...state, exact: !state.exact }) },
-    { id: "escape", keys: ["Escape"], title: "Let go", run: (state) => (state.picking ? { ...state, picking: null } : at.select(state, null)) },
+    {
+      id: "word",
+      keys: sideways(""),
+      title: "Previous or next word",
+      run: (state, key) => at.moveByToken(state, stepOf(key)),
+    },
+    {
+      id: "leap",
+      keys: sideways("Mod+"),
+      title: "Five words back or on",
+      run: (state, key) => [1, 2, 3, 4, 5].reduce((now) => at.moveByToken(now, stepOf(key)), state),
+    },
+    {
+      id: "sentence",
+      keys: ["ArrowUp", "ArrowDown"],
+      title: "Previous or next sentence",
+      run: (state, key) => at.moveBySentence(state, stepOf(key)),
+    },
+    {
+      id: "edge",
+      keys: ["Home", "End"],
+      title: "First or last word of the sentence",
+      run: (state, key) => at.moveToSentenceEdge(state, key === "End"),
+    },
+    {
+      id: "jump",
+      keys: ["k", "j"],
+      title: "Previous or next span",
+      run: (state, key) => at.jumpToSpan(state, key === "j" ? 1 : -1),
+    },
+    {
+      id: "extend",
+      keys: sideways("Shift+"),
+      title: "Extend or shrink the selection, or a span's end",
+      run: resize({}),
+    },
+    {
+      id: "extend-start",
+      keys: sideways("Mod+Shift+"),
+      title: "The same for its start",
+      run: resize({ atStart: true }),
+    },
+    {
+      id: "extend-exactly",
+      keys: sideways("Alt+Shift+"),
+      title: "Its end, by one character",
+      run: resize({ exact: true }),
+    },
+    {
+      id: "extend-to-edge",
+      keys: ["Shift+Home", "Shift+End"],
+      title: "Select to the sentence's start or end",
+      run: (state, key) => at.extendToSentenceEdge(state, key.endsWith("End")),
+    },
+    {
+      id: "exact",
+      keys: ["Shift+c"],
+      title: "Select by characters (or hold Alt while dragging)",
+      run: (state) => ({ ...state, exact: !state.exact }),
+    },
+    {
+      id: "escape",
+      keys: ["Escape"],
+      title: "Let go",
+      run: (state) => (state.picking ? { ...state, picking: null } : at.select(state, null)),
+    },
   ];
 }
 
 function marking(scheme) {
-  const labels = scheme.labels.filter((label) => !label.retired).map((label) => ({
-    id: `label ${label.name}`,
-    keys: label.key ? [label.key] : [],
-    title: `Mark or relabel as ${label.name}`,
-    run: (state) => afterMarking(state, mark(state, label.name)),
-  }));
+  const labels = scheme.labels
+    .filter((label) => !label.retired)
+    .map((label) => ({
+      id: `label ${label.name}`,
+      keys: label.key ? [label.key] : [],
+      title: `Mark or relabel as ${label.name}`,
+      run: (state) => afterMarking(state, mark(state, label.name)),
+    }));
   const hasToggles = scheme.relations.some((type) => type.sources.some((name) => scheme.anchors.has(name)));
   const hasFreeLinks = scheme.links.length > new Set(scheme.elementRoles.values()).size;
   return [
     ...labels,
-    hasToggles && { id: "toggle", keys: [..."123456789"], shown: "1–9", title: "Link the statement to that target, or unlink it", run: (state, key) => toggleNumbered(state, Number(key)) },
-    hasFreeLinks && { id: "link", keys: ["l"], title: "Link or unlink by letter; again for another type", run: (state) => startLinking(state) },
-    scheme.elementRoles.size && { id: "move", keys: ["m"], title: "Move the element to another statement", run: startMoving },
-    scheme.gaps && { id: "fragment", keys: ["+"], title: "Add the selection to the last span", when: extensible, run: addFragment },
-    { id: "remove", keys: ["Delete", "Backspace"], title: "Remove the span", when: at.focused, run: (state) => remove(state, [state.focus]) },
+    hasToggles && {
+      id: "toggle",
+      keys: [..."123456789"],
+      shown: "1–9",
+      title: "Link the statement to that target, or unlink it",
+      run: (state, key) => toggleNumbered(state, Number(key)),
+    },
+    hasFreeLinks && {
+      id: "link",
+      keys: ["l"],
+      title: "Link or unlink by letter; again for another type",
+      run: (state) => startLinking(state),
+    },
+    scheme.elementRoles.size && {
+      id: "move",
+      keys: ["m"],
+      title: "Move the element to another statement",
+      run: startMoving,
+    },
+    scheme.gaps && {
+      id: "fragment",
+      keys: ["+"],
+      title: "Add the selection to the last span",
+      when: extensible,
+      run: addFragment,
+    },
+    {
+      id: "remove",
+      keys: ["Delete", "Backspace"],
+      title: "Remove the span",
+      when: at.focused,
+      run: (state) => remove(state, [state.focus]),
+    },
     { id: "note", keys: ["Shift+n"], title: "Write a note on the span", when: hasOwnSpan, act: "writeNote" },
     { id: "fix", keys: ["f"], title: "Apply the first fix", run: applyFirstFix },
     { id: "undo", keys: ["Mod+z"], title: "Undo", when: (state) => state.past.length, run: undo },
@@ -66,8 +151,18 @@ function suggestions() {
   return [
     { id: "accept", keys: ["a"], title: "Accept the span", run: (state) => accept(state, suggestedSpan(state)) },
     { id: "reject", keys: ["x"], title: "Reject the span", run: (state) => reject(state, suggestedSpan(state)) },
-    { id: "accept-statement", keys: ["Shift+a"], title: "Accept the statement and its links", run: (state) => accept(state, suggestedStatement(state, { withTargets: true })) },
-    { id: "reject-statement", keys: ["Shift+x"], title: "Reject the statement", run: (state) => reject(state, suggestedStatement(state, {})) },
+    {
+      id: "accept-statement",
+      keys: ["Shift+a"],
+      title: "Accept the statement and its links",
+      run: (state) => accept(state, suggestedStatement(state, { withTargets: true })),
+    },
+    {
+      id: "reject-statement",
+      keys: ["Shift+x"],
+      title: "Reject the statement",
+      run: (state) => reject(state, suggestedStatement(state, {})),
+    },
     { id: "accept-all", keys: ["y"], title: "Accept all", run: (state) => accept(state, viewOf(state).offered) },
     { id: "reject-all", keys: ["n"], title: "Reject all", run: (state) => reject(state, viewOf(state).offered) },
   ].map((command) => ({ ...command, when: hasSuggestions }));
@@ -76,8 +171,20 @@ function suggestions() {
 function rubric(scheme) {
   return [
     scheme.steps.length && { id: "guide", keys: ["g"], title: "Guide on or off", act: "toggleGuide" },
-    scheme.steps.length && { id: "step-on", keys: ["Space"], title: "The guide's next step", when: (state) => state.guide, run: stepOn },
-    scheme.steps.length && { id: "step-back", keys: ["Shift+Space"], title: "Its previous step", when: (state) => state.guide?.earlier, run: stepBack },
+    scheme.steps.length && {
+      id: "step-on",
+      keys: ["Space"],
+      title: "The guide's next step",
+      when: (state) => state.guide,
+      run: stepOn,
+    },
+    scheme.steps.length && {
+      id: "step-back",
+      keys: ["Shift+Space"],
+      title: "Its previous step",
+      when: (state) => state.guide?.earlier,
+      run: stepBack,
+    },
     scheme.patterns.length && { id: "types", keys: ["t"], title: "Types of statement", act: "showPatterns" },
     { id: "rubric", keys: ["Shift+r"], title: "Definitions and examples", act: "showRubric" },
     { id: "help", keys: ["?"], title: "These keys", act: "showKeys" },
@@ -85,14 +192,24 @@ function rubric(scheme) {
 }
 
 function flow(isGold) {
-  const submit = { id: "submit", keys: ["Enter", "Mod+Enter"], title: isGold ? "Save as gold" : "Submit", act: "submit" };
+  const submit = {
+    id: "submit",
+    keys: ["Enter", "Mod+Enter"],
+    title: isGold ? "Save as gold" : "Submit",
+    act: "submit",
+  };
   const around = { id: "around", keys: ["Shift+t"], title: "Show the text around the context", act: "toggleAround" };
   if (isGold) return [submit, around];
   return [
     submit,
     { id: "accept-and-submit", keys: ["Shift+Enter"], title: "Accept all and submit", act: "acceptAndSubmit" },
     { id: "skip", keys: ["Shift+s"], title: "Skip, with a reason", act: "skip" },
-    { id: "unsure", keys: ["Shift+u"], title: "Flag as unsure", run: (state) => edit(state, { unsure: !state.work.unsure }) },
+    {
+      id: "unsure",
+      keys: ["Shift+u"],
+      title: "Flag as unsure",
+      run: (state) => edit(state, { unsure: !state.work.unsure }),
+    },
     { id: "ask", keys: ["Shift+q"], title: "Ask the lead about the span", act: "ask" },
     { id: "earlier", keys: ["Shift+k"], title: "My previous context", act: "goEarlier" },
     { id: "later", keys: ["Shift+j"], title: "My next context", act: "goLater" },
@@ -108,7 +225,9 @@ export function commandTable(scheme, isGold = false) {
     "The rubric": rubric(scheme),
     "This context": flow(isGold),
   };
-  return Object.entries(groups).flatMap(([group, commands]) => commands.filter(Boolean).map((command) => ({ ...command, group })));
+  return Object.entries(groups).flatMap(([group, commands]) =>
+    commands.filter(Boolean).map((command) => ({ ...command, group })),
+  );
 }
 
 export const isEnabled = (command, state) => !command.when || Boolean(command.when(state));

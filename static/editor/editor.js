@@ -47,7 +47,13 @@ export class Editor {
     this.commands = commandTable(scheme, !url);
     this.saver = new Saver({ url, subject, version: item.version, work: workOf(item), listener: this });
     const work = this.saver.recover();
-    const state = initialState({ text: new Text(item.context), scheme, work, suggestion: item.suggestion, exact: this.exact });
+    const state = initialState({
+      text: new Text(item.context),
+      scheme,
+      work,
+      suggestion: item.suggestion,
+      exact: this.exact,
+    });
     const isGuided = url && preferences.get("guide") !== "off" && item.state !== "submitted";
     this.state = isGuided ? startGuide(state) : state;
     if (this.saver.hasUnsaved) this.state = tell(this.state, "Changes that had not reached the server are back.");
@@ -121,7 +127,9 @@ export class Editor {
   }
 
   changedElsewhere(change) {
-    this.#become(tell(rebase(this.state, change), "This draft was also changed in another tab. Both sets of changes are here."));
+    this.#become(
+      tell(rebase(this.state, change), "This draft was also changed in another tab. Both sets of changes are here."),
+    );
   }
 
   // The commands that reach beyond the state.
@@ -129,7 +137,8 @@ export class Editor {
   submit() {
     const { problems, offered } = viewOf(this.state);
     const errors = problems.filter((problem) => problem.severity === "error");
-    const warning = "Nothing is accepted yet. Submit again to send this context as empty, or accept the suggestions first.";
+    const warning =
+      "Nothing is accepted yet. Submit again to send this context as empty, or accept the suggestions first.";
     if (errors.length) {
       const pointing = errors[0].spans.length ? focusOn(this.state, errors[0].spans[0]) : this.state;
       this.#become(tell(pointing, `Mend ${counted(errors.length, "error")} before you submit. ${errors[0].message}`));

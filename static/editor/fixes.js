@@ -15,7 +15,10 @@ export function fixFor(problem, state) {
   const span = view.span.get(problem.spans[0]);
   const link = byId(work.markup.links).get(problem.links[0]);
   const cover = (fragment) => (now) => change(now, span, { fragments: [fragment] });
-  const removal = span && { title: `Remove ${quoted(text.quote(span.fragments), 20)}`, apply: (now) => remove(now, [span.id]) };
+  const removal = span && {
+    title: `Remove ${quoted(text.quote(span.fragments), 20)}`,
+    apply: (now) => remove(now, [span.id]),
+  };
 
   if (problem.fix) {
     const grows = problem.fix[0] < startOf(span) || problem.fix[1] > endOf(span);
@@ -26,9 +29,18 @@ export function fixFor(problem, state) {
     return { title: "Fit it to its sentence", apply: cover([startOf(span), sentenceEnd]) };
   }
   if (problem.code === "gaps") return { title: "Close the gap", apply: cover([startOf(span), endOf(span)]) };
-  if (["no-anchor", "two-anchors", "link-limit", "link-reach"].includes(problem.code) && scheme.elementRoles.has(span.label)) {
-    const home = homeFor(span, withoutLinks(work.markup, (each) => each.target === span.id), state);
-    return home ? { title: `Put it in statement ${view.numbers.get(home.id)}`, apply: (now) => moveTo(now, span, home) } : removal;
+  if (
+    ["no-anchor", "two-anchors", "link-limit", "link-reach"].includes(problem.code) &&
+    scheme.elementRoles.has(span.label)
+  ) {
+    const home = homeFor(
+      span,
+      withoutLinks(work.markup, (each) => each.target === span.id),
+      state,
+    );
+    return home
+      ? { title: `Put it in statement ${view.numbers.get(home.id)}`, apply: (now) => moveTo(now, span, home) }
+      : removal;
   }
   return link ? { title: "Remove the link", apply: (now) => removeLink(now, link) } : (removal ?? null);
 }

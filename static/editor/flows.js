@@ -26,7 +26,8 @@ class Flow {
       if (!(refusal instanceof Refusal)) throw refusal;
       const why = refusal.isSignedOut ? "You are signed out. Sign in again in another tab." : refusal.message;
       if (!editor.state) showFinished(`${failure} ${why}`, this.setup.pages);
-      else if (refusal.status === 409) editor.say("This draft was also changed in another tab. Check both sets of changes, and submit again.");
+      else if (refusal.status === 409)
+        editor.say("This draft was also changed in another tab. Check both sets of changes, and submit again.");
       else editor.say(`${failure} ${why}`);
     } finally {
       editor.busy = false;
@@ -43,14 +44,19 @@ export class GoldFlow extends Flow {
   start(editor) {
     const { gold, scheme } = this.setup;
     this.editor = editor;
-    editor.open({ ...gold, questions: [] }, this.schemes.get(scheme.number), { subject: this.subject("gold", gold.number, gold.context) });
+    editor.open({ ...gold, questions: [] }, this.schemes.get(scheme.number), {
+      subject: this.subject("gold", gold.number, gold.context),
+    });
     if (gold.note) editor.say(gold.note);
   }
 
   submit() {
     const { api, gold } = this.setup;
     return this.attempt("Not saved.", async () => {
-      await call("PUT", `${api}contexts/${gold.number}/gold/`, { markup: this.editor.state.work.markup, revisions: gold.revisions });
+      await call("PUT", `${api}contexts/${gold.number}/gold/`, {
+        markup: this.editor.state.work.markup,
+        revisions: gold.revisions,
+      });
       this.editor.saver.finish();
       location.assign(gold.back);
     });
@@ -75,7 +81,10 @@ export class AnnotationFlow extends Flow {
   }
 
   async #load(id, history) {
-    await this.#show(id ? { next: await call("GET", this.#url(id)) } : await call("POST", `${this.#projectUrl}next/`), history);
+    await this.#show(
+      id ? { next: await call("GET", this.#url(id)) } : await call("POST", `${this.#projectUrl}next/`),
+      history,
+    );
   }
 
   async #show({ next: item, message }, how = "pushState") {
@@ -93,7 +102,10 @@ export class AnnotationFlow extends Flow {
       editor.state = null;
       return;
     }
-    editor.open(item, this.schemes.get(number), { url: this.#url(item.id), subject: this.subject("annotation", item.id, item.context) });
+    editor.open(item, this.schemes.get(number), {
+      url: this.#url(item.id),
+      subject: this.subject("annotation", item.id, item.context),
+    });
     if (number > earlierVersion) editor.say(`The rubric has changed. This context follows version ${number}.`);
     this.#watch(item.id);
   }
@@ -147,7 +159,12 @@ export class AnnotationFlow extends Flow {
     const { editor } = this;
     const about = cursor(editor.state) ?? undefined;
     const subject = about ? quoted(editor.state.text.slice(...about)) : "this context";
-    const text = await askFor({ title: `Ask the lead about ${subject}`, action: "Ask", limit: 2000, value: this.unsentQuestion });
+    const text = await askFor({
+      title: `Ask the lead about ${subject}`,
+      action: "Ask",
+      limit: 2000,
+      value: this.unsentQuestion,
+    });
     if (!text?.trim()) return;
     this.unsentQuestion = text;
     await this.attempt("The question was not sent.", async () => {

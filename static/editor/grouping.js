@@ -23,7 +23,9 @@ export function anchorsFor(element, markup, { text, scheme }) {
 /** The statement being built if it has room for the element, or else the nearest that has. */
 export function homeFor(element, markup, state) {
   const role = state.scheme.elementRoles.get(element.label);
-  const free = anchorsFor(element, markup, state).filter((anchor) => !role.limit || filled(markup, anchor, role).length < role.limit);
+  const free = anchorsFor(element, markup, state).filter(
+    (anchor) => !role.limit || filled(markup, anchor, role).length < role.limit,
+  );
   return free.find((anchor) => anchor.id === state.building) ?? free[0];
 }
 
@@ -35,7 +37,8 @@ export function place(element, anchor, markup, scheme) {
   const held = filled(freed, anchor, role);
   const displaced = role.limit && held.length >= role.limit ? held.at(-1) : null;
   let next = withoutLinks(freed, (link) => link === displaced);
-  if (displaced && former && former.source !== anchor.id) next = withLink(next, role.name, former.source, displaced.target);
+  if (displaced && former && former.source !== anchor.id)
+    next = withLink(next, role.name, former.source, displaced.target);
   return withLink(next, role.name, anchor.id, element.id);
 }
 

@@ -19,13 +19,18 @@ function enter(state, at) {
   if (!step) return { step: at };
   if (step.each_sentence) return { step: at, sentence: 0 };
   if (step.label) {
-    return { step: at, sentence: scheme.label.get(step.label).place === "last-sentence" ? text.sentences.length - 1 : undefined };
+    return {
+      step: at,
+      sentence: scheme.label.get(step.label).place === "last-sentence" ? text.sentences.length - 1 : undefined,
+    };
   }
   return about(state, at, linkSources(state, step)[0]);
 }
 
 function about(state, at, source) {
-  return source ? { step: at, subject: source.id, sentence: state.text.sentenceAt(startOf(source)) } : enter(state, at + 1);
+  return source
+    ? { step: at, subject: source.id, sentence: state.text.sentenceAt(startOf(source)) }
+    : enter(state, at + 1);
 }
 
 function following(state, { step: at, sentence, subject }) {
@@ -40,7 +45,9 @@ function following(state, { step: at, sentence, subject }) {
   while (steps[first - 1]?.each_sentence) first -= 1;
   while (steps[stop]?.each_sentence) stop += 1;
   // Without a statement there is no asking for its parts.
-  const next = steps.findIndex((each, index) => index > at && index < stop && (subject || !elementRoles.has(each.label)));
+  const next = steps.findIndex(
+    (each, index) => index > at && index < stop && (subject || !elementRoles.has(each.label)),
+  );
   if (next >= 0) return { step: next, sentence, subject };
   if (subject) return { step: first, sentence, again: true };
   return sentence + 1 < state.text.sentences.length ? { step: first, sentence: sentence + 1 } : enter(state, stop);

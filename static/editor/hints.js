@@ -13,7 +13,8 @@ export function hints(markup, text, scheme) {
 }
 
 const wordsOf = (phrase) => phrase.toLowerCase().trim().split(/\s+/);
-const wordsIn = (text, first, stop) => text.tokens.slice(first, stop).map((token) => text.slice(...token).toLowerCase());
+const wordsIn = (text, first, stop) =>
+  text.tokens.slice(first, stop).map((token) => text.slice(...token).toLowerCase());
 const find = (words, wanted) => words.findIndex((_, at) => wanted.every((word, step) => words[at + step] === word));
 
 function check(hint, span, text, taken) {

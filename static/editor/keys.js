@@ -1,7 +1,15 @@
 // Key presses as the command table names them, and as people read them.
 
 const IS_APPLE = /Mac|iPhone|iPad/.test(globalThis.navigator?.platform ?? "");
-const SHOWN = { ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓", Escape: "Esc", Delete: "Del", Mod: IS_APPLE ? "⌘" : "Ctrl" };
+const SHOWN = {
+  ArrowLeft: "←",
+  ArrowRight: "→",
+  ArrowUp: "↑",
+  ArrowDown: "↓",
+  Escape: "Esc",
+  Delete: "Del",
+  Mod: IS_APPLE ? "⌘" : "Ctrl",
+};
 
 export function keyName(event) {
   let key = event.key === " " ? "Space" : event.key;

@@ -20,7 +20,11 @@ export function removeLink(state, link) {
 export function toggleLink(state, type, source, target) {
   const existing = viewOf(state).links.find((link) => sameLink(link, type, source.id, target.id));
   if (existing && !existing.suggested) return removeLink(state, existing);
-  const { markup, idOf } = taking(state, [source, target].filter((span) => span.suggested), existing ? [existing] : []);
+  const { markup, idOf } = taking(
+    state,
+    [source, target].filter((span) => span.suggested),
+    existing ? [existing] : [],
+  );
   const linked = existing ? markup : withLink(markup, type.name, idOf(source.id), idOf(target.id));
   return edit(state, { markup: linked }, { focus: idOf(state.focus), building: idOf(state.building) });
 }
@@ -29,7 +33,8 @@ export function toggleNumbered(state, number, anchorId = state.building) {
   const view = viewOf(state);
   const statement = view.statementOf.get(anchorId);
   const toggle = statement && togglesOf(statement, view, state.scheme).find((each) => each.number === number);
-  if (!toggle) return tell(state, statement ? `There is no target ${number} to link to.` : "Mark or pick a statement first.");
+  if (!toggle)
+    return tell(state, statement ? `There is no target ${number} to link to.` : "Mark or pick a statement first.");
   return toggleLink({ ...state, building: statement.anchor.id }, toggle.type, statement.anchor, toggle.target);
 }
 
@@ -42,20 +47,26 @@ export function linkSource(state) {
 
 function linkTargets(state, type, source) {
   const { text } = state;
-  const inReach = (span) => type.reach === "context" || text.sentenceAt(startOf(span)) === text.sentenceAt(startOf(source));
-  return viewOf(state).spans.filter((span) => span !== source && joins(type, source.label, span.label) && inReach(span));
+  const inReach = (span) =>
+    type.reach === "context" || text.sentenceAt(startOf(span)) === text.sentenceAt(startOf(source));
+  return viewOf(state).spans.filter(
+    (span) => span !== source && joins(type, source.label, span.label) && inReach(span),
+  );
 }
 
 /** The link types that could start at the span in focus. Roles that elements take by themselves aren't offered. */
 export function linkTypes(state) {
   const source = linkSource(state);
   const automatic = new Set(state.scheme.elementRoles.values());
-  return source ? state.scheme.links.filter((type) => !automatic.has(type) && linkTargets(state, type, source).length) : [];
+  return source
+    ? state.scheme.links.filter((type) => !automatic.has(type) && linkTargets(state, type, source).length)
+    : [];
 }
 
 export function startLinking(state, chosen = null) {
   const types = linkTypes(state);
-  if (!types.length) return tell(state, focused(state) ? "There is nothing that this span can link to." : "Pick a span first.");
+  if (!types.length)
+    return tell(state, focused(state) ? "There is nothing that this span can link to." : "Pick a span first.");
   const type = chosen ?? types[(types.indexOf(state.picking?.type) + 1) % types.length];
   return { ...state, picking: { type, source: linkSource(state).id, typed: "" } };
 }
@@ -78,7 +89,9 @@ export function moveTo(state, element, anchor) {
 export function startMoving(state) {
   const homes = otherHomes(state);
   if (!homes.length) return tell(state, "There is no other statement that this can go to.");
-  return homes.length === 1 ? moveTo(state, focused(state), homes[0]) : { ...state, picking: { moving: state.focus, typed: "" } };
+  return homes.length === 1
+    ? moveTo(state, focused(state), homes[0])
+    : { ...state, picking: { moving: state.focus, typed: "" } };
 }
 
 /** The letters of the spans that can be picked now, by id. The nearest get the first letters. */

@@ -1,7 +1,18 @@
 // Making, changing and removing spans.
 
 import { roleLinkOf, settle } from "./grouping.js";
-import { byId, changed, endOf, keyOf, newId, startOf, touches, withMark, withoutLinks, withoutSpans } from "./markup.js";
+import {
+  byId,
+  changed,
+  endOf,
+  keyOf,
+  newId,
+  startOf,
+  touches,
+  withMark,
+  withoutLinks,
+  withoutSpans,
+} from "./markup.js";
 import { attributesOf } from "./scheme.js";
 import { focusOn, focused, select, stepped } from "./selection.js";
 import { edit, tell } from "./state.js";
@@ -19,13 +30,16 @@ function obstacle(span, markup, { text, scheme }) {
   const others = markup.spans.filter((other) => other.id !== span.id);
   if (others.some((other) => keyOf(other) === keyOf(span))) return `That is marked as ${span.label} already.`;
   const rival = !scheme.overlap && others.find((other) => touches(other.fragments, span.fragments));
-  return rival ? `That overlaps ${rival.label} ${quoted(text.quote(rival.fragments))}. ${scheme.rules.overlap ?? ""}` : "";
+  return rival
+    ? `That overlaps ${rival.label} ${quoted(text.quote(rival.fragments))}. ${scheme.rules.overlap ?? ""}`
+    : "";
 }
 
 /** Mark the selection, or relabel the span in focus. */
 export function mark(state, label) {
   const { selection, work, scheme } = state;
-  if (!selection) return focused(state) ? change(state, focused(state), { label }) : tell(state, "Select some words first.");
+  if (!selection)
+    return focused(state) ? change(state, focused(state), { label }) : tell(state, "Select some words first.");
   const fragments = fitted(state, label, [[selection.start, selection.end]]);
   const rivals = scheme.overlap ? [] : work.markup.spans.filter((span) => touches(span.fragments, fragments));
   if (rivals.length === 1 && (rivals[0].label === label || String(rivals[0].fragments) === String(fragments))) {
@@ -43,7 +57,9 @@ export function change(state, original, { label = original.label, fragments = or
   const taken = original.suggested ? taking(state, [original]) : { markup: state.work.markup, idOf: (id) => id };
   const before = byId(taken.markup.spans).get(taken.idOf(original.id));
   const allowed = attributesOf(scheme, label).map((attribute) => attribute.name);
-  const attributes = Object.fromEntries(Object.entries(before.attributes ?? {}).filter(([name]) => allowed.includes(name)));
+  const attributes = Object.fromEntries(
+    Object.entries(before.attributes ?? {}).filter(([name]) => allowed.includes(name)),
+  );
   let span = changed(before, { label, attributes, fragments: fitted(state, label, fragments) });
   if (keyOf(span) === keyOf(before) && !original.suggested) return focusOn(state, span.id);
   if (keyOf(span) !== keyOf(before) && span.origin === "accepted") span = { ...span, origin: "corrected" };
@@ -54,7 +70,9 @@ export function change(state, original, { label = original.label, fragments = or
   const membership = roleLinkOf(markup, span.id, scheme);
   if (label !== before.label && membership && scheme.elementRoles.has(before.label)) {
     const role = scheme.elementRoles.get(label);
-    markup = role ? withMark(markup, "links", { ...membership, type: role.name }) : withoutLinks(markup, (link) => link === membership);
+    markup = role
+      ? withMark(markup, "links", { ...membership, type: role.name })
+      : withoutLinks(markup, (link) => link === membership);
   }
   if (label !== before.label) markup = settle(span.id, markup, state);
   const rejected = label === before.label ? state.work.rejected : rejecting(state, { spans: [before] });

@@ -17,7 +17,9 @@ function choose(base, mine, theirs) {
 
 function mergeMaps(base, mine, theirs) {
   const keys = [...new Set([...theirs.keys(), ...mine.keys()])];
-  return keys.map((key) => [key, choose(base.get(key), mine.get(key), theirs.get(key))]).filter(([, value]) => value !== undefined);
+  return keys
+    .map((key) => [key, choose(base.get(key), mine.get(key), theirs.get(key))])
+    .filter(([, value]) => value !== undefined);
 }
 
 export function mergeWork(base, mine, theirs) {
@@ -41,7 +43,9 @@ export function mergeWork(base, mine, theirs) {
   const answers = Object.fromEntries(mergeMaps(...markups.map((markup) => new Map(Object.entries(markup.answers)))));
   return {
     markup: { ...theirs.markup, spans: [...merged.values()], links: [...links.values()], answers },
-    rejected: mergeMaps(...[base, mine, theirs].map((work) => new Map(work.rejected.map((key) => [key, true])))).map(([key]) => key),
+    rejected: mergeMaps(...[base, mine, theirs].map((work) => new Map(work.rejected.map((key) => [key, true])))).map(
+      ([key]) => key,
+    ),
     unsure: choose(base.unsure, mine.unsure, theirs.unsure),
   };
 }

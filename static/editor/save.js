@@ -71,7 +71,8 @@ export class Saver {
 
   /** A last try as the page goes. The backup stays, in case it doesn't arrive. */
   sendParting() {
-    if (this.url && this.hasUnsaved && !this.#closed) call("PUT", `${this.url}draft/`, this.#save(), { keepalive: true }).catch(() => {});
+    if (this.url && this.hasUnsaved && !this.#closed)
+      call("PUT", `${this.url}draft/`, this.#save(), { keepalive: true }).catch(() => {});
   }
 
   finish() {

@@ -105,7 +105,9 @@ export function jumpToSpan(state, step) {
 
 export function spansAt(state, stretch) {
   const size = (span) => endOf(span) - startOf(span);
-  return viewOf(state).spans.filter((span) => touches(span.fragments, [stretch])).sort((a, b) => size(a) - size(b));
+  return viewOf(state)
+    .spans.filter((span) => touches(span.fragments, [stretch]))
+    .sort((a, b) => size(a) - size(b));
 }
 
 /** Clicking again goes through the spans on a word, from the shortest, and then to the bare word. */

@@ -19,7 +19,10 @@ export function taking(state, spans, links = []) {
     const joinsTaken = scheme.link.get(link.type).role && (ids.has(link.source) || ids.has(link.target));
     const hasBothEnds = ![idOf(link.source), idOf(link.target)].some((id) => id.startsWith("?"));
     if (hasBothEnds && (joinsTaken || links.includes(link))) {
-      markup = withLink(markup, link.type, idOf(link.source), idOf(link.target), { origin: "accepted", confidence: link.confidence });
+      markup = withLink(markup, link.type, idOf(link.source), idOf(link.target), {
+        origin: "accepted",
+        confidence: link.confidence,
+      });
     }
   }
   for (const span of spans) if (scheme.anchors.has(span.label)) markup = settle(idOf(span.id), markup, state);
@@ -30,7 +33,12 @@ export function taking(state, spans, links = []) {
 function onward(before, after) {
   const place = viewOf(before).spans.findIndex((span) => span.id === before.focus);
   const open = viewOf(after).span;
-  const next = place < 0 ? null : viewOf(before).spans.slice(place).find((span) => span.suggested && open.has(span.id));
+  const next =
+    place < 0
+      ? null
+      : viewOf(before)
+          .spans.slice(place)
+          .find((span) => span.suggested && open.has(span.id));
   return next ? focusOn(after, next.id) : after;
 }
 
@@ -49,7 +57,8 @@ export function reject(state, { spans, links }) {
 export function suggestedSpan(state) {
   const { offered } = viewOf(state);
   const span = focused(state);
-  if (span && !span.suggested) return { spans: [], links: relationsFrom(state, span.id).filter((link) => !link.target.startsWith("?")) };
+  if (span && !span.suggested)
+    return { spans: [], links: relationsFrom(state, span.id).filter((link) => !link.target.startsWith("?")) };
   return { spans: span ? [span] : offered.spans.slice(0, 1), links: [] };
 }
 
@@ -60,7 +69,8 @@ function relationsFrom(state, id) {
 /** What is still only suggested in a statement. To accept its links is to accept the spans that they lead to. */
 export function suggestedStatement(state, { withTargets }, id = state.focus ?? state.building) {
   const view = viewOf(state);
-  const statement = view.statementOf.get(id) ?? (state.focus ? null : view.statements.find(({ anchor }) => anchor.suggested));
+  const statement =
+    view.statementOf.get(id) ?? (state.focus ? null : view.statements.find(({ anchor }) => anchor.suggested));
   if (!statement) return suggestedSpan(state);
   const relations = relationsFrom(state, statement.anchor.id);
   const targets = withTargets ? relations.map((link) => view.span.get(link.target)) : [];
@@ -82,5 +92,7 @@ export function rejecting(state, { spans = [], links = [] }) {
   const hiddenLinks = suggestion.links.filter((link) =>
     links.some((mine) => mine.type === link.type && sameEnd(link, mine, "source") && sameEnd(link, mine, "target")),
   );
-  return [...new Set([...work.rejected, ...hiddenSpans.map(keyOf), ...hiddenLinks.map((link) => linkKey(link, originals))])];
+  return [
+    ...new Set([...work.rejected, ...hiddenSpans.map(keyOf), ...hiddenLinks.map((link) => linkKey(link, originals))]),
+  ];
 }

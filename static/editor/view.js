@@ -8,7 +8,8 @@ import { joins } from "./scheme.js";
 const MAX_TOGGLES = 9;
 const views = new WeakMap();
 
-export const linkKey = (link, spans) => `${link.type}: ${keyOf(spans.get(link.source))} > ${keyOf(spans.get(link.target))}`;
+export const linkKey = (link, spans) =>
+  `${link.type}: ${keyOf(spans.get(link.source))} > ${keyOf(spans.get(link.target))}`;
 
 export function viewOf({ work, suggestion, text, scheme }) {
   if (views.get(work)?.suggestion !== suggestion) views.set(work, build(work, suggestion, text, scheme));

@@ -11,4 +11,5 @@ export function quoted(text, limit = 40) {
   return `“${characters.length <= limit ? text : `${characters.slice(0, limit - 1).join("")}…`}”`;
 }
 
-export const percent = (share) => `${Math.round(100 * share)}%`;
+// No model is certain.
+export const percent = (share) => `${Math.min(Math.round(100 * share), 99)}%`;

@@ -46,13 +46,20 @@ def disagreements(
         if one in ours.anchor_of and other in theirs.anchor_of:
             our_anchor, their_anchor = ours.anchor_of[one], theirs.anchor_of[other]
             if pairs.get(our_anchor) != their_anchor and our_anchor in pairs and their_anchor in back:
-                yield Disagreement("grouping", f"{one[0]}: put in different statements", min(_extent(one), _extent(other)))
+                yield Disagreement(
+                    "grouping", f"{one[0]}: put in different statements", min(_extent(one), _extent(other))
+                )
 
-    only_ours, only_theirs = [key for key in ours.spans if key not in pairs], [key for key in theirs.spans if key not in back]
+    only_ours, only_theirs = (
+        [key for key in ours.spans if key not in pairs],
+        [key for key in theirs.spans if key not in back],
+    )
     relabelled = match_overlapping(only_ours, only_theirs, same_label=False) if only_ours and only_theirs else {}
     for one, other in relabelled.items():
         first, second = sorted((one[0], other[0]))
-        yield Disagreement("label", f"One marks {first} where another marks {second}", min(_extent(one), _extent(other)))
+        yield Disagreement(
+            "label", f"One marks {first} where another marks {second}", min(_extent(one), _extent(other))
+        )
 
     for version, lone, moved, counterpart in ((ours, only_ours, pairs, theirs), (theirs, only_theirs, back, ours)):
         for key in lone:
@@ -61,8 +68,13 @@ def disagreements(
                 yield Disagreement("missing", _missing(text, key), _extent(key))
         for name, source, target in version.links:
             both_have_the_ends = source in moved and target in moved
-            if both_have_the_ends and link_key(scheme.link[name], moved[source], moved[target]) not in counterpart.links:
-                yield Disagreement("link", _link(text, name, source, target), min(_extent(source), _extent(moved[source])))
+            if (
+                both_have_the_ends
+                and link_key(scheme.link[name], moved[source], moved[target]) not in counterpart.links
+            ):
+                yield Disagreement(
+                    "link", _link(text, name, source, target), min(_extent(source), _extent(moved[source]))
+                )
 
 
 def _extent(key: SpanKey) -> Range:

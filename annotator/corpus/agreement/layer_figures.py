@@ -39,10 +39,17 @@ class LayerFigures:
         return {
             "unit": self.rater.describe_items(),
             **self._figures(self.rows, title),
-            "left_out": [f"{counted(left_out, 'span')} that not all marked with the same boundaries"] if left_out else [],
-            "labels": {name: self._figures(self._only(name), f"{name} in {title}") for name in layer.labels or layer.links},
+            "left_out": [f"{counted(left_out, 'span')} that not all marked with the same boundaries"]
+            if left_out
+            else [],
+            "labels": {
+                name: self._figures(self._only(name), f"{name} in {title}") for name in layer.labels or layer.links
+            },
             "people": [
-                {"name": name, **self._cohen(self.rows.against_the_rest(person), f"{name} and someone else differ on {title}")}
+                {
+                    "name": name,
+                    **self._cohen(self.rows.against_the_rest(person), f"{name} and someone else differ on {title}"),
+                }
                 for person, name in enumerate(self.names)
             ],
             "confusion": self._confusion(),
@@ -56,7 +63,9 @@ class LayerFigures:
 
     def _figures(self, rows: Comparisons, title: str) -> dict[str, Any]:
         fleiss, alpha = rows.estimate("fleiss", self.bootstrap), rows.estimate("alpha", self.bootstrap)
-        pairs = [divmod(int(code), len(self.names)) for code in np.unique(rows.person_a * len(self.names) + rows.person_b)]
+        pairs = [
+            divmod(int(code), len(self.names)) for code in np.unique(rows.person_a * len(self.names) + rows.person_b)
+        ]
         return {
             "fleiss": fleiss.value,
             "interval": fleiss.interval,
@@ -74,7 +83,11 @@ class LayerFigures:
 
     def _cohen(self, rows: Comparisons, title: str) -> dict[str, Any]:
         kappa = rows.estimate("cohen", self.bootstrap)
-        return {"kappa": kappa.value, "interval": kappa.interval, **self._description(rows, rows.count, kappa.value, title)}
+        return {
+            "kappa": kappa.value,
+            "interval": kappa.interval,
+            **self._description(rows, rows.count, kappa.value, title),
+        }
 
     def _description(self, rows: Comparisons, weight: np.ndarray, value: float | None, title: str) -> dict[str, Any]:
         total = float(weight.sum())
@@ -105,14 +118,21 @@ class LayerFigures:
         uses = np.bincount(np.concatenate([rows.a, rows.b]), np.tile(rows.count, 2))
         commonest = [int(number) for number in np.argsort(-uses)[:_MAX_CONFUSION_CATEGORIES] if uses[number]]
         order = (layer.labels or layer.links).index
-        shown = sorted(commonest, key=lambda number: sorted((order(name), side) for name, side in rater.categories[number]))
+        shown = sorted(
+            commonest, key=lambda number: sorted((order(name), side) for name, side in rater.categories[number])
+        )
         cells = []
         for at, one in enumerate(shown):
             row = []
             for other in shown[: at + 1]:
                 here = ((rows.a == one) & (rows.b == other)) | ((rows.a == other) & (rows.b == one))
                 title = f"“{rater.category_name(one)}” against “{rater.category_name(other)}” in the {layer.name} layer"
-                row.append({"count": int(rows.count[here].sum()), "evidence": self.evidence.add(title, rows.context[here].tolist())})
+                row.append(
+                    {
+                        "count": int(rows.count[here].sum()),
+                        "evidence": self.evidence.add(title, rows.context[here].tolist()),
+                    }
+                )
             cells.append(row)
         hidden = int(np.count_nonzero(uses)) - len(shown)
         return {"categories": [rater.category_name(number) for number in shown], "cells": cells, "hidden": hidden}

@@ -70,7 +70,9 @@ class Rater:
 
     def _pairs(self, keys: set[SpanKey], text: Text) -> set[object]:
         spans = [Span("-", *key) for key in keys]
-        return {(source.key, target.key) for kind in self._kinds for source, target in linkable_pairs(spans, kind, text)}
+        return {
+            (source.key, target.key) for kind in self._kinds for source, target in linkable_pairs(spans, kind, text)
+        }
 
     def _link_categories(self, version: Version) -> dict[object, int]:
         row: defaultdict[object, int] = defaultdict(int)

@@ -35,7 +35,12 @@ class Bootstrap:
             self.weights[:, column] = np.bincount(generator.integers(contexts, size=contexts), minlength=contexts)
 
     def estimate(
-        self, shape: int, rows: np.ndarray, contexts: np.ndarray, values: np.ndarray, ratio: Callable[[np.ndarray], np.ndarray]
+        self,
+        shape: int,
+        rows: np.ndarray,
+        contexts: np.ndarray,
+        values: np.ndarray,
+        ratio: Callable[[np.ndarray], np.ndarray],
     ) -> Estimate:
         """`ratio` gets the `shape` sums of `values` by row, with a column for each sample. NaN means undefined."""
         sums = csr_array((values.astype(np.float64), (rows, contexts)), shape=(shape, self.contexts))

@@ -63,7 +63,13 @@ class Overlaps:
             for at, (name, title) in enumerate(_MEASURES.items())
         }
         labels = {
-            label: _mean_f1(f"{label} spans, exact", np.array(self._label_rows[label], np.int64).reshape(-1, 5), names, bootstrap, evidence)
+            label: _mean_f1(
+                f"{label} spans, exact",
+                np.array(self._label_rows[label], np.int64).reshape(-1, 5),
+                names,
+                bootstrap,
+                evidence,
+            )
             for label in self.scheme.label
         }
         exact, overlap, statements = found.pop("exact"), found.pop("overlap"), found.pop("statements")
@@ -81,7 +87,9 @@ class Overlaps:
         }
 
 
-def _mean_f1(title: str, table: np.ndarray, names: Sequence[str], bootstrap: Bootstrap, evidence: Evidence) -> dict[str, Any]:
+def _mean_f1(
+    title: str, table: np.ndarray, names: Sequence[str], bootstrap: Bootstrap, evidence: Evidence
+) -> dict[str, Any]:
     """Each pair's F1 is pooled over its contexts, and the pairs are averaged."""
     context, a, b, matched, marked = table[table[:, 4] > 0].T
     codes, pair = np.unique(a * len(names) + b, return_inverse=True)

@@ -56,7 +56,9 @@ def report(contexts: Iterable[Shared], names: Sequence[str], scheme: Scheme, res
         "annotators": list(names),
         "resamples": resamples,
         "layers": {
-            rater.layer.name: LayerFigures(rater, tabulation.comparisons(), names, completed, bootstrap, evidence).as_json()
+            rater.layer.name: LayerFigures(
+                rater, tabulation.comparisons(), names, completed, bootstrap, evidence
+            ).as_json()
             for rater, tabulation in layers
         },
         **overlaps.as_json(names, bootstrap, evidence),
@@ -66,7 +68,9 @@ def report(contexts: Iterable[Shared], names: Sequence[str], scheme: Scheme, res
 
 
 def _ranked(patterns: dict[tuple[Kind, str], list[int]], evidence: Evidence) -> dict[str, Any]:
-    by_kind = {kind: [at for (its_kind, _), found in patterns.items() if its_kind == kind for at in found] for kind in KINDS}
+    by_kind = {
+        kind: [at for (its_kind, _), found in patterns.items() if its_kind == kind for at in found] for kind in KINDS
+    }
     ranking = sorted(patterns.items(), key=lambda entry: (-len(entry[1]), entry[0]))
     return {
         "kinds": [

@@ -9,7 +9,13 @@ Figures = dict[str, Any]
 
 _LATEX_ESCAPES = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "<": r"\textless{}", ">": r"\textgreater{}"}
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+    }
     | {"κ": r"$\kappa$", "α": r"$\alpha$", "−": "$-$", "–": "--", "“": "``", "”": "''", "|": r"\textbar{}"}
 )
 _MARKDOWN_ESCAPES = str.maketrans({character: f"\\{character}" for character in "\\`*_[]<>|"})
@@ -26,7 +32,12 @@ def markdown_table(rows: list[list[str]]) -> str:
 
 def overlap_rows(figures: Figures) -> list[Figures]:
     spans = figures["spans"]
-    return [spans["exact"], spans["overlap"], *filter(None, [figures["statements"]]), *(figures["links"] or {}).values()]
+    return [
+        spans["exact"],
+        spans["overlap"],
+        *filter(None, [figures["statements"]]),
+        *(figures["links"] or {}).values(),
+    ]
 
 
 def paragraph(figures: Figures) -> str:
@@ -52,7 +63,10 @@ def paragraph(figures: Figures) -> str:
     spans = figures["spans"]
     if spans["exact_f1"] is not None:
         scores = [f"{figure(spans['exact_f1'])} on exact spans", f"{figure(spans['overlap_f1'])} on overlapping spans"]
-        for found, what in ((figures["statements"], "whole statements"), ((figures["links"] or {}).get("end_to_end"), "links, end to end")):
+        for found, what in (
+            (figures["statements"], "whole statements"),
+            ((figures["links"] or {}).get("end_to_end"), "links, end to end"),
+        ):
             if found and found["f1"] is not None:
                 scores.append(f"{figure(found['f1'])} on {what}")
         sentences.append(f"Mean pairwise F1 was {listed(scores)}.")
@@ -89,7 +103,16 @@ def as_latex(figures: Figures) -> str:
     heading, *body = [" & ".join(cell.translate(_LATEX_ESCAPES) for cell in row) + r" \\" for row in _table(figures)]
     lines = [
         *(paragraph(figures).translate(_LATEX_ESCAPES), ""),
-        *(r"\begin{table*}", r"\centering", r"\begin{tabular}{lrrrrrrrr}", r"\hline", heading, r"\hline", *body, r"\hline"),
+        *(
+            r"\begin{table*}",
+            r"\centering",
+            r"\begin{tabular}{lrrrrrrrr}",
+            r"\hline",
+            heading,
+            r"\hline",
+            *body,
+            r"\hline",
+        ),
         *(r"\end{tabular}", r"\caption{Inter-annotator agreement. Cohen's $\kappa$ is given as its range over pairs.}"),
         *(r"\label{tab:agreement}", r"\end{table*}", ""),
     ]

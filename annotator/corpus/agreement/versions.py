@@ -28,7 +28,9 @@ class Version:
         keys = {span.id: (span.label, span.fragments) for span in markup.spans}
         self.spans: dict[SpanKey, None] = dict.fromkeys(keys.values())
         self.links: set[LinkKey] = set()
-        self.parts: dict[SpanKey, set[tuple[str, SpanKey]]] = {key: set() for key in self.spans if key[0] in scheme.anchors}
+        self.parts: dict[SpanKey, set[tuple[str, SpanKey]]] = {
+            key: set() for key in self.spans if key[0] in scheme.anchors
+        }
         self.anchor_of: dict[SpanKey, SpanKey] = {}
         for link in markup.links:
             source, target = keys[link.source], keys[link.target]

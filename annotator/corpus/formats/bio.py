@@ -10,18 +10,18 @@ from dataclasses import dataclass
 from typing import TextIO, cast
 
 from annotator.corpus.errors import InputError
-from annotator.corpus.formats.flat import CORPUS_CODES, Spellings, flatten, spelled
+from annotator.corpus.formats.flat import CORPUS_CODES, Spellings, flatten, spelled, unknown_label
 from annotator.corpus.formats.records import InputFile, Losses, Record
 from annotator.corpus.formats.sketch import Sketch
 from annotator.corpus.markup import Markup, MarkupBuilder, Span
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.statements import Side, attach_by_side, relations, roles_lost_to_sides, sides
 from annotator.corpus.text import Text
-from annotator.corpus.wording import listed, quoted
+from annotator.corpus.wording import quoted
 
 _TAG = re.compile(r"O|[BIESLU]-\S+", re.IGNORECASE)
 _TAGGED_LINE = re.compile(r'.+?([\t ,;|]) *"?(?:O|[BIESLU]-[^\s,;|"]+)"?[\s,;]*', re.IGNORECASE)
-_HEADER = re.compile(r'\W*(token|word|form)s?\W.*(tag|label|ner)s?\W*', re.IGNORECASE)
+_HEADER = re.compile(r"\W*(token|word|form)s?\W.*(tag|label|ner)s?\W*", re.IGNORECASE)
 _SAMPLE_LINES = 50
 
 
@@ -98,7 +98,9 @@ def read(file: InputFile, scheme: Scheme) -> Iterator[Record]:
             if side:
                 elements.append((span, side))
         attach_by_side(builder, elements, text, scheme)
-        yield Record(f"{file.name}#{position}", file.name, text, builder.build(), file=file.name, line=sentences[0][0].line)
+        yield Record(
+            f"{file.name}#{position}", file.name, text, builder.build(), file=file.name, line=sentences[0][0].line
+        )
 
 
 def _chunks(sentences: list[list[_Token]]) -> list[tuple[_Token, int, int]]:
@@ -126,8 +128,7 @@ def _meaning(token: _Token, labels: Spellings, scheme: Scheme, file: str) -> tup
     coded, coded_side = CORPUS_CODES.get(token.name.upper(), ("", None))
     if coded in (scheme.element_roles if coded_side else scheme.label):
         return coded, cast(Side | None, coded_side)
-    cause = f"the scheme has no label {quoted(token.name)}, only {listed(scheme.label)}; the scheme “auto” takes a new project's labels from its files"
-    raise InputError(cause, file, token.line)
+    raise unknown_label(token.name, scheme, file, token.line)
 
 
 def write(records: Iterable[Record], scheme: Scheme, out: TextIO, losses: Losses) -> int:

@@ -6,9 +6,12 @@ from collections.abc import Collection
 
 from msgspec.structs import replace
 
+from annotator.corpus.errors import InputError
 from annotator.corpus.formats.records import Losses
 from annotator.corpus.markup import Markup, Span
+from annotator.corpus.scheme import Scheme
 from annotator.corpus.text import Range, Text
+from annotator.corpus.wording import listed, quoted
 
 # The codes of Heffernan and Teufel's corpus. H stands for "head", their first name for the complement.
 CORPUS_CODES = {
@@ -38,6 +41,11 @@ class Spellings:
 
     def get(self, spelling: str) -> str | None:
         return self._exact.get(spelling) or self._folded.get(spelling.casefold())
+
+
+def unknown_label(name: str, scheme: Scheme, file: str, line: int) -> InputError:
+    advice = "the scheme “auto” takes a new project's labels from its files"
+    return InputError(f"the scheme has no label {quoted(name)}, only {listed(scheme.label)}; {advice}", file, line)
 
 
 def cut_tokens(text: Text, cuts: set[int]) -> Text:

@@ -1,4 +1,4 @@
-r"""The problem-solving corpus's own format: an id, then a sentence a line, with marks such as //lack//S* and \\a cure\\."""
+r"""The problem-solving corpus's format: an id, then a sentence a line, with marks like //lack//S* and \\a cure\\."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -10,7 +10,6 @@ from annotator.corpus.formats.flat import CORPUS_CODES, WORD, cut_tokens, flatte
 from annotator.corpus.formats.records import InputFile, Losses, Record
 from annotator.corpus.markup import Markup, MarkupBuilder, Span
 from annotator.corpus.scheme import Scheme
-from annotator.corpus.segmentation import trimmed
 from annotator.corpus.statements import Side, attach_by_side, relations, roles_lost_to_sides, sides
 from annotator.corpus.text import Range, Text
 from annotator.corpus.wording import listed, quoted
@@ -21,9 +20,13 @@ _LABELS = {label for label, _ in CORPUS_CODES.values()}
 
 # The corpus's instructions print a space before the asterisks, and its files have none.
 _STARS = r"(?: ?(?P<stars>\*+(?: ?, ?\*+)*)(?![\w*]))?"
-_DELIMITER = re.compile(r"(?P<url>(?<=[A-Za-z]:)//(?=[a-z0-9/]))|(?P<slashes>//)|(?P<backslashes>\\\\)")
-_CLOSER = re.compile(r"//(?P<code>S|[RHC][LR])(?!\w)" + _STARS, re.IGNORECASE)
-_SOLUTION_CLOSER = re.compile(r"\\\\" + _STARS)
+# The slashes of a URL are no delimiter, unless a code in capitals follows and ends the word.
+_DELIMITER = re.compile(r"(?<![A-Za-z]:)//|//(?=(?:S|[RHC][LR])(?:[\s*]|$))|\\\\")
+_CLOSERS = {
+    "//": re.compile(r"//(?P<code>S|[RHC][LR])(?![a-z0-9])" + _STARS, re.IGNORECASE),
+    "\\\\": re.compile(r"\\\\" + _STARS),
+}
+_LIKE_A_CODE = re.compile(r"[A-Z]+\b|\W")
 _ANY_MARK = re.compile(r"\S//(?:S|[RHC][LR])(?![\w./-])|(?:^|\s)\\\\[^\s\\][^\\\n]*\\\\(?:[\s*]|$)", re.MULTILINE)
 _CORPUS_ID = re.compile(r"\s*\S+\s+[A-Za-z]-\d+\s*")
 
@@ -91,44 +94,43 @@ def _strip_marks(row: str, offset: int, marks: list[_Mark], file: str, number: i
     plain, position = "", 0
     opened: dict[str, int] = {}
     while found := _DELIMITER.search(row, position):
+        delimiter = found[0]
         plain += row[position : found.start()]
         position = found.end()
-        kind = cast(str, found.lastgroup)
-        closer = (_SOLUTION_CLOSER if kind == "backslashes" else _CLOSER).match(row, found.start())
-        if kind in opened and closer:
-            start, end = trimmed(plain, opened.pop(kind), len(plain))
+        before, after = row[found.start() - 1 : found.start()].strip(), row[position : position + 1].strip()
+        closer = _CLOSERS[delimiter].match(row, found.start())
+        if delimiter in opened and closer:
+            plain = plain.rstrip()
             stars = tuple(len(run) for run in re.findall(r"\*+", closer["stars"] or ""))
-            code = "E+" if kind == "backslashes" else closer["code"].upper()
-            marks.append(_Mark(code, (offset + start, offset + end), stars, number))
+            code = closer.groupdict().get("code", "E+").upper()
+            marks.append(
+                _Mark(code, (offset + min(opened.pop(delimiter), len(plain)), offset + len(plain)), stars, number)
+            )
             position = closer.end()
-        elif kind == "url" or not (row[position : position + 1].strip() or _closes_later(row, position, kind, opened)):
-            if kind in opened and plain[-1:].strip():
-                raise InputError(f"the mark {quoted(plain[opened[kind] :])} has no code after its //", file, number)
-            plain += found[0]
-        elif kind in opened:
-            codes = listed([code for code in CORPUS_CODES if code != "E+"], "or")
-            after = row[found.start() :].split()[0]
-            cause = f"the mark {quoted(plain[opened[kind] :].strip())} must end in // and {codes}, not {quoted(after)}"
-            raise InputError(cause, file, number)
-        elif plain[-1:].isalnum() and closer and kind == "slashes" and not _CLOSER.search(row, closer.end()):
+        elif delimiter in opened:
+            is_text = not (before or after) or (before and after and not _LIKE_A_CODE.match(row, position))
+            if not is_text:
+                codes = listed([code for code in CORPUS_CODES if code != "E+"], "or")
+                words = quoted(plain[opened[delimiter] :].strip())
+                raise InputError(f"the mark {words} must end in // and a code: {codes}", file, number)
+            plain += delimiter
+        elif (after and not before.isalnum()) or _closes_next(row, position, delimiter):
+            opened[delimiter] = len(plain)
+            position = len(row) - len(row[position:].lstrip()) if not after else position
+        elif before and closer and delimiter == "//":
             raise InputError(f"{quoted(closer[0])} closes a mark that was never opened", file, number)
-        elif plain[-1:].isalnum() and not closer and not _closes_later(row, position, kind, opened):
-            plain += found[0]
         else:
-            opened[kind] = len(plain)
+            plain += delimiter
     plain += row[position:]
     for start in opened.values():
         raise InputError(f"the mark that starts at {quoted(plain[start:])} is not closed on its line", file, number)
     return plain
 
 
-def _closes_later(row: str, position: int, kind: str, opened: dict[str, int]) -> bool:
-    """Whether a delimiter here would open a mark: none is open, and the next one of its kind closes."""
-    delimiter = "\\\\" if kind == "backslashes" else "//"
+def _closes_next(row: str, position: int, delimiter: str) -> bool:
+    """Whether the next delimiter of this kind ends a mark, which would make the one before `position` its start."""
     following = row.find(delimiter, position)
-    if kind in opened or following < 0:
-        return False
-    return bool(row[following - 1].strip() and (kind == "backslashes" or _CLOSER.match(row, following)))
+    return following > 0 and bool(row[following - 1].strip() and _CLOSERS[delimiter].match(row, following))
 
 
 def _markup(marks: list[_Mark], text: Text, scheme: Scheme, file: str) -> Markup:
@@ -163,7 +165,7 @@ def _markup(marks: list[_Mark], text: Text, scheme: Scheme, file: str) -> Markup
 
 
 def suits(scheme: Scheme) -> bool:
-    return _LABELS <= set(scheme.label)
+    return set(scheme.label) >= _LABELS
 
 
 def write(records: Iterable[Record], scheme: Scheme, out: TextIO, losses: Losses) -> int:
@@ -203,7 +205,9 @@ def _write_sentences(markup: Markup, text: Text, scheme: Scheme, losses: Losses)
             stars.setdefault(link.source, []).append("*" * (solutions.index(link.target) + 1))
         else:
             losses.add("links other than from a signal to a solution")
-    losses.add("the place of elements that don't belong to the nearest signal", roles_lost_to_sides(markup, text, scheme))
+    losses.add(
+        "the place of elements that don't belong to the nearest signal", roles_lost_to_sides(markup, text, scheme)
+    )
 
     words, side_of = list(text.words), sides(markup, scheme)
     for span in markup.spans:

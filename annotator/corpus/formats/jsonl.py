@@ -32,7 +32,10 @@ _DECODER = msgspec.json.Decoder(_Line)
 
 
 def recognises(content: str) -> bool:
-    return any(line.lstrip("[ \t").startswith(('{"', '{ "')) or line.strip() == "{" for line in content.lstrip().split("\n", 5)[:5])
+    return any(
+        line.lstrip("[ \t").startswith(('{"', '{ "')) or line.strip() == "{"
+        for line in content.lstrip().split("\n", 5)[:5]
+    )
 
 
 def _lines(file: InputFile) -> Iterator[tuple[int, _Line]]:
@@ -59,7 +62,9 @@ def read(file: InputFile, scheme: Scheme) -> Iterator[Record]:
             text = segment(line.text)
         id = f"{file.name}#{position}" if line.id is None else str(line.id)
         source = line.source or (file.name if line.id is None else id)
-        yield Record(id, source, text, line.markup, line.split, line.before, line.after, line.metadata, file.name, number)
+        yield Record(
+            id, source, text, line.markup, line.split, line.before, line.after, line.metadata, file.name, number
+        )
 
 
 def survey(file: InputFile, sketch: Sketch) -> None:

@@ -107,7 +107,9 @@ def _walk(folder: Path, intake: Intake) -> list[InputFile]:
         name = path.relative_to(folder)
         if not path.is_file() or any(part.startswith((".", "__MACOSX")) for part in name.parts):
             continue
-        is_about_the_data = path.stem.upper() in ("README", "LICENSE", "LICENCE") and not path.with_suffix(".ann").exists()
+        is_about_the_data = (
+            path.stem.upper() in ("README", "LICENSE", "LICENCE") and not path.with_suffix(".ann").exists()
+        )
         if path.suffix.lower() in _SUFFIXES_IN_FOLDERS and not is_about_the_data:
             files.append(InputFile(path, name.as_posix()))
         elif path.suffix != ".conf" and path.name != INDEX_NAME:

@@ -89,7 +89,9 @@ class Losses(Counter[str]):
 
     def add_placing(self, record: Record) -> None:
         self.add("the split of contexts", bool(record.split))
-        self.add("the metadata and surrounding text of contexts", bool(record.metadata or record.before or record.after))
+        self.add(
+            "the metadata and surrounding text of contexts", bool(record.metadata or record.before or record.after)
+        )
 
     def lines(self) -> list[str]:
         return [f"{what} ({count:,})" for what, count in self.items()]

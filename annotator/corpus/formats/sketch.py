@@ -57,4 +57,6 @@ class Sketch:
             for name, owners in self._owners.items()
         )
         links = tuple(self._links.values())
-        return checked(Scheme("auto", tuple(labels), overlap=self.overlap, gaps=self.gaps, links=links, attributes=attributes))
+        return checked(
+            Scheme("auto", tuple(labels), overlap=self.overlap, gaps=self.gaps, links=links, attributes=attributes)
+        )

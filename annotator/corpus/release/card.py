@@ -26,7 +26,9 @@ def _statistics(records: Sequence[Record], scheme: Scheme) -> Counter[str]:
     return counts
 
 
-def data_card(dataset: "Dataset", recipe: "Recipe", by_split: Mapping[str, list[Record]], losses: Mapping[str, Losses]) -> str:
+def data_card(
+    dataset: "Dataset", recipe: "Recipe", by_split: Mapping[str, list[Record]], losses: Mapping[str, Losses]
+) -> str:
     scheme = dataset.scheme
     columns = {**by_split, "all": [record for records in by_split.values() for record in records]}
     counts = [_statistics(records, scheme) for records in columns.values()]
@@ -56,7 +58,7 @@ def data_card(dataset: "Dataset", recipe: "Recipe", by_split: Mapping[str, list[
         "## Files",
         "| Path | Content |\n|---|---|\n"
         "| `gold/` | The settled markup of each split, in each format. |\n"
-        f"| `annotations/` | The work of {counted(len(dataset.annotations), 'annotator')}, under pseudonyms and without their notes. |\n"
+        "| `annotations/` | Each annotator's work, under a pseudonym and without their notes. |\n"
         "| `rubric.md`, `scheme.toml` | The rubric, to read and to load. |\n"
         "| `agreement.md`, `.tex`, `.json` | The agreement paragraph and table, and every figure. |\n"
         "| `SHA256SUMS` | Check with `sha256sum -c SHA256SUMS`. |",

@@ -63,14 +63,16 @@ def draw_splits(records: Sequence[Record], recipe: Recipe) -> dict[str, Split]:
             chosen |= {records[at].id: given for at in group if not records[at].split}
         else:
             free.append(group)
-    taken = list(chosen.values())
+    taken: list[str] = list(chosen.values())
     shares = {"test": recipe.test_percent, "dev": recipe.dev_percent}
-    room = {split: round(len(records) * percent / 100) - taken.count(cast(Split, split)) for split, percent in shares.items()}
+    room = {split: round(len(records) * percent / 100) - taken.count(split) for split, percent in shares.items()}
     drawn = splits.draw(free, room, recipe.seed)
     return chosen | {records[at].id: cast(Split, drawn.get(at, "train")) for group in free for at in group}
 
 
-def write_release(dataset: Dataset, recipe: Recipe, folder: Path, progress: Callable[[str, float], None]) -> dict[str, int]:
+def write_release(
+    dataset: Dataset, recipe: Recipe, folder: Path, progress: Callable[[str, float], None]
+) -> dict[str, int]:
     """Returns the number of settled contexts in each split."""
     split_of = draw_splits(dataset.records, recipe)
     settled = [replace(record, split=split_of[record.id]) for record in dataset.records if record.markup is not None]
@@ -100,7 +102,9 @@ def write_release(dataset: Dataset, recipe: Recipe, folder: Path, progress: Call
     for name, content in documents.items():
         (folder / name).write_bytes(content.encode())
     files = sorted(path for path in folder.rglob("*") if path.is_file())
-    (folder / "SHA256SUMS").write_bytes("".join(f"{sha256(path)}  {path.relative_to(folder).as_posix()}\n" for path in files).encode())
+    (folder / "SHA256SUMS").write_bytes(
+        "".join(f"{sha256(path)}  {path.relative_to(folder).as_posix()}\n" for path in files).encode()
+    )
     return {split: len(records) for split, records in by_split.items()}
 
 

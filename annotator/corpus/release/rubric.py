@@ -21,7 +21,8 @@ def _sections(scheme: Scheme) -> Iterator[str]:
     if scheme.steps:
         yield "## Steps"
         yield "\n".join(
-            f"{number}. {'In each sentence: ' * step.each_sentence}{markdown_text(step.question)} ({markdown_text(step.label or step.link)})"
+            f"{number}. {'In each sentence: ' * step.each_sentence}{markdown_text(step.question)} "
+            f"({markdown_text(step.label or step.link)})"
             for number, step in enumerate(scheme.steps, 1)
         )
     if rules := dict.fromkeys(filter(None, [*scheme.rules.values(), *(hint.rule for hint in scheme.hints)])):

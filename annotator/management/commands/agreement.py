@@ -26,7 +26,8 @@ class Command(ProjectCommand):
 
 
 def _lines(figures: dict[str, Any]) -> Iterator[str]:
-    yield f"{figures['scope']}: {counted(figures['contexts'], 'context')}, marked by {listed(figures['annotators']) or 'nobody'}."
+    people = listed(figures["annotators"]) or "nobody"
+    yield f"{figures['scope']}: {counted(figures['contexts'], 'context')}, marked by {people}."
     yield from (f"Left out: {what}." for what in figures["left_out"])
     for name, layer in figures["layers"].items():
         yield f"\nLayer {name}: {layer['unit']}."
@@ -38,7 +39,10 @@ def _lines(figures: dict[str, Any]) -> Iterator[str]:
         rows = [
             _row("Fleiss' kappa", layer["fleiss"], layer["interval"], layer),
             _row("Krippendorff's alpha", layer["alpha"], layer["alpha_interval"], layer),
-            *(_row(f"Cohen's kappa, {pair['a']} – {pair['b']}", pair["kappa"], pair["interval"], pair) for pair in layer["cohen"]),
+            *(
+                _row(f"Cohen's kappa, {pair['a']} – {pair['b']}", pair["kappa"], pair["interval"], pair)
+                for pair in layer["cohen"]
+            ),
             *(_row(f"Fleiss' kappa, {label}", row["fleiss"], row["interval"], row) for label, row in labels.items()),
         ]
         yield table(["", "Value", "95% interval", "Items", "Observed", "Prevalence"], rows)
@@ -47,4 +51,11 @@ def _lines(figures: dict[str, Any]) -> Iterator[str]:
 
 
 def _row(title: str, value: float | None, bounds: list[float] | None, basis: dict[str, Any]) -> list[str]:
-    return [title, figure(value, 4), interval(bounds, 4), f"{basis['items']:,}", figure(basis["observed"], 4), figure(basis["prevalence"], 4)]
+    return [
+        title,
+        figure(value, 4),
+        interval(bounds, 4),
+        f"{basis['items']:,}",
+        figure(basis["observed"], 4),
+        figure(basis["prevalence"], 4),
+    ]

@@ -14,8 +14,12 @@ class Command(ProjectCommand):
 
     def add_options(self, parser: ArgumentParser) -> None:
         parser.add_argument("--format", choices=list(EXPORT_FORMATS), type=str.lower, required=True)
-        parser.add_argument("--out", metavar="PATH", type=Path, required=True, help="a folder for brat, a file for the others")
-        parser.add_argument("--from", metavar="gold|model|NAME", default="", help="default: gold, or a context's only annotation")
+        parser.add_argument(
+            "--out", metavar="PATH", type=Path, required=True, help="a folder for brat, a file for the others"
+        )
+        parser.add_argument(
+            "--from", metavar="gold|model|NAME", default="", help="default: gold, or a context's only annotation"
+        )
         parser.add_argument("--split", choices=Split.values, type=str.lower)
 
     def run(self, name: str, options: dict[str, Any]) -> str:

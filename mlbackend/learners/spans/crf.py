@@ -82,7 +82,11 @@ def _features(text: Text) -> Iterator[list[list[str]]]:
 
 
 def _word_features(word: str, window: list[str], last: bool) -> list[str]:
-    shape = re.sub(r"(.)\1+", r"\1", "".join("A" if c.isupper() else "a" if c.isalpha() else "9" if c.isdigit() else c for c in word))
+    shape = re.sub(
+        r"(.)\1+",
+        r"\1",
+        "".join("A" if c.isupper() else "a" if c.isalpha() else "9" if c.isdigit() else c for c in word),
+    )
     return [
         f"last={last}",
         f"shape={shape}",

@@ -126,7 +126,9 @@ class QuickTagger:
 
 def _sentences(text: Text, vectors: np.ndarray) -> list[_Sentence]:
     stretches = map(text.sentence_tokens, range(len(text.sentences)))
-    return [_Sentence(torch.from_numpy(vectors[held.start : held.stop]), held.stop == len(vectors)) for held in stretches]
+    return [
+        _Sentence(torch.from_numpy(vectors[held.start : held.stop]), held.stop == len(vectors)) for held in stretches
+    ]
 
 
 def _train(head: _Head, sentences: list[_Sentence], targets: list[Tensor], setup: Setup) -> None:

@@ -26,6 +26,9 @@ class Command(ProjectCommand):
         ]
         rows.append(["All spans (macro)", "", "", figure(scores["spans"]["macro"]["f1"], 3), ""])
         if pairs := scores["links"]["pairs"]:
-            rows.append(["Linked or not, given the spans (macro)", "", "", figure(scores["links"]["macro_f1"], 3), str(pairs)])
-        heading = f"Model {scores['model']} ({scores['learner']}) on {counted(scores['contexts'], 'context')} of {scores['split']}"
+            rows.append(
+                ["Linked or not, given the spans (macro)", "", "", figure(scores["links"]["macro_f1"], 3), str(pairs)]
+            )
+        scored = f"{counted(scores['contexts'], 'context')} of {scores['split']}"
+        heading = f"Model {scores['model']} ({scores['learner']}) on {scored}"
         return f"{heading}\n\n{table(['', 'Precision', 'Recall', 'F1', 'N'], rows)}"

@@ -17,6 +17,5 @@ class Command(ProjectCommand):
 
     def run(self, name: str, options: dict[str, Any]) -> str:
         model = train(self.project(name), self.work, options["learner"], options["linker"])
-        methods = f"{model.learner}, {model.linker}"
-        summary = f"Trained model {model.number} ({methods}) on {counted(model.contexts, 'context')} in {model.seconds:.0f} s."
-        return f"{summary} {model.fallback}".strip()
+        what = f"model {model.number} ({model.learner}, {model.linker}) on {counted(model.contexts, 'context')}"
+        return f"Trained {what} in {model.seconds:.0f} s. {model.fallback}".strip()

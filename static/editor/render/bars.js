@@ -14,9 +14,14 @@ export function drawToolbar(container, editor) {
   const at = cursor(state);
   const isEarly = Boolean(at) && text.sentenceAt(at[0]) < text.sentences.length - 1;
   patch(container, [
-    ...scheme.labels.map((label) => commandButton(editor, `label ${label.name}`, label.name, {
-      selector: ".label", hue: label.colour, title: label.definition, disabled: isEarly && label.place === "last-sentence",
-    })),
+    ...scheme.labels.map((label) =>
+      commandButton(editor, `label ${label.name}`, label.name, {
+        selector: ".label",
+        hue: label.colour,
+        title: label.definition,
+        disabled: isEarly && label.place === "last-sentence",
+      }),
+    ),
     spacer,
     commandButton(editor, "undo", "Undo", { selector: ".plain", showsKey: false }),
     commandButton(editor, "redo", "Redo", { selector: ".plain", showsKey: false }),
@@ -31,8 +36,17 @@ export function drawToolbar(container, editor) {
 function saveStatus({ saver, item, setup }) {
   const kept = saver.isBackedUp ? "Your work is kept in this browser." : "Keep this page open.";
   if (saver.status === "failed" && saver.failure.isSignedOut) {
-    return [["signed out", kept], () => h("span.status.failure", { role: "alert" },
-      "Not saved: you are signed out. ", h("a", { href: setup.pages["sign-in"], target: "_blank" }, "Sign in"), ` and come back. ${kept}`)];
+    return [
+      ["signed out", kept],
+      () =>
+        h(
+          "span.status.failure",
+          { role: "alert" },
+          "Not saved: you are signed out. ",
+          h("a", { href: setup.pages["sign-in"], target: "_blank" }, "Sign in"),
+          ` and come back. ${kept}`,
+        ),
+    ];
   }
   const isRevising = item.state === "submitted";
   const words = {
@@ -42,13 +56,25 @@ function saveStatus({ saver, item, setup }) {
     failed: `Not saved. ${saver.failure?.message} ${kept}`,
   }[saver.url || saver.hasUnsaved ? saver.status : "local"];
   const isFailure = saver.status === "failed";
-  return [["status", words], () => h(isFailure ? "span.status.failure" : "span.status.quiet", { role: isFailure && "alert", "data-status": saver.status }, words)];
+  return [
+    ["status", words],
+    () =>
+      h(
+        isFailure ? "span.status.failure" : "span.status.quiet",
+        { role: isFailure && "alert", "data-status": saver.status },
+        words,
+      ),
+  ];
 }
 
 function progress({ item, setup }) {
   const { done, left, answers } = item.progress;
   const words = `${done.toLocaleString("en")} done, ${left.toLocaleString("en")}${left >= MOST_COUNTED ? "+" : ""} left`;
-  return [["progress", item.progress], () => h("a.progress", { href: setup.pages["my-work"] }, words, answers > 0 && ` · ${counted(answers, "new answer")}`)];
+  return [
+    ["progress", item.progress],
+    () =>
+      h("a.progress", { href: setup.pages["my-work"] }, words, answers > 0 && ` · ${counted(answers, "new answer")}`),
+  ];
 }
 
 export function drawFooter(container, editor) {
@@ -58,7 +84,11 @@ export function drawFooter(container, editor) {
   const name = `${item.training ? "Training · " : ""}${id}`;
   patch(container, [
     commandButton(editor, "earlier", "←", { ...plain, "aria-label": "My previous context", disabled: !item.earlier }),
-    commandButton(editor, "later", "→", { ...plain, "aria-label": "My next context", disabled: !item.later && item.state === "draft" }),
+    commandButton(editor, "later", "→", {
+      ...plain,
+      "aria-label": "My next context",
+      disabled: !item.later && item.state === "draft",
+    }),
     [["id", name], () => h("span.context-id.clipped", { title: id }, name)],
     item.progress && progress(editor),
     (before || after) && commandButton(editor, "around", "Text around", { ...plain, ...pressed(editor.showsAround) }),

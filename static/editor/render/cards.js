@@ -16,15 +16,33 @@ import { tagOf } from "./marks.js";
 function lineOf(span, state, name = state.scheme.label.get(span.label).tag) {
   const { label, id, suggested, confidence } = span;
   const words = state.text.quote(span.fragments).slice(0, 120);
-  return { id, label, name, words, hue: state.scheme.label.get(label).colour, focus: id === state.focus, suggested, confidence };
+  return {
+    id,
+    label,
+    name,
+    words,
+    hue: state.scheme.label.get(label).colour,
+    focus: id === state.focus,
+    suggested,
+    confidence,
+  };
 }
 
 function line(editor, { id, label, name, words, hue, focus, suggested, confidence }) {
-  const properties = { hue, classes: { focus, suggested }, "data-control": id, "aria-label": `${suggested ? "Suggested " : ""}${label}: ${words}` };
-  return button(".line", { ...properties, onclick: () => editor.update((state) => focusOn(state, id)) },
+  const properties = {
+    hue,
+    classes: { focus, suggested },
+    "data-control": id,
+    title: label,
+  };
+  return button(
+    ".line",
+    { ...properties, onclick: () => editor.update((state) => focusOn(state, id)) },
+    suggested && h("span.unseen", {}, "Suggested"),
     h("span.name", {}, name),
     h("span.words", { dir: "auto" }, words),
-    suggested && h("span.confidence", {}, percent(confidence)));
+    suggested && h("span.confidence", {}, percent(confidence)),
+  );
 }
 
 /** An empty slot takes the selection, or the element in focus. */
@@ -33,8 +51,11 @@ function fillSlot(state, anchorId, label) {
   const element = focused(state);
   const aimed = { ...state, building: anchorId };
   if (state.selection) return afterMarking(state, mark(aimed, label));
-  const fits = element?.label === label && !element.suggested && anchorsFor(element, state.work.markup, state).includes(anchor);
-  return fits ? moveTo(state, element, anchor) : tell(aimed, `Select the words of the ${label}, and then click this slot.`);
+  const fits =
+    element?.label === label && !element.suggested && anchorsFor(element, state.work.markup, state).includes(anchor);
+  return fits
+    ? moveTo(state, element, anchor)
+    : tell(aimed, `Select the words of the ${label}, and then click this slot.`);
 }
 
 function statementCard(editor, statement, view) {
@@ -47,30 +68,98 @@ function statementCard(editor, statement, view) {
     number,
     building: anchor.id === state.building,
     anchor: lineOf(anchor, state),
-    parts: parts.toSorted((a, b) => order(a) - order(b)).map(({ link, span }) => lineOf(span, state, scheme.elementRoles.has(span.label) ? undefined : link.type)),
-    empty: slots.filter(([label]) => !parts.some((part) => part.span.label === label)).reverse().map(([label]) => scheme.label.get(label)).map(({ name, tag, colour }) => ({ name, tag, colour })),
-    toggles: togglesOf(statement, view, scheme).map(({ type, target, link, number: key }) => (
-      { key, type: type.name, tag: tagOf(target, view, scheme), hue: scheme.label.get(target.label).colour, on: Boolean(link && !link.suggested), offered: link?.suggested && percent(link.confidence) }
-    )),
+    parts: parts
+      .toSorted((a, b) => order(a) - order(b))
+      .map(({ link, span }) => lineOf(span, state, scheme.elementRoles.has(span.label) ? undefined : link.type)),
+    empty: slots
+      .filter(([label]) => !parts.some((part) => part.span.label === label))
+      .reverse()
+      .map(([label]) => scheme.label.get(label))
+      .map(({ name, tag, colour }) => ({ name, tag, colour })),
+    toggles: togglesOf(statement, view, scheme).map(({ type, target, link, number: key }) => ({
+      key,
+      type: type.name,
+      tag: tagOf(target, view, scheme),
+      hue: scheme.label.get(target.label).colour,
+      on: Boolean(link && !link.suggested),
+      offered: link?.suggested && percent(link.confidence),
+    })),
   };
-  const isOffered = card.anchor.suggested || card.parts.some((part) => part.suggested) || card.toggles.some((toggle) => toggle.offered);
+  const isOffered =
+    card.anchor.suggested || card.parts.some((part) => part.suggested) || card.toggles.some((toggle) => toggle.offered);
   const act = (change) => () => editor.update(change);
-  const tool = (name, sign, change) => button(".tool", { title: `${name} statement ${number}`, "aria-label": `${name} statement ${number}`, onclick: act(change) }, sign);
-  const members = (now) => [anchor.id, ...viewOf(now).statementOf.get(anchor.id).parts.map((part) => part.span).filter((span) => !span.suggested && scheme.elementRoles.has(span.label)).map((span) => span.id)];
+  const tool = (name, sign, change) =>
+    button(
+      ".tool",
+      { title: `${name} statement ${number}`, "aria-label": `${name} statement ${number}`, onclick: act(change) },
+      sign,
+    );
+  const members = (now) => [
+    anchor.id,
+    ...viewOf(now)
+      .statementOf.get(anchor.id)
+      .parts.map((part) => part.span)
+      .filter((span) => !span.suggested && scheme.elementRoles.has(span.label))
+      .map((span) => span.id),
+  ];
 
-  return [card, () => h("section.statement", { classes: { building: card.building, suggested: card.anchor.suggested }, "aria-label": `Statement ${number}` },
-    h("span.count", {}, number),
-    h("div.row", {}, line(editor, card.anchor), isOffered
-      ? [tool("Accept", "✓", (now) => accept(now, suggestedStatement(now, { withTargets: true }, anchor.id))), tool("Reject", "✕", (now) => reject(now, suggestedStatement(now, {}, anchor.id)))]
-      : tool("Remove", "✕", (now) => remove(now, members(now)))),
-    card.parts.map((part) => line(editor, part)),
-    card.empty.length + card.toggles.length > 0 && h("div.row.slots", {},
-      card.empty.map(({ name, tag, colour }) => button(".slot", { hue: colour, "aria-label": `Empty ${name} slot`, title: `No ${name}`, onclick: act((now) => fillSlot(now, anchor.id, name)) }, tag)),
-      h("span.grow"),
-      card.toggles.map(({ key, type, tag, hue, on, offered }) => button(".toggle", {
-        hue, classes: { suggested: offered }, "aria-pressed": String(on), "aria-label": `${type} ${tag}`, title: `${type} ${tag} (${key})`,
-        "data-control": `${anchor.id} ${key}`, onclick: act((now) => toggleNumbered(now, key, anchor.id)),
-      }, on ? "✓ " : "→ ", tag, offered && ` ${offered}`, card.building && keyCap(String(key))))))];
+  return [
+    card,
+    () =>
+      h(
+        "section.statement",
+        { classes: { building: card.building, suggested: card.anchor.suggested }, "aria-label": `Statement ${number}` },
+        h("span.count", {}, number),
+        h(
+          "div.row",
+          {},
+          line(editor, card.anchor),
+          isOffered
+            ? [
+                tool("Accept", "✓", (now) => accept(now, suggestedStatement(now, { withTargets: true }, anchor.id))),
+                tool("Reject", "✕", (now) => reject(now, suggestedStatement(now, {}, anchor.id))),
+              ]
+            : tool("Remove", "✕", (now) => remove(now, members(now))),
+        ),
+        card.parts.map((part) => line(editor, part)),
+        card.empty.length + card.toggles.length > 0 &&
+          h(
+            "div.row.slots",
+            {},
+            card.empty.map(({ name, tag, colour }) =>
+              button(
+                ".slot",
+                {
+                  hue: colour,
+                  "aria-label": `Empty ${tag} slot`,
+                  title: `No ${name}`,
+                  onclick: act((now) => fillSlot(now, anchor.id, name)),
+                },
+                tag,
+              ),
+            ),
+            h("span.grow"),
+            card.toggles.map(({ key, type, tag, hue, on, offered }) =>
+              button(
+                ".toggle",
+                {
+                  hue,
+                  classes: { suggested: offered },
+                  "aria-pressed": String(on),
+                  title: `${type} ${tag} (${key})`,
+                  "data-control": `${anchor.id} ${key}`,
+                  onclick: act((now) => toggleNumbered(now, key, anchor.id)),
+                },
+                h("span", { "aria-hidden": "true" }, on ? "✓" : "→"),
+                h("span.unseen", {}, type),
+                tag,
+                offered && ` · ${offered}`,
+                card.building && keyCap(String(key)),
+              ),
+            ),
+          ),
+      ),
+  ];
 }
 
 function linkRow(editor, link, view) {
@@ -78,53 +167,118 @@ function linkRow(editor, link, view) {
   const [source, target] = [link.source, link.target].map((id) => view.span.get(id));
   const type = state.scheme.link.get(link.type);
   const row = { link, ends: [source, target].map((span) => lineOf(span, state, tagOf(span, view, state.scheme))) };
-  const tool = (name, sign, change) => button(".tool", { "aria-label": `${name} the ${link.type} link`, onclick: () => editor.update(change) }, sign);
+  const tool = (name, sign, change) =>
+    button(".tool", { "aria-label": `${name} the ${link.type} link`, onclick: () => editor.update(change) }, sign);
   const offeredNow = (now) => ({ spans: [], links: viewOf(now).offered.links.filter((each) => each.id === link.id) });
-  return [row, () => h("section.statement.link", { classes: { suggested: link.suggested }, "aria-label": `${link.type} link` },
-    line(editor, row.ends[0]),
-    h("div.row", {}, h("span.grow.quiet", {}, `${type.symmetric ? "↕" : "↓"} ${link.type}`, link.suggested && ` ${percent(link.confidence)}`),
-      link.suggested
-        ? [tool("Accept", "✓", (now) => toggleLink(now, type, source, target)), tool("Reject", "✕", (now) => reject(now, offeredNow(now)))]
-        : tool("Remove", "✕", (now) => removeLink(now, link))),
-    line(editor, row.ends[1]))];
+  return [
+    row,
+    () =>
+      h(
+        "section.statement.link",
+        { classes: { suggested: link.suggested }, "aria-label": `${link.type} link` },
+        line(editor, row.ends[0]),
+        h(
+          "div.row",
+          {},
+          h(
+            "span.grow.quiet",
+            {},
+            `${type.symmetric ? "↕" : "↓"} ${link.type}`,
+            link.suggested && ` ${percent(link.confidence)}`,
+          ),
+          link.suggested
+            ? [
+                tool("Accept", "✓", (now) => toggleLink(now, type, source, target)),
+                tool("Reject", "✕", (now) => reject(now, offeredNow(now))),
+              ]
+            : tool("Remove", "✕", (now) => removeLink(now, link)),
+        ),
+        line(editor, row.ends[1]),
+      ),
+  ];
 }
 
 function fieldRow(editor, field) {
-  const properties = { "data-field": field.name, oninput: (event) => editor.update((state) => answer(state, field.name, event.target.value)) };
-  return [field, () => h("label.answer", {}, field.question || field.name, field.choices
-    ? h("select", properties, ["", ...field.choices].map((choice) => h("option", { value: choice }, choice)))
-    : h("input", { ...properties, maxlength: 10000 }))];
+  const properties = {
+    "data-field": field.name,
+    oninput: (event) => editor.update((state) => answer(state, field.name, event.target.value)),
+  };
+  return [
+    field,
+    () =>
+      h(
+        "label.answer",
+        {},
+        field.question || field.name,
+        field.choices
+          ? h(
+              "select",
+              properties,
+              ["", ...field.choices].map((choice) => h("option", { value: choice }, choice)),
+            )
+          : h("input", { ...properties, maxlength: 10000 }),
+      ),
+  ];
 }
 
 function questionRow(question) {
-  return [question, () => h("section.question", { "aria-label": "Your question" },
-    h("p", {}, question.quote && `${quoted(question.quote)}: `, question.text),
-    h(question.answer ? "strong" : "span.quiet", {}, question.answer || "The lead has not answered yet."))];
+  return [
+    question,
+    () =>
+      h(
+        "section.question",
+        { "aria-label": "Your question" },
+        h("p", {}, question.quote && `${quoted(question.quote)}: `, question.text),
+        h(question.answer ? "strong" : "span.quiet", {}, question.answer || "The lead has not answered yet."),
+      ),
+  ];
 }
 
 function suggestionBar(editor, { offered }) {
-  const count = offered.spans.length + offered.links.filter((link) => !editor.state.scheme.link.get(link.type).role).length;
+  const count =
+    offered.spans.length + offered.links.filter((link) => !editor.state.scheme.link.get(link.type).role).length;
   if (!count && !offered.links.length) return null;
-  return [["suggestions", count], () => h("div.row.offer", {},
-    h("span.grow", {}, counted(count || 1, "suggestion")),
-    built(commandButton(editor, "accept-all", "Accept all", { selector: ".small" })),
-    built(commandButton(editor, "reject-all", "Reject all", { selector: ".small" })))];
+  return [
+    ["suggestions", count],
+    () =>
+      h(
+        "div.row.offer",
+        {},
+        h("span.grow", {}, counted(count || 1, "suggestion")),
+        built(commandButton(editor, "accept-all", "Accept all", { selector: ".small" })),
+        built(commandButton(editor, "reject-all", "Reject all", { selector: ".small" })),
+      ),
+  ];
 }
 
 export function drawCards(container, editor) {
   const { state, item } = editor;
   const { scheme } = state;
   const view = viewOf(state);
-  const onCards = new Set(view.statements.flatMap((statement) => togglesOf(statement, view, scheme).map((toggle) => toggle.link)));
+  const onCards = new Set(
+    view.statements.flatMap((statement) => togglesOf(statement, view, scheme).map((toggle) => toggle.link)),
+  );
   const others = view.spans.filter((span) => !view.statementOf.has(span.id));
   const note = item.blind ? "This context is marked blind, without suggestions." : item.model_note;
   patch(container, [
     suggestionBar(editor, view),
     ...scheme.fields.map((field) => fieldRow(editor, field)),
     ...view.statements.map((statement) => statementCard(editor, statement, view)),
-    ...others.map((span) => lineOf(span, state, tagOf(span, view, scheme))).map((one) => [one, () => line(editor, one)]),
-    ...view.links.filter((link) => !scheme.link.get(link.type).role && !onCards.has(link)).map((link) => linkRow(editor, link, view)),
-    !view.spans.length && ["empty", () => h("p.quiet", {}, "Select some words, then press a label's key or click it. If there is nothing to mark, just submit.")],
+    ...others
+      .map((span) => lineOf(span, state, tagOf(span, view, scheme)))
+      .map((one) => [one, () => line(editor, one)]),
+    ...view.links
+      .filter((link) => !scheme.link.get(link.type).role && !onCards.has(link))
+      .map((link) => linkRow(editor, link, view)),
+    !view.spans.length && [
+      "empty",
+      () =>
+        h(
+          "p.quiet",
+          {},
+          "Select some words, then press a label's key or click it. If there is nothing to mark, just submit.",
+        ),
+    ],
     ...item.questions.map(questionRow),
     note && [note, () => h("p.help", {}, note)],
   ]);

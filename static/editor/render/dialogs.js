@@ -5,9 +5,17 @@ import { h } from "./dom.js";
 import { example, nameOf } from "./rubric.js";
 
 function open(title, selector, ...content) {
-  const dialog = h(`dialog${selector}`, { "aria-label": title },
-    h("div.row", {}, h("h2.grow", {}, title), h("button.small", { type: "button", onclick: () => dialog.close() }, "Close")),
-    content);
+  const dialog = h(
+    `dialog${selector}`,
+    { "aria-label": title },
+    h(
+      "div.row",
+      {},
+      h("h2.grow", {}, title),
+      h("button.small", { type: "button", onclick: () => dialog.close() }, "Close"),
+    ),
+    content,
+  );
   dialog.addEventListener("close", () => {
     dialog.remove();
     document.getElementById("sheet").focus({ preventScroll: true });
@@ -31,25 +39,70 @@ function openReference(title, key, ...content) {
 export function showKeys(commands) {
   const groups = [...new Set(commands.map((command) => command.group))];
   const caps = ({ keys, shown }) => (shown ? [shown] : keys.map(shownKey)).map((key) => [h("kbd", {}, key), " "]);
-  openReference("Keys", "?", groups.map((group) => h("section", {}, h("h3", {}, group),
-    h("dl.keys", {}, commands.filter((command) => command.group === group && command.keys.length).map((command) => [h("dt", {}, caps(command)), h("dd", {}, command.title)])))));
+  openReference(
+    "Keys",
+    "?",
+    groups.map((group) =>
+      h(
+        "section",
+        {},
+        h("h3", {}, group),
+        h(
+          "dl.keys",
+          {},
+          commands
+            .filter((command) => command.group === group && command.keys.length)
+            .map((command) => [h("dt", {}, caps(command)), h("dd", {}, command.title)]),
+        ),
+      ),
+    ),
+  );
 }
 
 export function showPatterns(scheme) {
-  openReference("Types of statement", "t", scheme.patterns.map(({ name, parts = {}, example: source }, at) => h("section", {},
-    h("h3", {}, `${at + 1}. ${name}`),
-    h("p.quiet", {}, Object.entries(parts).map(([label, part]) => `${label}: ${part}`).join(" · ")),
-    source && example(source, scheme))));
+  openReference(
+    "Types of statement",
+    "t",
+    scheme.patterns.map(({ name, parts = {}, example: source }, at) =>
+      h(
+        "section",
+        {},
+        h("h3", {}, `${at + 1}. ${name}`),
+        h(
+          "p.quiet",
+          {},
+          Object.entries(parts)
+            .map(([label, part]) => `${label}: ${part}`)
+            .join(" · "),
+        ),
+        source && example(source, scheme),
+      ),
+    ),
+  );
 }
 
 export function showRubric(scheme, first) {
   const entries = [...scheme.labels.filter((label) => !label.retired), ...scheme.relations];
   entries.sort((a, b) => (b.name === first) - (a.name === first));
-  openReference("The rubric", "r", entries.map((entry) => h("section", {},
-    h("h3", {}, nameOf(entry)),
-    h("p", {}, entry.definition),
-    entry.advice.length > 0 && h("ul.quiet", {}, entry.advice.map((advice) => h("li", {}, advice))),
-    entry.examples.map((source) => example(source, scheme)))));
+  openReference(
+    "The rubric",
+    "r",
+    entries.map((entry) =>
+      h(
+        "section",
+        {},
+        h("h3", {}, nameOf(entry)),
+        h("p", {}, entry.definition),
+        entry.advice.length > 0 &&
+          h(
+            "ul.quiet",
+            {},
+            entry.advice.map((advice) => h("li", {}, advice)),
+          ),
+        entry.examples.map((source) => example(source, scheme)),
+      ),
+    ),
+  );
 }
 
 /** Resolves to what was typed or chosen, or to null. */
@@ -66,10 +119,18 @@ export function askFor({ title, action, value = "", choices = [], limit }) {
       event.stopPropagation();
       give(field.value);
     });
-    const dialog = open(title, ".asking", field, h("div.row.wraps", {},
-      choices.map((choice) => h("button.small", { type: "button", onclick: () => give(choice) }, choice)),
-      h("span.grow"),
-      h("button.primary", { type: "button", onclick: () => give(field.value) }, action)));
+    const dialog = open(
+      title,
+      ".asking",
+      field,
+      h(
+        "div.row.wraps",
+        {},
+        choices.map((choice) => h("button.small", { type: "button", onclick: () => give(choice) }, choice)),
+        h("span.grow"),
+        h("button.primary", { type: "button", onclick: () => give(field.value) }, action),
+      ),
+    );
     dialog.addEventListener("close", () => resolve(null));
   });
 }

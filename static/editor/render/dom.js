@@ -8,7 +8,9 @@ const SVG_TAGS = new Set(["svg", "path", "circle", "g"]);
 /** h("p.quiet", { title }, children…). `hue` sets a label's colour; `style` takes an object; `on…` adds a listener. */
 export function h(selector, properties = {}, ...children) {
   const [tag, ...classes] = selector.split(".");
-  const element = SVG_TAGS.has(tag) ? document.createElementNS("http://www.w3.org/2000/svg", tag) : document.createElement(tag);
+  const element = SVG_TAGS.has(tag)
+    ? document.createElementNS("http://www.w3.org/2000/svg", tag)
+    : document.createElement(tag);
   element.classList.add(...classes);
   for (const [name, value] of Object.entries(properties)) {
     if (value === undefined || value === null || value === false) continue;
@@ -52,19 +54,35 @@ export function patch(container, entries) {
 
 /** A click on it leaves the keys with the text. */
 export function button(selector, properties, ...children) {
-  return h(`button${selector}`, { type: "button", onmousedown: (event) => event.preventDefault(), ...properties }, ...children);
+  return h(
+    `button${selector}`,
+    { type: "button", onmousedown: (event) => event.preventDefault(), ...properties },
+    ...children,
+  );
 }
 
 export const keyCap = (name) => name && h("kbd", { "aria-hidden": "true" }, shownKey(name));
 
 /** The patch entry of a button that runs a command of the table and shows its key. */
-export function commandButton(editor, id, words, { selector = "", disabled = false, showsKey = true, ...properties } = {}) {
+export function commandButton(
+  editor,
+  id,
+  words,
+  { selector = "", disabled = false, showsKey = true, ...properties } = {},
+) {
   const command = editor.commands.find((each) => each.id === id);
   if (!command) return null;
   const isOff = disabled || !isEnabled(command, editor.state);
   const [key] = command.keys;
-  const shared = { title: key ? `${command.title} (${shownKey(key)})` : command.title, "data-control": id, onclick: () => editor.run(id, key) };
-  return [[id, key, words, isOff, selector, properties], () => button(selector, { ...shared, disabled: isOff, ...properties }, words, showsKey && keyCap(key))];
+  const shared = {
+    title: key ? `${command.title} (${shownKey(key)})` : command.title,
+    "data-control": id,
+    onclick: () => editor.run(id, key),
+  };
+  return [
+    [id, key, words, isOff, selector, properties],
+    () => button(selector, { ...shared, disabled: isOff, ...properties }, words, showsKey && keyCap(key)),
+  ];
 }
 
 export const built = (entry) => entry?.[1]();

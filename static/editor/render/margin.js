@@ -25,14 +25,22 @@ export function drawLinks(sheet, state) {
     return heights.get(id) ?? 0;
   }
 
-  const arcs = view.links.filter((link) => !scheme.link.get(link.type).role).map((link) => {
-    const [from, to] = [heightOf(link.source), heightOf(link.target)];
-    const reach = Math.min(WIDTH, 16 + 2.2 * Math.sqrt(Math.abs(to - from)));
-    const head = scheme.link.get(link.type).symmetric ? "" : `M 8 ${to - 4} L 3 ${to} L 8 ${to + 4}`;
-    const d = `M 3 ${from} C ${1.3 * reach} ${from}, ${1.3 * reach} ${to}, 3 ${to} ${head}`;
-    const classes = { bright: bright.includes(link.source) || bright.includes(link.target), suggested: link.suggested };
-    const hue = scheme.label.get(view.span.get(link.target).label).colour;
-    return [[d, classes, hue], () => h("g.arc", { hue, classes }, h("path", { d }), h("circle", { cx: 3, cy: from, r: 2.5 }))];
-  });
+  const arcs = view.links
+    .filter((link) => !scheme.link.get(link.type).role)
+    .map((link) => {
+      const [from, to] = [heightOf(link.source), heightOf(link.target)];
+      const reach = Math.min(WIDTH, 16 + 2.2 * Math.sqrt(Math.abs(to - from)));
+      const head = scheme.link.get(link.type).symmetric ? "" : `M 8 ${to - 4} L 3 ${to} L 8 ${to + 4}`;
+      const d = `M 3 ${from} C ${1.3 * reach} ${from}, ${1.3 * reach} ${to}, 3 ${to} ${head}`;
+      const classes = {
+        bright: bright.includes(link.source) || bright.includes(link.target),
+        suggested: link.suggested,
+      };
+      const hue = scheme.label.get(view.span.get(link.target).label).colour;
+      return [
+        [d, classes, hue],
+        () => h("g.arc", { hue, classes }, h("path", { d }), h("circle", { cx: 3, cy: from, r: 2.5 })),
+      ];
+    });
   patch(sheet.margin, arcs);
 }

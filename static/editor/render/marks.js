@@ -11,7 +11,12 @@ const TAG_FONT = '600 10px "Source Sans", system-ui';
 const ruler = document.createElement("canvas").getContext("2d");
 const tagWidths = new Map();
 
-const placed = ({ x, y, width, height }) => ({ left: `${x}px`, top: `${y}px`, width: `${width}px`, height: `${height}px` });
+const placed = ({ x, y, width, height }) => ({
+  left: `${x}px`,
+  top: `${y}px`,
+  width: `${width}px`,
+  height: `${height}px`,
+});
 export const boxesOf = (sheet, span) => span.fragments.flatMap((fragment) => sheet.boxes(...fragment));
 
 export function tagOf(span, view, scheme) {
@@ -50,13 +55,22 @@ export function drawMarks(sheet, state) {
   view.spans.forEach((span, at) => {
     const hue = scheme.label.get(span.label).colour;
     const boxes = boxesOf(sheet, span);
-    const classes = { suggested: span.suggested, focus: span.id === state.focus, error: severity.get(span.id) === "error" };
+    const classes = {
+      suggested: span.suggested,
+      focus: span.id === state.focus,
+      error: severity.get(span.id) === "error",
+    };
     for (const box of boxes) {
       const style = placed({ ...box, height: box.height + 1 + lanes[at] * LANE_PIXELS });
-      under.push([[span.id, span.label, classes, style], () => h("div.mark", { hue, classes, style, "data-label": span.label })]);
+      under.push([
+        [span.id, span.label, classes, style],
+        () => h("div.mark", { hue, classes, style, "data-label": span.label }),
+      ]);
     }
     const sign = { error: " ✕", hint: " !" }[severity.get(span.id)] ?? (span.note ? " ✎" : "");
-    const words = letters.get(span.id)?.toUpperCase() ?? tagOf(span, view, scheme) + (span.suggested ? ` ${percent(span.confidence)}` : sign);
+    const words =
+      letters.get(span.id)?.toUpperCase() ??
+      tagOf(span, view, scheme) + (span.suggested ? ` · ${percent(span.confidence)}` : sign);
     const isBuilding = Boolean(building) && view.statementOf.get(span.id) === building;
     const tag = { id: span.id, hue, classes: { ...classes, letter: letters.has(span.id), building: isBuilding } };
     span.fragments.forEach((fragment, part) => {
@@ -72,7 +86,10 @@ export function drawMarks(sheet, state) {
     const left = tags[at - 1];
     if (left?.y === tag.y) tag.x = Math.max(tag.x, left.x + tagWidth(left.words) + 1);
     const style = { left: `${tag.x}px`, top: `${tag.y}px` };
-    over.push([tag, () => h("span.tag", { hue: tag.hue, classes: tag.classes, style, "data-span": tag.id }, tag.words)]);
+    over.push([
+      tag,
+      () => h("span.tag", { hue: tag.hue, classes: tag.classes, style, "data-span": tag.id }, tag.words),
+    ]);
   });
   for (const box of selection ? sheet.boxes(selection.start, selection.end) : []) {
     under.push([["selection", box], () => h("div.selection", { style: placed(box) })]);
@@ -86,8 +103,14 @@ export function drawMarks(sheet, state) {
 
 function handles(span, boxes, sheet) {
   const backwards = sheet.isRightToLeft(startOf(span));
-  return [["start", boxes[0], backwards], ["end", boxes.at(-1), !backwards]].map(([edge, box, onRight]) => {
+  return [
+    ["start", boxes[0], backwards],
+    ["end", boxes.at(-1), !backwards],
+  ].map(([edge, box, onRight]) => {
     const style = { left: `${box.x + (onRight ? box.width : 0)}px`, top: `${box.y + box.height}px` };
-    return [[span.id, edge, style], () => h("span.handle", { style, "data-span": span.id, "data-edge": edge, title: `Drag to move the ${edge}` })];
+    return [
+      [span.id, edge, style],
+      () => h("span.handle", { style, "data-span": span.id, "data-edge": edge, title: `Drag to move the ${edge}` }),
+    ];
   });
 }

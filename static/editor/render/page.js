@@ -37,7 +37,8 @@ function follow({ state, sheet }, before) {
     const isAtEnd = state.selection && !state.selection.backwards;
     sheet.reveal(...(isAtEnd ? [at[1] - 1, at[1]] : at));
     const span = focused(state);
-    part("spoken").textContent = `${span?.suggested ? "Suggested " : ""}${span ? `${span.label}: ` : ""}${state.text.slice(...at).slice(0, 200)}`;
+    part("spoken").textContent =
+      `${span?.suggested ? "Suggested " : ""}${span ? `${span.label}: ` : ""}${state.text.slice(...at).slice(0, 200)}`;
     part("cards").querySelector(".line.focus")?.scrollIntoView({ block: "nearest" });
   } else if (state.guide?.sentence !== undefined && state.guide.sentence !== before.guide?.sentence) {
     sheet.reveal(...state.text.sentences[state.guide.sentence]);
@@ -51,5 +52,11 @@ export function showFinished(message, pages) {
   if (message === null) return;
   part("finished").replaceChildren(
     h("p.reading", { role: "status" }, message),
-    h("div.row", {}, h("a.button.primary", { href: pages["my-work"] }, "See my work"), h("a.button", { href: pages.annotate }, "Look again")));
+    h(
+      "div.row",
+      {},
+      h("a.button.primary", { href: pages["my-work"] }, "See my work"),
+      h("a.button", { href: pages.annotate }, "Look again"),
+    ),
+  );
 }

@@ -27,19 +27,29 @@ export function drawGuide(container, editor) {
   const step = currentStep(state);
   const subject = viewOf(state).span.get(guide?.subject);
   const about = subject && quoted(state.text.quote(subject.fragments), 22);
-  const where = [guide?.sentence !== undefined && `sentence ${guide.sentence + 1}`, about, guide?.again && "any more?"].filter(Boolean).join(" · ");
+  const where = [guide?.sentence !== undefined && `sentence ${guide.sentence + 1}`, about, guide?.again && "any more?"]
+    .filter(Boolean)
+    .join(" · ");
   const buttons = () => [
     built(commandButton(editor, "step-back", "Back", { selector: ".small", showsKey: false })),
     step && built(commandButton(editor, "step-on", "Next", { selector: ".small" })),
   ];
 
   function stepCard() {
-    if (!step) return h("section.guide", { "aria-label": "Guide" }, h("div.row", {}, h("strong.grow", {}, "That was the last step. Submit when you are ready."), buttons()));
+    if (!step)
+      return h(
+        "section.guide",
+        { "aria-label": "Guide" },
+        h("div.row", {}, h("strong.grow", {}, "That was the last step. Submit when you are ready."), buttons()),
+      );
     const entry = step.label ? scheme.label.get(step.label) : scheme.link.get(step.link);
-    return h("section.guide", { "aria-label": "Guide" },
+    return h(
+      "section.guide",
+      { "aria-label": "Guide" },
       h("div.row", {}, h("span.grow.clipped", {}, nameOf(entry), " ", h("span.quiet", {}, where)), buttons()),
       h("p", { role: "status" }, h("strong", {}, step.question), " ", entry.definition),
-      entry.examples.slice(0, GUIDE_EXAMPLES).map((source) => example(source, scheme)));
+      entry.examples.slice(0, GUIDE_EXAMPLES).map((source) => example(source, scheme)),
+    );
   }
 
   patch(container, [guide && [[editor.item.scheme_version, guide.step, where, Boolean(guide.earlier)], stepCard]]);

@@ -25,8 +25,12 @@ export class Sheet {
     this.text = text;
     this.#boxes.clear();
     // A line break inside a sentence shows as a space, which has the same length.
-    this.nodes = text.sentences.map((sentence) => document.createTextNode(text.slice(...sentence).replace(/[\r\n\t]/g, " ")));
-    this.rows = this.nodes.map((node, at) => h("div.sentence", { "data-number": at + 1 }, h("p", { dir: "auto" }, node)));
+    this.nodes = text.sentences.map((sentence) =>
+      document.createTextNode(text.slice(...sentence).replace(/[\r\n\t]/g, " ")),
+    );
+    this.rows = this.nodes.map((node, at) =>
+      h("div.sentence", { "data-number": at + 1 }, h("p", { dir: "auto" }, node)),
+    );
     this.under = h("div.layer");
     this.over = h("div.layer.over", { "aria-hidden": "true" });
     this.margin = h("svg.margin", { "aria-hidden": "true" });
@@ -92,12 +96,20 @@ export class Sheet {
     const [x, y] = [clientX - origin.left, clientY - origin.top];
     const sentence = this.rows.findLastIndex((row) => row.offsetTop <= y);
     if (sentence < 0) return null;
-    const gap = (stretch) => Math.min(...this.boxes(...stretch).map((box) =>
-      Math.abs(y - box.y - box.height / 2) > box.height * 0.75 ? Infinity : Math.max(box.x - x, x - box.x - box.width, 0)));
+    const gap = (stretch) =>
+      Math.min(
+        ...this.boxes(...stretch).map((box) =>
+          Math.abs(y - box.y - box.height / 2) > box.height * 0.75
+            ? Infinity
+            : Math.max(box.x - x, x - box.x - box.width, 0),
+        ),
+      );
     const nearest = (stretches) => stretches.reduce((best, each) => (gap(each) < gap(best) ? each : best));
     const token = nearest(text.tokens.slice(...text.tokensIn(...text.sentences[sentence])));
     if (gap(token) > 8) return null;
-    return exact ? nearest(Array.from({ length: token[1] - token[0] }, (_, at) => text.graphemeAt(token[0] + at))) : token;
+    return exact
+      ? nearest(Array.from({ length: token[1] - token[0] }, (_, at) => text.graphemeAt(token[0] + at)))
+      : token;
   }
 
   reveal(start, end) {

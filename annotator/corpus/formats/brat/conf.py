@@ -28,7 +28,9 @@ def annotation_conf(scheme: Scheme) -> str:
 
 
 def visual_conf(scheme: Scheme) -> str:
-    labels = [f"{spelled(label.name)} | {spelled(label.name)} | {spelled(label.tag)}" for label in scheme.labels if label.tag]
+    labels = [
+        f"{spelled(label.name)} | {spelled(label.name)} | {spelled(label.tag)}" for label in scheme.labels if label.tag
+    ]
     drawing = [f"{spelled(label.name)}\tbgColor:{label.colour}" for label in scheme.labels]
     return _sections(labels=labels, drawing=drawing)
 

@@ -7,13 +7,13 @@ from msgspec.structs import replace
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats.brat.index import INDEX_NAME, Entry, checksum, read_index
 from annotator.corpus.formats.brat.standoff import Remark, Standoff, TextBound, parse
-from annotator.corpus.formats.flat import Spellings
+from annotator.corpus.formats.flat import Spellings, unknown_label
 from annotator.corpus.formats.records import MAX_CONTEXT_CHARACTERS, InputFile, Record
 from annotator.corpus.markup import Link, Markup, MarkupBuilder, Reference, Span
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.segmentation import segment
 from annotator.corpus.text import Range, Text
-from annotator.corpus.wording import listed, quoted
+from annotator.corpus.wording import quoted
 
 
 def read(texts: Sequence[InputFile], scheme: Scheme) -> Iterator[Record]:
@@ -50,7 +50,9 @@ def _read_document(file: InputFile, entry: Entry | None, scheme: Scheme) -> Reco
         text = Text(content, entry.sentences, entry.tokens)
     else:
         text = segment(content, lines_end_sentences=True)
-    return Record(entry.id, entry.source, text, markup, entry.split, entry.before, entry.after, entry.metadata, file.name)
+    return Record(
+        entry.id, entry.source, text, markup, entry.split, entry.before, entry.after, entry.metadata, file.name
+    )
 
 
 def _as_counted(content: str, standoff: Standoff, file: str) -> str:
@@ -107,11 +109,7 @@ class _Interpreter:
             triggered[event.trigger].append(id)
         for id, bound in self.standoff.texts.items():
             if not (label := labels.get(bound.label)):
-                cause = (
-                    f"the scheme has no label {quoted(bound.label)}, only {listed(self.scheme.label)}; "
-                    "the scheme “auto” takes a new project's labels from its files"
-                )
-                raise InputError(cause, self.file, bound.line)
+                raise unknown_label(bound.label, self.scheme, self.file, bound.line)
             for owner in triggered[id] or [id]:
                 self.spans[owner] = self.builder.span(label, *self._fragments(bound))
                 self.spans.setdefault(id, self.spans[owner])

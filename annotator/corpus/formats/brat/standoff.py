@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats.records import InputFile
@@ -98,8 +99,7 @@ def _add(standoff: Standoff, kind: str, id: str, parts: list[str], line: int) ->
     elif kind == "*":
         members = parts[1].split()
         standoff.relations += [
-            Relation(line, "", parts[0], source, target, equivalence=True)
-            for source, target in zip(members, members[1:], strict=False)
+            Relation(line, "", parts[0], source, target, equivalence=True) for source, target in pairwise(members)
         ]
     elif kind == "A":
         standoff.remarks.append(Remark(line, kind, parts[1], (parts[0], parts[2] or "")))

@@ -96,7 +96,9 @@ def _lines(markup: Markup, content: str, scheme: Scheme, losses: Losses) -> Iter
 
     for name, mark in described:
         for attribute, value in mark.attributes.items():
-            yield f"{next_id('A')}\t{spelled(attribute)} {name}" + (f" {spelled(value)}" if isinstance(value, str) else "")
+            yield f"{next_id('A')}\t{spelled(attribute)} {name}" + (
+                f" {spelled(value)}" if isinstance(value, str) else ""
+            )
         for reference in mark.references if isinstance(mark, Span) else ():
             entry = f"{spelled(reference.resource)}:{'_'.join(reference.entry.split()) or '_'}"
             yield f"{next_id('N')}\tReference {name} {entry}\t{' '.join(reference.name.split())}"

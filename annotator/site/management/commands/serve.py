@@ -23,7 +23,9 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--host", default="127.0.0.1", help="address to listen on (default: this machine only)")
-        parser.add_argument("--port", type=int, default=8000, help="port to listen on (default: 8000; 0 picks a free one)")
+        parser.add_argument(
+            "--port", type=int, default=8000, help="port to listen on (default: 8000; 0 picks a free one)"
+        )
 
     def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
         try:
@@ -41,7 +43,9 @@ class Command(BaseCommand):
     def _announce(self, host: str, listener: socket.socket) -> None:
         address, port = listener.getsockname()[:2]
         shown = f"[{host}]" if ":" in host else host
-        self.stdout.write(f"Rubricator is at http://{shown}:{port}/ and keeps its data in {settings.HOME}. Ctrl-C stops it.")
+        self.stdout.write(
+            f"Rubricator is at http://{shown}:{port}/ and keeps its data in {settings.HOME}. Ctrl-C stops it."
+        )
         if needs_first_account() and not ipaddress.ip_address(address).is_loopback:
             self.stdout.write("Open it now: whoever comes first makes the administrator's account.")
         self.stdout.flush()
@@ -50,7 +54,9 @@ class Command(BaseCommand):
 def _listen(host: str, port: int) -> socket.socket:
     """The supervisor holds the socket, so that requests wait instead of failing while the web server starts."""
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=512)
+        return socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=512
+        )
     except (OSError, OverflowError) as error:
         raise CommandError(f"Can't listen on {host}, port {port}: {error}. Try another --port.") from None
 

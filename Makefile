@@ -1,0 +1,43 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# Checks never touch the data of a real installation.
+SCRATCH_HOME := RUBRICATOR_HOME=$(CURDIR)/.venv/scratch-home
+
+.PHONY: run install test lint
+
+run: install
+	@exec $(BIN)/rubricator serve $(if $(HOST),--host $(HOST)) $(if $(PORT),--port $(PORT))
+
+install: .venv/installed
+
+test: .venv/installed-dev node_modules/.package-lock.json .venv/has-browser
+	node --test tests/js/*.test.js
+	$(BIN)/pytest $(ARGS)
+
+lint: .venv/installed-dev node_modules/.package-lock.json
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(SCRATCH_HOME) $(BIN)/mypy
+	$(BIN)/lint-imports
+	npx eslint static tests/js eslint.config.js
+	npx prettier --check static/*.js static/editor tests/js eslint.config.js
+
+.venv/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Rubricator needs Python 3.11 or later. Name one with PYTHON=...")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --constraint constraints.txt --editable .
+	@touch $@
+
+.venv/installed-dev: .venv/installed
+	$(BIN)/pip install --constraint constraints.txt --editable '.[dev]'
+	@touch $@
+
+node_modules/.package-lock.json: package.json package-lock.json
+	npm ci --no-audit --no-fund
+
+# The system's Chromium where there is one, or it can be installed; otherwise Playwright's own.
+.venv/has-browser: .venv/installed-dev
+	@if [ -n "$$RUBRICATOR_TEST_BROWSER" ] || command -v chromium || command -v chromium-browser || command -v google-chrome; then :; \
+	elif [ "$$(id -u)" = 0 ] && command -v apt-get; then apt-get update -q && apt-get install -qy chromium; \
+	else $(BIN)/playwright install chromium; fi
+	@touch $@

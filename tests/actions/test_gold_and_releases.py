@@ -1,0 +1,98 @@
+import hashlib
+import json
+import zipfile
+
+import pytest
+from msgspec.structs import replace
+
+from annotator.actions import adjudication
+from annotator.actions.releases import make_release
+from annotator.corpus.adjudication import Decision
+from annotator.corpus.errors import InputError
+from annotator.corpus.release.contents import Recipe
+from annotator.jobs.runner import Work
+from annotator.models import Revision
+from annotator.queries.adjudication import awaiting_gold, case_of, outdated_gold
+from tests.helpers import PARSER, PLAIN, corpus, inline, load, submit
+
+UNLINKED = PARSER.replace("S*", "S")
+
+
+@pytest.fixture
+def disputed(project):
+    load(project, corpus(PARSER, PARSER), annotator="Secret One")
+    load(project, corpus(UNLINKED, PARSER), annotator="Secret Two")
+    return project.contexts.earliest("pk")
+
+
+def test_gold_names_its_revisions_and_shows_a_later_change(project, lead, disputed):
+    case = case_of(disputed)
+    with pytest.raises(InputError, match="remaining 1 disagreement"):
+        adjudication.settle(disputed, case.revisions, lead)
+    adjudication.decide(disputed, case.merge.disputes[0].id, Decision("reject", reason="Not said."))
+    originals = list(Revision.objects.values_list("markup"))
+    gold = adjudication.settle(disputed, case.revisions, lead)
+    assert sorted(revision.pk for revision in gold.revisions.all()) == case.revisions
+    assert [decision["reason"] for decision in gold.decisions.values()] == ["Not said."]
+    assert (len(gold.markup.links), list(Revision.objects.values_list("markup"))) == (2, originals)
+    assert not outdated_gold(project).exists()
+
+    load(project, corpus(PLAIN), annotator="Secret Two")
+    assert list(outdated_gold(project)) == [disputed]
+    with pytest.raises(InputError, match="changed meanwhile"):
+        adjudication.settle(disputed, case.revisions, lead)
+
+
+def test_unanimous_contexts_are_accepted_in_bulk(project, lead, disputed):
+    assert adjudication.accept_unanimous(project, lead, Work()) == 1
+    assert list(awaiting_gold(project)) == [disputed]
+
+
+def files_of(release):
+    with zipfile.ZipFile(release.archive.path) as archive:
+        return {name.split("/", 1)[1]: archive.read(name) for name in archive.namelist()}
+
+
+def test_a_release_is_complete_checksummed_pseudonymous_and_frozen(project, lead, disputed):
+    marks = inline(PARSER).markup
+    submit(
+        project.annotations.earliest("pk"),
+        replace(marks, spans=(replace(marks.spans[0], note="Ask Secret Two"), *marks.spans[1:])),
+    )
+    adjudication.accept_unanimous(project, lead, Work())
+    release = make_release(project, Recipe("v1", licence="CC BY 4.0"), lead, Work())
+    files = files_of(release)
+    expected = {"README.md", "rubric.md", "scheme.toml", "agreement.md", "agreement.tex", "agreement.json"}
+    expected |= {
+        f"{stem}{end}"
+        for stem in ("gold/train", "annotations/annotator-2")
+        for end in (".jsonl", ".bio", ".txt", "-brat/annotation.conf")
+    }
+    assert expected <= set(files)
+    assert not any(b"Secret" in content or "Secret" in name for name, content in files.items())
+    sums = dict(line.split("  ", 1)[::-1] for line in files.pop("SHA256SUMS").decode().splitlines())
+    assert sums == {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
+    assert "1 context with several annotations and no gold yet" in files["README.md"].decode()
+    assert "| SIGNAL spans | 1 | 0 | 0 | 1 |" in files["README.md"].decode()
+
+    load(project, corpus(PLAIN, PLAIN), gold=True)
+    with pytest.raises(InputError, match="never changes"):
+        make_release(project, Recipe("v1"), lead, Work())
+    assert hashlib.sha256(release.archive.read()).hexdigest() == release.sha256
+
+
+def test_splits_are_seeded_by_source_and_given_ones_stand(project, lead):
+    load(project, {"a.txt": "".join(f"paper{at // 2} S-{at}\nIt //fails//S {at} .\n\n" for at in range(40))}, gold=True)
+    load(project, {"b.txt": "given S-1\nIt //leaks//S ."}, gold=True, split="dev")
+
+    def splits(name, seed):
+        files = files_of(make_release(project, Recipe(name, 20, 20, seed), lead, Work()))
+        return {
+            split: {json.loads(line)["source"] for line in files[f"gold/{split}.jsonl"].splitlines()}
+            for split in ("train", "dev", "test")
+        }
+
+    one = splits("a", 1)
+    assert one == splits("b", 1) != splits("c", 2)
+    assert "given" in one["dev"] and len(one["test"]) == 4
+    assert sum(map(len, one.values())) == len(set.union(*one.values())) == 21

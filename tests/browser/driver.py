@@ -1,0 +1,115 @@
+"""Works the editor with a real mouse and keyboard, and counts the actions."""
+
+import re
+
+import msgspec
+from playwright.sync_api import expect
+
+from annotator.corpus.markup import Markup
+from annotator.corpus.text import Text
+
+PASSWORD = "a long test phrase"
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+
+_BOX_OF_CHARACTER = """([sentence, offset]) => {
+    const node = document.querySelectorAll("#sheet .sentence p")[sentence].firstChild;
+    const characters = [...node.data];
+    const at = characters.slice(0, offset).join("").length;
+    const range = new Range();
+    range.setStart(node, at);
+    range.setEnd(node, at + characters[offset].length);
+    const desk = document.getElementById("desk").getBoundingClientRect();
+    const seen = range.getBoundingClientRect();
+    if (seen.top < desk.top || seen.bottom > desk.bottom) node.parentElement.scrollIntoView({ block: "center" });
+    return range.getBoundingClientRect().toJSON();
+}"""
+
+
+class Editor:
+    def __init__(self, page, project):
+        self.page, self.project, self.actions = page, project, 0
+
+    def open(self):
+        self.page.goto(f"/projects/{self.project}/annotate/")
+        return self.follow()
+
+    def follow(self):
+        """Catch up with the context that the page has open."""
+        self.page.wait_for_url(re.compile(r"/annotate/\d+/$"))
+        self.page.wait_for_selector("#sheet .sentence")
+        self.page.evaluate("document.fonts.ready.then(() => {})")
+        self.id = self.page.url.split("/")[-2]
+        context = self.stored()["context"]
+        self.key, self.text = context["id"], Text(context["text"], context["sentences"], context["tokens"])
+        return self
+
+    def stored(self):
+        return self.page.request.get(f"/api/v1/annotations/{self.id}/").json()
+
+    def expect_saved(self):
+        expect(self.page.locator("[data-status=saved]")).to_be_visible()
+
+    def markup(self):
+        """As the server has it, once the page says that it is saved."""
+        self.expect_saved()
+        return msgspec.convert(self.stored()["markup"], Markup)
+
+    def spans(self):
+        return sorted((span.label, self.text.quote(span.fragments)) for span in self.markup().spans)
+
+    def links(self):
+        markup = self.markup()
+        words = {span.id: self.text.quote(span.fragments) for span in markup.spans}
+        return sorted((link.type, words[link.source], words[link.target]) for link in markup.links)
+
+    def find(self, words):
+        return words if isinstance(words, tuple) else (start := self.text.content.index(words), start + len(words))
+
+    def box(self, offset):
+        sentence = self.text.sentence_at(offset)
+        return self.page.evaluate(_BOX_OF_CHARACTER, [sentence, offset - self.text.sentences[sentence][0]])
+
+    def point(self, offset, across=0.5):
+        box = self.box(offset)
+        return box["x"] + across * box["width"], box["y"] + box["height"] / 2
+
+    def drag(self, words):
+        start, end = self.find(words)
+        self.actions += 1
+        self.box(end - 1)
+        self.page.mouse.move(*self.point(start, 0.1))
+        self.page.mouse.down()
+        self.page.mouse.move(*self.point(end - 1, 0.9), steps=2)
+        self.page.mouse.up()
+        return self
+
+    def click(self, words, shift=False):
+        self.actions += 1
+        if shift:
+            self.page.keyboard.down("Shift")
+        self.page.mouse.click(*self.point(self.find(words)[0]))
+        self.page.keyboard.up("Shift")
+        return self
+
+    def press(self, *keys):
+        for key in keys:
+            self.actions += 1
+            self.page.keyboard.press(key)
+        return self
+
+    def button(self, name, within="body"):
+        self.actions += 1
+        self.page.locator(within).get_by_role("button", name=name, exact=True).click()
+        return self
+
+    def mark(self, **words_by_key):
+        for key, words in words_by_key.items():
+            self.drag(words).press(key)
+        return self
+
+    def submit(self, key="Enter"):
+        """Returns whether there is another context."""
+        before = self.page.url
+        self.press(key)
+        self.page.wait_for_url(lambda url: url != before)
+        return not self.page.url.endswith("/annotate/") and bool(self.follow())

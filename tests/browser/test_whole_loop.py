@@ -1,0 +1,99 @@
+"""From an empty installation to exports, with real workers and a real model."""
+
+import zipfile
+
+from playwright.sync_api import expect
+
+from annotator.corpus.statements import statements
+from tests.browser.driver import PASSWORD, Editor
+from tests.helpers import DEMO, SCHEME, read_path
+from tests.installation import Installation
+
+
+def sign_up(page, name, button):
+    page.get_by_label("Your name").fill(name)
+    page.get_by_label("Password").fill(PASSWORD)
+    page.get_by_role("button", name=button).click()
+
+
+def go(page, tab):
+    page.get_by_role("navigation", name="Project").get_by_role("link", name=tab).click()
+    expect(page.locator("nav [aria-current=page]")).to_have_text(tab)
+
+
+def mark_like(editor, markup):
+    editor.drag(next(span for span in markup.spans if span.label == "SOLUTION").fragments[0]).press("v")
+    for statement in statements(markup, SCHEME):
+        for span in (statement.anchor, *(part for _, part in statement.parts)):
+            editor.drag(span.fragments[0]).press(SCHEME.label[span.label].key)
+        editor.press("1")
+
+
+def download(page, format, whose):
+    page.locator("#id_export-format").select_option(format)
+    page.locator("#id_export-origin").select_option(whose)
+    page.get_by_role("button", name="Export").click()
+    with page.expect_download() as started:
+        page.locator(".job", has_text=f"as {format}.").get_by_role("link", name="Download").click()
+    return started.value.path()
+
+
+def test_upload_annotate_train_accept_agree_and_export(new_page, tmp_path):
+    gold = {record.text.content: record for record in read_path(DEMO / "gold.txt")}
+    (tmp_path / "texts.txt").write_text("".join(f"{record.id}\n{text}\n\n" for text, record in gold.items()))
+    with Installation(tmp_path / "home").serving() as server:
+        lead = new_page(server.url)
+        lead.goto("/")
+        lead.get_by_label("Add a demo project").uncheck()
+        sign_up(lead, "lead", "Create the account")
+        lead.get_by_label("Name", exact=True).fill("Loop")
+        lead.get_by_role("button", name="Create project").click()
+        lead.get_by_label("Files", exact=True).set_input_files(tmp_path / "texts.txt")
+        lead.get_by_role("button", name="Import").click()
+        expect(lead.locator("#jobs")).to_contain_text("Imported 16 contexts", timeout=60_000)
+        go(lead, "Plan")
+        lead.get_by_role("link", name="Change Main").click()
+        lead.get_by_label("Shared contexts (%)").fill("15")
+        lead.get_by_role("button", name="Save the round").click()
+        expect(lead.locator("main")).to_contain_text("a random 15% go to 2 people")
+        go(lead, "People")
+        lead.get_by_role("button", name="Make a link").click()
+        invitation = lead.get_by_label("Annotator link").input_value()
+
+        editors = []
+        for name in ("first annotator", "second annotator"):
+            page = new_page(server.url)
+            page.goto(invitation)
+            sign_up(page, name, "Join")
+            page.get_by_role("link", name="Start annotating").click()
+            editors.append(Editor(page, "loop").follow())
+        marked = []
+        for editor in editors * 5:
+            mark_like(editor, gold[editor.text.content].markup)
+            marked.append(gold[editor.text.content])
+            editor.submit()
+
+        editor = editors[0]
+        while editor.stored()["blind"]:
+            mark_like(editor, gold[editor.text.content].markup)
+            editor.submit()
+        expect(editor.page.locator(".mark.suggested").first).to_be_visible(timeout=300_000)
+        accepted = editor.press("y").markup()
+        assert {span.origin for span in accepted.spans} == {"accepted"}
+        words = editor.text.quote(accepted.spans[0].fragments)
+        editor.submit()
+
+        go(lead, "Model")
+        expect(lead.locator("main")).to_contain_text("quick: a frozen transformer")
+        go(lead, "Agreement")
+        expect(lead.get_by_role("link", name="Problem, Fleiss' κ 1.00")).to_be_visible(timeout=60_000)
+        go(lead, "Files")
+        bio = download(lead, "bio", "first annotator").read_text(encoding="utf-8")
+        with zipfile.ZipFile(download(lead, "brat", "first annotator")) as archive:
+            brat = "".join(archive.read(name).decode() for name in archive.namelist() if name.endswith(".ann"))
+
+    assert f"\t{words}\n" in brat
+    for record in marked[::2]:
+        for span in (span for span in record.markup.spans if span.label != "SOLUTION"):
+            assert f"{span.label} {span.start} {span.end}\t{record.text.quote(span.fragments)}\n" in brat
+            assert f"{record.text.quote(span.fragments).split()[0]}\tB-{span.label}" in bio

@@ -1,0 +1,66 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck
+from hypothesis import settings as hypothesis_settings
+
+from annotator.actions.projects import create_project
+from annotator.models import Membership, Role, User
+from tests.helpers import SCHEME
+
+hypothesis_settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
+)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The public corpora. They aren't part of the repository; docs/development.md says where they come from."""
+    folder = Path(os.environ.get("RUBRICATOR_TEST_DATA") or Path(__file__).parents[2] / "shared" / "data")
+    if not (folder / "problem-solving").is_dir():
+        reason = f"the test corpora are not in {folder}; set RUBRICATOR_TEST_DATA"
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def quick_passwords(settings):
+    settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+
+
+@pytest.fixture
+def lead(db):
+    User.objects.create_user("administrator", password="-", is_superuser=True)
+    return User.objects.create_user("lead", password="-")
+
+
+@pytest.fixture
+def project(lead):
+    """With nothing shared or held out, until a test plans otherwise."""
+    project = create_project("Study", SCHEME, lead)
+    project.test_percent = 0
+    project.save()
+    project.rounds.update(shared_percent=0)
+    return project
+
+
+@pytest.fixture
+def enrol(project):
+    def enrol(name, role=Role.ANNOTATOR):
+        user = User.objects.create_user(name, password="-")
+        Membership.objects.create(project=project, user=user, role=role)
+        return user
+
+    return enrol
+
+
+@pytest.fixture
+def first(enrol):
+    return enrol("first annotator")
+
+
+@pytest.fixture
+def second(enrol):
+    return enrol("second annotator")

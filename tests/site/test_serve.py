@@ -1,0 +1,45 @@
+import os
+import signal
+import subprocess
+import urllib.request
+
+import pytest
+
+from tests.helpers import PARSER
+from tests.installation import Installation, eventually
+
+
+def children(process):
+    listing = subprocess.run(
+        ["ps", "-ww", "-o", "pid=,args=", "--ppid", str(process.pid)], capture_output=True, text=True
+    )
+    return {int(line.split()[0]): line for line in listing.stdout.splitlines()}
+
+
+def test_serve_runs_its_processes_on_loopback_revives_them_and_stops_them_all(tmp_path):
+    installation = Installation(tmp_path / "home")
+    (tmp_path / "a.txt").write_text(f"x S-1\n{PARSER}")
+    installation.run("import", "p", tmp_path / "a.txt")
+    # As if the last run had been stopped in the middle of a job.
+    installation.shell("Job.objects.create(project=Project.objects.get(), kind='reindex', state='running', attempt=1)")
+    with installation.serving() as server:
+        assert server.url.startswith("http://127.0.0.1:")
+        assert urllib.request.urlopen(server.url).url.endswith("/welcome/")
+        assert (installation.home / "secret-key").stat().st_mode & 0o077 == 0
+        eventually(lambda: installation.shell("print(Job.objects.get().state)") == "done")
+        with pytest.raises(subprocess.CalledProcessError) as second:
+            installation.run("serve", "--port", "0")
+        assert "already running" in second.value.stderr
+
+        (worker,) = (pid for pid, command in children(server.process).items() if "--queues default" in command)
+        os.kill(worker, signal.SIGKILL)
+        installation.shell("Job.objects.update(state='queued', sent=None)")
+        eventually(lambda: installation.shell("print(Job.objects.get().state)") == "done")
+
+        running = children(server.process)
+        assert len(running) == 3
+        server.process.send_signal(signal.SIGINT)
+        assert server.process.wait(20) == 0
+    for group in running:
+        with pytest.raises(ProcessLookupError):
+            os.killpg(group, 0)
