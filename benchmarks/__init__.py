@@ -1,0 +1,1 @@
+"""Timings on real data. docs/figures.md has the results."""
