@@ -23,7 +23,7 @@ from tests.browser.driver import QUIET, Editor
 SUBMISSIONS = 30
 # From the next event of this kind until the frame after the one in which `selector` shows something else.
 _UNTIL_CHANGED = """([event, selector]) => {
-    const read = () => [...document.querySelectorAll(selector)].map((each) => each.textContent + each.className).join();
+    const read = () => [...document.querySelectorAll(selector)].map((each) => each.outerHTML).join();
     const before = read();
     window.timing = new Promise((resolve) => document.addEventListener(event, ({ timeStamp }) => {
         const look = () => requestAnimationFrame(read() === before ? look : () => resolve(performance.now() - timeStamp));
@@ -31,7 +31,8 @@ _UNTIL_CHANGED = """([event, selector]) => {
     }, { once: true, capture: true }));
 }"""
 _UNTIL_MARKS_SHOW = """window.opened = new Promise((resolve) => {
-    const look = () => requestAnimationFrame(document.querySelector(".mark") ? () => resolve(performance.now()) : look);
+    const done = () => resolve(performance.now());
+    const look = () => requestAnimationFrame(document.querySelector(".mark") ? done : look);
     look();
 })"""
 

@@ -2,9 +2,10 @@
 
 import random
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
 from annotator.actions.planning import recount_seats
@@ -78,31 +79,44 @@ def give_up(assignments: QuerySet[Assignment]) -> None:
 
 
 def _open(project: Project, assignment: Assignment) -> Annotation:
+    annotation = Annotation.objects.filter(assignment=assignment).first() if assignment.pk else None
     assignment.state, assignment.expires = State.OPEN, lease_end(project)
     assignment.save()
-    pinned = assignment.round.scheme if assignment.round else None
-    annotation, _ = Annotation.objects.get_or_create(
+    annotation = annotation or Annotation.objects.create(
+        project=project,
+        context=assignment.context,
+        user_id=assignment.user_id,
         assignment=assignment,
-        defaults={
-            "project": project,
-            "context": assignment.context,
-            "user_id": assignment.user_id,
-            "scheme": pinned or project.scheme_version,
-            "practice": assignment.reason in Assignment.PRACTICE,
-        },
+        scheme=(assignment.round and assignment.round.scheme) or project.scheme_version,
+        practice=assignment.reason in Assignment.PRACTICE,
     )
-    annotation.project, annotation.assignment, annotation.context = project, assignment, assignment.context
+    annotation.project, annotation.context = project, assignment.context
     refresh_suggestion(annotation)
     return annotation
+
+
+class _Held(NamedTuple):
+    """How many of a person's assignments are of one sort."""
+
+    state: str
+    round: int | None
+    blind: bool
+    reason: str
+    number: int
 
 
 class _Dealer:
     def __init__(self, project: Project, user: User, role: Role) -> None:
         self.project, self.user, self.role = project, user, role
         self.mine = project.assignments.filter(user=user)
+        counts = self.mine.values_list("state", "round", "blind", "reason").annotate(Count("pk"))
+        self.tally = [_Held._make(row) for row in counts]
+
+    def _count(self, state: State, round: Round | None = None) -> int:
+        return sum(held.number for held in self.tally if held.state == state and (not round or held.round == round.pk))
 
     def next(self) -> Assignment | str:
-        if current := self.mine.filter(state=State.OPEN).select_related("context", "round").order_by("pk").first():
+        if self._count(State.OPEN) and (current := self.mine.filter(state=State.OPEN).order_by("pk").first()):
             return current
         for round in open_rounds(self.project, self.user.pk):
             if round.kind != Round.Kind.TRAINING:
@@ -138,14 +152,18 @@ class _Dealer:
         )
 
     def _from(self, round: Round) -> Assignment | None:
-        if lapsed := self._resume(round):
+        if self._count(State.EXPIRED, round) and (lapsed := self._resume(round)):
             return lapsed
-        started = self.mine.filter(round=round).exclude(state=State.RESERVED).exclude(reason=Reason.CHECK)
-        done = started.aggregate(all=Count("pk"), blind=Count("pk", filter=Q(blind=True)))
+        started = [
+            held
+            for held in self.tally
+            if held.round == round.pk and held.state != State.RESERVED and held.reason != Reason.CHECK
+        ]
         if random.random() * 100 < round.check_percent and self._has_work(round) and (check := self._check(round)):
             return check
         # Blind contexts are spread through a person's work, so that agreement can be watched from the start.
-        if done["blind"] < round.blind_share * (done["all"] + 1):
+        blind = sum(held.number for held in started if held.blind)
+        if blind < round.blind_share * (sum(held.number for held in started) + 1):
             return self._blind(round) or self._claim(round, Queue.ORDINARY)
         return self._claim(round, Queue.ORDINARY) or self._blind(round)
 
@@ -167,7 +185,7 @@ class _Dealer:
     def _blind(self, round: Round) -> Assignment | None:
         reserved = self.mine.filter(round=round, state=State.RESERVED, context__gold=None).order_by("context__draw")
         return (
-            (None if round.everyone else reserved.first())
+            (reserved.first() if self._count(State.RESERVED, round) else None)
             or self._claim(round, Queue.BLIND_STARTED)
             or self._claim(round, Queue.BLIND_UNTOUCHED)
         )

@@ -101,9 +101,11 @@ class ImportStore:
     def _draw_test_set(self, records: list[Record]) -> set[int]:
         """Before anyone marks them. A context that shares a source or text with older ones stays on their side."""
         contexts = self.project.contexts
-        room = (contexts.count() + len(records)) * self.project.test_percent // 100 - contexts.filter(
-            split="test"
-        ).count()
+        # The share is of what is marked here, so that importing a marked corpus first doesn't swell it.
+        pool = contexts.filter(round__isnull=False, split__in=("", "test")).exclude(
+            assignments__reason=Assignment.Reason.IMPORTED
+        )
+        room = (pool.count() + len(records)) * self.project.test_percent // 100 - pool.filter(split="test").count()
         older: dict[str | int, str] = {}
         for source, content, split in contexts.values_list("source__name", "content", "split").iterator():
             older[source] = older[hash(content)] = split

@@ -28,8 +28,15 @@ def match_overlapping(ours: list[SpanKey], theirs: list[SpanKey], *, same_label:
         if one[1][0][0] < other[1][-1][1] and other[1][0][0] < one[1][-1][1] and (one[0] == other[0]) == same_label
         if (shared := shared_characters(one[1], other[1]))
     ]
-    pairs = {one: other for one, other, _ in edges}
-    return pairs if len(set(pairs.values())) == len(edges) else _best_assignment(edges)
+    left, right = [edge[0] for edge in edges], [edge[1] for edge in edges]
+    if len(edges) > 2 and any(left.count(one) > 1 and right.count(other) > 1 for one, other, _ in edges):
+        return _best_assignment(edges)
+    # No span's rival has a second choice, so each simply takes its best.
+    pairs: dict[SpanKey, SpanKey] = {}
+    for one, other, _ in sorted(edges, key=lambda edge: (-edge[2], edge)):
+        if one not in pairs and other not in pairs.values():
+            pairs[one] = other
+    return pairs
 
 
 def _best_assignment(edges: list[tuple[SpanKey, SpanKey, int]]) -> dict[SpanKey, SpanKey]:

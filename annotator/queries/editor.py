@@ -3,7 +3,7 @@
 from pkgutil import resolve_name
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Count, Exists, OuterRef, Q
 
 from annotator.apps import plugs
 from annotator.models import Annotation, Assignment, Context, Question, Queue
@@ -67,15 +67,15 @@ def editor_state(annotation: Annotation) -> dict[str, Any]:
 
 def _progress(annotation: Annotation) -> dict[str, int]:
     project, user = annotation.project, annotation.user_id
-    assignments = project.assignments.filter(user=user)
+    counts = dict(project.assignments.filter(user=user).values_list("state").annotate(Count("pk")))
     free = Context.objects.filter(
         ~Exists(Assignment.objects.filter(~Q(state=Assignment.State.EXPIRED), context=OuterRef("pk"), user=user)),
         round__in=[round.pk for round in open_rounds(project, user)],
         queue__in=[queue for queue in Queue if queue != Queue.CLOSED],
     )
-    held = assignments.filter(state__in=(Assignment.State.OPEN, Assignment.State.RESERVED)).count()
+    held = counts.get(Assignment.State.OPEN, 0) + counts.get(Assignment.State.RESERVED, 0)
     return {
-        "done": assignments.filter(state=Assignment.State.DONE).count(),
+        "done": counts.get(Assignment.State.DONE, 0),
         "left": min(held + free.values("pk")[:_COUNT_LEFT_UP_TO].count(), _COUNT_LEFT_UP_TO),
         "answers": Question.objects.filter(annotation__project=project, annotation__user=user, answer_seen=False)
         .exclude(answer="")

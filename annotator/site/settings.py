@@ -1,5 +1,6 @@
 """All settings. What an installation may change comes from the environment; docs/running.md lists it."""
 
+import gc
 import os
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,9 @@ def _switch(name: str, default: str) -> bool:
 def _words(name: str, default: str = "") -> list[str]:
     return os.environ.get(name, default).replace(",", " ").split()
 
+
+# Imports and reports make millions of small tuples without cycles, which the default would scan again and again.
+gc.set_threshold(100_000, 20, 20)
 
 HOME = home_folder()
 _PACKAGE = Path(__file__).resolve().parents[1]

@@ -1,9 +1,15 @@
 import os
+from pathlib import Path
 
 from django.core.wsgi import get_wsgi_application
+from django.template import engines
+from django.template.loader import get_template
 from django.urls import get_resolver
 
 os.environ["DJANGO_SETTINGS_MODULE"] = "annotator.site.settings"
 application = get_wsgi_application()
-# Load the views now, so that the first visitor doesn't wait for them.
+# Load the views and templates now, so that the first visitor doesn't wait for them.
 get_resolver().check()
+for folder in engines["django"].dirs:
+    for template in Path(folder).rglob("*.html"):
+        get_template(template.relative_to(folder).as_posix())

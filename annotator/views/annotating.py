@@ -1,8 +1,11 @@
 """An annotator's pages."""
 
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import msgspec
+from django.conf import settings
 from django.core.paginator import Paginator
 from django.db.models import Count, Q, Sum
 from django.http import Http404, HttpRequest, HttpResponse
@@ -28,6 +31,13 @@ _SHOWN = {
 }
 
 
+@cache
+def _editor_modules() -> list[str]:
+    """Named in the page, so that the browser fetches them together instead of one import after another."""
+    static = Path(settings.STATICFILES_DIRS[0])
+    return sorted(path.relative_to(static).as_posix() for path in static.glob("editor/**/*.js"))
+
+
 def editor_page(request: HttpRequest, project: Project, tab: str, **start: Any) -> HttpResponse:
     if "HX-Request" in request.headers:
         return HttpResponseClientRedirect(request.get_full_path())
@@ -41,7 +51,9 @@ def editor_page(request: HttpRequest, project: Project, tab: str, **start: Any) 
         **start,
     }
     return render(
-        request, "annotating/editor.html", {"project": project, "tab": tab, "setup": msgspec.to_builtins(setup)}
+        request,
+        "annotating/editor.html",
+        {"project": project, "tab": tab, "modules": _editor_modules(), "setup": msgspec.to_builtins(setup)},
     )
 
 

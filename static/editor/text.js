@@ -5,7 +5,7 @@ const graphemes = new Intl.Segmenter(undefined, { granularity: "grapheme" });
 const GRAPHEME_REACH = 32;
 
 /** How many of `items`, which are in order, pass the test. */
-function countWhile(items, test) {
+export function countWhile(items, test) {
   let low = 0;
   let high = items.length;
   while (low < high) {

@@ -77,6 +77,8 @@ def test_marks_without_an_owner_become_gold_but_replace_none(project):
 
 def test_the_test_set_is_drawn_by_source_and_keeps_equal_texts_together(project):
     project.test_percent = 30
+    load(project, corpus(*[PARSER] * 100, first=1000), annotator="A", split="train")
+    load(project, corpus(*[PARSER] * 100, first=2000), gold=True)
     load(project, {"a.txt": "".join(f"paper{at // 2} S-{at}\nText {at % 50} .\n\n" for at in range(100))})
     test, rest = (project.contexts.filter(split=split) for split in ("test", ""))
     assert 24 <= test.count() <= 30 and all(context.blind for context in test)

@@ -73,7 +73,8 @@ def test_invalid_markup_has_each_problem_named(api, url, method, action):
         b'{"markup": {}, "base_version": 0, "writer": "\\u0000"}',
         b'{"markup": {"spans": [{"id": "a", "label": "ROOT", "fragments": []}]}, "base_version": 0}',
         b'{"markup": {"spans": [{"id": "a", "label": "ROOT", "fragments": [[-1, 2]]}]}, "base_version": 0}',
-        b'{"markup": {"spans": [{"id": "a", "label": "ROOT", "fragments": [[0, 2]], "origin": "model"}]}, "base_version": 0}',
+        b'{"markup": {"spans": [{"id": "a", "label": "ROOT", "fragments": [[0, 2]], "origin": "model"}]},'
+        b'"base_version": 0}',
     ],
     ids=range(8),
 )

@@ -24,7 +24,7 @@ def browser():
 
 @pytest.fixture
 def new_page(browser):
-    """Pages in browser profiles of their own. A script error or a breach of the content security policy fails the test."""
+    """Each has its own profile. A script error, or a breach of the content security policy, fails the test."""
     profiles, trouble = [], []
 
     def watch(page):

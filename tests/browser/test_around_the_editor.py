@@ -62,7 +62,8 @@ def test_axe_finds_nothing_serious(site, new_page, theme):
         editor.press(key)
         found += serious_faults(page)
         editor.press("Escape")
-    names = "overview my-work rubric rubric/edit agreement adjudicate browse concordance people plan plan/new/pilot files releases"
+    names = "overview my-work rubric rubric/edit agreement adjudicate browse concordance"
+    names += " people plan plan/new/pilot files releases"
     for path in ["/", "/account/", "/contexts/1/", *(f"{DEMO}/{name}/" for name in names.split())]:
         page.goto(path)
         if "agreement" in path:

@@ -194,10 +194,11 @@ def test_a_long_text_with_many_spans(site, page):
     page.goto(f"/projects/{project}/my-work/")
     page.get_by_role("link", name="x S-1").click()
     editor = Editor(page, project).follow()
-    expect(page.locator(".mark")).to_have_count(500)
+    expect(page.locator(".mark").first).to_be_in_viewport()
     last = editor.text.sentences[-1][0]
     editor.mark(r=(last, last + 14))
     expect(page.locator(".mark[data-label=ROOT]")).to_be_in_viewport()
+    expect(page.get_by_label("Statement 500")).to_contain_text("The old parser")
     assert (len(editor.text.tokens), len(editor.markup().spans)) == (10_000, 501)
 
 

@@ -16,7 +16,8 @@ OPEN = {"first-account", "sign-in", "sign-out", "join", "api-schema"}
 ONES_OWN = {"projects", "demo", "account", "change-password", "revoke-token", "api-projects"}
 NEEDS = {
     "author": "annotation feedback api-annotation api-draft api-submit api-skip api-ask",
-    "annotator": "project annotate my-work rubric rubric-version scheme-file api-project api-scheme api-next api-annotations",
+    "annotator": "project annotate my-work rubric rubric-version scheme-file "
+    "api-project api-scheme api-next api-annotations",
     "adjudicator": "agreement adjudicate accept-unanimous browse concordance context decide settle edit-gold "
     "make-example toggle-view api-contexts api-context api-gold api-agreement",
     "lead": "overview answer-question edit-scheme preview-scheme people invite withdraw-invitation update-member plan "

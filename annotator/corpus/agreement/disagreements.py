@@ -43,12 +43,9 @@ def disagreements(
     for one, other in pairs.items():
         if one != other:
             yield from _boundaries(text, one, other)
-        if one in ours.anchor_of and other in theirs.anchor_of:
-            our_anchor, their_anchor = ours.anchor_of[one], theirs.anchor_of[other]
-            if pairs.get(our_anchor) != their_anchor and our_anchor in pairs and their_anchor in back:
-                yield Disagreement(
-                    "grouping", f"{one[0]}: put in different statements", min(_extent(one), _extent(other))
-                )
+        our_anchor, their_anchor = ours.anchor_of.get(one), theirs.anchor_of.get(other)
+        if our_anchor in pairs and their_anchor in back and back[their_anchor] != our_anchor:
+            yield Disagreement("grouping", f"{one[0]}: put in different statements", min(_extent(one), _extent(other)))
 
     only_ours, only_theirs = (
         [key for key in ours.spans if key not in pairs],
@@ -66,7 +63,7 @@ def disagreements(
             anchor = version.anchor_of.get(key)
             if key not in relabelled and key not in relabelled.values() and (anchor is None or anchor in moved):
                 yield Disagreement("missing", _missing(text, key), _extent(key))
-        for name, source, target in version.links:
+        for name, source, target in version.links - counterpart.links:
             both_have_the_ends = source in moved and target in moved
             if (
                 both_have_the_ends

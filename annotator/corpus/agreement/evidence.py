@@ -1,17 +1,20 @@
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
+
+import numpy as np
 
 
 class Evidence:
     """The contexts behind each figure, under a key that stays the same from one report to the next."""
 
     def __init__(self, context_ids: Sequence[int]) -> None:
-        self._ids = context_ids
+        self._ids = np.array(context_ids, np.int64)
         self.entries: dict[str, dict[str, Any]] = {}
 
-    def add(self, title: str, contexts: Iterable[int]) -> str:
+    def add(self, title: str, contexts: Sequence[int] | np.ndarray) -> str:
         """`contexts` are positions in the report's list, and may repeat."""
         key = hashlib.sha256(title.encode()).hexdigest()[:12]
-        self.entries[key] = {"title": title, "contexts": [self._ids[at] for at in sorted(set(contexts))]}
+        listed = np.bincount(np.asarray(contexts, np.int64), minlength=len(self._ids)) > 0
+        self.entries[key] = {"title": title, "contexts": self._ids[listed].tolist()}
         return key

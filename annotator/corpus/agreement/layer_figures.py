@@ -100,7 +100,7 @@ class LayerFigures:
             "prevalence": marked / total if total else None,
             "reading": reading(value),
             "reason": None if value is not None else self._why_undefined(total, marked),
-            "evidence": self.evidence.add(title, rows.context[rows.a != rows.b].tolist()),
+            "evidence": self.evidence.add(title, rows.context[rows.a != rows.b]),
         }
 
     def _why_undefined(self, total: float, marked: float) -> str:
@@ -130,7 +130,7 @@ class LayerFigures:
                 row.append(
                     {
                         "count": int(rows.count[here].sum()),
-                        "evidence": self.evidence.add(title, rows.context[here].tolist()),
+                        "evidence": self.evidence.add(title, rows.context[here]),
                     }
                 )
             cells.append(row)

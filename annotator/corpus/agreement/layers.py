@@ -7,13 +7,16 @@ from annotator.corpus.agreement.versions import Version
 from annotator.corpus.markup import Span, SpanKey
 from annotator.corpus.scheme import Layer, Scheme
 from annotator.corpus.scores import linkable_pairs
-from annotator.corpus.text import Text
+from annotator.corpus.text import Range, Text
 from annotator.corpus.wording import listed
 
 # The labels or link types on an item, each with its side or "". Empty where the item was left unmarked.
 Category = frozenset[tuple[str, str]]
 # How many items got each combination of categories, with a category's number for each person in turn.
 Ratings = Counter[tuple[int, ...]]
+
+# A fragment of a span, with its label and side.
+_Stretch = tuple[Range, str, str]
 
 UNMARKED = 0
 
@@ -32,8 +35,7 @@ class Rater:
 
     def rate(self, text: Text, versions: Sequence[Version]) -> Ratings:
         if self.layer.items == "tokens":
-            first = text.sentence_tokens(-1).start if self.layer.place == "last-sentence" else 0
-            return Counter(zip(*(self._token_row(text, version)[first:] for version in versions), strict=True))
+            return self._rate_tokens(text, [self._stretches(version) for version in versions])
         ends = [{key for key in version.spans if key[0] in self._ends} for version in versions]
         common = set.intersection(*ends)
         self.items_left_out += len(set.union(*ends)) - len(common)
@@ -51,21 +53,31 @@ class Rater:
             self._additions[number, name, side] = self._numbers[category]
         return self._additions[number, name, side]
 
-    def _token_row(self, text: Text, version: Version) -> list[int]:
-        row = [UNMARKED] * len(text.tokens)
-        for key in version.spans:
-            label, fragments = key
-            if label not in self.layer.labels:
-                continue
-            anchor = version.anchor_of.get(key) if self.layer.sides else None
-            side = "" if anchor is None else "left" if anchor[1][0][0] < fragments[0][0] else "right"
-            for start, end in fragments:
-                held = text.tokens_in(start, end)
-                before = row[held.start : held.stop]
-                if any(before):
-                    row[held.start : held.stop] = [self._with(number, label, side) for number in before]
-                elif before and start < end:
-                    row[held.start : held.stop] = [self._with(UNMARKED, label, side)] * len(before)
+    def _stretches(self, version: Version) -> set[_Stretch]:
+        anchors = version.anchor_of if self.layer.sides else {}
+        return {
+            (fragment, key[0], "" if key not in anchors else "left" if anchors[key][1] < key[1] else "right")
+            for key in version.spans
+            if key[0] in self.layer.labels
+            for fragment in key[1]
+        }
+
+    def _rate_tokens(self, text: Text, people: list[set[_Stretch]]) -> Ratings:
+        """Most marks are everyone's, so those are painted once, and each person's others on a copy."""
+        first = text.sentence_tokens(-1).start if self.layer.place == "last-sentence" else 0
+        common = set.intersection(*people)
+        base = self._painted([UNMARKED] * len(text.tokens), common, text)
+        return Counter(zip(*(self._painted(base, own - common, text)[first:] for own in people), strict=True))
+
+    def _painted(self, row: list[int], stretches: set[_Stretch], text: Text) -> list[int]:
+        row = row.copy()
+        for (start, end), label, side in sorted(stretches):
+            held = text.tokens_in(start, end)
+            before = row[held.start : held.stop]
+            if any(before):
+                row[held.start : held.stop] = [self._with(number, label, side) for number in before]
+            elif before and start < end:
+                row[held.start : held.stop] = [self._with(UNMARKED, label, side)] * len(before)
         return row
 
     def _pairs(self, keys: set[SpanKey], text: Text) -> set[object]:

@@ -10,7 +10,6 @@ from itertools import combinations
 from typing import Literal
 
 import numpy as np
-from scipy.sparse import csr_array
 
 Measure = Literal["cohen", "fleiss", "alpha"]
 Interval = tuple[float, float]
@@ -30,9 +29,11 @@ class Bootstrap:
     def __init__(self, contexts: int, resamples: int = RESAMPLES) -> None:
         generator = np.random.default_rng(0)
         self.contexts = contexts
-        self.weights = np.zeros((contexts, resamples), np.float32)
-        for column in range(resamples if contexts else 0):
-            self.weights[:, column] = np.bincount(generator.integers(contexts, size=contexts), minlength=contexts)
+        drawn = np.zeros((resamples, contexts), np.float32)
+        for resample in drawn if contexts else ():
+            resample[:] = np.bincount(generator.integers(contexts, size=contexts), minlength=contexts)
+        # How often each context is in each resample.
+        self.weights = np.ascontiguousarray(drawn.T)
 
     def estimate(
         self,
@@ -43,14 +44,18 @@ class Bootstrap:
         ratio: Callable[[np.ndarray], np.ndarray],
     ) -> Estimate:
         """`ratio` gets the `shape` sums of `values` by row, with a column for each sample. NaN means undefined."""
-        sums = csr_array((values.astype(np.float64), (rows, contexts)), shape=(shape, self.contexts))
+        used = np.bincount(contexts, minlength=self.contexts) > 0
+        width = int(used.sum())
+        columns = (np.cumsum(used) - 1)[contexts]
+        sums = np.bincount(rows * width + columns, values, shape * width).reshape(shape, width)
         with np.errstate(divide="ignore", invalid="ignore"):
-            value = float(ratio(sums.sum(axis=1)[:, None])[0])
+            value = float(ratio(sums.sum(axis=1, keepdims=True))[0])
             if not np.isfinite(value):
                 return Estimate(None, None)
-            resampled = ratio((sums.astype(np.float32) @ self.weights).astype(np.float64))
+            weights = self.weights if used.all() else self.weights[used]
+            resampled = ratio((sums.astype(np.float32) @ weights).astype(np.float64))
         defined = resampled[np.isfinite(resampled)]
-        if contexts.min() == contexts.max() or 2 * len(defined) < len(resampled):
+        if width < 2 or 2 * len(defined) < len(resampled):
             return Estimate(value, None)
         low, high = np.percentile(defined, [2.5, 97.5])
         return Estimate(value, (float(low), float(high)))

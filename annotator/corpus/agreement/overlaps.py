@@ -113,5 +113,5 @@ def _mean_f1(
             {"a": names[code // len(names)], "b": names[code % len(names)], "f1": float(f1)}
             for code, f1 in zip(codes, each, strict=True)
         ],
-        "evidence": evidence.add(f"Disagreements on: {title}", context[2 * matched < marked].tolist()),
+        "evidence": evidence.add(f"Disagreements on: {title}", context[2 * matched < marked]),
     }

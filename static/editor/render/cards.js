@@ -252,23 +252,25 @@ function suggestionBar(editor, { offered }) {
 }
 
 export function drawCards(container, editor) {
-  const { state, item } = editor;
+  const { state, item, sheet } = editor;
   const { scheme } = state;
   const view = viewOf(state);
+  const statements = view.statements.filter((statement) => sheet.isNear(statement.anchor));
   const onCards = new Set(
-    view.statements.flatMap((statement) => togglesOf(statement, view, scheme).map((toggle) => toggle.link)),
+    statements.flatMap((statement) => togglesOf(statement, view, scheme).map((toggle) => toggle.link)),
   );
-  const others = view.spans.filter((span) => !view.statementOf.has(span.id));
+  const others = view.spans.filter((span) => !view.statementOf.has(span.id) && sheet.isNear(span));
   const note = item.blind ? "This context is marked blind, without suggestions." : item.model_note;
   patch(container, [
     suggestionBar(editor, view),
     ...scheme.fields.map((field) => fieldRow(editor, field)),
-    ...view.statements.map((statement) => statementCard(editor, statement, view)),
+    ...statements.map((statement) => statementCard(editor, statement, view)),
     ...others
       .map((span) => lineOf(span, state, tagOf(span, view, scheme)))
       .map((one) => [one, () => line(editor, one)]),
     ...view.links
       .filter((link) => !scheme.link.get(link.type).role && !onCards.has(link))
+      .filter((link) => sheet.isNear(view.span.get(link.source)))
       .map((link) => linkRow(editor, link, view)),
     !view.spans.length && [
       "empty",

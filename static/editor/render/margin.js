@@ -27,6 +27,7 @@ export function drawLinks(sheet, state) {
 
   const arcs = view.links
     .filter((link) => !scheme.link.get(link.type).role)
+    .filter((link) => [link.source, link.target].some((id) => sheet.isNear(view.span.get(id))))
     .map((link) => {
       const [from, to] = [heightOf(link.source), heightOf(link.target)];
       const reach = Math.min(WIDTH, 16 + 2.2 * Math.sqrt(Math.abs(to - from)));

@@ -53,6 +53,7 @@ export function drawMarks(sheet, state) {
   const [under, tags, over] = [[], [], []];
 
   view.spans.forEach((span, at) => {
+    if (!sheet.isNear(span)) return;
     const hue = scheme.label.get(span.label).colour;
     const boxes = boxesOf(sheet, span);
     const classes = {

@@ -13,7 +13,8 @@ const part = (id) => document.getElementById(id);
 
 export function render(editor, before) {
   const { state, sheet, item } = editor;
-  // These two measure the words, so they go first, before anything else makes the browser lay the page out again.
+  // These measure the words, so they go first, before anything else makes the browser lay the page out again.
+  sheet.lookAround();
   drawMarks(sheet, state);
   drawLinks(sheet, state);
   drawToolbar(part("toolbar"), editor);

@@ -1,12 +1,17 @@
 // The text on screen, and where its words are. Each sentence is one plain text node that is never touched again,
 // so marking moves no word and the browser's own handling of scripts and directions stays whole.
 
+import { endOf, startOf } from "../markup.js";
+import { countWhile } from "../text.js";
 import { h } from "./dom.js";
+
+const DRAWN_WHOLE_UP_TO = 5000;
 
 export class Sheet {
   #boxes = new Map();
+  #near = [0, Infinity];
 
-  /** `moved` is called when the words have changed place. */
+  /** `moved` is called when the words have changed place, or others have come near the screen. */
   constructor(element, moved) {
     this.element = element;
     const remeasure = () => {
@@ -19,6 +24,10 @@ export class Sheet {
       if (changed) remeasure();
     }).observe(element);
     document.fonts.addEventListener("loadingdone", remeasure);
+    element.parentElement.addEventListener("scroll", () => {
+      const drawn = String(this.#near);
+      if (this.rows && String(this.lookAround()) !== drawn) moved();
+    });
   }
 
   show(text, scheme) {
@@ -64,6 +73,19 @@ export class Sheet {
       }
     }
     return boxes;
+  }
+
+  /** In a long text only what is on or near the screen is drawn. This works out which stretch that is. */
+  lookAround() {
+    if (this.text.length <= DRAWN_WHOLE_UP_TO) return (this.#near = [0, Infinity]);
+    const { scrollTop, clientHeight } = this.element.parentElement;
+    const screen = Math.floor(scrollTop / clientHeight);
+    const rowAt = (screens) => Math.max(countWhile(this.rows, (row) => row.offsetTop <= screens * clientHeight) - 1, 0);
+    return (this.#near = [this.text.sentences[rowAt(screen - 0.5)][0], this.text.sentences[rowAt(screen + 2.5)][1]]);
+  }
+
+  isNear(span) {
+    return startOf(span) < this.#near[1] && endOf(span) > this.#near[0];
   }
 
   isRightToLeft(offset) {

@@ -60,7 +60,8 @@ def test_any_text_gets_sound_sentences_and_tokens(content):
         ({"a.jsonl": '{"text": "It", "metadata": ' + '{"a":' * 50_000}, "line 1"),
         (
             {
-                "a.jsonl": '{"text": "It", "markup": {"links": [{"id": "l", "type": "Root", "source": "a", "target": "b"}]}}'
+                "a.jsonl": '{"text": "It", "markup": {"links": '
+                '[{"id": "l", "type": "Root", "source": "a", "target": "b"}]}}'
             },
             "line 1: Link l points at “a”",
         ),
