@@ -26,7 +26,8 @@ _UNTIL_CHANGED = """([event, selector]) => {
     const read = () => [...document.querySelectorAll(selector)].map((each) => each.outerHTML).join();
     const before = read();
     window.timing = new Promise((resolve) => document.addEventListener(event, ({ timeStamp }) => {
-        const look = () => requestAnimationFrame(read() === before ? look : () => resolve(performance.now() - timeStamp));
+        const done = () => resolve(performance.now() - timeStamp);
+        const look = () => requestAnimationFrame(read() === before ? look : done);
         look();
     }, { once: true, capture: true }));
 }"""

@@ -14,12 +14,23 @@ function drawLanes(element) {
   Object.assign(element.style, { background: lines.join(","), paddingBottom: `${colours.length * step}px` });
 }
 
+/** A long text outlives leaving the page or signing in again, for as long as the tab is open. */
+function keepTyping(field) {
+  const name = `rubricator typed ${field.dataset.keep}`;
+  const typed = sessionStorage.getItem(name);
+  field.oninput = () => sessionStorage.setItem(name, field.value);
+  if (typed === null || typed === field.value) return;
+  field.value = typed;
+  setTimeout(() => field.dispatchEvent(new Event("input", { bubbles: true })));
+}
+
 function prepare(root) {
   // Set from here, since the content security policy allows no style attributes.
   for (const element of [root, ...root.querySelectorAll("[data-colour]")]) {
     if (element.dataset?.colour) element.style.setProperty("--hue", element.dataset.colour);
   }
   for (const element of root.querySelectorAll("[data-lanes]")) drawLanes(element);
+  for (const field of root.querySelectorAll("[data-keep]")) keepTyping(field);
   for (const element of root.querySelectorAll("[data-reveal]")) element.scrollIntoView({ block: "nearest" });
 }
 
@@ -71,13 +82,17 @@ function showUnreachable(event) {
   if (event.detail.requestConfig?.verb !== "get") notice.scrollIntoView({ block: "nearest" });
 }
 
-window.htmx.config.defaultSettleDelay = 0;
 prepare(document.body);
 document.addEventListener("htmx:load", (event) => prepare(event.target));
 document.addEventListener("htmx:beforeSend", (event) => {
   requestsUnderWay += 1;
   event.detail.xhr.addEventListener("loadend", requestEnded);
   document.getElementById("unreachable").hidden = true;
+});
+document.addEventListener("htmx:configRequest", ({ detail }) => {
+  // Signing in again in another tab changes the token that this page's forms were given.
+  const token = document.cookie.match(/(?:^|; )rubricator_csrf=([^;]*)/)?.[1];
+  if (token && detail.verb !== "get") detail.parameters.csrfmiddlewaretoken = token;
 });
 document.addEventListener("htmx:sendError", showUnreachable);
 document.addEventListener("htmx:responseError", showUnreachable);

@@ -36,6 +36,11 @@ def create_first_account(name: str, password: str) -> User:
     with FileLock(settings.HOME / "first-account.lock"):
         if not needs_first_account():
             raise InputError("The first account has been made already. Sign in, or ask for an invitation.")
+        # The command line may have imported work under this name already.
+        if imported := User.objects.filter(username__iexact=clean_name(name), password__startswith="!").first():
+            imported.password, imported.is_superuser = make_password(password), True
+            imported.save()
+            return imported
         return create_account(name, password, administrator=True)
 
 

@@ -14,7 +14,7 @@ from annotator.corpus.validation import validate
 from annotator.corpus.wording import counted
 from annotator.jobs.runner import Attempt, Work
 from annotator.models import Assignment, Context, Deliberation, Gold, Project, User
-from annotator.queries.adjudication import Case, awaiting_gold, case_of
+from annotator.queries.adjudication import Case, case_of, fully_marked
 from annotator.queries.work import submitted, with_submissions
 
 _CHANGED = "An annotation of this context has changed meanwhile. Look at it again."
@@ -35,7 +35,10 @@ def decide(context: Context, dispute_id: str, decision: Decision | None) -> None
             context.content
         ):
             raise InputError("A span needs one of the scheme's labels, and must start before it ends.")
-    decisions = {id: one for id, one in (case.decisions | {dispute_id: decision}).items() if one}
+    # The latest goes last, where undo finds it.
+    decisions = {id: one for id, one in case.decisions.items() if id != dispute_id} | (
+        {dispute_id: decision} if decision else {}
+    )
     Deliberation.objects.update_or_create(context=context, defaults={"decisions": msgspec.to_builtins(decisions)})
 
 
@@ -61,7 +64,7 @@ def settle(context: Context, revisions: list[int], author: User, edited: Markup 
 
 def accept_unanimous(project: Project, author: User | None, work: Work) -> int:
     """Settle every context whose annotations are all in, all alike and within the rules."""
-    waiting, accepted = awaiting_gold(project), 0
+    waiting, accepted = fully_marked(project), 0
     total = waiting.count()
     for done, (context, submissions) in enumerate(with_submissions(waiting, submitted(project))):
         work.progress("Comparing the annotations", min(done / max(total, 1), 1))

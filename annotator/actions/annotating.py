@@ -112,6 +112,8 @@ def skip(annotation: Annotation, reason: str) -> None:
     _lock(annotation)
     if annotation.state == Annotation.State.SUBMITTED:
         raise InputError("This context is submitted already. Revise it, or flag it as unsure.")
+    if annotation.assignment.reason == Assignment.Reason.TRAINING:
+        raise InputError("A training context can't be skipped. Do your best, and you will see how you differed.")
     annotation.state, annotation.skip_reason, annotation.updated = Annotation.State.SKIPPED, reason, timezone.now()
     annotation.save(update_fields=["state", "skip_reason", "updated"])
     _close(annotation, Assignment.State.SKIPPED)

@@ -13,6 +13,7 @@ from annotator.actions.indexing import index_marks, marks_of
 from annotator.actions.planning import recount_seats
 from annotator.corpus import splits
 from annotator.corpus.alignment import Alignment, Unalignable
+from annotator.corpus.errors import InputError
 from annotator.corpus.formats.records import Record, Split
 from annotator.corpus.markup import Markup
 from annotator.corpus.problems import Problem
@@ -42,24 +43,25 @@ class _Marked:
 class ImportStore:
     def __init__(self, project: Project, split: Split) -> None:
         self.project, self.split = project, split
-        self.new = self.unchanged = self.held_out = 0
+        self.new = self.unchanged = self.held_out = self.moved = 0
         self.aligned: list[str] = []
         self._marked: list[_Marked] = []
 
-    def add_contexts(self, incoming: Sequence[Incoming], *, marked: bool) -> None:
+    def add_contexts(self, incoming: Sequence[Incoming]) -> None:
         """Create the contexts that are new, and find the others by their id."""
         known: dict[str, Context] = {}
         for chunk in _chunks(incoming):
             found = self.project.contexts.filter(key__in=[item.record.id for item in chunk])
             known |= {context.key: context for context in found}
         moved = [self._attach(item, known[item.record.id]) for item in incoming if item.record.id in known]
+        self.moved = sum(bool(split and context.split) and split != context.split for context, split in moved)
         for split in {split for _, split in moved if split}:
             for ids in _chunks([context.pk for context, its_split in moved if its_split == split]):
                 self.project.note_changes(Context.objects.filter(pk__in=ids).exclude(split=split).update(split=split))
 
         fresh = [item for item in incoming if item.record.id not in known]
         records = [item.record for item in fresh]
-        held_out = set() if marked or self.split else self._draw_test_set(records)
+        held_out = set() if self.split else self._draw_test_set(records)
         sources = self._sources({record.source: None for record in records})
         main = self.project.rounds.get(kind=Round.Kind.MAIN)
         contexts = [
@@ -105,7 +107,9 @@ class ImportStore:
         pool = contexts.filter(round__isnull=False, split__in=("", "test")).exclude(
             assignments__reason=Assignment.Reason.IMPORTED
         )
-        room = (pool.count() + len(records)) * self.project.test_percent // 100 - pool.filter(split="test").count()
+        room = (
+            pool.count() + sum(record.markup is None for record in records)
+        ) * self.project.test_percent // 100 - pool.filter(split="test").count()
         older: dict[str | int, str] = {}
         for source, content, split in contexts.values_list("source__name", "content", "split").iterator():
             older[source] = older[hash(content)] = split
@@ -121,7 +125,7 @@ class ImportStore:
                 continue
             if sides == {"test"}:
                 chosen.update(group)
-            elif not sides:
+            elif not sides and all(records[at].markup is None for at in group):
                 free.append(group)
         return chosen | set(splits.draw(free, {"test": room - len(chosen)}, seed=random.getrandbits(32)))
 
@@ -155,6 +159,9 @@ class ImportStore:
             theirs = Annotation.objects.filter(user=user, context__in=[one.context.pk for one in chunk])
             stored = dict(theirs.filter(state=Annotation.State.SUBMITTED).values_list("context", "revision__markup"))
             changed = [one for one in chunk if stored.get(one.context.pk) != one.markup]
+            if practised := theirs.filter(practice=True).values_list("context__key", flat=True).first():
+                cause = f"{user.username} had {quoted(practised)} as practice, so it can't be their work."
+                raise InputError(cause, chunk[0].item.record.file)
             annotations = self._annotations(user, [one.context for one in changed])
             Revision.objects.bulk_create(
                 Revision(

@@ -16,8 +16,9 @@ from annotator.corpus.formats import reading
 from annotator.corpus.formats.records import InputFile, Split
 from annotator.corpus.markup import Markup, as_accepted
 from annotator.corpus.scheme import Scheme
+from annotator.corpus.scheme_changes import removes_names
 from annotator.corpus.scheme_file import read_scheme
-from annotator.corpus.scores import linkable_pairs
+from annotator.corpus.scores import count_linkable_pairs
 from annotator.corpus.statements import relations
 from annotator.corpus.validation import validate
 from annotator.corpus.wording import counted, listed, quoted
@@ -78,11 +79,18 @@ def import_files(
         incoming = []
         for record in intake.records(scheme):
             work.progress("Reading", 0)
-            if record.markup and any(span.origin == "model" for span in record.markup.spans):
+            if record.markup:
                 record = replace(record, markup=as_accepted(record.markup))
             incoming.append(Incoming(record, validate(record.markup, record.text, scheme) if record.markup else []))
 
-    has_marks = any(item.record.markup and not item.record.markup.is_empty for item in incoming)
+    marked_files = {item.record.file for item in incoming if item.record.markup and not item.record.markup.is_empty}
+    has_marks = bool(marked_files)
+    if not (options.gold or options.annotator):
+        # Nobody vouches that a file without a single mark was read, so it is work to do, not empty gold.
+        incoming = [
+            item if item.record.file in marked_files else Incoming(replace(item.record, markup=None), [])
+            for item in incoming
+        ]
     work.progress("Storing", 0)
     with work.publishing():
         if isinstance(project, str):
@@ -92,7 +100,7 @@ def import_files(
         # Imports of one project take turns.
         Project.objects.select_for_update().get(pk=project.pk)
         store = ImportStore(project, cast(Split, options.split))
-        store.add_contexts(incoming, marked=bool(options.gold or options.annotator or has_marks))
+        store.add_contexts(incoming)
         if options.annotator:
             may_enrol = author is None or author.is_superuser
             store.add_annotations(annotator_named(project, options.annotator, may_enrol=may_enrol))
@@ -106,7 +114,9 @@ def _scheme_for(project: Project | str, choice: str, intake: reading.Intake) -> 
     if not isinstance(project, str) and (not choice or (choice == AUTO and _has_marks(project))):
         return project.scheme
     if choice == AUTO:
-        return intake.scheme() or built_in(DEFAULT_SCHEME)
+        found, usual = intake.scheme(), built_in(DEFAULT_SCHEME) if isinstance(project, str) else project.scheme
+        # Files from a project like this one get its whole scheme, with the roles and rubric that they can't tell of.
+        return usual if found is None or (found.links and not removes_names(found, usual)) else found
     if choice and choice not in built_in_names() and Path(choice).is_file():
         scheme = read_scheme(InputFile(Path(choice), choice).read(), choice)
     elif choice and choice not in built_in_names():
@@ -137,7 +147,7 @@ def _report(
         for span in markup.spans:
             spans[span.label] += 1
         links += len(relations(markup, scheme))
-        pairs += sum(len(linkable_pairs(markup.spans, kind, record.text)) for kind in scheme.relations.values())
+        pairs += sum(count_linkable_pairs(markup.spans, kind, record.text) for kind in scheme.relations.values())
     tokens = sum(len(record.text.tokens) for record in records)
     spans = {label: count for label, count in spans.items() if count}
     report = ImportReport(project, len(records), store.new, tokens, spans, links, pairs)
@@ -154,8 +164,10 @@ def _report(
     if store.unchanged:
         report.notes.append(f"The same marks were already there for {counted(store.unchanged, 'context')}.")
     if store.held_out:
-        report.notes.append(f"Set aside at random, by source, to test models: {counted(store.held_out, 'context')}.")
-    if options.gold or options.annotator:
+        report.notes.append(f"Put {counted(store.held_out, 'context')} in the test set, which is drawn by source.")
+    if store.moved:
+        report.notes.append(f"Moved {counted(store.moved, 'context')} from one split to another.")
+    if options.gold or options.annotator or spans:
         note(
             [record.id for record in records if record.markup is None],
             "context",

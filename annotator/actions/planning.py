@@ -9,6 +9,7 @@ from django.db.models import Count, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from annotator.corpus.errors import InputError
+from annotator.corpus.scheme_changes import removes_names
 from annotator.corpus.wording import counted, quoted
 from annotator.models import EVERYONE, Assignment, Context, Project, Qualification, Round, Split, User
 
@@ -33,6 +34,8 @@ def save_round(round: Round, people: Sequence[User]) -> None:
         raise InputError("The core and the shared contexts together can't be more than 100%.")
     if people and round.kind != Round.Kind.TRAINING and round.shared_percent and round.shared_among > len(people):
         raise InputError(f"A context can't go to {round.shared_among} of {counted(len(people), 'person', 'people')}.")
+    if round.scheme and removes_names(round.scheme.definition, project.scheme):
+        raise InputError(f"{round.scheme} has labels or links that the latest version lacks, so no round can use it.")
     round.everyone = not people
     round.save()
     round.people.set(people)
@@ -63,10 +66,14 @@ def waive_training(round: Round, user: User) -> None:
 
 def _choose_gold(round: Round) -> None:
     gold = round.project.contexts.filter(gold__isnull=False).exclude(split=Split.TEST).order_by("draw")
+    gold = gold.exclude(
+        pk__in=Round.gold_contexts.through.objects.filter(round__project=round.project).values("context")
+    )
     chosen = list(round.gold_contexts.order_by("draw").values_list("pk", flat=True)[: round.size])
     chosen += gold.exclude(pk__in=chosen).values_list("pk", flat=True)[: round.size - len(chosen)]
     if len(chosen) < round.size:
-        raise InputError(f"Training needs gold, and the project has it for {counted(len(chosen), 'context')} only.")
+        spare = counted(len(chosen), "gold context")
+        raise InputError(f"The project has {spare} that no other training round uses. Import or adjudicate more first.")
     round.gold_contexts.set(chosen)
 
 
@@ -83,7 +90,7 @@ def _resize_pilot(round: Round) -> None:
     # From the far end of the draw, so that the main round keeps the contexts that it has chosen to share.
     free = main.contexts.filter(untouched).exclude(_HELD_OUT).order_by("-draw").values("pk")[:missing]
     if (moved := Context.objects.filter(pk__in=free).update(round=round)) < missing:
-        raise InputError(f"Only {counted(moved, 'context')} that nobody has started can be added to this round.")
+        raise InputError(f"The main round has {counted(moved, 'unstarted context')} to spare, which is too few.")
 
 
 @transaction.atomic
@@ -123,8 +130,8 @@ def _set_overlap(round: Round, people: int) -> None:
         )
 
     core_end, shared_end = draw_at(core), draw_at(several)
-    among = min(round.shared_among, people or EVERYONE)
-    assign(Q(draw__lt=core_end), people or EVERYONE, blind=True)
+    among = round.shared_among
+    assign(Q(draw__lt=core_end), EVERYONE, blind=True)
     assign(Q(draw__gte=core_end, draw__lt=shared_end), among, blind=True)
     assign(Q(draw__gte=shared_end) & _HELD_OUT, 1, blind=True)
     assign(Q(draw__gte=shared_end) & ~_HELD_OUT, 1, blind=False)

@@ -1,6 +1,5 @@
 """Freezing a named version of the dataset."""
 
-import hmac
 import secrets
 import shutil
 import tempfile
@@ -9,8 +8,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from django.conf import settings
 from django.core.files.storage import default_storage
+from django.db import transaction
 from django.utils import timezone
 from msgspec.structs import replace
 
@@ -92,13 +91,16 @@ def make_release(project: Project, recipe: Recipe, author: User | None, work: Wo
     return release
 
 
+@transaction.atomic
 def _pseudonyms(project: Project) -> dict[str, str]:
-    """Numbered in an order that only this installation knows, and that stays from one release to the next."""
-    names = submitted(project).values_list("user__username", flat=True).distinct()
-    order = sorted(
-        names, key=lambda name: hmac.digest(settings.SECRET_KEY.encode(), f"{project.pk} {name}".encode(), "sha256")
-    )
-    return {name: f"annotator-{number}" for number, name in enumerate(order, 1)}
+    """Numbers are given in random order, and stay from one release to the next."""
+    members = list(project.members.select_for_update().filter(user__in=submitted(project).values("user")))
+    unnumbered = [member for member in members if member.pseudonym is None]
+    secrets.SystemRandom().shuffle(unnumbered)
+    for number, member in enumerate(unnumbered, len(members) - len(unnumbered) + 1):
+        member.pseudonym = number
+        member.save(update_fields=["pseudonym"])
+    return {member.user.username: f"annotator-{member.pseudonym}" for member in members}
 
 
 def _without_notes(markup: Markup) -> Markup:

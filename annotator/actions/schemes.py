@@ -17,7 +17,7 @@ from annotator.corpus.validation import faults, validate
 from annotator.corpus.wording import counted
 from annotator.jobs.queue import enqueue
 from annotator.jobs.runner import Attempt
-from annotator.models import Annotation, Context, Project, Round, SchemeVersion, Suggestion, User
+from annotator.models import Annotation, Context, Project, Revision, Round, SchemeVersion, Suggestion, User
 
 
 @dataclass
@@ -34,10 +34,10 @@ def impact_of(project: Project, scheme: Scheme) -> Impact:
     impact = Impact()
     if not may_affect_work(project.scheme, scheme):
         return impact
-    for context, markup, is_draft in _stored_work(project):
+    for context, markup, is_aside in _stored_work(project):
         if found := faults(markup, context.text, scheme):
             impact.unreadable += 1
-        elif is_draft:
+        elif is_aside:
             continue
         elif found := validate(markup, context.text, scheme):
             known = {(problem.code, problem.spans) for problem in validate(markup, context.text, project.scheme)}
@@ -50,14 +50,16 @@ def impact_of(project: Project, scheme: Scheme) -> Impact:
 
 
 def _stored_work(project: Project) -> Iterator[tuple[Context, Markup, bool]]:
+    """The flag is for drafts and superseded revisions, which must stay readable but needn't follow the rules."""
     for context in project.contexts.filter(gold__isnull=False).select_related("gold").iterator(500):
         if context.gold:
             yield context, context.gold.markup, False
-    for annotation in project.annotations.select_related("context", "revision").iterator(500):
+    for annotation in project.annotations.filter(draft__isnull=False).select_related("context").iterator(500):
         if annotation.draft:
             yield annotation.context, annotation.draft, True
-        if annotation.revision:
-            yield annotation.context, annotation.revision.markup, False
+    revisions = Revision.objects.filter(annotation__project=project).select_related("annotation__context")
+    for revision in revisions.iterator(500):
+        yield revision.annotation.context, revision.markup, revision.pk != revision.annotation.revision_id
 
 
 def change_scheme(

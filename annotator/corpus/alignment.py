@@ -8,7 +8,8 @@ from annotator.corpus.markup import Markup
 from annotator.corpus.text import Range, Text
 from annotator.corpus.wording import quoted
 
-_MIN_SHARED_TOKENS = 0.7
+# Curled quotes and a typo leave more than this; another sentence of the same shape leaves less.
+_MIN_LIKENESS = 0.88
 
 
 class Unalignable(Exception):
@@ -26,7 +27,7 @@ class Alignment:
         left, right = ([word.casefold() for word in text.words] for text in (theirs, ours))
         # Skipping the commonest words keeps the search from going quadratic on a long document.
         matcher = SequenceMatcher(None, left, right, autojunk=len(left) > 2000)
-        if matcher.ratio() < _MIN_SHARED_TOKENS and (len(left) > 6 or len(left) != len(right) or matcher.ratio() < 0.5):
+        if _likeness(matcher, left, right) < _MIN_LIKENESS:
             raise Unalignable("its text is a different one")
         for _, first, stop, our_first, our_stop in matcher.get_opcodes():
             if stop - first == our_stop - our_first:
@@ -39,15 +40,29 @@ class Alignment:
     def _move(self, fragment: Range) -> Range:
         start, end = fragment
         inked = [at for at in range(start, end) if not self.theirs.content[at].isspace()]
-        if inked and self._characters is not None:
+        if not inked:  # It stays blank, and is flagged as such.
+            return min(start, len(self.ours.content)), min(start, len(self.ours.content))
+        if self._characters is not None:
             return self._characters[inked[0]], self._characters[inked[-1]] + 1
         held = self.theirs.tokens_in(start, end)
-        if not inked or not held or held[0] not in self._tokens or held[-1] not in self._tokens:
+        if not held or held[0] not in self._tokens or held[-1] not in self._tokens:
             raise Unalignable(f"its text differs at the span {quoted(self.theirs.content[start:end])}")
         (their_start, _), (_, their_end) = self.theirs.tokens[held[0]], self.theirs.tokens[held[-1]]
         first, last = self.ours.tokens[self._tokens[held[0]]], self.ours.tokens[self._tokens[held[-1]]]
         moved = min(first[0] + max(start - their_start, 0), first[1] - 1)
         return moved, max(last[1] - max(their_end - end, 0), last[0] + 1, moved + 1)
+
+
+def _likeness(matcher: "SequenceMatcher[str]", left: list[str], right: list[str]) -> float:
+    """Roughly, the share of characters that the two texts have in common."""
+    shared = total = 0.0
+    for change, first, stop, our_first, our_stop in matcher.get_opcodes():
+        theirs, ours = " ".join(left[first:stop]), " ".join(right[our_first:our_stop])
+        size = len(theirs) + len(ours) + 2
+        is_short = size < 200
+        shared += size * (1 if change == "equal" else SequenceMatcher(None, theirs, ours).ratio() if is_short else 0)
+        total += size
+    return shared / total
 
 
 def _ink(text: Text) -> list[int]:

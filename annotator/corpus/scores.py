@@ -1,14 +1,14 @@
 """Exact-match scores. They are counts that add up over contexts, and ratios come last."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import product
 from typing import Any
 
 from annotator.corpus.markup import Markup, Span, SpanKey
 from annotator.corpus.scheme import LinkType, Scheme
-from annotator.corpus.statements import relations, statements
+from annotator.corpus.statements import statements
 from annotator.corpus.text import Text
 
 LinkKey = tuple[str, SpanKey, SpanKey]
@@ -56,23 +56,37 @@ def link_keys(markup: Markup, scheme: Scheme) -> set[LinkKey]:
     spans = markup.spans_by_id()
     return {
         link_key(scheme.link[link.type], spans[link.source].key, spans[link.target].key)
-        for link in relations(markup, scheme)
+        for link in markup.links
+        if link.type in scheme.relations
     }
 
 
-def linkable_pairs(spans: Iterable[Span], kind: LinkType, text: Text) -> list[tuple[Span, Span]]:
-    """Every source and target that a link of this type could join; for a symmetric type, each pair once."""
-    reachable: defaultdict[int, list[Span]] = defaultdict(list)
+def _within_reach(spans: Iterable[Span], kind: LinkType, text: Text) -> list[dict[str, list[Span]]]:
+    """Groups of spans that a link of this type can reach across, each by label."""
+    groups: defaultdict[int, defaultdict[str, list[Span]]] = defaultdict(lambda: defaultdict(list))
     for span in spans:
         if span.label in kind.sources or span.label in kind.targets:
-            reachable[text.sentence_at(span.start) if kind.reach == "sentence" else 0].append(span)
-    return [
-        (source, target)
-        for group in reachable.values()
+            groups[text.sentence_at(span.start) if kind.reach == "sentence" else 0][span.label].append(span)
+    return list(groups.values())
+
+
+def linkable_pairs(spans: Iterable[Span], kind: LinkType, text: Text) -> Iterator[tuple[Span, Span]]:
+    """Every source and target that a link of this type could join; for a symmetric type, each pair once."""
+    for group in _within_reach(spans, kind, text):
+        for labels in product(group, group):
+            for source, target in product(group[labels[0]], group[labels[1]]) if kind.joins(*labels) else ():
+                if source.key < target.key if kind.symmetric else source.key != target.key:
+                    yield source, target
+
+
+def count_linkable_pairs(spans: Iterable[Span], kind: LinkType, text: Text) -> int:
+    ordered = sum(
+        len(group[source]) * (len(group[target]) - (source == target))
+        for group in _within_reach(spans, kind, text)
         for source, target in product(group, group)
-        if source.key != target.key and kind.joins(source.label, target.label)
-        if not kind.symmetric or source.key < target.key
-    ]
+        if kind.joins(source, target)
+    )
+    return ordered // 2 if kind.symmetric else ordered
 
 
 def similarity(one: Markup, other: Markup, scheme: Scheme) -> float:

@@ -1,6 +1,7 @@
 """Statements: an anchor span with the spans that role links attach to it."""
 
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -43,35 +44,40 @@ def sides(markup: Markup, scheme: Scheme) -> dict[str, Side]:
     }
 
 
-def nearest_anchor(element: Span, side: Side, spans: Sequence[Span], text: Text, scheme: Scheme) -> Span | None:
-    """The anchor that a side points to: the closest there, within the role's reach."""
-    role = scheme.element_roles[element.label]
-    sentence = text.sentence_at(element.start)
-    candidates = (
-        span
-        for span in spans
-        if span.label in role.sources
-        and (span.start < element.start) == (side == "LEFT")
-        and (role.reach == "context" or text.sentence_at(span.start) == sentence)
-    )
-    return min(candidates, key=lambda span: abs(span.start - element.start), default=None)
+class Anchors:
+    """Finds the anchor that a side points to: the closest there, within the role's reach."""
+
+    def __init__(self, spans: Iterable[Span], text: Text, scheme: Scheme) -> None:
+        self.text, self.scheme = text, scheme
+        in_order = sorted((span for span in spans if span.label in scheme.anchors), key=lambda span: span.start)
+        self.by_role = {
+            name: [span for span in in_order if span.label in role.sources] for name, role in scheme.roles.items()
+        }
+
+    def nearest(self, element: Span, side: Side) -> Span | None:
+        role = self.scheme.element_roles[element.label]
+        anchors = self.by_role[role.name]
+        at = bisect_left(anchors, element.start, key=lambda span: span.start) - (side == "LEFT")
+        if not 0 <= at < len(anchors):
+            return None
+        in_one_sentence = self.text.sentence_at(anchors[at].start) == self.text.sentence_at(element.start)
+        return anchors[at] if in_one_sentence or role.reach == "context" else None
 
 
 def attach_by_side(builder: MarkupBuilder, elements: Sequence[tuple[Span, Side]], text: Text, scheme: Scheme) -> None:
     """Add the role links that sides imply. An element with no anchor on its side stays loose."""
-    anchors = [span for span in builder.spans if span.label in scheme.anchors]
+    anchors = Anchors(builder.spans, text, scheme)
     for element, side in elements:
-        if anchor := nearest_anchor(element, side, anchors, text, scheme):
+        if anchor := anchors.nearest(element, side):
             builder.link(scheme.element_roles[element.label].name, anchor, element)
 
 
 def roles_lost_to_sides(markup: Markup, text: Text, scheme: Scheme) -> int:
     """How many role links a reader could not rebuild from the sides alone."""
-    spans, side_of = markup.spans_by_id(), sides(markup, scheme)
-    anchors = [span for span in markup.spans if span.label in scheme.anchors]
+    spans, side_of, anchors = markup.spans_by_id(), sides(markup, scheme), Anchors(markup.spans, text, scheme)
     return sum(
         link.target not in side_of
-        or nearest_anchor(spans[link.target], side_of[link.target], anchors, text, scheme) is not spans[link.source]
+        or anchors.nearest(spans[link.target], side_of[link.target]) is not spans[link.source]
         for link in markup.links
         if link.type in scheme.roles
     )

@@ -65,6 +65,8 @@ class Membership(models.Model):
     role = models.CharField(max_length=20, choices=Role, default=Role.ANNOTATOR)
     # Someone who has left keeps their row, since their work stays.
     active = models.BooleanField(default=True)
+    # Their number in releases, drawn at the first that has their work.
+    pseudonym = models.PositiveIntegerField(null=True)
     joined = models.DateTimeField(auto_now_add=True)
 
     class Meta:

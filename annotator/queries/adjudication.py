@@ -4,7 +4,7 @@ import msgspec
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from annotator.corpus.adjudication import Decision, Merge, merge
-from annotator.models import Assignment, Context, Deliberation, Gold, Project
+from annotator.models import Assignment, Context, Deliberation, Gold, Project, Queue, Role
 from annotator.queries.work import Submission, submissions_of, submitted
 
 
@@ -40,6 +40,16 @@ def awaiting_gold(project: Project) -> QuerySet[Context]:
         context=OuterRef("pk"), state__in=(Assignment.State.OPEN, Assignment.State.RESERVED)
     )
     return project.contexts.filter(~Exists(pending), pk__in=several, gold=None)
+
+
+def fully_marked(project: Project) -> QuerySet[Context]:
+    """Of those, the ones that nobody else is planned to mark. Settling the others would take them from someone."""
+    annotators = project.members.filter(active=True, role=Role.ANNOTATOR).values("user")
+    everyone_has = ~Exists(
+        annotators.exclude(user__in=Assignment.objects.filter(context=OuterRef(OuterRef("pk"))).values("user"))
+    )
+    nobody_to_come = Q(queue=Queue.CLOSED) | Q(round__is_open=False) | Q(round__everyone=False) | Q(everyone_has)
+    return awaiting_gold(project).filter(nobody_to_come)
 
 
 def outdated_gold(project: Project) -> QuerySet[Context]:

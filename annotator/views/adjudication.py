@@ -72,6 +72,11 @@ def _edit_choices(context: Context, dispute: Dispute) -> dict[str, Any]:
     return {"span": span, "words": [(*text.tokens[token], text.words[token]) for token in tokens]}
 
 
+def _last_decided(case: Case) -> Dispute | None:
+    disputes = {dispute.id: dispute for dispute in case.merge.disputes}
+    return next((disputes[id] for id in reversed(case.decisions) if id in disputes), None) if case.under_way else None
+
+
 def context_page(request: HttpRequest, id: int) -> HttpResponse:
     context = context_for(request.user, id)
     project, scheme, text, gold = context.project, context.project.scheme, context.text, context.gold
@@ -119,6 +124,7 @@ def context_page(request: HttpRequest, id: int) -> HttpResponse:
         else compact_rows(text, result, people, scheme, focus),
         "disputes": [described(dispute, text, scheme) for dispute in disputes],
         "current": current,
+        "decided": current if current and current.decision else _last_decided(case),
         "edit": _edit_choices(context, current) if current and current.is_about_spans else None,
         "dispute_before": disputes[place - 1] if disputes else None,
         "dispute_after": disputes[(place + 1) % len(disputes) if current else 0] if disputes else None,

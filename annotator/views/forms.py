@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from django import forms
 from django.forms.renderers import TemplatesSetting
 from django.http import HttpRequest
+from django.utils.text import capfirst
 
 from annotator.corpus.errors import InputError
 
@@ -29,7 +30,7 @@ def attempt(form: forms.BaseForm, action: Callable[[dict[str, Any]], T]) -> T | 
         try:
             return action(form.cleaned_data)
         except InputError as error:
-            form.add_error(None, str(error))
+            form.add_error(None, str(error) if error.file else capfirst(str(error)))
     return None
 
 

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from django.utils.text import Truncator
+
 from annotator.corpus.markup import Markup, Span
 from annotator.corpus.scheme import Label, Scheme
 from annotator.corpus.statements import relations, statements
@@ -21,7 +23,7 @@ class Piece:
 
 
 def short_name(label: Label) -> str:
-    return label.tag or label.name[:10]
+    return label.tag or Truncator(label.name).chars(14)
 
 
 def _tags(markup: Markup, scheme: Scheme) -> dict[str, str]:

@@ -3,6 +3,7 @@ from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.contrib import messages
+from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
@@ -31,8 +32,9 @@ class PageMiddleware:
         else:
             response = self.get_response(request)
         if "HX-Request" in request.headers and urlsplit(response.get("Location", "")).path == reverse("sign-in"):
-            # Or the sign-in form would be swapped into a corner of the page.
-            response = HttpResponseClientRedirect(response["Location"])
+            # The whole window goes to sign in, and comes back to the page that it was on, not to a form's address.
+            page = urlsplit(request.headers.get("HX-Current-URL", "/"))._replace(scheme="", netloc="").geturl()
+            response = HttpResponseClientRedirect(redirect_to_login(page).url)
         response.headers.setdefault("Content-Security-Policy", _POLICY)
         response.headers.setdefault("Cache-Control", "private, no-cache")
         return response

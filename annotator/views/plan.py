@@ -89,7 +89,14 @@ def plan(request: HttpRequest, slug: str) -> HttpResponse:
         messages.success(request, "The settings are saved.")
         return redirect("plan", slug)
     rounds = [round_progress(round) for round in sorted(project.rounds.all(), key=lambda round: round.order)]
-    return render(request, "plan/rounds.html", {"project": project, "rounds": rounds, "form": form})
+    parts = {
+        "project": project,
+        "rounds": rounds,
+        "form": form,
+        "members": project.members.filter(active=True).count(),
+        "has_gold": project.contexts.filter(gold__isnull=False).exists(),
+    }
+    return render(request, "plan/rounds.html", parts)
 
 
 def _edit(request: HttpRequest, project: Project, round: Round) -> HttpResponse:

@@ -75,6 +75,7 @@ def edit_scheme(request: HttpRequest, slug: str) -> HttpResponse:
         )
 
     form = bound(SchemeForm, request, initial={"toml": write_scheme(latest.definition), "based_on": latest.number})
+    form.fields["toml"].widget.attrs["data-keep"] = f"scheme {latest.pk}"
     if version := attempt(form, save):
         messages.success(request, f"Saved as version {version.number}.")
         return redirect("rubric", slug)

@@ -3,7 +3,10 @@ const TIMEOUT_MS = 15000;
 /** `status` is 0 where no answer came. */
 export class Refusal extends Error {
   constructor(status, body = {}) {
-    super(body.detail ?? (status ? `The server answered with error ${status}.` : "The server can't be reached."));
+    const gone = status === 404 && "This context is no longer open to you. You may have been removed from the project.";
+    super(
+      (gone || body.detail) ?? (status ? `The server answered with error ${status}.` : "The server can't be reached."),
+    );
     Object.assign(this, { status, body });
   }
 

@@ -19,11 +19,15 @@ import { Text } from "./text.js";
 import { viewOf } from "./view.js";
 import { counted } from "./wording.js";
 
+const SLIP_MS = 800;
+
 export class Editor {
   state = null;
   /** True while the context is being sent or changed for another. */
   busy = false;
   showsAround = false;
+  /** When a submission last brought up the next context. */
+  advancedAt = -Infinity;
 
   /** `flow` gets and sends contexts: submit(), and for annotations skip(), ask(), goEarlier() and goLater(). */
   constructor(setup, flow) {
@@ -134,7 +138,15 @@ export class Editor {
 
   // The commands that reach beyond the state.
 
+  /** A key pressed twice must not send the next context unread. */
+  #isSlip() {
+    const isSlip = !this.state.past.length && performance.now() - this.advancedAt < SLIP_MS;
+    if (isSlip) this.say("This context has only just opened, so it was not submitted.");
+    return isSlip;
+  }
+
   submit() {
+    if (this.#isSlip()) return;
     const { problems, offered } = viewOf(this.state);
     const errors = problems.filter((problem) => problem.severity === "error");
     const warning =
@@ -150,6 +162,7 @@ export class Editor {
   }
 
   acceptAndSubmit() {
+    if (this.#isSlip()) return;
     this.update((state) => accept(state, viewOf(state).offered));
     this.submit();
   }

@@ -52,6 +52,8 @@ export class GoldFlow extends Flow {
 
   submit() {
     const { api, gold } = this.setup;
+    const warning = `${gold.note} Save again to make this gold all the same, or go back to decide them.`;
+    if (gold.note && this.editor.state.notice !== warning) return this.editor.say(warning);
     return this.attempt("Not saved.", async () => {
       await call("PUT", `${api}contexts/${gold.number}/gold/`, {
         markup: this.editor.state.work.markup,
@@ -142,6 +144,7 @@ export class AnnotationFlow extends Flow {
       const answer = await saver.submit(item.training ? "" : "?next=true");
       if (item.training) location.assign(`${this.setup.pages.annotate}${item.id}/feedback/`);
       else await this.#show(answer);
+      this.editor.advancedAt = performance.now();
     });
   }
 

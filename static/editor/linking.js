@@ -65,6 +65,7 @@ export function linkTypes(state) {
 
 export function startLinking(state, chosen = null) {
   const types = linkTypes(state);
+  if (chosen && !types.includes(chosen)) return tell(state, `Mark the span for its ${chosen.name} first.`);
   if (!types.length)
     return tell(state, focused(state) ? "There is nothing that this span can link to." : "Pick a span first.");
   const type = chosen ?? types[(types.indexOf(state.picking?.type) + 1) % types.length];

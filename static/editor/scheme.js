@@ -1,11 +1,17 @@
 // A scheme as the server sends it, with its defaults filled in. It mirrors annotator/corpus/scheme.py.
 
+import { shortened } from "./wording.js";
+
 const ENTRY = { definition: "", advice: [], examples: [] };
 const LABEL = { ...ENTRY, colour: "#7a8699", key: "", place: "anywhere", extent: "free" };
 const LINK = { ...ENTRY, reach: "context", limit: null };
 
 export function readScheme(definition) {
-  const labels = definition.labels.map((label) => ({ ...LABEL, ...label, tag: label.tag || label.name.slice(0, 10) }));
+  const labels = definition.labels.map((label) => ({
+    ...LABEL,
+    ...label,
+    tag: label.tag || shortened(label.name, 14),
+  }));
   const links = (definition.links ?? []).map((link) => ({ ...LINK, ...link }));
   const label = new Map(labels.map((each) => [each.name, each]));
   const roles = links.filter((link) => link.role);

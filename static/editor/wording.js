@@ -6,10 +6,17 @@ export function listed(words, last = "and") {
   return words.length > 1 ? `${words.slice(0, -1).join(", ")} ${last} ${words.at(-1)}` : (words[0] ?? "");
 }
 
-export function quoted(text, limit = 40) {
+export function shortened(text, limit) {
   const characters = [...text];
-  return `“${characters.length <= limit ? text : `${characters.slice(0, limit - 1).join("")}…`}”`;
+  return characters.length <= limit ? text : `${characters.slice(0, limit - 1).join("")}…`;
 }
+
+export const quoted = (text, limit = 40) => `“${shortened(text, limit)}”`;
+
+export const attributesInWords = (mark) =>
+  Object.entries(mark.attributes ?? {})
+    .map(([name, value]) => (value === true ? name : value))
+    .join(", ");
 
 // No model is certain.
 export const percent = (share) => `${Math.min(Math.round(100 * share), 99)}%`;

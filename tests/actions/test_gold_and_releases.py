@@ -96,3 +96,12 @@ def test_splits_are_seeded_by_source_and_given_ones_stand(project, lead):
     assert one == splits("b", 1) != splits("c", 2)
     assert "given" in one["dev"] and len(one["test"]) == 4
     assert sum(map(len, one.values())) == len(set.union(*one.values())) == 21
+
+
+def test_pseudonyms_stay_from_one_release_to_the_next(project, lead):
+    load(project, corpus(PARSER), annotator="Early")
+    make_release(project, Recipe("v1"), lead, Work())
+    for number in range(2, 8):
+        load(project, corpus(PLAIN, first=number), annotator=f"Later {number}")
+    files = files_of(make_release(project, Recipe("v2"), lead, Work()))
+    assert json.loads(files["annotations/annotator-1.jsonl"])["id"] == "paper1 S-1"

@@ -10,6 +10,7 @@ from django.db import connection
 from django.utils import timezone
 
 from annotator.actions import annotating, planning
+from annotator.actions.adjudication import accept_unanimous
 from annotator.actions.agreement import measure
 from annotator.actions.handout import NothingToDo, expire_leases, take_next
 from annotator.actions.people import update_member
@@ -156,7 +157,7 @@ def test_a_pilot_comes_first_and_has_its_own_figures_and_scheme(project, first, 
     assert [measure(scope_named(project, name), Work()).figures["contexts"] for name in ("pilot", "Main")] == [3, 0]
     with pytest.raises(InputError, match="nobody has worked"):
         planning.delete_round(pilot)
-    with pytest.raises(InputError, match="Only 0 contexts"):
+    with pytest.raises(InputError, match="0 unstarted contexts"):
         plan(project, round=pilot, size=4)
 
 
@@ -203,3 +204,29 @@ def test_the_overview_foretells_the_finish_from_the_pace(project, first, second)
         submit(take_next(project, first))
     found = overview(project, None)
     assert (found.left, found.per_day, (found.finish - timezone.now()).days) == (20, 5, 3)
+
+
+@pytest.mark.parametrize("share", ["core_percent", "shared_percent"])
+def test_a_leavers_finished_work_takes_no_seat_from_those_who_stay(project, first, second, share):
+    pool(project, 4)
+    plan(project, [first, second], **{share: 100})
+    work_through(project, first)
+    update_member(project.members.get(user=first), role=Role.ANNOTATOR, active=False)
+    assert len(work_through(project, second)[second]) == 4
+
+
+def test_accepting_the_unanimous_waits_for_everyone_who_is_planned(project, lead, first, second, enrol):
+    third = enrol("third")
+    pool(project, 4)
+    plan(project, shared_percent=50, shared_among=3, core_percent=50)
+    work_through(project, first, second)
+    assert accept_unanimous(project, lead, Work()) == 0
+    work_through(project, third)
+    assert accept_unanimous(project, lead, Work()) == 4
+
+
+def test_training_cannot_be_skipped_and_a_second_round_needs_other_gold(project, training, first):
+    with pytest.raises(InputError, match="can't be skipped"):
+        annotating.skip(take_next(project, first), "")
+    with pytest.raises(InputError, match="no other training round"):
+        plan(project, round=Round(project=project, name="Again", kind="training", size=1))

@@ -8,7 +8,19 @@ from annotator.jobs.runner import Work
 from annotator.models import Context, Gold, Mark, Project, Revision, User
 from annotator.queries.adjudication import awaiting_gold
 from annotator.queries.work import submissions_of
-from tests.helpers import OPEN_SCHEME_FILE, PARSER, PLAIN, content_of, corpus, fresh, inline, load, pool
+from tests.helpers import (
+    OPEN_SCHEME_FILE,
+    PARSER,
+    PLAIN,
+    SCHEME,
+    content_of,
+    corpus,
+    fresh,
+    inline,
+    load,
+    pool,
+    written,
+)
 
 
 def test_importing_twice_adds_nothing(project):
@@ -84,8 +96,18 @@ def test_the_test_set_is_drawn_by_source_and_keeps_equal_texts_together(project)
     assert 24 <= test.count() <= 30 and all(context.blind for context in test)
     for trait in ("source", "content"):
         assert not set(test.values_list(trait)) & set(rest.values_list(trait))
-    load(project, {"b.txt": f"{test[0].source.name} S-999\nMore of that paper ."})
+    load(project, {"b.txt": f"{test[0].source.name} S-999\nMore of that paper ."}, gold=True)
     assert project.contexts.latest("pk").split == "test"
+
+
+def test_an_unmarked_file_beside_a_marked_one_is_work_to_do(project):
+    load(project, {"done.txt": f"a S-1\n{PARSER}\n\nb S-1\n{PLAIN}", "todo.txt": f"c S-1\n{PLAIN}"})
+    assert [context.key for context in project.contexts.filter(gold=None)] == ["c S-1"]
+
+
+def test_auto_knows_our_own_files(db):
+    files = {"a.jsonl": written([inline(PARSER)], "jsonl")[0]}
+    assert load("Again", files, scheme="auto").project.scheme == SCHEME
 
 
 def test_a_scheme_comes_from_a_file_or_from_the_data(db, project):

@@ -40,3 +40,10 @@ def test_a_round_can_stay_on_its_version(project, lead, first, second):
     assert take_next(project, first).scheme.number == 1
     plan(project, scheme=None)
     assert take_next(project, second).scheme.number == 2
+
+
+def test_no_round_can_use_a_version_whose_labels_are_gone(project, lead):
+    wider = change_scheme(project, WIDER, lead, "")
+    change_scheme(project, SCHEME, lead, "")
+    with pytest.raises(InputError, match="that the latest version lacks"):
+        plan(fresh(project), scheme=wider)

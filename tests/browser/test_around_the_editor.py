@@ -25,6 +25,18 @@ def test_going_back_to_revise_with_progress_and_active_time(edit):
     expect(editor.page.locator(".context-id")).to_have_count(1)
 
 
+def test_a_key_pressed_twice_does_not_submit_the_next_context(edit):
+    editor = edit("It fails.", "It fails too.").mark(s="fails")
+    # Pressed from inside the page at the moment the next text shows, so that a slow machine can't be late.
+    editor.page.evaluate("""() => new MutationObserver((_, watcher) => {
+        watcher.disconnect();
+        setTimeout(() => document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter", bubbles: true })));
+    }).observe(document.getElementById("sheet"), { childList: true })""")
+    editor.submit()
+    expect(editor.page.locator("#notice")).to_contain_text("only just opened")
+    assert editor.stored()["state"] == "draft"
+
+
 def test_asking_the_lead_and_reading_around(edit):
     editor = edit({"text": "It fails.", "before": "What came before.", "after": "What follows."})
     expect(editor.press("Shift+T").page.locator("#before")).to_have_text("What came before.")

@@ -5,7 +5,7 @@ import zipfile
 
 from playwright.sync_api import expect
 
-from tests.browser.driver import Editor
+from tests.browser.driver import PASSWORD, Editor
 from tests.browser.test_whole_loop import go, sign_up
 from tests.helpers import PARSER, PLAIN, corpus, write_files
 
@@ -32,9 +32,13 @@ def test_from_the_link_kappa_to_a_release(site, page, data):
     page.keyboard.press("h")
     expect(page.locator("main")).not_to_contain_text("Real 2")
     page.keyboard.press("h")
-    # Keys typed ahead wait for their page. The shorter condition, which only the first annotator marked, is option 2.
+    # The shorter condition, which only the first annotator marked, is option 2.
     page.keyboard.press("2")
     decided = page.locator(".dispute-line.decided")
+    expect(decided).to_have_count(1)
+    page.keyboard.press("1")
+    expect(decided).to_have_count(2)
+    page.keyboard.press("u")
     expect(decided).to_have_count(1)
     while "link" not in current.locator(".chip").inner_text():
         count = decided.count()
@@ -85,8 +89,7 @@ def test_editing_a_decision_making_it_an_example_and_accepting_the_unanimous(sit
     for key in ("Tab", "Tab", "Tab", "Enter"):
         page.keyboard.press(key)
     expect(page.locator(".dispute-line")).to_contain_text("edited")
-    for key in "kb":
-        page.keyboard.press(key)
+    page.keyboard.press("b")
     expect(page.get_by_role("status")).to_contain_text("an example of COMPLEMENT, in version 2")
     page.keyboard.press("o")
     page.wait_for_selector(".mark")
@@ -105,7 +108,7 @@ def test_a_newcomer_trains_on_gold_and_is_let_through(site, page, new_page):
     )
     page.goto(f"/projects/{project}/plan/new/training/")
     page.get_by_role("button", name="Save the round").click()
-    expect(page.get_by_role("alert").first).to_contain_text("has it for 1 context only")
+    expect(page.get_by_role("alert").first).to_contain_text("has 1 gold context")
     page.get_by_label("Contexts").fill("1")
     page.get_by_role("button", name="Save the round").click()
     expect(page.locator("main")).to_contain_text("Newcomers mark 1 gold context")
@@ -134,6 +137,9 @@ def test_the_scheme_is_edited_with_a_preview(site, page):
     expect(preview).to_contain_text("not a valid scheme")
     source.fill(original.replace("When, where or for whom", "In which case").replace('tag = "COND"', "retired = true"))
     expect(preview).to_contain_text("In which case the problem holds.")
+    go(page, "Plan")
+    page.go_back()
+    expect(preview).to_contain_text("In which case the problem holds.")
     page.get_by_role("button", name="Check against earlier work").click()
     expect(preview).to_contain_text("1 annotation would break the new rules")
     page.get_by_label("Save even if").check()
@@ -142,3 +148,23 @@ def test_the_scheme_is_edited_with_a_preview(site, page):
     go(page, "Browse")
     page.get_by_label("Words").fill("nowhere")
     expect(page.locator("#results")).to_contain_text("No context matches")
+
+
+def test_a_page_that_has_gone_stale_says_so_and_signing_in_leads_back(site, page):
+    project = site.project(corpus(PLAIN, PLAIN))
+    page.goto(f"/projects/{project}/plan/new/pilot/")
+    page.get_by_label("Contexts", exact=True).fill("1")
+    page.get_by_role("button", name="Save the round").click()
+    change = page.get_by_role("link", name="Change Pilot")
+    expect(change).to_be_visible()
+    site.installation.shell(f"Round.objects.filter(project__slug={project!r}, kind='pilot').delete()")
+    change.click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("There is nothing here")
+
+    page.goto(f"/projects/{project}/people/")
+    page.context.clear_cookies(name="rubricator_session")
+    page.get_by_role("button", name="Make a link").click()
+    page.get_by_label("Name").fill("lead")
+    page.get_by_label("Password").fill(PASSWORD)
+    page.get_by_role("button", name="Sign in").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("People")

@@ -13,7 +13,7 @@ ACCOUNT = {"name": "Newcomer", "password": "a long phrase"}
 
 
 def test_the_first_visit_makes_the_first_account_once(client, db):
-    load("From the command line", corpus(PARSER), annotator="Imported")
+    load("From the command line", corpus(PARSER), annotator="Newcomer")
     assert client.get("/", follow=True).redirect_chain[-1][0] == reverse("first-account")
     assert b"too common" in client.post(reverse("first-account"), ACCOUNT | {"password": "password"}).content
     page = client.post(reverse("first-account"), ACCOUNT | {"demo": "on"}, follow=True)

@@ -5,8 +5,10 @@ We write IOB2, with the side of an element's anchor in its tag (B-ROOT-RIGHT). W
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from statistics import mode
 from typing import TextIO, cast
 
 from annotator.corpus.errors import InputError
@@ -17,11 +19,13 @@ from annotator.corpus.markup import Markup, MarkupBuilder, Span
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.statements import Side, attach_by_side, relations, roles_lost_to_sides, sides
 from annotator.corpus.text import Text
-from annotator.corpus.wording import quoted
+from annotator.corpus.wording import listed, quoted
 
-_TAG = re.compile(r"O|[BIESLU]-\S+", re.IGNORECASE)
-_TAGGED_LINE = re.compile(r'.+?([\t ,;|]) *"?(?:O|[BIESLU]-[^\s,;|"]+)"?[\s,;]*', re.IGNORECASE)
-_HEADER = re.compile(r"\W*(token|word|form)s?\W.*(tag|label|ner)s?\W*", re.IGNORECASE)
+_TAG = re.compile(r"O|[BIESLU]-[^\s,;]+", re.IGNORECASE)
+_COMMENT = re.compile(r"# ?[\w.-]+ ?=.*")
+_HEADER = re.compile(r"(?=.*\b(token|word|form)s?\b)(?=.*(tag|label|ner)s?\b).*", re.IGNORECASE)
+# CoNLL-2003 has a column of these beside its entities.
+_PHRASE_CHUNKS = {"NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "CONJP", "INTJ", "LST", "UCP"}
 _SAMPLE_LINES = 50
 
 
@@ -33,51 +37,92 @@ class _Token:
     line: int
 
 
-def _separator(lines: list[str]) -> str | None:
-    """What stands before the tag on most of the first lines, if most have one."""
-    sample = [line for line in lines[: 4 * _SAMPLE_LINES] if line.strip(" \t\r,;")][:_SAMPLE_LINES]
-    found = [match[1] for line in sample if len(line) < 1000 and (match := _TAGGED_LINE.fullmatch(line))]
-    return max(found, key=found.count) if 2 * len(found) > len(sample) else None
+@dataclass(frozen=True)
+class _Layout:
+    separator: str
+    width: int
+    tag_columns: list[int]
+
+
+_Row = tuple[int, list[str]]
+
+
+def _layout(lines: list[str]) -> _Layout | None:
+    """The separator under which most of the first lines have the same columns, with tags in some."""
+    first = (line for line in lines[: 8 * _SAMPLE_LINES] if line.strip(" \t\r,;") and not _COMMENT.fullmatch(line))
+    sample = [line[:1000] for line in first][:_SAMPLE_LINES]
+    for separator in "\t;," if sample else ():
+        rows = [_cells(line, separator) for line in sample]
+        width = mode(map(len, rows))
+        tagged = Counter(at for row in rows if len(row) == width for at, cell in enumerate(row) if _TAG.fullmatch(cell))
+        columns = sorted(at for at, count in tagged.items() if 2 * count > len(rows))
+        # A short line of prose may have an O in it, but not at its end.
+        if columns and width > 1 and (len(rows) > 3 or columns[-1] == width - 1):
+            return _Layout(separator, width, columns[1:] if len(columns) == width else columns)
+    return None
 
 
 def recognises(content: str) -> bool:
-    return _separator(content[:100_000].splitlines()) is not None
+    return _layout(content[:100_000].splitlines()) is not None
 
 
-def _contexts(file: InputFile) -> list[list[list[_Token]]]:
-    lines = file.lines()
-    separator = _separator(lines) or "\t"
-    contexts: list[list[list[_Token]]] = []
+def _cells(line: str, separator: str) -> list[str]:
+    """A tab stands for spaces too. Quotes are tokens there, unless a spreadsheet put them round the cells."""
+    if separator != "\t" or line.startswith('""""\t') or (line.startswith('"') and line.rstrip().endswith('"')):
+        cells = next(csv.reader([line], delimiter=separator), [])
+    else:
+        cells = line.split("\t") if "\t" in line.strip() else line.split()
+    return [cell.strip() for cell in cells if cell.strip()]
+
+
+def _rows(file: InputFile, lines: list[str], layout: _Layout) -> list[list[list[_Row]]]:
+    contexts: list[list[list[_Row]]] = []
     blanks, parted = 2, False
     for number, line in enumerate(lines, 1):
-        cells = _cells(line, separator)
+        cells = _cells(line, layout.separator)
+        fits = len(cells) == layout.width and all(_TAG.fullmatch(cells[at]) for at in layout.tag_columns)
         if not cells:
             blanks += 1
-            continue
-        tagged = len(cells) > 1 and _TAG.fullmatch(cells[-1])
-        if cells[0] == "-DOCSTART-":
+        elif cells[0] == "-DOCSTART-":
             blanks, parted = 2, True
-        elif tagged:
+        elif blanks and (_COMMENT.fullmatch(line) or (line.startswith("# ") and not fits)):
+            continue
+        elif fits:
             if blanks > 1:
                 parted |= bool(contexts)
                 contexts.append([])
             if blanks:
                 contexts[-1].append([])
-            contexts[-1][-1].append(_Token(cells[0], cells[-1][0].upper(), cells[-1][2:], number))
+            contexts[-1][-1].append((number, cells))
             blanks = 0
-        elif not ((blanks and line.startswith("# ")) or (not contexts and _HEADER.fullmatch(line))):
-            cause = f"expected a token and a tag such as O or B-LABEL, but found {quoted(line.strip())}"
-            raise InputError(cause, file.name, number)
+        elif contexts or not _HEADER.fullmatch(line):
+            expected = f"a token and a tag such as O or B-LABEL, in {layout.width} columns"
+            raise InputError(f"expected {expected}, but found {quoted(line.strip())}", file.name, number)
     # The end of the last line counts as one blank. With no sign of contexts at all, each sentence is one.
     return contexts if parted or blanks > 3 else [[sentence] for context in contexts for sentence in context]
 
 
-def _cells(line: str, separator: str) -> list[str]:
-    if separator in "\t ":
-        cells = line.split("\t") if "\t" in line.strip() else line.split()
-    else:
-        cells = next(csv.reader([line], delimiter=separator), [])
-    return [cell.strip() for cell in cells if cell.strip()]
+def _contexts(file: InputFile) -> list[list[list[_Token]]]:
+    lines = file.lines()
+    layout = _layout(lines) or _Layout("\t", 2, [1])
+    contexts = _rows(file, lines, layout)
+    sentences = [sentence for context in contexts for sentence in context]
+    names = {at: {cells[at][2:] for rows in sentences for _, cells in rows} - {""} for at in layout.tag_columns}
+    used = [at for at in names if names[at]]
+    used = [at for at in used if not names[at] <= _PHRASE_CHUNKS] or used or layout.tag_columns[-1:]
+    if len(used) > 1:
+        columns = listed(str(at + 1) for at in used)
+        raise InputError(f"columns {columns} each hold tags; keep only the one to import", file.name)
+
+    def counts_tokens(at: int) -> bool:
+        return all(cells[at].isdecimal() for rows in sentences for _, cells in rows)
+
+    others = [at for at in range(layout.width) if at not in layout.tag_columns]
+    word, tag = next((at for at in others if not counts_tokens(at)), others[0]), used[0]
+    return [
+        [[_Token(cells[word], cells[tag][0].upper(), cells[tag][2:], line) for line, cells in rows] for rows in context]
+        for context in contexts
+    ]
 
 
 def survey(file: InputFile, sketch: Sketch) -> None:

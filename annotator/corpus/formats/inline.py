@@ -28,7 +28,8 @@ _CLOSERS = {
 }
 _LIKE_A_CODE = re.compile(r"[A-Z]+\b|\W")
 _ANY_MARK = re.compile(r"\S//(?:S|[RHC][LR])(?![\w./-])|(?:^|\s)\\\\[^\s\\][^\\\n]*\\\\(?:[\s*]|$)", re.MULTILINE)
-_CORPUS_ID = re.compile(r"\s*\S+\s+[A-Za-z]-\d+\s*")
+_CORPUS_ID = re.compile(r"\s*(?:\S+\s+[A-Za-z]-|\S*\d\S*\s+[SA][_ ]?)\d+\s*")
+_ONE_SLASH = re.compile(r"(?:^|\s)/\w[^/]*/(?:S|[RHC][LR])(?=[\s*]|$)")
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,11 @@ class _Mark:
 
 
 def recognises(content: str) -> bool:
-    return bool(_ANY_MARK.search(content)) or any(map(_CORPUS_ID.fullmatch, content.strip().splitlines()[:5]))
+    """Without marks, every context must have an id like the corpus's. A title above them is refused when read."""
+    if _ANY_MARK.search(content):
+        return True
+    has_id = [bool(_CORPUS_ID.fullmatch(block[0][1])) for block in _blocks(content[:100_000].splitlines())]
+    return bool(has_id) and (all(has_id) or (len(has_id) > 2 and all(has_id[1:-1])))
 
 
 def read(file: InputFile, scheme: Scheme) -> Iterator[Record]:
@@ -122,6 +127,8 @@ def _strip_marks(row: str, offset: int, marks: list[_Mark], file: str, number: i
         else:
             plain += delimiter
     plain += row[position:]
+    if slip := _ONE_SLASH.search(plain):
+        raise InputError(f"the mark {quoted(slip[0].strip())} needs two slashes at each end", file, number)
     for start in opened.values():
         raise InputError(f"the mark that starts at {quoted(plain[start:])} is not closed on its line", file, number)
     return plain

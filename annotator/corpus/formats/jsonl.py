@@ -71,6 +71,7 @@ def survey(file: InputFile, sketch: Sketch) -> None:
     sketch.overlap = sketch.gaps = True
     for markup in (line.markup for _, line in _lines(file) if line.markup):
         label_of = {span.id: span.label for span in markup.spans}
+        sketch.fields |= dict.fromkeys(markup.answers)
         for span in markup.spans:
             sketch.label(span.label)
         for link in markup.links:

@@ -84,8 +84,10 @@ def gather(paths: Sequence[Path], format: str, scratch: Path) -> Intake:
         if path.suffix.lower() == ".zip" and path.is_file():
             path = archives.unpack(path, path.name, scratch / str(number))
         files = _walk(path, intake) if path.is_dir() else [InputFile(path, path.name)]
-        is_collection = any(file.path.suffix.lower() == ".ann" for file in files)
+        collections = {file.path.parent for file in files if file.path.suffix.lower() == ".ann"}
         for file in files:
+            if any("\udc80" <= character <= "\udcff" for character in file.name):
+                raise InputError("its name is not UTF-8; rename the file", file.name.encode(errors="replace").decode())
             if file.path.name in (INDEX_NAME, "annotation.conf", "visual.conf"):
                 continue
             if file.path.suffix.lower() == ".ann":
@@ -93,7 +95,7 @@ def gather(paths: Sequence[Path], format: str, scratch: Path) -> Intake:
                     raise InputError(f"brat needs its text, {file.sibling('.txt').name}, beside it", file.name)
                 file = file.sibling(".txt")
             if file.path.resolve() not in found:
-                found[file.path.resolve()] = (file, format or _recognise(file, is_collection))
+                found[file.path.resolve()] = (file, format or _recognise(file, file.path.parent in collections))
     intake.files = list(found.values())
     if not intake.files:
         suffixes = listed(sorted(_SUFFIXES_IN_FOLDERS), "or")
@@ -124,13 +126,15 @@ def _natural_order(path: Path) -> list[str]:
 
 def _recognise(file: InputFile, is_collection: bool) -> str:
     suffix = file.path.suffix.lower()
-    if suffix == ".txt" and (is_collection or file.sibling(".ann").path.is_file()):
+    if suffix == ".txt" and file.sibling(".ann").path.is_file():
         return "brat"
     if suffix not in _NOT_TEXT:
         content = file.read()
         for format, module in (("jsonl", jsonl), ("bio", bio), ("inline", inline)):
             if module.recognises(content):
                 return format
+        if suffix == ".txt" and is_collection:
+            return "brat"
         if suffix not in _NOT_PROSE:
             return _FORMAT_BY_SUFFIX.get(suffix, "text")
     raise InputError(f"this is in none of the formats that can be imported: {listed(IMPORT_FORMATS)}", file.name)

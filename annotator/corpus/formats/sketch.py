@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import cycle
 
 from annotator.corpus.errors import InputError
-from annotator.corpus.scheme import LABEL_KEYS, Attribute, Label, LinkType, Scheme
+from annotator.corpus.scheme import LABEL_KEYS, Attribute, Field, Label, LinkType, Scheme
 from annotator.corpus.scheme_file import checked
 
 _PALETTE = ("#3b82d6", "#dc4a43", "#2f9e5b", "#d9a800", "#9159d6", "#14a3a3", "#e07b24", "#d452a0", "#7a8699")
@@ -15,6 +15,7 @@ class Sketch:
     def __init__(self) -> None:
         # Dicts stand in for sets here, to keep the order in which things were met.
         self.labels: dict[str, None] = {}
+        self.fields: dict[str, None] = {}
         self.colours: dict[str, str] = {}
         self.overlap = self.gaps = False
         self._links: dict[str, LinkType] = {}
@@ -58,5 +59,13 @@ class Sketch:
         )
         links = tuple(self._links.values())
         return checked(
-            Scheme("auto", tuple(labels), overlap=self.overlap, gaps=self.gaps, links=links, attributes=attributes)
+            Scheme(
+                "auto",
+                tuple(labels),
+                overlap=self.overlap,
+                gaps=self.gaps,
+                links=links,
+                attributes=attributes,
+                fields=tuple(map(Field, self.fields)),
+            )
         )

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from annotator.corpus.markup import Markup, MarkupBuilder, Span
 from annotator.corpus.scheme import Scheme
-from annotator.corpus.statements import Side, nearest_anchor, sides
+from annotator.corpus.statements import Anchors, Side, sides
 from annotator.corpus.text import Range, Text
 
 OUTSIDE = 0
-_SIDES: tuple[Side, Side] = ("LEFT", "RIGHT")
+_OPPOSITE: dict[Side, Side] = {"LEFT": "RIGHT", "RIGHT": "LEFT"}
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,9 @@ class TagSet:
     def __init__(self, scheme: Scheme) -> None:
         self.scheme = scheme
         self.kinds: list[tuple[str, Side | None]] = [
-            (label, side) for label in scheme.label for side in (_SIDES if label in scheme.element_roles else (None,))
+            (label, side)
+            for label in scheme.label
+            for side in (_OPPOSITE if label in scheme.element_roles else (None,))
         ]
         self.size = 2 * len(self.kinds) + 1
 
@@ -73,9 +75,11 @@ class TagSet:
                 chosen.append((Span(str(len(chosen)), label, (stretch,), confidence=confidence), side))
 
         free = [span for span, side in chosen if side is None]
+        anchors = Anchors(free, text, self.scheme)
         parts: dict[tuple[str, str], list[Span]] = {}
         for element, side in chosen:
-            if side and (anchor := self._anchor_for(element, side, free, text)):
+            # With no anchor on its side, the tagger more likely mistook the side than the element.
+            if side and (anchor := anchors.nearest(element, side) or anchors.nearest(element, _OPPOSITE[side])):
                 role = self.scheme.element_roles[element.label]
                 slot = parts.setdefault((anchor.id, role.name), [])
                 if role.limit is None or len(slot) < role.limit:
@@ -95,9 +99,3 @@ class TagSet:
         if label.retired or (label.place == "last-sentence" and start < text.sentences[-1][0]):
             return None
         return text.sentences[text.sentence_at(start)] if label.extent == "whole-sentence" else (start, end)
-
-    def _anchor_for(self, element: Span, side: Side, anchors: list[Span], text: Text) -> Span | None:
-        other: Side = "LEFT" if side == "RIGHT" else "RIGHT"
-        return nearest_anchor(element, side, anchors, text, self.scheme) or nearest_anchor(
-            element, other, anchors, text, self.scheme
-        )

@@ -95,7 +95,7 @@ export function drawFooter(container, editor) {
     saveStatus(editor),
     commandButton(editor, "unsure", "Unsure", { ...plain, ...pressed(state.work.unsure) }),
     commandButton(editor, "ask", "Ask", plain),
-    commandButton(editor, "skip", "Skip", { ...plain, disabled: item.state === "submitted" }),
+    commandButton(editor, "skip", "Skip", { ...plain, disabled: item.state === "submitted" || item.training }),
     setup.gold && ["back", () => h("a", { href: setup.gold.back }, "Back")],
     commandButton(editor, "submit", setup.gold ? "Save as gold" : "Submit", { selector: ".primary" }),
   ]);

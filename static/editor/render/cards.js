@@ -2,13 +2,13 @@
 
 import { anchorsFor } from "../grouping.js";
 import { afterMarking } from "../guide.js";
-import { moveTo, removeLink, toggleLink, toggleNumbered } from "../linking.js";
+import { moveTo, removeLink, startLinking, toggleLink, toggleNumbered } from "../linking.js";
 import { answer, mark, remove } from "../marking.js";
 import { focusOn, focused } from "../selection.js";
 import { tell } from "../state.js";
 import { accept, reject, suggestedStatement } from "../suggestions.js";
 import { togglesOf, viewOf } from "../view.js";
-import { counted, percent, quoted } from "../wording.js";
+import { attributesInWords, counted, percent, quoted } from "../wording.js";
 import { built, button, commandButton, h, keyCap, patch } from "./dom.js";
 import { tagOf } from "./marks.js";
 
@@ -21,6 +21,7 @@ function lineOf(span, state, name = state.scheme.label.get(span.label).tag) {
     label,
     name,
     words,
+    details: attributesInWords(span),
     hue: state.scheme.label.get(label).colour,
     focus: id === state.focus,
     suggested,
@@ -28,7 +29,7 @@ function lineOf(span, state, name = state.scheme.label.get(span.label).tag) {
   };
 }
 
-function line(editor, { id, label, name, words, hue, focus, suggested, confidence }) {
+function line(editor, { id, label, name, words, details, hue, focus, suggested, confidence }) {
   const properties = {
     hue,
     classes: { focus, suggested },
@@ -41,6 +42,7 @@ function line(editor, { id, label, name, words, hue, focus, suggested, confidenc
     suggested && h("span.unseen", {}, "Suggested"),
     h("span.name", {}, name),
     h("span.words", { dir: "auto" }, words),
+    details && h("span.confidence.clipped", {}, details),
     suggested && h("span.confidence", {}, percent(confidence)),
   );
 }
@@ -76,6 +78,11 @@ function statementCard(editor, statement, view) {
       .reverse()
       .map(([label]) => scheme.label.get(label))
       .map(({ name, tag, colour }) => ({ name, tag, colour })),
+    // Roles that no label takes by itself are filled by picking a span.
+    open: scheme.roles
+      .filter((role) => role.sources.includes(anchor.label) && !slots.some(([, slot]) => slot === role))
+      .filter((role) => !parts.some((part) => part.link.type === role.name))
+      .map((role) => role.name),
     toggles: togglesOf(statement, view, scheme).map(({ type, target, link, number: key }) => ({
       key,
       type: type.name,
@@ -122,7 +129,7 @@ function statementCard(editor, statement, view) {
             : tool("Remove", "✕", (now) => remove(now, members(now))),
         ),
         card.parts.map((part) => line(editor, part)),
-        card.empty.length + card.toggles.length > 0 &&
+        card.empty.length + card.open.length + card.toggles.length > 0 &&
           h(
             "div.row.slots",
             {},
@@ -136,6 +143,16 @@ function statementCard(editor, statement, view) {
                   onclick: act((now) => fillSlot(now, anchor.id, name)),
                 },
                 tag,
+              ),
+            ),
+            card.open.map((name) =>
+              button(
+                ".slot",
+                {
+                  title: `Pick its ${name}`,
+                  onclick: act((now) => startLinking(focusOn(now, anchor.id), scheme.link.get(name))),
+                },
+                name,
               ),
             ),
             h("span.grow"),

@@ -3,7 +3,7 @@
 import { pickable } from "../linking.js";
 import { endOf, startOf } from "../markup.js";
 import { viewOf } from "../view.js";
-import { percent } from "../wording.js";
+import { attributesInWords, percent, shortened } from "../wording.js";
 import { h, patch } from "./dom.js";
 
 const LANE_PIXELS = 3;
@@ -68,7 +68,9 @@ export function drawMarks(sheet, state) {
         () => h("div.mark", { hue, classes, style, "data-label": span.label }),
       ]);
     }
-    const sign = { error: " ✕", hint: " !" }[severity.get(span.id)] ?? (span.note ? " ✎" : "");
+    const sign =
+      { error: " ✕", hint: " !" }[severity.get(span.id)] ??
+      `${span.attributes ? ` · ${shortened(attributesInWords(span), 18)}` : ""}${span.note ? " ✎" : ""}`;
     const words =
       letters.get(span.id)?.toUpperCase() ??
       tagOf(span, view, scheme) + (span.suggested ? ` · ${percent(span.confidence)}` : sign);

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from annotator.corpus.errors import InputError
@@ -55,6 +57,11 @@ def test_overlap_and_gaps_are_reported():
         CLEAN.replace("\t", ";"),
         CLEAN.replace(",\t", '","\t').replace("\t", ","),
         "token\ttag\n" + CLEAN,
+        "# sent_id = s-1\n" + CLEAN,
+        re.sub(r"(.+)\t(.+)", r"\2\t\1", CLEAN),
+        re.sub(r"(.+)\t(.+)", r"7\t\1\t\2\tO", CLEAN),
+        re.sub(r"(.+)\t(.+)", r"\1 NN B-NP \2", CLEAN),
+        re.sub(r"(.+)\t(.+)", r'"\1"\t"\2"', CLEAN),
         CLEAN.replace("B-SIGNAL", "b-signal").replace("\tO", "\to"),
         CLEAN.replace("B-SIGNAL", "I-SIGNAL"),
         CLEAN.replace("I-SIGNAL", "E-SIGNAL").replace("B-ROOT", "S-ROOT"),
@@ -71,6 +78,13 @@ def test_a_file_as_people_have_it_reads_the_same(retyped):
 def test_a_bad_line_is_named(line, cause):
     with pytest.raises(InputError, match=f"x.bio, line 3: .*{cause}"):
         read({"x.bio": CLEAN.replace("fails\tB-SIGNAL", line)})
+
+
+def test_columns_that_could_be_read_in_two_ways_are_refused():
+    with pytest.raises(InputError, match="columns 2 and 3 each hold tags"):
+        read({"x.bio": "It\tB-ROOT\tO\nfails\tO\tB-SIGNAL\n"})
+    with pytest.raises(InputError, match=r"line 3: .*in 2 columns"):
+        read({"x.bio": "It O\nis O\ntoo slow B-SIGNAL\n"})
 
 
 def test_the_export_of_dev_has_every_token_and_tag_of_the_published_file(data):

@@ -64,6 +64,7 @@ def test_a_file_as_people_save_it_reads_the_same(retype):
         ("The parser//RR fails .", "never opened"),
         ("It //fails//S** and \\\\this\\\\ .", r"solution \*\*, which isn't marked"),
         ("//It//RR* //fails//S .", "asterisks belong on the signal"),
+        ("/It/RR //fails//S .", "needs two slashes"),
         ("We give \\\\this .", "not closed"),
     ],
 )
@@ -77,6 +78,11 @@ def test_a_title_or_a_missing_id_is_named():
         read({"x.txt": f"My corpus\n\na S-1\n{PARSER}"})
     with pytest.raises(InputError, match=r"line 1: .*must start with a line that holds its id"):
         read({"x.txt": PARSER})
+
+
+def test_prose_with_a_heading_like_an_id_is_plain_text_and_a_mistyped_id_is_an_id():
+    assert len(read({"x.txt": "Appendix A-1\n\nThe pump leaks.\n\nResults\n\nIt works."})) == 4
+    assert [record.id for record in read({"x.txt": f"P1 S-1\n{PARSER}\nP1 S2\n{PARSER}"})] == ["P1 S-1", "P1 S2"]
 
 
 def test_untokenised_text_keeps_its_tokens_and_the_spacing_is_reported():

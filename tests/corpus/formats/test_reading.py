@@ -139,4 +139,6 @@ def test_markup_moves_to_a_copy_that_is_spelled_or_spaced_otherwise():
         moved = Record("", "", ours, Alignment(theirs.text, ours).move(theirs.markup))
         assert [words.lower()[:8] for _, words in words_of(moved)] == ["old pars", "fails"]
     with pytest.raises(Unalignable):
+        Alignment(inline("The pump leaks .").text, inline("The pump works .").text)
+    with pytest.raises(Unalignable):
         Alignment(theirs.text, inline("An entirely different sentence stands here in the place of that one .").text)
