@@ -69,6 +69,10 @@ def time_submissions(page: Page) -> dict[str, Any]:
 def time_long_text(page: Page, annotation: str) -> dict[str, Any]:
     page.add_init_script(_UNTIL_MARKS_SHOW)
     page.goto(f"/projects/long/annotate/{annotation}/")
+    first_visit = page.evaluate("window.opened")
+    page.goto("/projects/long/my-work/")
+    page.get_by_role("link", name="long S-1").click()
+    page.wait_for_url("**/annotate/*/")
     opened, editor, times = page.evaluate("window.opened"), Editor(page, "long").follow(), []
     # A new statement near the top renumbers all the others, which is the most that an edit can change.
     for start, _ in editor.text.sentences[:10]:
@@ -77,7 +81,12 @@ def time_long_text(page: Page, annotation: str) -> dict[str, Any]:
         editor.press("s")
         times.append(page.evaluate("window.timing"))
         page.wait_for_timeout(500)
-    return {"words": len(editor.text.tokens), "open_ms": round(opened), "edit": spread(times)}
+    return {
+        "words": len(editor.text.tokens),
+        "open_ms_empty_cache": round(first_visit),
+        "open_ms": round(opened),
+        "edit": spread(times),
+    }
 
 
 def main() -> None:

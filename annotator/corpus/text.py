@@ -4,8 +4,10 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from operator import itemgetter
 
 Range = tuple[int, int]
+_START, _END = itemgetter(0), itemgetter(1)
 
 
 @dataclass(frozen=True)
@@ -35,18 +37,12 @@ class Text:
         return [self.content[start:end] for start, end in self.tokens]
 
     @cached_property
-    def _token_edges(self) -> tuple[Sequence[int], Sequence[int]]:
-        starts, ends = zip(*self.tokens, strict=True) if self.tokens else ((), ())
-        return starts, ends
-
-    @cached_property
     def _sentence_starts(self) -> list[int]:
         return [start for start, _ in self.sentences]
 
     def tokens_in(self, start: int, end: int) -> range:
         """The indices of the tokens that the stretch touches."""
-        starts, ends = self._token_edges
-        return range(bisect_right(ends, start), bisect_left(starts, end))
+        return range(bisect_right(self.tokens, start, key=_END), bisect_left(self.tokens, end, key=_START))
 
     def sentence_at(self, offset: int) -> int:
         return max(bisect_right(self._sentence_starts, offset) - 1, 0)

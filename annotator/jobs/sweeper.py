@@ -8,7 +8,7 @@ from django.db.models import F, Q
 from django.utils import timezone
 
 from annotator.apps import plugs
-from annotator.jobs.queue import app, send
+from annotator.jobs.broker import app, send
 from annotator.jobs.runner import HEARTBEAT_SECONDS
 from annotator.models import Job
 
@@ -28,10 +28,16 @@ def sweep() -> None:
         else:
             message = f"Its worker stopped {MAX_ATTEMPTS} times. The machine may be short of memory."
             still_silent.update(state=Job.State.FAILED, message=message, finished=now)
-    for job in Job.objects.filter(Q(sent=None) | Q(sent__lt=now - _UNCLAIMED), state=Job.State.QUEUED):
-        send(job)
     for watcher in (watcher for plug in plugs() for watcher in plug.watchers):
         resolve_name(watcher)()
+    send_waiting()
+
+
+def send_waiting() -> None:
+    """New jobs, and those whose message seems lost. One that is sent twice is claimed once."""
+    overdue = timezone.now() - _UNCLAIMED
+    for job in Job.objects.filter(Q(sent=None) | Q(sent__lt=overdue), state=Job.State.QUEUED).order_by("pk"):
+        send(job)
 
 
 def requeue_all() -> None:

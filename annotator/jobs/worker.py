@@ -3,17 +3,18 @@
 import logging
 import threading
 import time
+from itertools import count
 from typing import Any
 
 from celery.signals import worker_ready
 from django.db import close_old_connections, connection
 
 from annotator.jobs import runner, sweeper
-from annotator.jobs.queue import RUN_JOB, app
+from annotator.jobs.broker import RUN_JOB, app
 
 logger = logging.getLogger(__name__)
 
-_SWEEP_SECONDS = 2
+_TICK_SECONDS, _TICKS_PER_SWEEP = 0.2, 10
 
 
 @app.task(name=RUN_JOB)
@@ -30,10 +31,10 @@ def start_sweeping(**_: Any) -> None:
 
 
 def _sweep_for_ever() -> None:
-    while True:
+    for tick in count():
         try:
-            sweeper.sweep()
+            (sweeper.send_waiting if tick % _TICKS_PER_SWEEP else sweeper.sweep)()
         except Exception:
             logger.exception("The sweeper failed, and will try again")
             connection.close()
-        time.sleep(_SWEEP_SECONDS)
+        time.sleep(_TICK_SECONDS)

@@ -781,6 +781,10 @@ class Migration(migrations.Migration):
             model_name="annotation",
             index=models.Index(fields=["project", "user", "state"], name="annotation_by_person"),
         ),
+        migrations.AddIndex(
+            model_name="annotation",
+            index=models.Index(fields=["project", "context"], name="annotation_by_context"),
+        ),
         migrations.AddConstraint(
             model_name="annotation",
             constraint=models.UniqueConstraint(fields=("context", "user"), name="one_annotation"),

@@ -83,7 +83,11 @@ class Annotation(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["context", "user"], name="one_annotation")]
-        indexes = [models.Index(fields=["project", "user", "state"], name="annotation_by_person")]
+        indexes = [
+            models.Index(fields=["project", "user", "state"], name="annotation_by_person"),
+            # Without it SQLite reads the whole project for each batch of contexts.
+            models.Index(fields=["project", "context"], name="annotation_by_context"),
+        ]
 
     @property
     def markup(self) -> Markup:

@@ -43,16 +43,13 @@ class Scope:
         return sorted(involved.values_list("user__username", flat=True).distinct())
 
     def shared(self, names: list[str]) -> Iterator[Shared]:
+        contexts = Context.objects.only("content", "sentences", "tokens")
         ids = sorted(row["context"] for row in self.context_ids())
-        for at in range(0, len(ids), 500):
-            contexts = Context.objects.filter(pk__in=ids[at : at + 500]).only("content", "sentences", "tokens")
-            for context, submissions in with_submissions(contexts, self.annotations()):
-                # Work that came in since `names` was read waits for the next report.
-                markups = {submission.name: submission.markup for submission in submissions if submission.name in names}
-                if len(markups) > 1:
-                    yield Shared(
-                        context.pk, context.text, markups, max(submission.created for submission in submissions)
-                    )
+        for context, submissions in with_submissions(contexts, self.annotations(), ids):
+            # Work that came in since `names` was read waits for the next report.
+            markups = {one.name: one.markup for one in submissions if one.name in names}
+            if len(markups) > 1:
+                yield Shared(context.pk, context.text, markups, max(one.created for one in submissions))
 
     def left_out(self) -> list[str]:
         alone = self.annotations().exclude(context__in=self.context_ids()).count()

@@ -1,7 +1,7 @@
 """Submitted work and gold, as corpus values."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple, cast
@@ -16,7 +16,7 @@ from annotator.corpus.wording import listed, quoted
 from annotator.models import Annotation, Context, Project
 
 GOLD, MODEL = "gold", "model"
-_CHUNK = 500
+_CHUNK = 200
 
 
 class Submission(NamedTuple):
@@ -33,12 +33,12 @@ def submitted(project: Project) -> QuerySet[Annotation]:
 
 
 def with_submissions(
-    contexts: QuerySet[Context], annotations: QuerySet[Annotation]
+    contexts: QuerySet[Context], annotations: QuerySet[Annotation], ids: Sequence[int] | None = None
 ) -> Iterator[tuple[Context, list[Submission]]]:
-    """In import order, a few hundred in memory at a time."""
-    last = 0
-    while chunk := list(contexts.filter(pk__gt=last).order_by("pk")[:_CHUNK]):
-        last = chunk[-1].pk
+    """In import order, a few hundred in memory at a time. Give their `ids` if you have them."""
+    ids = list(contexts.order_by("pk").values_list("pk", flat=True)) if ids is None else ids
+    for at in range(0, len(ids), _CHUNK):
+        chunk = list(contexts.filter(pk__in=ids[at : at + _CHUNK]).order_by("pk"))
         rows = annotations.filter(context__in=[context.pk for context in chunk]).values_list(
             "context", "user__username", "revision", "revision__markup", "revision__created", "revision__assisted"
         )

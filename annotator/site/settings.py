@@ -1,6 +1,7 @@
 """All settings. What an installation may change comes from the environment; docs/running.md lists it."""
 
 import gc
+import hashlib
 import os
 from pathlib import Path
 from typing import Any
@@ -116,11 +117,12 @@ LOGIN_REDIRECT_URL = "projects"
 SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = "rubricator_session", "rubricator_csrf"
 CSRF_FAILURE_VIEW = "annotator.views.errors.stale_form"
 
-STATIC_URL = "/static/"
 STATICFILES_DIRS = [_ASSETS / "static"]
+# Module imports are relative and carry no hash, so the hash goes in the prefix, and browsers can keep every file.
+_STATIC_FILES = sorted(path for path in STATICFILES_DIRS[0].rglob("*") if path.is_file())
+STATIC_URL = f"/static/{hashlib.sha256(b''.join(map(Path.read_bytes, _STATIC_FILES))).hexdigest()[:10]}/"
 WHITENOISE_USE_FINDERS = True
-# Module imports carry no hash, so a browser must ask whether its copy is still good.
-WHITENOISE_MAX_AGE = 0
+WHITENOISE_MAX_AGE = 0 if DEBUG else 365 * 86400
 MEDIA_ROOT = HOME / "files"
 MAX_UPLOAD_BYTES = 500 * 2**20
 DATA_UPLOAD_MAX_MEMORY_SIZE = 20 * 2**20

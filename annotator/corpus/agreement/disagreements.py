@@ -1,9 +1,10 @@
 """Sorts the differences between two versions into kinds, and words each so that like ones can be counted."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from annotator.corpus.agreement.versions import Version
+from annotator.corpus.agreement.versions import Side
 from annotator.corpus.markup import SpanKey
 from annotator.corpus.matching import match_overlapping
 from annotator.corpus.scheme import Scheme
@@ -35,43 +36,33 @@ class Disagreement(NamedTuple):
     place: Range
 
 
-def disagreements(
-    text: Text, ours: Version, theirs: Version, pairs: dict[SpanKey, SpanKey], scheme: Scheme
-) -> Iterator[Disagreement]:
+def disagreements(text: Text, ours: Side, theirs: Side, scheme: Scheme) -> Iterator[Disagreement]:
     """A part that only one has because only they have its statement is no disagreement of its own."""
-    back = {other: one for one, other in pairs.items()}
-    for one, other in pairs.items():
-        if one != other:
-            yield from _boundaries(text, one, other)
-        our_anchor, their_anchor = ours.anchor_of.get(one), theirs.anchor_of.get(other)
-        if our_anchor in pairs and their_anchor in back and back[their_anchor] != our_anchor:
-            yield Disagreement("grouping", f"{one[0]}: put in different statements", min(_extent(one), _extent(other)))
+    for one, other in ours.near.items():
+        yield from _boundaries(text, one, other)
 
-    only_ours, only_theirs = (
-        [key for key in ours.spans if key not in pairs],
-        [key for key in theirs.spans if key not in back],
-    )
-    relabelled = match_overlapping(only_ours, only_theirs, same_label=False) if only_ours and only_theirs else {}
+    for element, anchor in ours.version.memberships - theirs.version.memberships:
+        twin = ours.counterpart(element)
+        if twin and (their_anchor := theirs.version.anchor_of.get(twin)) and their_anchor not in theirs.lone:
+            place = min(_extent(element), _extent(twin))
+            if ours.counterpart(anchor) not in (None, their_anchor):
+                yield Disagreement("grouping", f"{element[0]}: put in different statements", place)
+
+    relabelled = match_overlapping(ours.lone, theirs.lone, same_label=False) if ours.lone and theirs.lone else {}
     for one, other in relabelled.items():
         first, second = sorted((one[0], other[0]))
         yield Disagreement(
             "label", f"One marks {first} where another marks {second}", min(_extent(one), _extent(other))
         )
 
-    for version, lone, moved, counterpart in ((ours, only_ours, pairs, theirs), (theirs, only_theirs, back, ours)):
-        for key in lone:
-            anchor = version.anchor_of.get(key)
-            if key not in relabelled and key not in relabelled.values() and (anchor is None or anchor in moved):
+    for side, counterpart in ((ours, theirs.version), (theirs, ours.version)):
+        for key in side.lone.difference(relabelled, relabelled.values()):
+            if side.version.anchor_of.get(key) not in side.lone:
                 yield Disagreement("missing", _missing(text, key), _extent(key))
-        for name, source, target in version.links - counterpart.links:
-            both_have_the_ends = source in moved and target in moved
-            if (
-                both_have_the_ends
-                and link_key(scheme.link[name], moved[source], moved[target]) not in counterpart.links
-            ):
-                yield Disagreement(
-                    "link", _link(text, name, source, target), min(_extent(source), _extent(moved[source]))
-                )
+        for name, source, target in side.version.links - counterpart.links:
+            start, end = side.counterpart(source), side.counterpart(target)
+            if start and end and link_key(scheme.link[name], start, end) not in counterpart.links:
+                yield Disagreement("link", _link(text, name, source, target), min(_extent(source), _extent(start)))
 
 
 def _extent(key: SpanKey) -> Range:
@@ -79,9 +70,11 @@ def _extent(key: SpanKey) -> Range:
 
 
 def _words(text: Text, start: int, end: int) -> list[str]:
-    return [text.content[slice(*text.tokens[token])].lower() for token in text.tokens_in(start, end)]
+    """The first two at most, which is all that the wording looks at."""
+    return [text.content[slice(*text.tokens[token])].lower() for token in text.tokens_in(start, end)[:2]]
 
 
+@lru_cache(maxsize=10_000)
 def _word_class(word: str) -> str:
     return _WORD_CLASSES.get(word, "" if any(character.isalnum() for character in word) else "punctuation mark")
 

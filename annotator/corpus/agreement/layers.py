@@ -1,5 +1,6 @@
 """A layer turns the versions of a context into items, and the category that each person gave each item."""
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
@@ -13,7 +14,7 @@ from annotator.corpus.wording import listed
 # The labels or link types on an item, each with its side or "". Empty where the item was left unmarked.
 Category = frozenset[tuple[str, str]]
 # How many items got each combination of categories, with a category's number for each person in turn.
-Ratings = Counter[tuple[int, ...]]
+Ratings = dict[tuple[int, ...], int]
 
 # A fragment of a span, with its label and side.
 _Stretch = tuple[Range, str, str]
@@ -60,25 +61,29 @@ class Rater:
             for key in version.spans
             if key[0] in self.layer.labels
             for fragment in key[1]
+            if fragment[0] < fragment[1]
         }
 
     def _rate_tokens(self, text: Text, people: list[set[_Stretch]]) -> Ratings:
-        """Most marks are everyone's, so those are painted once, and each person's others on a copy."""
+        """Goes from one edge of a span to the next, since the tokens between them are all rated alike."""
         first = text.sentence_tokens(-1).start if self.layer.place == "last-sentence" else 0
         common = set.intersection(*people)
-        base = self._painted([UNMARKED] * len(text.tokens), common, text)
-        return Counter(zip(*(self._painted(base, own - common, text)[first:] for own in people), strict=True))
+        held = {stretch: text.tokens_in(*stretch[0]) for stretch in sorted(set.union(*people))}
+        inner = {edge for tokens in held.values() for edge in (tokens.start, tokens.stop) if edge > first}
+        edges = sorted({first, len(text.tokens), *inner})
 
-    def _painted(self, row: list[int], stretches: set[_Stretch], text: Text) -> list[int]:
-        row = row.copy()
-        for (start, end), label, side in sorted(stretches):
-            held = text.tokens_in(start, end)
-            before = row[held.start : held.stop]
-            if any(before):
-                row[held.start : held.stop] = [self._with(number, label, side) for number in before]
-            elif before and start < end:
-                row[held.start : held.stop] = [self._with(UNMARKED, label, side)] * len(before)
-        return row
+        def painted(row: list[int], stretches: set[_Stretch]) -> list[int]:
+            for stretch in sorted(stretches):
+                tokens = held[stretch]
+                for run in range(bisect_left(edges, tokens.start), bisect_left(edges, tokens.stop)):
+                    row[run] = self._with(row[run], stretch[1], stretch[2])
+            return row
+
+        base = painted([UNMARKED] * (len(edges) - 1), common)
+        ratings: Ratings = {}
+        for run, categories in enumerate(zip(*[painted(base[:], own - common) for own in people], strict=True)):
+            ratings[categories] = ratings.get(categories, 0) + edges[run + 1] - edges[run]
+        return ratings
 
     def _pairs(self, keys: set[SpanKey], text: Text) -> set[object]:
         spans = [Span("-", *key) for key in keys]

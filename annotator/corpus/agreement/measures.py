@@ -45,6 +45,9 @@ class Bootstrap:
     ) -> Estimate:
         """`ratio` gets the `shape` sums of `values` by row, with a column for each sample. NaN means undefined."""
         used = np.bincount(contexts, minlength=self.contexts) > 0
+        involved = int(used.sum())
+        # Picking out the weights of a few contexts saves work, and picking out most of them doesn't.
+        used |= 3 * involved > self.contexts
         width = int(used.sum())
         columns = (np.cumsum(used) - 1)[contexts]
         sums = np.bincount(rows * width + columns, values, shape * width).reshape(shape, width)
@@ -55,7 +58,7 @@ class Bootstrap:
             weights = self.weights if used.all() else self.weights[used]
             resampled = ratio((sums.astype(np.float32) @ weights).astype(np.float64))
         defined = resampled[np.isfinite(resampled)]
-        if width < 2 or 2 * len(defined) < len(resampled):
+        if involved < 2 or 2 * len(defined) < len(resampled):
             return Estimate(value, None)
         low, high = np.percentile(defined, [2.5, 97.5])
         return Estimate(value, (float(low), float(high)))

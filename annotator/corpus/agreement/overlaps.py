@@ -1,6 +1,5 @@
 """F1 between two people on spans, statements and links. It needs no count of the things that neither marked."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,8 +8,7 @@ import numpy as np
 from annotator.corpus.agreement.evidence import Evidence
 from annotator.corpus.agreement.layer_figures import NOTHING_SHARED
 from annotator.corpus.agreement.measures import Bootstrap
-from annotator.corpus.agreement.versions import Version
-from annotator.corpus.markup import SpanKey
+from annotator.corpus.agreement.versions import Side
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.scores import link_key
 
@@ -30,31 +28,30 @@ class Overlaps:
         self.scheme = scheme
         # Rows of context, person, person, matches, and the number that both marked between them.
         self._rows: list[int] = []
-        self._label_rows: defaultdict[str, list[int]] = defaultdict(list)
+        # For each row, the labels of the one's spans, of the other's, and of the one's that have no exact match.
+        self._labels: list[list[str]] = []
 
-    def add(self, place: tuple[int, int, int], ours: Version, theirs: Version, pairs: dict[SpanKey, SpanKey]) -> None:
-        """`place` is the context and the two people; `pairs` is the matching of their spans."""
-        spans, links = len(ours.spans) + len(theirs.spans), len(ours.links) + len(theirs.links)
-        exact = {key for key, other in pairs.items() if key == other}
-        statements = sum(theirs.parts.get(anchor) == parts for anchor, parts in ours.parts.items())
-        same_links = len(ours.links & theirs.links)
-        given = sum(source in exact and target in exact for side in (ours, theirs) for _, source, target in side.links)
-        moved = [
-            link_key(self.scheme.link[name], pairs[source], pairs[target])
-            for name, source, target in ours.links
-            if source in pairs and target in pairs
-        ]
-        near_links, reached = len(theirs.links.intersection(moved)), set(pairs.values())
-        given_near = len(moved) + sum(source in reached and target in reached for _, source, target in theirs.links)
+    def add(self, place: tuple[int, int, int], ours: Side, theirs: Side) -> None:
+        """`place` is the context and the two people."""
+        one, other = ours.version, theirs.version
+        spans, links = len(one.spans) + len(other.spans), len(one.links) + len(other.links)
+        overlapping = len(one.spans) - len(ours.lone)
+        same_links = len(one.links & other.links)
+        # Links that both have, or whose ends both have, count once for each of the two.
+        near_links = given = given_near = 2 * same_links
+        for side, counterpart in ((ours, other), (theirs, one)):
+            for name, source, target in side.version.links - counterpart.links:
+                if (moved_source := side.counterpart(source)) and (moved_target := side.counterpart(target)):
+                    given_near += 1
+                    given += source not in side.near and target not in side.near
+                    near_links += link_key(self.scheme.link[name], moved_source, moved_target) in counterpart.links
         self._rows += (
             *place,
-            *(len(exact), spans, len(pairs), spans, statements, len(ours.parts) + len(theirs.parts)),
-            *(same_links, links, near_links, links, same_links, given, near_links, given_near),
+            *(overlapping - len(ours.near), spans, overlapping, spans),
+            *(len(one.statements & other.statements), len(one.statements) + len(other.statements)),
+            *(same_links, links, near_links // 2, links, same_links, given, near_links // 2, given_near),
         )
-        marked = [key[0] for key in ours.spans] + [key[0] for key in theirs.spans]
-        matched = [key[0] for key in exact]
-        for label in set(marked):
-            self._label_rows[label] += (*place, matched.count(label), marked.count(label))
+        self._labels += (one.labels, other.labels, [key[0] for keys in (ours.lone, ours.near) for key in keys])
 
     def as_json(self, names: Sequence[str], bootstrap: Bootstrap, evidence: Evidence) -> dict[str, Any]:
         table = np.array(self._rows, np.int64).reshape(-1, 3 + 2 * len(_MEASURES))
@@ -62,16 +59,14 @@ class Overlaps:
             name: _mean_f1(title, table[:, [0, 1, 2, 3 + 2 * at, 4 + 2 * at]], names, bootstrap, evidence)
             for at, (name, title) in enumerate(_MEASURES.items())
         }
-        labels = {
-            label: _mean_f1(
-                f"{label} spans, exact",
-                np.array(self._label_rows[label], np.int64).reshape(-1, 5),
-                names,
-                bootstrap,
-                evidence,
-            )
-            for label in self.scheme.label
-        }
+        number_of = {label: number for number, label in enumerate(self.scheme.label)}
+        numbers = np.array([number_of[label] for labels in self._labels for label in labels], np.int64)
+        lists = np.repeat(np.arange(len(self._labels)), [len(labels) for labels in self._labels])
+        labels = {}
+        for label, number in number_of.items():
+            own, others, unmatched = np.bincount(lists[numbers == number], minlength=len(self._labels)).reshape(-1, 3).T
+            counts = np.column_stack([table[:, :3], own - unmatched, own + others])
+            labels[label] = _mean_f1(f"{label} spans, exact", counts, names, bootstrap, evidence)
         exact, overlap, statements = found.pop("exact"), found.pop("overlap"), found.pop("statements")
         return {
             "spans": {

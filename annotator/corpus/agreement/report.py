@@ -13,8 +13,7 @@ from annotator.corpus.agreement.layer_figures import LayerFigures
 from annotator.corpus.agreement.layers import Rater
 from annotator.corpus.agreement.measures import RESAMPLES, Bootstrap, Tabulation
 from annotator.corpus.agreement.overlaps import Overlaps
-from annotator.corpus.agreement.versions import Shared, Version
-from annotator.corpus.matching import match
+from annotator.corpus.agreement.versions import Shared, Version, compare
 from annotator.corpus.scheme import Scheme
 
 _PATTERNS_KEPT = 30
@@ -44,9 +43,9 @@ def report(contexts: Iterable[Shared], names: Sequence[str], scheme: Scheme, res
         # Where one person differs from two others, that is one disagreement.
         found: set[Disagreement] = set()
         for (a, ours), (b, theirs) in combinations(zip(people, versions, strict=True), 2):
-            pairs = match(ours.spans, theirs.spans)
-            overlaps.add((position, a, b), ours, theirs, pairs)
-            found.update(disagreements(shared.text, ours, theirs, pairs, scheme))
+            sides = compare(ours, theirs)
+            overlaps.add((position, a, b), *sides)
+            found.update(disagreements(shared.text, *sides, scheme))
         for kind, pattern, _ in found:
             patterns[kind, pattern].append(position)
 

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from annotator.corpus.markup import Markup, SpanKey
+from annotator.corpus.matching import match_overlapping
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.scores import LinkKey, link_key
 from annotator.corpus.text import Text
@@ -20,23 +22,46 @@ class Shared:
 
 
 class Version:
-    """Markup without its ids. A mark that is there twice counts once."""
+    """Markup as sets, without its ids. A mark that is there twice counts once."""
 
-    __slots__ = ("anchor_of", "links", "parts", "spans")
+    __slots__ = ("anchor_of", "labels", "links", "memberships", "spans", "statements")
 
     def __init__(self, markup: Markup, scheme: Scheme) -> None:
         keys = {span.id: (span.label, span.fragments) for span in markup.spans}
-        self.spans: dict[SpanKey, None] = dict.fromkeys(keys.values())
+        self.spans: set[SpanKey] = set(keys.values())
+        self.labels = [key[0] for key in self.spans]
         self.links: set[LinkKey] = set()
-        self.parts: dict[SpanKey, set[tuple[str, SpanKey]]] = {
-            key: set() for key in self.spans if key[0] in scheme.anchors
-        }
         self.anchor_of: dict[SpanKey, SpanKey] = {}
+        roles, anchors, elements = scheme.roles, scheme.anchors, scheme.element_roles
+        parts: dict[str, list[tuple[str, SpanKey]]] = {id: [] for id, key in keys.items() if key[0] in anchors}
         for link in markup.links:
-            source, target = keys[link.source], keys[link.target]
-            if link.type not in scheme.roles:
-                self.links.add(link_key(scheme.link[link.type], source, target))
-            elif source in self.parts:
-                self.parts[source].add((link.type, target))
-                if target[0] in scheme.element_roles:
-                    self.anchor_of[target] = source
+            target = keys[link.target]
+            if link.type not in roles:
+                self.links.add(link_key(scheme.link[link.type], keys[link.source], target))
+            elif link.source in parts:
+                parts[link.source].append((link.type, target))
+                if target[0] in elements:
+                    self.anchor_of[target] = keys[link.source]
+        self.memberships = set(self.anchor_of.items())
+        self.statements = {(keys[id], frozenset(its_parts)) for id, its_parts in parts.items()}
+
+
+class Side(NamedTuple):
+    """One person's part in a comparison of two."""
+
+    version: Version
+    # Their spans that the other has with other boundaries, each with the other's span.
+    near: dict[SpanKey, SpanKey]
+    # Their spans that have no counterpart.
+    lone: set[SpanKey]
+
+    def counterpart(self, key: SpanKey) -> SpanKey | None:
+        return None if key in self.lone else self.near.get(key, key)
+
+
+def compare(ours: Version, theirs: Version) -> tuple[Side, Side]:
+    """People mostly agree, so everything after this looks only at the few spans that aren't exactly the same."""
+    only_ours, only_theirs = ours.spans - theirs.spans, theirs.spans - ours.spans
+    near = match_overlapping(only_ours, only_theirs, same_label=True) if only_ours and only_theirs else {}
+    back = {other: one for one, other in near.items()}
+    return Side(ours, near, only_ours.difference(near)), Side(theirs, back, only_theirs.difference(back))

@@ -1,0 +1,46 @@
+"""The Celery app. Only workers load it."""
+
+import logging
+import time
+
+from celery import Celery
+from django.conf import settings
+from django.utils import timezone
+
+from annotator.apps import job_kinds
+from annotator.models import Job
+
+logger = logging.getLogger(__name__)
+
+RUN_JOB = "rubricator.run_job"
+_PAUSE_SECONDS = 5
+
+app = Celery("rubricator", broker=settings.CELERY_BROKER_URL, fixups=[])
+app.conf.update(
+    task_default_queue="default",
+    task_ignore_result=True,
+    # The sweeper, not the broker, repeats lost work: Redis would deliver a long training twice.
+    task_acks_late=False,
+    task_publish_retry=False,
+    broker_connection_timeout=1,
+    broker_connection_retry_on_startup=True,
+    broker_connection_max_retries=None,
+    worker_prefetch_multiplier=1,
+    worker_enable_remote_control=False,
+    worker_hijack_root_logger=False,
+    worker_redirect_stdouts=False,
+)
+
+
+def send(job: Job) -> None:
+    if not (kind := job_kinds().get(job.kind)):
+        return
+    try:
+        with app.connection_for_write() as broker:
+            broker.ensure_connection(max_retries=0)
+            app.send_task(RUN_JOB, [job.pk], queue=kind.queue, connection=broker)
+    except Exception as error:  # Each broker has errors of its own, and the next sweep tries again.
+        logger.warning("Job %s could not be sent, and will be sent again: %s", job.pk, error)
+        time.sleep(_PAUSE_SECONDS)
+    else:
+        Job.objects.filter(pk=job.pk).update(sent=timezone.now())
