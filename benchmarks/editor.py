@@ -53,6 +53,7 @@ def time_submissions(page: Page) -> dict[str, Any]:
     weight = {
         "requests": len(bodies),
         "bytes": sum(map(len, bodies)),
+        "bytes_sent": sum(response.request.sizes()["responseBodySize"] for response in responses),
         "bytes_gzipped": sum(len(gzip.compress(body)) for body in bodies),
     }
     times = []

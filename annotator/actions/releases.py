@@ -50,11 +50,8 @@ def start_release(project: Project, recipe: Recipe, author: User) -> Job:
 def run_release(attempt: Attempt) -> dict[str, Any]:
     job = attempt.job
     # An earlier attempt of this job may have published it and died before saying so.
-    earlier = (
-        job.project.releases.filter(name=job.arguments["name"], created__gte=job.created).first()
-        if job.attempt > 1
-        else None
-    )
+    since = job.project.releases.filter(created__gte=job.created)
+    earlier = next((release for release in since if release.summary["recipe"] == job.arguments), None)
     release = earlier or make_release(job.project, Recipe(**job.arguments), job.author, attempt)
     return {"release": release.name, "lines": [f"Released {release.name}."]}
 

@@ -24,8 +24,8 @@ def _drawn() -> Origin:
     return "drawn"
 
 
-class Value(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    pass
+class Value(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, gc=False):
+    """These never refer back to what holds them, so the garbage collector needn't follow them."""
 
 
 class Reference(Value, frozen=True):

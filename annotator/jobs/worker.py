@@ -8,6 +8,7 @@ from typing import Any
 
 from celery.signals import worker_ready
 from django.db import close_old_connections, connection
+from kombu.transport import sqlalchemy
 
 from annotator.jobs import runner, sweeper
 from annotator.jobs.broker import RUN_JOB, app
@@ -15,6 +16,9 @@ from annotator.jobs.broker import RUN_JOB, app
 logger = logging.getLogger(__name__)
 
 _TICK_SECONDS, _TICKS_PER_SWEEP = 0.2, 10
+
+# The embedded broker is asked for messages once a second, and refuses the option that would change that.
+sqlalchemy.Transport.polling_interval = _TICK_SECONDS
 
 
 @app.task(name=RUN_JOB)

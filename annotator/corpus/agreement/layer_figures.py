@@ -24,6 +24,10 @@ def reading(kappa: float | None) -> str:
     return "reliable" if kappa >= 0.8 else "tentative" if kappa >= 2 / 3 else "not yet reliable"
 
 
+def _distinct(*columns: np.ndarray) -> int:
+    return int(np.count_nonzero(np.bincount(np.concatenate(columns))))
+
+
 @dataclass(frozen=True)
 class LayerFigures:
     rater: Rater
@@ -71,8 +75,8 @@ class LayerFigures:
             "interval": fleiss.interval,
             "alpha": alpha.value,
             "alpha_interval": alpha.interval,
+            "alpha_reading": reading(alpha.value),
             **self._description(rows, rows.item_share, fleiss.value, f"Disagreements on {title}"),
-            "annotators": len({person for pair in pairs for person in pair}),
             "ratings_per_item": [int(rows.people.min()), int(rows.people.max())] if pairs else None,
             "cohen": [
                 {"a": self.names[a], "b": self.names[b]}
@@ -94,8 +98,9 @@ class LayerFigures:
         marked = float((weight * (rows.a != UNMARKED)).sum() + (weight * (rows.b != UNMARKED)).sum()) / 2
         return {
             "items": round(total),
-            "categories": int(np.count_nonzero(np.bincount(np.concatenate([rows.a, rows.b])))),
-            "contexts": int(np.count_nonzero(np.bincount(rows.context))),
+            "categories": _distinct(rows.a, rows.b),
+            "annotators": _distinct(rows.person_a, rows.person_b),
+            "contexts": _distinct(rows.context),
             "observed": float(weight[rows.a == rows.b].sum()) / total if total else None,
             "prevalence": marked / total if total else None,
             "reading": reading(value),

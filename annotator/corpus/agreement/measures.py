@@ -33,7 +33,7 @@ class Bootstrap:
         for resample in drawn if contexts else ():
             resample[:] = np.bincount(generator.integers(contexts, size=contexts), minlength=contexts)
         # How often each context is in each resample.
-        self.weights = np.ascontiguousarray(drawn.T)
+        self.weights = drawn.T
 
     def estimate(
         self,
@@ -47,15 +47,15 @@ class Bootstrap:
         used = np.bincount(contexts, minlength=self.contexts) > 0
         involved = int(used.sum())
         # Picking out the weights of a few contexts saves work, and picking out most of them doesn't.
-        used |= 3 * involved > self.contexts
+        used |= 10 * involved > self.contexts
         width = int(used.sum())
         columns = (np.cumsum(used) - 1)[contexts]
-        sums = np.bincount(rows * width + columns, values, shape * width).reshape(shape, width)
+        sums = np.bincount(rows.astype(np.int64) * width + columns, values, shape * width).reshape(shape, width)
         with np.errstate(divide="ignore", invalid="ignore"):
             value = float(ratio(sums.sum(axis=1, keepdims=True))[0])
             if not np.isfinite(value):
                 return Estimate(None, None)
-            weights = self.weights if used.all() else self.weights[used]
+            weights = self.weights if used.all() else self.weights.T[:, used].T
             resampled = ratio((sums.astype(np.float32) @ weights).astype(np.float64))
         defined = resampled[np.isfinite(resampled)]
         if involved < 2 or 2 * len(defined) < len(resampled):
@@ -131,9 +131,9 @@ class Tabulation:
             rows += (context, count, *categories)
 
     def comparisons(self) -> Comparisons:
-        blocks = [np.zeros((7, 0), np.int64)]
+        blocks = [np.zeros((7, 0), np.int32)]
         for people, rows in self._rows.items():
-            context, count, *given = np.array(rows, np.int64).reshape(-1, 2 + len(people)).T
+            context, count, *given = np.array(rows, np.int32).reshape(-1, 2 + len(people)).T
             ones = np.ones_like(count)
             blocks += [
                 np.stack([context, ones * len(people), count, ones * people[a], ones * people[b], given[a], given[b]])

@@ -96,6 +96,12 @@ def _mean_f1(
     rows, values = np.concatenate([pair, pair + len(codes)]), np.concatenate([matched, marked])
     mean = bootstrap.estimate(2 * len(codes), rows, np.tile(context, 2), values, ratio)
     each = 2 * np.bincount(pair, matched) / np.bincount(pair, marked)
+    differs = 2 * matched < marked
+
+    def describe_pair(at: int, one: int, other: int) -> dict[str, Any]:
+        key = evidence.add(f"{names[one]} and {names[other]} differ on: {title}", context[differs & (pair == at)])
+        return {"a": names[one], "b": names[other], "f1": float(each[at]), "evidence": key}
+
     why = "Nobody marked any of these." if bootstrap.contexts else NOTHING_SHARED
     return {
         "title": title,
@@ -104,9 +110,6 @@ def _mean_f1(
         "reason": why if mean.value is None else None,
         "matched": int(2 * matched.sum()),
         "compared": int(marked.sum()),
-        "pairs": [
-            {"a": names[code // len(names)], "b": names[code % len(names)], "f1": float(f1)}
-            for code, f1 in zip(codes, each, strict=True)
-        ],
-        "evidence": evidence.add(f"Disagreements on: {title}", context[2 * matched < marked]),
+        "pairs": [describe_pair(at, *divmod(int(code), len(names))) for at, code in enumerate(codes)],
+        "evidence": evidence.add(f"Disagreements on: {title}", context[differs]),
     }

@@ -89,7 +89,7 @@ def _workers() -> list[Child]:
             *("--without-gossip", "--without-mingle", "--without-heartbeat"),
         ]
 
-    workers = [Child("default worker", command("default"), niceness=5)]
+    workers = [Child("default worker", command("default"), {"OMP_NUM_THREADS": "1"}, niceness=5)]
     if apps.is_installed("mlbackend"):
         # Training leaves a core to the web server.
         threads = os.environ.get("OMP_NUM_THREADS") or str(max((os.cpu_count() or 1) - 1, 1))
