@@ -16,7 +16,7 @@ from annotator.corpus.wording import listed, quoted
 from annotator.models import Annotation, Context, Project
 
 GOLD, MODEL = "gold", "model"
-_CHUNK = 100
+_CHUNK = 250
 
 
 class Submission(NamedTuple):
@@ -35,7 +35,7 @@ def submitted(project: Project) -> QuerySet[Annotation]:
 def with_submissions(
     contexts: QuerySet[Context], annotations: QuerySet[Annotation], ids: Sequence[int] | None = None
 ) -> Iterator[tuple[Context, list[Submission]]]:
-    """In import order, a hundred in memory at a time. Give their `ids` if you have them."""
+    """In import order, a few hundred in memory at a time. Give their `ids` if you have them."""
     ids = list(contexts.order_by("pk").values_list("pk", flat=True)) if ids is None else ids
     for at in range(0, len(ids), _CHUNK):
         chunk = list(contexts.filter(pk__in=ids[at : at + _CHUNK]).order_by("pk"))
