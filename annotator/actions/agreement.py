@@ -13,14 +13,14 @@ from annotator.queries.agreement import Scope, is_current, scope_named
 
 
 def measure(scope: Scope, work: Work) -> AgreementReport:
-    from annotator.corpus.agreement.report import report  # numpy and scipy stay out of the web process.
+    from annotator.corpus.agreement.report import report  # numpy stays out of the web process.
 
     project = scope.project
     version = Project.objects.values_list("data_version", flat=True).get(pk=project.pk)
-    names, total = scope.names(), scope.context_ids().count()
+    names, total = scope.names(), len(scope.context_ids())
 
     def with_progress() -> Iterator[Shared]:
-        for done, shared in enumerate(scope.shared(names)):
+        for done, shared in enumerate(scope.shared()):
             work.progress("Comparing the annotations", min(done / max(total, 1), 1))
             yield shared
 

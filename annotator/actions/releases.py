@@ -108,7 +108,7 @@ def _without_notes(markup: Markup) -> Markup:
 
 def _gather(project: Project, work: Work) -> Dataset:
     """One pass over the project, so that the files and the figures are of the same work."""
-    from annotator.corpus.agreement.report import report  # numpy and scipy stay out of the web process.
+    from annotator.corpus.agreement.report import report  # numpy stays out of the web process.
 
     pseudonyms, outdated = _pseudonyms(project), set(outdated_gold(project).values_list("pk", flat=True))
     records: list[Record] = []

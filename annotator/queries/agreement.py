@@ -1,8 +1,9 @@
 """The work that an agreement report is about."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
 
 from django.db.models import Count, Q, QuerySet
 
@@ -35,24 +36,30 @@ class Scope:
             return done.filter(context__in=submitted(self.project).filter(revision__assisted=True).values("context"))
         return done.filter(revision__assisted=False)
 
-    def context_ids(self) -> QuerySet[Annotation, Any]:
-        return self.annotations().values("context").annotate(people=Count("pk")).filter(people__gt=1).values("context")
+    @cached_property
+    def _people(self) -> dict[int, list[str]]:
+        """Who has submitted each context."""
+        found = defaultdict(list)
+        for context, name in self.annotations().values_list("context", "user__username"):
+            found[context].append(name)
+        return found
+
+    def context_ids(self) -> list[int]:
+        return sorted(context for context, names in self._people.items() if len(names) > 1)
 
     def names(self) -> list[str]:
-        involved = self.annotations().filter(context__in=self.context_ids())
-        return sorted(involved.values_list("user__username", flat=True).distinct())
+        return sorted({name for names in self._people.values() if len(names) > 1 for name in names})
 
-    def shared(self, names: list[str]) -> Iterator[Shared]:
+    def shared(self) -> Iterator[Shared]:
         contexts = Context.objects.only("content", "sentences", "tokens")
-        ids = sorted(row["context"] for row in self.context_ids())
-        for context, submissions in with_submissions(contexts, self.annotations(), ids):
-            # Work that came in since `names` was read waits for the next report.
-            markups = {one.name: one.markup for one in submissions if one.name in names}
+        for context, submissions in with_submissions(contexts, self.annotations(), self.context_ids()):
+            # Someone whose work came in meanwhile waits for the next report.
+            markups = {one.name: one.markup for one in submissions if one.name in self._people[context.pk]}
             if len(markups) > 1:
                 yield Shared(context.pk, context.text, markups, max(one.created for one in submissions))
 
     def left_out(self) -> list[str]:
-        alone = self.annotations().exclude(context__in=self.context_ids()).count()
+        alone = len(self._people) - len(self.context_ids())
         counts = self._eligible().aggregate(
             assisted=Count("pk", filter=Q(state=Annotation.State.SUBMITTED, revision__assisted=True)),
             skipped=Count("pk", filter=Q(state=Annotation.State.SKIPPED)),

@@ -11,7 +11,7 @@ from annotator.corpus.text import Range, Text
 from annotator.views.marked import Marker, Piece, short_name
 
 _LONGEST_QUOTE = 80
-_EXCERPT_MARGIN = 2
+_EXCERPT_MARGIN = 3
 
 
 @dataclass(frozen=True)

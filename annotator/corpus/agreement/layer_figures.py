@@ -28,6 +28,9 @@ def _distinct(*columns: np.ndarray) -> int:
     return int(np.count_nonzero(np.bincount(np.concatenate(columns))))
 
 
+_Pairs = dict[tuple[int, int], Comparisons]
+
+
 @dataclass(frozen=True)
 class LayerFigures:
     rater: Rater
@@ -40,14 +43,16 @@ class LayerFigures:
     def as_json(self) -> dict[str, Any]:
         layer, left_out = self.rater.layer, self.rater.items_left_out
         title = f"the {layer.name} layer"
+        codes = np.flatnonzero(np.bincount(self.rows.person_a * len(self.names) + self.rows.person_b)).tolist()
+        pairs = {pair: self.rows.between(*pair) for pair in (divmod(code, len(self.names)) for code in codes)}
         return {
             "unit": self.rater.describe_items(),
-            **self._figures(self.rows, title),
+            **self._figures(self.rows, pairs, title),
             "left_out": [f"{counted(left_out, 'span')} that not all marked with the same boundaries"]
             if left_out
             else [],
             "labels": {
-                name: self._figures(self._only(name), f"{name} in {title}") for name in layer.labels or layer.links
+                name: self._label_figures(name, pairs, f"{name} in {title}") for name in layer.labels or layer.links
             },
             "people": [
                 {
@@ -60,16 +65,13 @@ class LayerFigures:
             "trend": self._trend(),
         }
 
-    def _only(self, name: str) -> Comparisons:
+    def _label_figures(self, name: str, pairs: _Pairs, title: str) -> dict[str, Any]:
         """The same items in two categories: with this label, or without."""
-        has = [any(label == name for label, _ in category) for category in self.rater.categories]
-        return self.rows.recoded(np.array(has, np.int64))
+        has = np.array([any(label == name for label, _ in category) for category in self.rater.categories], np.int8)
+        return self._figures(self.rows.recoded(has), {pair: rows.recoded(has) for pair, rows in pairs.items()}, title)
 
-    def _figures(self, rows: Comparisons, title: str) -> dict[str, Any]:
+    def _figures(self, rows: Comparisons, pairs: _Pairs, title: str) -> dict[str, Any]:
         fleiss, alpha = rows.estimate("fleiss", self.bootstrap), rows.estimate("alpha", self.bootstrap)
-        pairs = [
-            divmod(int(code), len(self.names)) for code in np.unique(rows.person_a * len(self.names) + rows.person_b)
-        ]
         return {
             "fleiss": fleiss.value,
             "interval": fleiss.interval,
@@ -80,8 +82,8 @@ class LayerFigures:
             "ratings_per_item": [int(rows.people.min()), int(rows.people.max())] if pairs else None,
             "cohen": [
                 {"a": self.names[a], "b": self.names[b]}
-                | self._cohen(rows.between(a, b), f"{self.names[a]} and {self.names[b]} differ on {title}")
-                for a, b in pairs
+                | self._cohen(theirs, f"{self.names[a]} and {self.names[b]} differ on {title}")
+                for (a, b), theirs in pairs.items()
             ],
         }
 

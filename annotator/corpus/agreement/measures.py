@@ -4,7 +4,7 @@ Every measure is a ratio of sums over contexts, so all resamples together are on
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Literal
@@ -38,19 +38,22 @@ class Bootstrap:
     def estimate(
         self,
         shape: int,
-        rows: np.ndarray,
         contexts: np.ndarray,
-        values: np.ndarray,
+        parts: Sequence[tuple[np.ndarray | int, np.ndarray]],
         ratio: Callable[[np.ndarray], np.ndarray],
     ) -> Estimate:
-        """`ratio` gets the `shape` sums of `values` by row, with a column for each sample. NaN means undefined."""
+        """Each part adds its values to the sums that it names, of which there are `shape`.
+
+        `ratio` gets those sums with a column for each sample, and gives NaN where it is undefined.
+        """
         used = np.bincount(contexts, minlength=self.contexts) > 0
         involved = int(used.sum())
         # Picking out the weights of a few contexts saves work, and picking out most of them doesn't.
         used |= 10 * involved > self.contexts
         width = int(used.sum())
         columns = (np.cumsum(used) - 1)[contexts]
-        sums = np.bincount(rows.astype(np.int64) * width + columns, values, shape * width).reshape(shape, width)
+        added = [np.bincount(rows * np.int64(width) + columns, values, shape * width) for rows, values in parts]
+        sums = np.sum(added, axis=0).reshape(shape, width)
         with np.errstate(divide="ignore", invalid="ignore"):
             value = float(ratio(sums.sum(axis=1, keepdims=True))[0])
             if not np.isfinite(value):
@@ -101,7 +104,13 @@ class Comparisons:
             return Estimate(None, None)
         size = int(max(self.a.max(), self.b.max())) + 1
         # Krippendorff counts each rating once, Fleiss each item, and Cohen each item of the pair.
-        weight = {"cohen": self.count, "fleiss": self.item_share, "alpha": self.count / (self.people - 1)}[measure]
+        weight = (
+            self.count
+            if measure == "cohen"
+            else self.item_share
+            if measure == "fleiss"
+            else self.count / (self.people - 1)
+        )
 
         def ratio(sums: np.ndarray) -> np.ndarray:
             differing, left, right = sums[0], sums[1 : size + 1], sums[size + 1 :]
@@ -113,9 +122,8 @@ class Comparisons:
                 by_chance *= 2 * total / (2 * total - 1)
             return np.where(by_chance > 0, 1 - differing / by_chance, np.nan)
 
-        rows = np.concatenate([np.zeros_like(self.a), 1 + self.a, 1 + size + self.b])
-        values = np.concatenate([weight * (self.a != self.b), weight, weight])
-        return bootstrap.estimate(1 + 2 * size, rows, np.tile(self.context, 3), values, ratio)
+        parts = [(0, weight * (self.a != self.b)), (1 + self.a, weight), (1 + size + self.b, weight)]
+        return bootstrap.estimate(1 + 2 * size, self.context, parts, ratio)
 
 
 class Tabulation:

@@ -93,8 +93,7 @@ def _mean_f1(
         f1 = 2 * sums[: len(codes)] / sums[len(codes) :]
         return np.nansum(f1, axis=0) / np.isfinite(f1).sum(axis=0)
 
-    rows, values = np.concatenate([pair, pair + len(codes)]), np.concatenate([matched, marked])
-    mean = bootstrap.estimate(2 * len(codes), rows, np.tile(context, 2), values, ratio)
+    mean = bootstrap.estimate(2 * len(codes), context, [(pair, matched), (pair + len(codes), marked)], ratio)
     each = 2 * np.bincount(pair, matched) / np.bincount(pair, marked)
     differs = 2 * matched < marked
 
