@@ -168,10 +168,10 @@ def test_saves_out_of_order(edit):
     sent = []
     editor.page.route("**/draft/", lambda route: (sent.append(route.request), route.abort()))
     editor.drag("parser")
-    for key in "rsr":
-        with editor.page.expect_request("**/draft/"):
-            editor.press(key)
-    editor.page.wait_for_timeout(100)
+    for key, label in (("r", "ROOT"), ("s", "SIGNAL"), ("r", "ROOT")):
+        editor.press(key)
+        while not sent or sent[-1].post_data_json["markup"]["spans"][0]["label"] != label:
+            editor.page.wait_for_timeout(50)
     for request in [sent[-1], sent[0], *sent[1:-1]]:
         assert editor.page.request.put(request.url, headers=request.headers, data=request.post_data).ok
     assert {request.post_data_json["markup"]["spans"][0]["label"] for request in sent} == {"ROOT", "SIGNAL"}
@@ -198,7 +198,7 @@ def test_a_long_text_with_many_spans(site, page):
     last = editor.text.sentences[-1][0]
     editor.mark(r=(last, last + 14))
     expect(page.locator(".mark[data-label=ROOT]")).to_be_in_viewport()
-    expect(page.get_by_label("Statement 500")).to_contain_text("The old parser")
+    expect(page.get_by_role("region", name="Statement 500")).to_contain_text("The old parser")
     assert (len(editor.text.tokens), len(editor.markup().spans)) == (10_000, 501)
 
 

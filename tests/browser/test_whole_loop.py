@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from annotator.corpus.statements import statements
 from tests.browser.driver import PASSWORD, Editor
 from tests.helpers import DEMO, SCHEME, read_path
-from tests.installation import Installation
+from tests.installation import Installation, eventually
 
 
 def sign_up(page, name, button):
@@ -74,10 +74,10 @@ def test_upload_annotate_train_accept_agree_and_export(new_page, tmp_path):
             editor.submit()
 
         editor = editors[0]
-        while editor.stored()["blind"]:
+        while editor.stored()["blind"] or not eventually(lambda: editor.stored()["suggestion"], 300)["spans"]:
             mark_like(editor, gold[editor.text.content].markup)
             editor.submit()
-        expect(editor.page.locator(".mark.suggested").first).to_be_visible(timeout=300_000)
+        expect(editor.page.locator(".mark.suggested").first).to_be_visible()
         accepted = editor.press("y").markup()
         assert {span.origin for span in accepted.spans} == {"accepted"}
         words = editor.text.quote(accepted.spans[0].fragments)

@@ -16,6 +16,11 @@ def children(process):
     return {int(line.split()[0]): line for line in listing.stdout.splitlines()}
 
 
+def is_alive(group):
+    listing = subprocess.run(["ps", "-e", "-o", "pgid=,stat="], capture_output=True, text=True).stdout
+    return any(int(its_group) == group and state[0] != "Z" for its_group, state in map(str.split, listing.splitlines()))
+
+
 def test_serve_runs_its_processes_on_loopback_revives_them_and_stops_them_all(tmp_path):
     installation = Installation(tmp_path / "home")
     (tmp_path / "a.txt").write_text(f"x S-1\n{PARSER}")
@@ -37,9 +42,7 @@ def test_serve_runs_its_processes_on_loopback_revives_them_and_stops_them_all(tm
         eventually(lambda: installation.shell("print(Job.objects.get().state)") == "done")
 
         running = children(server.process)
-        assert len(running) == 3
+        assert len(running) == 3 and all(map(is_alive, running))
         server.process.send_signal(signal.SIGINT)
         assert server.process.wait(20) == 0
-    for group in running:
-        with pytest.raises(ProcessLookupError):
-            os.killpg(group, 0)
+    eventually(lambda: not any(map(is_alive, running)), 10)
