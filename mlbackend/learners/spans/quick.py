@@ -3,6 +3,7 @@
 import math
 import random
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -85,7 +86,7 @@ class QuickTagger:
             for sentence in _sentences(text, vectors)
         ]
         targets = [torch.tensor(row) for example in examples for row in tags.encode(example.text, example.markup)]
-        with torch.random.fork_rng(devices=[]):
+        with torch.random.fork_rng(devices=[]), _one_thread():
             torch.manual_seed(setup.seed)
             head = _Head(sentences[0].vectors.shape[1], tags)
             sample = torch.cat([sentence.vectors for sentence in sentences[:: len(sentences) // 1000 + 1]]).float()
@@ -122,6 +123,17 @@ class QuickTagger:
                 held = text.sentence_tokens(number)
                 for found in self.head.chain.candidates(rows[: len(held)], DOUBT_FROM):
                     yield replace(found, first=held.start + found.first, stop=held.start + found.stop)
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """The head's steps are too small to share out, and threads that wait for a busy core slow it many times over."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 def _sentences(text: Text, vectors: np.ndarray) -> list[_Sentence]:
