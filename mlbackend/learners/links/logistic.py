@@ -18,7 +18,7 @@ from annotator.corpus.text import Text
 from mlbackend.learners.contract import Example, Setup
 from mlbackend.learners.links.pair_features import Features, PairDescriber
 
-# Chosen by cross-validation within the problem-solving corpus's train split.
+# Strong, since there are far more word features than pairs.
 INVERSE_PENALTY = 0.3
 # Long documents have too many pairs to try them all, and links are seldom further apart than this.
 MAX_SENTENCES_APART = 10
