@@ -129,9 +129,9 @@ class Scorer:
                 key = link_key(kind, source.key, target.key)
                 self.decisions[key in true_links, key in decided] += 1
 
-    def as_json(self) -> dict[str, Any]:
-        by_label = {label: self.spans[label].as_json() for label in self.scheme.label}
-        by_decision = [
+    def by_decision(self) -> list[Tally]:
+        """Over the pairs of reference spans: the tally of “linked”, then that of “not linked”."""
+        return [
             Tally(
                 self.decisions[linked, linked],
                 self.decisions[True, linked] + self.decisions[False, linked],
@@ -139,6 +139,9 @@ class Scorer:
             )
             for linked in (True, False)
         ]
+
+    def as_json(self) -> dict[str, Any]:
+        by_label = {label: self.spans[label].as_json() for label in self.scheme.label}
         return {
             "contexts": self.contexts,
             "spans": {
@@ -149,7 +152,7 @@ class Scorer:
             "statements": self.statements.as_json(),
             "links": {
                 **self.links.as_json(),
-                "macro_f1": mean_of_defined(tally.f1 for tally in by_decision),
+                "macro_f1": mean_of_defined(tally.f1 for tally in self.by_decision()),
                 "pairs": self.decisions.total(),
             },
         }

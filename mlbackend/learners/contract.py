@@ -1,14 +1,16 @@
 """What a learner must offer."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol, Self
 
 from annotator.corpus.errors import InputError
-from annotator.corpus.markup import Markup
+from annotator.corpus.markup import Markup, SpanKey
 from annotator.corpus.scheme import Scheme
+from annotator.corpus.scores import LinkKey
 from annotator.corpus.text import Text
+from mlbackend.learners.catalogue import SENTENCE_ENCODER
 
 # Told what is going on and how far along it is, from 0 to 1. It raises to cancel the work.
 Progress = Callable[[str, float], None]
@@ -27,7 +29,10 @@ class Example:
 @dataclass(frozen=True)
 class Prediction:
     markup: Markup
+    # How many spans the model expects to have got wrong, by suggesting them or by not.
     uncertainty: float
+    # The probability of each span that it weighed, suggested or not.
+    chances: Mapping[SpanKey, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,15 @@ class Setup:
     cache: Path
     seed: int = 0
     progress: Progress = lambda doing, done: None
+    # For a learner's own choices, such as when to stop. It never fits to them.
+    held_out: Sequence[Example] = ()
+    sentence_encoder: str = SENTENCE_ENCODER
+    # Spans that are less probable than this are not weighed.
+    least_chance: float = 0.05
+
+    def during(self, start: float, end: float, doing: str = "") -> "Setup":
+        """For one stage of a longer job, whose own 0 to 1 is only this stretch of the whole."""
+        return replace(self, progress=lambda step, done: self.progress(doing or step, start + done * (end - start)))
 
 
 class Learner(Protocol):
@@ -58,3 +72,6 @@ class SpanLearner(Learner, Protocol):
 class LinkLearner(Learner, Protocol):
     def link(self, text: Text, markup: Markup) -> Markup:
         """The markup with the links that the model would draw in place of its own. Role links stay."""
+
+    def chances(self, text: Text, markup: Markup) -> dict[LinkKey, float]:
+        """The probability of each link that could join these spans."""

@@ -17,16 +17,8 @@ from mlbackend.learners.feature_cache import FeatureCache
 from mlbackend.learners.pipeline import Pipeline
 from mlbackend.learners.spans.chain import Chain
 from mlbackend.learners.spans.tags import Candidate, TagSet
-from tests.helpers import DEMO, OPEN_SCHEME, PARSER, SCHEME, inline, markup, read_path
-
-
-@pytest.fixture(scope="module")
-def setup(tmp_path_factory):
-    return Setup(SCHEME, "sentence-transformers/all-MiniLM-L6-v2", tmp_path_factory.mktemp("features"))
-
-
-def examples(*names):
-    return [Example(record.text, record.markup) for name in names for record in read_path(DEMO / name)]
+from tests.helpers import OPEN_SCHEME, PARSER, SCHEME, inline, markup
+from tests.mlbackend.projects import examples
 
 
 def test_the_chain_gives_the_probabilities_of_counting_every_tagging():
@@ -50,6 +42,7 @@ def test_the_chain_gives_the_probabilities_of_counting_every_tagging():
         (one.first, one.stop, one.kind): one.confidence
         for one in chain.candidates(scores[0, :4].double().numpy(), 0.01)
     }
+    assert tuple(chain.lattice(scores[0, :4].double().numpy()).best_tags()) == max(weights, key=weights.get)
     assert found == pytest.approx({span: chance for span, chance in spans.items() if chance >= 0.01}, abs=1e-5)
 
 
@@ -67,7 +60,7 @@ def test_any_candidates_make_valid_markup(scheme):
         candidates = [
             Candidate(*chance.choice(stretches), chance.randrange(len(tags.kinds)), chance.random()) for _ in range(8)
         ]
-        marks = tags.assemble(text, candidates)
+        marks = tags.assemble(text, candidates, nested=chance.random() < 0.5)
         assert not validate(marks, text, scheme)
         sizes.append(len(marks.spans))
     assert max(sizes) > 3
@@ -108,7 +101,7 @@ def test_a_learner_generalises_and_survives_saving(setup, learner, tmp_path):
     assert any(link.type == "solved-by" for found in predictions for link in found.markup.links)
 
 
-@pytest.mark.parametrize("learner", ["quick", "crf"])
+@pytest.mark.parametrize("learner", ["quick", "crf", "hmm"])
 def test_contexts_with_nothing_marked_are_enough_to_train_on(setup, learner):
     text = Text.from_words([["Nothing"]])
     assert Pipeline.fit(learner, "logistic", [Example(text, markup())], setup).predict([text])[0].markup.is_empty

@@ -65,6 +65,10 @@ class PairDescriber:
             features[f"{name}-cosine"] = 3 * shared / math.sqrt(len(stems) * len(wanted) or 1)
         return features
 
+    def phrase(self, span: Span) -> list[str]:
+        """The words of a span, or of the whole statement that it anchors, in reading order."""
+        return self._words(sorted(self._whole(span), key=lambda part: part.start)) or ["."]
+
     def _whole(self, span: Span) -> list[Span]:
         return [span, *(part for _, part in self.parts.get(span.id, []))]
 

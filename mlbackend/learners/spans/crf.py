@@ -3,6 +3,7 @@
 import re
 import tempfile
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
@@ -10,7 +11,7 @@ import pycrfsuite
 
 from annotator.corpus.text import Text
 from mlbackend.learners.contract import Example, Prediction, Setup
-from mlbackend.learners.spans.tags import OUTSIDE, Candidate, TagSet
+from mlbackend.learners.spans.tags import Candidate, TagSet, runs_of
 
 _ITERATIONS = 100
 _MODEL = "words.crfsuite"
@@ -61,17 +62,10 @@ class WordCrf:
         for number, features in enumerate(_features(text)):
             path = self.tagger.tag(features)
             doubt += 1 - self.tagger.probability(path)
-            previous = OUTSIDE
-            for at, tag in enumerate(map(int, path)):
-                token, sure = text.sentence_tokens(number)[at], self.tagger.marginal(str(tag), at)
-                kind = (tag - 1) // 2
-                if tag != OUTSIDE and tag % 2 == 0 and kind == (previous - 1) // 2:
-                    begun = candidates.pop()
-                    candidates.append(Candidate(begun.first, token + 1, kind, min(begun.confidence, sure)))
-                elif tag != OUTSIDE:
-                    candidates.append(Candidate(token, token + 1, kind, sure))
-                previous = tag
-        return Prediction(self.tags.assemble(text, candidates), doubt)
+            for first, stop, kind in runs_of([int(tag) for tag in path]):
+                sure = min(self.tagger.marginal(path[at], at) for at in range(first, stop))
+                candidates.append(Candidate(first, stop, kind, sure).moved(text.sentence_tokens(number).start))
+        return replace(self.tags.decide(text, candidates, candidates), uncertainty=doubt)
 
 
 def _features(text: Text) -> Iterator[list[list[str]]]:

@@ -1,14 +1,18 @@
 """Markup as BIO tags, a row for each sentence, and scored candidates back into valid markup."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
-from annotator.corpus.markup import Markup, MarkupBuilder, Span
+from annotator.corpus.markup import Markup, MarkupBuilder, Span, SpanKey
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.statements import Anchors, Side, sides
 from annotator.corpus.text import Range, Text
+from mlbackend.learners.contract import Prediction
 
 OUTSIDE = 0
+# F1 is highest when spans are taken from a probability of about half that F1.
+SUGGEST_FROM = 0.35
 _OPPOSITE: dict[Side, Side] = {"LEFT": "RIGHT", "RIGHT": "LEFT"}
 
 
@@ -20,6 +24,20 @@ class Candidate:
     stop: int
     kind: int
     confidence: float
+
+    def moved(self, by: int) -> "Candidate":
+        return Candidate(self.first + by, self.stop + by, self.kind, self.confidence)
+
+
+def runs_of(tags: Sequence[int]) -> Iterator[tuple[int, int, int]]:
+    """The first token, the stop and the kind of each span in a row of tags."""
+    at = 0
+    while at < len(tags):
+        first, kind, at = at, (tags[at] - 1) // 2, at + 1
+        if tags[first] != OUTSIDE:
+            while at < len(tags) and tags[at] == 2 * kind + 2:
+                at += 1
+            yield first, at, kind
 
 
 class TagSet:
@@ -38,39 +56,62 @@ class TagSet:
         places = [self.scheme.label[label].place for label, _ in self.kinds]
         return [2 * kind + step for kind, place in enumerate(places) if place == "last-sentence" for step in (1, 2)]
 
-    def encode(self, text: Text, markup: Markup) -> list[list[int]]:
-        """Of overlapping spans the first, then the longest, is learnt. So is each fragment of a broken one."""
-        tags = [OUTSIDE] * len(text.tokens)
+    def stretches(self, text: Text, markup: Markup) -> Iterator[tuple[range, int]]:
+        """The tokens and kind of each fragment that can be learnt: the first, then the longest, come first."""
         side_of = sides(markup, self.scheme)
         for span in sorted(markup.spans, key=lambda span: (span.start, -span.end)):
             meaning = (span.label, side_of.get(span.id))
-            misplaced = (
-                meaning in self.kinds
-                and self.scheme.label[span.label].place == "last-sentence"
-                and span.start < text.sentences[-1][0]
-            )
-            if meaning not in self.kinds or misplaced:
+            if meaning not in self.kinds:
                 continue
-            begin = 2 * self.kinds.index(meaning) + 1
+            if self.scheme.label[span.label].place == "last-sentence" and span.start < text.sentences[-1][0]:
+                continue
             for fragment in span.fragments:
-                held = text.tokens_in(*fragment)
-                if held and not any(tags[held.start : held.stop]):
-                    tags[held.start : held.stop] = [begin] + [begin + 1] * (len(held) - 1)
+                if held := text.tokens_in(*fragment):
+                    yield held, self.kinds.index(meaning)
+
+    def encode(self, text: Text, markup: Markup) -> list[list[int]]:
+        """Of overlapping spans the first, then the longest, is learnt. So is each fragment of a broken one."""
+        tags = [OUTSIDE] * len(text.tokens)
+        for held, kind in self.stretches(text, markup):
+            if not any(tags[held.start : held.stop]):
+                tags[held.start : held.stop] = [2 * kind + 1] + [2 * kind + 2] * (len(held) - 1)
         rows = [tags[held.start : held.stop] for held in map(text.sentence_tokens, range(len(text.sentences)))]
         for row in rows:
             if row[0] != OUTSIDE and row[0] % 2 == 0:
                 row[0] -= 1
         return rows
 
-    def assemble(self, text: Text, candidates: Iterable[Candidate]) -> Markup:
+    def decide(
+        self, text: Text, weighed: Iterable[Candidate], picked: Iterable[Candidate] | None = None, nested: bool = False
+    ) -> Prediction:
+        """Suggest the candidates that the tagger `picked`, or else all that are likely enough."""
+        rivals: defaultdict[SpanKey, list[Candidate]] = defaultdict(list)
+        for candidate in weighed:
+            label = self.kinds[candidate.kind][0]
+            if stretch := self._fitted(label, candidate, text):
+                rivals[label, (stretch,)].append(candidate)
+        # A span is the same mark whichever side its anchor is on.
+        chances = {key: min(sum(one.confidence for one in found), 1.0) for key, found in rivals.items()}
+        if picked is None:
+            picked = [
+                replace(max(rivals[key], key=lambda one: one.confidence), confidence=chance)
+                for key, chance in chances.items()
+                if chance >= SUGGEST_FROM
+            ]
+        doubt = sum(min(chance, 1 - chance) for chance in chances.values())
+        return Prediction(self.assemble(text, picked, nested), doubt, chances)
+
+    def assemble(self, text: Text, candidates: Iterable[Candidate], nested: bool = False) -> Markup:
         """Take candidates from the surest down, leaving out any that would break the scheme."""
         chosen: list[tuple[Span, Side | None]] = []
-        taken: set[int] = set()
+        taken: defaultdict[int, list[Range]] = defaultdict(list)
         for candidate in sorted(candidates, key=lambda candidate: -candidate.confidence):
             label, side = self.kinds[candidate.kind]
-            stretch = self._fitted(label, candidate, text)
-            if stretch and taken.isdisjoint(text.tokens_in(*stretch)):
-                taken.update(text.tokens_in(*stretch))
+            if not (stretch := self._fitted(label, candidate, text)):
+                continue
+            neighbours = taken[text.sentence_at(stretch[0])]
+            if not any(_clash(stretch, other, nested and self.scheme.overlap) for other in neighbours):
+                neighbours.append(stretch)
                 confidence = round(min(candidate.confidence, 1), 3)
                 chosen.append((Span(str(len(chosen)), label, (stretch,), confidence=confidence), side))
 
@@ -99,3 +140,9 @@ class TagSet:
         if label.retired or (label.place == "last-sentence" and start < text.sentences[-1][0]):
             return None
         return text.sentences[text.sentence_at(start)] if label.extent == "whole-sentence" else (start, end)
+
+
+def _clash(one: Range, other: Range, may_nest: bool) -> bool:
+    (start, end), (other_start, other_end) = one, other
+    nests = one != other and (start - other_start) * (end - other_end) <= 0
+    return start < other_end and other_start < end and not (may_nest and nests)

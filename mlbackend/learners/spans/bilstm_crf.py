@@ -1,0 +1,42 @@
+"""Reimers and Gurevych's BiLSTM-CRF with a character CNN, at the sizes of Heffernan and Teufel's Table 6."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+from annotator.corpus.text import Text
+from mlbackend.learners.contract import Prediction, Setup
+from mlbackend.learners.spans.chain import Chain
+from mlbackend.learners.spans.lattice import best_tagging
+from mlbackend.learners.spans.recurrent import Line, RecurrentTagger, Shape
+
+
+class BiLstmCrf(RecurrentTagger):
+    shape = Shape(
+        width=100, depth=2, dropout=0.25, character_embedding=30, character_filters=30, contextual=False,
+        max_gradient_norm=1.0, epochs=25, patience=5,
+    )  # fmt: skip
+    file = "bilstm-crf.safetensors"
+
+    def __init__(self, features: int, setup: Setup) -> None:
+        super().__init__(features, setup)
+        self.score = nn.Linear(2 * self.shape.width, self.tags.size)
+        self.chain = Chain(self.tags.size)
+
+    def loss(self, lines: Sequence[Line]) -> Tensor:
+        states, mask = self.reader(lines)
+        tags = torch.zeros_like(mask, dtype=torch.long)
+        for row, line in zip(tags, lines, strict=True):
+            for first, stop, kind in line.marks:
+                if not row[first:stop].any():
+                    row[first], row[first + 1 : stop] = 2 * kind + 1, 2 * kind + 2
+        return self.chain.loss(self.score(states), tags, mask)
+
+    def mark(self, text: Text, lines: Sequence[Line]) -> Prediction:
+        lattices = {
+            line.start: self.chain.lattice(scores[: len(line.words)])
+            for batch in self.in_batches(lines)
+            for line, scores in zip(batch, self.score(self.reader(batch)[0]).double().numpy(), strict=True)
+        }
+        return best_tagging(text, lattices, self.tags, self.setup.least_chance)

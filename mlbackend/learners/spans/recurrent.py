@@ -1,0 +1,157 @@
+"""What the published neural taggers share: a BiLSTM over words and characters, trained until it stops improving."""
+
+import random
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar, Self
+
+import torch
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
+
+from annotator.corpus.markup import Markup
+from annotator.corpus.scores import Tally
+from annotator.corpus.text import Text
+from mlbackend.learners.contract import Example, Prediction, Setup
+from mlbackend.learners.encoder import token_vectors
+from mlbackend.learners.fitting import one_thread, seeded, shuffled_batches, step, until_no_better
+from mlbackend.learners.spans.layers import CharacterCnn, StackedBiLstm, drop_features
+from mlbackend.learners.spans.tags import TagSet
+from mlbackend.learners.word_vectors import word_vectors
+
+LEARNING_RATE, EMBEDDING_DROPOUT = 1e-3, 0.5
+# Longer sentences are read in parts, since a span model's memory grows with the square of the length.
+LONGEST_LINE = 200
+_BATCH_LINES = 16
+_MIN_EPOCH_STEPS = 20
+
+
+@dataclass(frozen=True)
+class Line:
+    """A sentence, or a part of a very long one. `start` counts tokens from the beginning of the context."""
+
+    start: int
+    words: list[str]
+    vectors: Tensor
+    is_last: bool
+    # The first token, stop and kind of each marked span, counted within the line.
+    marks: Sequence[tuple[int, int, int]] = ()
+
+
+@dataclass(frozen=True)
+class Shape:
+    width: int
+    depth: int
+    dropout: float
+    character_embedding: int
+    character_filters: int
+    # Whether the encoder's contextual vectors are given as well as the fixed ones.
+    contextual: bool
+    max_gradient_norm: float
+    epochs: int
+    patience: int
+
+
+class Reader(nn.Module):
+    def __init__(self, features: int, shape: Shape) -> None:
+        super().__init__()
+        self.register_buffer("features", torch.tensor(features))
+        self.characters = CharacterCnn(shape.character_embedding, shape.character_filters)
+        self.lstm = StackedBiLstm(features + self.characters.width + 1, shape.width, shape.depth, shape.dropout)
+
+    def forward(self, lines: Sequence[Line]) -> tuple[Tensor, Tensor]:
+        vectors = pad_sequence([line.vectors for line in lines], batch_first=True).float()
+        mask = torch.arange(vectors.shape[1]) < torch.tensor([len(line.words) for line in lines])[:, None]
+        words = torch.cat([vectors, self.characters([line.words for line in lines])], 2)
+        is_last = torch.tensor([line.is_last for line in lines])[:, None, None] * mask[..., None]
+        inputs = torch.cat([drop_features(words, EMBEDDING_DROPOUT, self.training), is_last.float()], 2)
+        return self.lstm(inputs, mask), mask
+
+
+class RecurrentTagger(nn.Module, ABC):
+    shape: ClassVar[Shape]
+    file: ClassVar[str]
+
+    def __init__(self, features: int, setup: Setup) -> None:
+        super().__init__()
+        self.reader, self.setup, self.tags = Reader(features, self.shape), setup, TagSet(setup.scheme)
+
+    @abstractmethod
+    def loss(self, lines: Sequence[Line]) -> Tensor: ...
+
+    @abstractmethod
+    def mark(self, text: Text, lines: Sequence[Line]) -> Prediction: ...
+
+    @classmethod
+    def fit(cls, examples: Sequence[Example], setup: Setup) -> Self:
+        lines = [line for found in cls._lines(examples, setup) for line in found]
+        with seeded(setup.seed), one_thread():
+            tagger = cls(lines[0].vectors.shape[1], setup)
+            tagger._learn(lines)
+        return tagger
+
+    def _learn(self, lines: list[Line]) -> None:
+        shuffler, lengths = random.Random(self.setup.seed), [len(line.words) for line in lines]
+        optimiser = torch.optim.Adam(self.parameters(), LEARNING_RATE, fused=True)
+        held_out = list(zip(self.setup.held_out, self._lines(self.setup.held_out, self.setup), strict=True))
+        # An epoch of very few steps would change too little to judge by.
+        turns = list(range(len(lines))) * max(1, min(_MIN_EPOCH_STEPS * _BATCH_LINES // len(lines), 5))
+
+        def run_epoch(epoch: int) -> None:
+            batches = shuffled_batches(turns, lengths, _BATCH_LINES, shuffler)
+            for done, batch in enumerate(batches):
+                self.setup.progress("Training", (epoch + done / len(batches)) / self.shape.epochs)
+                step(optimiser, self.loss([lines[at] for at in batch]) / _BATCH_LINES, self.shape.max_gradient_norm)
+
+        @torch.inference_mode()
+        def score() -> float | None:
+            marked = ((self.mark(example.text, found).markup, example.markup) for example, found in held_out)
+            tallies = (Tally.of(*({span.key for span in markup.spans} for markup in pair)) for pair in marked)
+            return sum(tallies, Tally()).f1
+
+        until_no_better(self, run_epoch, score, self.shape.epochs, self.shape.patience)
+
+    @classmethod
+    def load(cls, folder: Path, setup: Setup) -> Self:
+        weights = load_file(folder / cls.file)
+        tagger = cls(int(weights["reader.features"]), setup)
+        tagger.load_state_dict(weights)
+        return tagger.eval()
+
+    def save(self, folder: Path) -> None:
+        save_file(self.state_dict(), folder / self.file)
+
+    @torch.inference_mode()
+    def predict(self, texts: Sequence[Text]) -> list[Prediction]:
+        read = self._lines([Example(text, Markup()) for text in texts], self.setup)
+        return [self.mark(text, lines) for text, lines in zip(texts, read, strict=True)]
+
+    def in_batches(self, lines: Sequence[Line]) -> Iterator[Sequence[Line]]:
+        return (lines[at : at + _BATCH_LINES] for at in range(0, len(lines), _BATCH_LINES))
+
+    @classmethod
+    def _lines(cls, examples: Sequence[Example], setup: Setup) -> Iterator[list[Line]]:
+        tags = TagSet(setup.scheme)
+        contextual = token_vectors([example.text for example in examples], setup) if cls.shape.contextual else None
+        for at, example in enumerate(examples):
+            vectors = torch.cat(word_vectors(setup.encoder).of(example.text.sentence_words()))
+            if contextual:
+                scaled = nn.functional.layer_norm(torch.from_numpy(contextual[at]).float(), contextual[at].shape[1:])
+                vectors = torch.cat([vectors, scaled.half()], 1)
+            yield list(_cut(example, vectors, tags))
+
+
+def _cut(example: Example, vectors: Tensor, tags: TagSet) -> Iterator[Line]:
+    text, stretches = example.text, list(tags.stretches(example.text, example.markup))
+    for sentence in map(text.sentence_tokens, range(len(text.sentences))):
+        for start in range(sentence.start, sentence.stop, LONGEST_LINE):
+            stop = min(start + LONGEST_LINE, sentence.stop)
+            marks = [
+                (max(held.start, start) - start, min(held.stop, stop) - start, kind)
+                for held, kind in stretches
+                if held.start < stop and start < held.stop
+            ]
+            yield Line(start, text.words[start:stop], vectors[start:stop], sentence.stop == len(text.tokens), marks)

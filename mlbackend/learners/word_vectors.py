@@ -1,0 +1,36 @@
+"""One fixed vector for a word, whatever its context. They stand in for Komninos's, fastText's and GloVe's."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import torch
+from torch import Tensor
+
+from mlbackend.learners.pretrained import Pretrained, word_means
+
+WORD_WIDTH = 300
+
+
+class WordVectors:
+    """The mean of a word's pieces in an encoder's input table, on that table's main axes."""
+
+    def __init__(self, name: str) -> None:
+        self.encoder = Pretrained(name, depth=0)
+        table = self.encoder.network.get_input_embeddings().weight.detach()
+        table = table - table.mean(0)
+        axes = torch.linalg.eigh((table.T @ table).double()).eigenvectors.flip(1)[:, :WORD_WIDTH]
+        # An axis is only known up to its sign, and a stored model needs the same one on every machine.
+        axes = axes * axes.gather(0, axes.abs().argmax(0, keepdim=True)).sign()
+        reduced = table @ axes.float()
+        self.table = torch.nn.functional.pad(reduced / reduced.std(), (0, WORD_WIDTH - reduced.shape[1]))
+
+    def of(self, sentences: Sequence[Sequence[str]]) -> list[Tensor]:
+        return [
+            word_means(len(words), windows, [self.table[window.pieces] for window in windows]).half()
+            for words, windows in zip(sentences, self.encoder.windows(sentences), strict=True)
+        ]
+
+
+@lru_cache(maxsize=1)
+def word_vectors(encoder: str) -> WordVectors:
+    return WordVectors(encoder)
