@@ -23,6 +23,10 @@ class Plugs:
     marker: str = ""
     # A sentence for the editor on what the model is doing: (project) -> str.
     model_note: str = ""
+    # What a model doubts in a context's marks, for its adjudicator: (context) -> a list of sentences.
+    context_notes: str = ""
+    # The route name and title of each further queue that adjudicators get.
+    queues: tuple[tuple[str, str], ...] = ()
 
 
 def plugs() -> list[Plugs]:

@@ -24,6 +24,18 @@ def new_installation() -> Iterator[tuple[Installation, Path]]:
         yield Installation(Path(folder) / "home", RUBRICATOR_LEARNING="off"), Path(folder)
 
 
+@contextmanager
+def learning_installation(features: Path | None) -> Iterator[tuple[Installation, Path]]:
+    """`features` is a folder in which encoded contexts outlive the benchmark."""
+    with tempfile.TemporaryDirectory() as folder:
+        home = Path(folder) / "home"
+        home.mkdir()
+        if features:
+            features.mkdir(parents=True, exist_ok=True)
+            (home / "features").symlink_to(features.resolve())
+        yield Installation(home), Path(folder)
+
+
 def session_cookie(installation: Installation) -> str:
     """Of a new administrator called lead."""
     return installation.shell(

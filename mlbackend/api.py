@@ -1,16 +1,18 @@
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.decorators import api_view
+from rest_framework.decorators import api_view, parser_classes
+from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotator.access import project_for, signed_in
 from annotator.api.paging import page_of, paged
 from annotator.api.serializers import JobSerializer, checked
-from annotator.models import Role
+from annotator.models import Job, Role
+from mlbackend import choosing, queries, requests
 from mlbackend.learners.catalogue import DEFAULT_LEARNER, LEARNERS, LINKERS
 from mlbackend.loop import start_training
-from mlbackend.models import TrainedModel
+from mlbackend.selection.policy import MOST_BLIND_PERCENT, STRATEGIES
 
 
 class ModelSerializer(serializers.Serializer):
@@ -18,11 +20,49 @@ class ModelSerializer(serializers.Serializer):
     current = serializers.BooleanField(read_only=True)
     learner = serializers.ChoiceField(list(LEARNERS), default=DEFAULT_LEARNER)
     linker = serializers.ChoiceField(["", *LINKERS], default="")
-    encoder = serializers.CharField(read_only=True)
+    encoder = serializers.CharField(max_length=300, allow_blank=True, default="", help_text="Default: the project's.")
+    only_if_better = serializers.BooleanField(
+        write_only=True, default=False, help_text="Keep the current model if it does better on the held-out contexts."
+    )
     fallback = serializers.CharField(read_only=True)
     contexts = serializers.IntegerField(read_only=True)
+    held_out = serializers.IntegerField(read_only=True, allow_null=True, help_text="Of those contexts.")
+    suggests = serializers.BooleanField(read_only=True)
+    standing = serializers.CharField(read_only=True, help_text="Why it suggests or doesn't.")
+    verdict = serializers.CharField(read_only=True, help_text="Why it took over or didn't.")
+    imported_from = serializers.CharField(read_only=True)
     scores = serializers.DictField(read_only=True, allow_null=True, help_text="On the test split.")
     created = serializers.DateTimeField(read_only=True)
+
+
+class LearningSerializer(serializers.Serializer):
+    automatic = serializers.BooleanField(required=False)
+    learner = serializers.ChoiceField(list(LEARNERS), required=False)
+    linker = serializers.ChoiceField(["", *LINKERS], required=False)
+    encoder = serializers.CharField(max_length=300, allow_blank=True, required=False)
+    strategy = serializers.ChoiceField(list(STRATEGIES), required=False)
+    blind_percent = serializers.IntegerField(min_value=0, max_value=MOST_BLIND_PERCENT, required=False)
+    pinned = serializers.BooleanField(required=False, help_text="Keeps the current model.")
+
+
+class ModelUploadSerializer(serializers.Serializer):
+    file = serializers.FileField()
+
+
+class ModelReportSerializer(serializers.Serializer):
+    figures = serializers.DictField(allow_null=True, help_text="All that the model page shows.")
+    job = JobSerializer(allow_null=True, help_text="Set while the figures are behind the work.")
+
+
+class MistakeSerializer(serializers.Serializer):
+    number = serializers.IntegerField(source="context_id", min_value=1, max_value=2**62, help_text="The context's.")
+    id = serializers.CharField(source="context.key", read_only=True)
+    score = serializers.FloatField(read_only=True)
+    doubts = serializers.ListField(source="sentences", child=serializers.CharField(), read_only=True)
+
+
+def _started(job: Job) -> Response:
+    return Response(JobSerializer(job).data, 202)
 
 
 @paged(ModelSerializer)
@@ -32,6 +72,71 @@ def models(request: Request, slug: str) -> Response:
     """The project's models, newest first. A POST starts training, or returns the training that is under way."""
     project = project_for(request.user, slug, Role.LEAD)
     if request.method == "GET":
-        return page_of(TrainedModel.objects.filter(project=project).order_by("-number"), request, ModelSerializer)
-    job = start_training(project, signed_in(request.user), **checked(ModelSerializer, request.data))
-    return Response(JobSerializer(job).data, 202)
+        return page_of(queries.models_of(project), request, ModelSerializer)
+    return _started(start_training(project, signed_in(request.user), **checked(ModelSerializer, request.data)))
+
+
+@extend_schema(request=None, responses=ModelSerializer)
+@api_view(["POST"])
+def use_model(request: Request, slug: str, number: int) -> Response:
+    """Make it the current model, and keep it so until `pinned` is cleared."""
+    model = queries.require_model(project_for(request.user, slug, Role.LEAD), number)
+    choosing.use_model(model)
+    return Response(ModelSerializer(model).data)
+
+
+@extend_schema(request=None, responses={202: JobSerializer})
+@api_view(["POST"])
+def export_model(request: Request, slug: str, number: int) -> Response:
+    """When the job is done, `download` is where to get the zip file."""
+    model = queries.require_model(project_for(request.user, slug, Role.LEAD), number)
+    return _started(requests.start_model_export(model, signed_in(request.user)))
+
+
+@extend_schema(request=ModelUploadSerializer, responses={202: JobSerializer})
+@api_view(["POST"])
+@parser_classes([MultiPartParser])
+def import_model(request: Request, slug: str) -> Response:
+    """Upload an exported model, to become the current one."""
+    project = project_for(request.user, slug, Role.LEAD)
+    upload = checked(ModelUploadSerializer, request.data)["file"]
+    return _started(requests.start_model_import(project, upload, signed_in(request.user)))
+
+
+@extend_schema(responses=ModelReportSerializer)
+@api_view(["GET"])
+def model_report(request: Request, slug: str) -> Response:
+    """The latest figures, at once. If they are behind the work, a job is started to bring them up to date."""
+    report, job = requests.refresh_report(project_for(request.user, slug, Role.LEAD))
+    return Response({"figures": report and report.figures, "job": JobSerializer(job).data if job else None})
+
+
+@extend_schema(request=LearningSerializer, responses=LearningSerializer)
+@api_view(["GET", "PATCH"])
+def learning(request: Request, slug: str) -> Response:
+    """How the loop runs."""
+    project = project_for(request.user, slug, Role.LEAD)
+    if request.method == "PATCH":
+        choosing.change_learning(project, **checked(LearningSerializer, request.data))
+    settings = vars(queries.learning_of(project)) | {"blind_percent": project.blind_percent}
+    return Response(LearningSerializer(settings).data)
+
+
+@paged(MistakeSerializer)
+@extend_schema(methods=["POST"], request=None, responses={202: JobSerializer})
+@api_view(["GET", "POST"])
+def mistakes(request: Request, slug: str) -> Response:
+    """The queue of probable mistakes, the most probable first. A POST starts a new search."""
+    project = project_for(request.user, slug, Role.ADJUDICATOR)
+    if request.method == "GET":
+        return page_of(queries.open_doubts(project), request, MistakeSerializer)
+    return _started(requests.start_mistake_search(project, signed_in(request.user)))
+
+
+@extend_schema(request=MistakeSerializer, responses={204: None})
+@api_view(["POST"])
+def dismiss_mistake(request: Request, slug: str) -> Response:
+    """Say that a context's marks are right as they are."""
+    project = project_for(request.user, slug, Role.ADJUDICATOR)
+    requests.dismiss_doubt(project, checked(MistakeSerializer, request.data)["context_id"])
+    return Response(status=204)

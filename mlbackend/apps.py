@@ -9,9 +9,15 @@ class MlBackendConfig(AppConfig):
         jobs={
             "train": JobKind("Training", "mlbackend.training:run_training", queue="ml"),
             "suggest": JobKind("Suggesting", "mlbackend.suggesting:run_suggesting", queue="ml"),
+            "assess": JobKind("Scoring the models", "mlbackend.assessing:run_assessing", queue="ml"),
+            "mistakes": JobKind("Looking for mistakes", "mlbackend.mistakes:run_mistake_search", queue="ml"),
+            "export-model": JobKind("Model export", "mlbackend.sharing:run_model_export", queue="ml"),
+            "import-model": JobKind("Model import", "mlbackend.sharing:run_model_import", queue="ml"),
         },
         watchers=("mlbackend.loop:start_due_work",),
         pages=(("model", "Model"),),
+        queues=(("mistakes", "Probable mistakes"),),
+        context_notes="mlbackend.queries:doubts_about",
         marker="mlbackend.suggesting:mark_records",
         model_note="mlbackend.loop:note_for_annotators",
     )

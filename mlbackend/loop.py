@@ -2,48 +2,65 @@
 
 from datetime import timedelta
 
+from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
-from annotator.corpus.scheme_changes import may_affect_work
-from annotator.jobs.queue import enqueue_sole
+from annotator.jobs.queue import cancel, enqueue_sole
 from annotator.models import Job, Project, User
 from mlbackend.learners.catalogue import DEFAULT_LEARNER
-from mlbackend.models import TrainedModel
-from mlbackend.queries import SAMPLE, current_model, training_contexts, waiting
+from mlbackend.models import Learning, TrainedModel
+from mlbackend.queries import SAMPLE, current_model, learning_of, models_of, training_contexts, waiting
+from mlbackend.selection.policy import FIRST_MODEL_AFTER as FIRST_MODEL_AFTER
+from mlbackend.selection.policy import MIN_CHANGES, changes_between_trainings
 
-FIRST_MODEL_AFTER = 5
-_MIN_CHANGES = 3
 _PAUSE_AFTER_FAILURE = timedelta(minutes=10)
 
 
 def changes_until_retraining(model: TrainedModel, project: Project) -> int:
-    """A tenth more data is about the least that changes a model's suggestions."""
-    return max(model.data_version + max(_MIN_CHANGES, model.contexts // 10) - project.data_version, 0)
+    return max(model.data_version + changes_between_trainings(model.contexts) - project.data_version, 0)
+
+
+def latest_trained(project: Project) -> TrainedModel | None:
+    return models_of(project).filter(imported_from="").first()
 
 
 def start_training(
-    project: Project, author: User | None = None, learner: str = DEFAULT_LEARNER, linker: str = ""
+    project: Project,
+    author: User | None = None,
+    learner: str = DEFAULT_LEARNER,
+    linker: str = "",
+    encoder: str = "",
+    only_if_better: bool = False,
 ) -> Job:
-    return enqueue_sole(project, "train", author, learner=learner, linker=linker, data_version=project.data_version)
+    """A person's training takes the place of one that the loop started with another method."""
+    method = {"learner": learner, "linker": linker, "encoder": encoder}
+    active = project.jobs.filter(kind="train", state__in=Job.ACTIVE, author=None).first() if author else None
+    if active and any(active.arguments.get(name, "") != value for name, value in method.items()):
+        cancel(active)
+    arguments = {**method, "only_if_better": only_if_better, "data_version": project.data_version}
+    return enqueue_sole(project, "train", author, **arguments)
 
 
 def start_due_work() -> None:
     busy = Job.objects.filter(kind__in=("train", "suggest"), state__in=Job.ACTIVE).values("project")
-    for project in Project.objects.filter(data_version__gt=0).exclude(pk__in=busy):
-        model = current_model(project)
-        fits = model is not None and (
-            model.scheme_id == project.scheme_version.pk or not may_affect_work(model.scheme.definition, project.scheme)
-        )
+    begun = Q(data_version__gt=0) | Exists(TrainedModel.objects.filter(project=OuterRef("pk")))
+    for project in Project.objects.filter(begun).exclude(pk__in=busy):
+        model, learning = current_model(project), learning_of(project)
         # Suggesting goes first, or a busy project would train for ever and suggest nothing.
-        if model and fits and _needs_suggestions(project, model):
-            enqueue_sole(project, "suggest", model=model.number)
-        elif (not model or not fits or not changes_until_retraining(model, project)) and _may_train(project):
-            start_training(project)
+        if model and model.suggests and model.fits(project) and _needs_suggestions(project, model, learning):
+            enqueue_sole(project, "suggest", model=model.number, strategy=learning.strategy)
+        elif learning.automatic and _is_due(project) and _may_train(project):
+            start_training(project, None, learning.learner, learning.linker, only_if_better=True)
 
 
-def _needs_suggestions(project: Project, model: TrainedModel) -> bool:
+def _is_due(project: Project) -> bool:
+    latest = latest_trained(project)
+    return not latest or not latest.fits(project) or not changes_until_retraining(latest, project)
+
+
+def _needs_suggestions(project: Project, model: TrainedModel, learning: Learning) -> bool:
     last = project.jobs.filter(kind="suggest").order_by("pk").last()
-    if last is None or last.arguments["model"] != model.number:
+    if last is None or (last.arguments["model"], last.arguments.get("strategy")) != (model.number, learning.strategy):
         return True
     if last.state != Job.State.DONE and timezone.now() - last.created < _PAUSE_AFTER_FAILURE:
         return False
@@ -56,14 +73,18 @@ def _needs_suggestions(project: Project, model: TrainedModel) -> bool:
 def _may_train(project: Project) -> bool:
     last = project.jobs.filter(kind="train").order_by("pk").last()
     given_up = (
-        last and last.state != Job.State.DONE and project.data_version < last.arguments["data_version"] + _MIN_CHANGES
+        last and last.state != Job.State.DONE and project.data_version < last.arguments["data_version"] + MIN_CHANGES
     )
     return not given_up and training_contexts(project)[:FIRST_MODEL_AFTER].count() == FIRST_MODEL_AFTER
 
 
 def note_for_annotators(project: Project) -> str:
-    if model := current_model(project):
+    if (model := current_model(project)) and model.suggests:
         return model.fallback
+    if model:
+        return "The model is still learning. Its suggestions will appear once they save work."
     if project.jobs.filter(kind="train", state__in=Job.ACTIVE).exists():
-        return "The first model is training. Its suggestions will appear here."
-    return f"Suggestions begin once {FIRST_MODEL_AFTER} contexts are submitted."
+        return "The first model is training. Its suggestions will appear once they save work."
+    if not learning_of(project).automatic:
+        return ""
+    return f"A model starts learning once {FIRST_MODEL_AFTER} contexts are submitted."

@@ -1,7 +1,28 @@
+import msgspec
 from django.db import models
 
-from annotator.models import Project, SchemeVersion
-from annotator.models.fields import DataField
+from annotator.corpus.scheme import Scheme
+from annotator.corpus.scheme_changes import may_affect_work
+from annotator.models import Context, Project, SchemeVersion
+from annotator.models.fields import DataField, OptionalSchemeField, ValueField
+from mlbackend.evaluation.outcomes import Outcome
+from mlbackend.learners.catalogue import DEFAULT_LEARNER, LEARNERS
+from mlbackend.selection.policy import DEFAULT_STRATEGY
+from mlbackend.selection.suspicions import Suspicion
+
+
+class Learning(models.Model):
+    """How a project's loop runs. A project without this row has the defaults."""
+
+    project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="+")
+    automatic = models.BooleanField(default=True)
+    learner = models.CharField(max_length=50, default=DEFAULT_LEARNER)
+    # Blank for the learner's own, and for the installation's.
+    linker = models.CharField(max_length=50, blank=True)
+    encoder = models.CharField(max_length=300, blank=True)
+    strategy = models.CharField(max_length=20, default=DEFAULT_STRATEGY)
+    # Keeps the current model, however good the next ones are.
+    pinned = models.BooleanField(default=False)
 
 
 class TrainedModel(models.Model):
@@ -13,19 +34,106 @@ class TrainedModel(models.Model):
     learner = models.CharField(max_length=50)
     linker = models.CharField(max_length=50)
     encoder = models.CharField(max_length=300, blank=True)
+    # Blank for the default.
+    sentence_encoder = models.CharField(max_length=300, blank=True)
     # Why this is not the learner that was asked for.
     fallback = models.TextField(blank=True)
     folder = models.CharField(max_length=200)
     scheme = models.ForeignKey(SchemeVersion, models.RESTRICT, related_name="+")
     data_version = models.PositiveBigIntegerField()
+    # The training contexts, and how many of them were held out. None for a model that may have learnt from any.
     contexts = models.PositiveIntegerField()
+    held_out = models.PositiveIntegerField(null=True)
     seconds = models.FloatField()
     # On the test split as it stood then, or None where nobody had marked any of it.
     scores = DataField(null=True)
     created = models.DateTimeField(auto_now_add=True)
+
+    # Whether annotators see its work while it is current, and why.
+    suggests = models.BooleanField(default=True)
+    standing = models.TextField(blank=True)
+    # Why it did or did not take over when it was new.
+    verdict = models.TextField(blank=True)
+
+    # The project that an imported model was trained in, and the scheme that it had there.
+    imported_from = models.CharField(max_length=100, blank=True)
+    imported_scheme = OptionalSchemeField(null=True)
 
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["project", "number"], name="model_number"),
             models.UniqueConstraint(fields=["project"], condition=models.Q(current=True), name="one_current_model"),
         ]
+
+    @property
+    def method(self) -> str:
+        return LEARNERS[self.learner].summary
+
+    @property
+    def own_scheme(self) -> Scheme:
+        return self.imported_scheme or self.scheme.definition
+
+    def fits(self, project: Project) -> bool:
+        """Whether its suggestions are still valid under the project's rules."""
+        return self.scheme_id == project.scheme_version.pk or not may_affect_work(
+            self.scheme.definition, project.scheme
+        )
+
+
+class Placement(models.Model):
+    """Whether models learn from a training context or are judged on it. Once decided, it never changes."""
+
+    context = models.OneToOneField(Context, models.CASCADE, primary_key=True, related_name="placement")
+    held_out = models.BooleanField()
+
+
+class OutcomeField(ValueField[Outcome]):
+    decoder = msgspec.json.Decoder(Outcome)
+
+
+class Trial(models.Model):
+    """How a model did on a context that it never learnt from. It can always be worked out again."""
+
+    model = models.ForeignKey(TrainedModel, models.CASCADE, related_name="trials", db_index=False)
+    context = models.ForeignKey(Context, models.CASCADE, related_name="+")
+    # Of the markup that it was scored against.
+    digest = models.CharField(max_length=32)
+    outcome = OutcomeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["model", "context"], name="one_trial")]
+
+
+class ModelReport(models.Model):
+    """What the model page shows. It can always be worked out again."""
+
+    project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="+")
+    # The state of the work and the models that the figures are for.
+    stamp = models.CharField(max_length=100)
+    figures = DataField()
+
+
+class SuspicionsField(ValueField[list[Suspicion]]):
+    decoder = msgspec.json.Decoder(list[Suspicion])
+
+
+class Doubt(models.Model):
+    """A context's place in the queue of probable mistakes."""
+
+    context = models.OneToOneField(Context, models.CASCADE, primary_key=True, related_name="doubt")
+    project = models.ForeignKey(Project, models.CASCADE, related_name="doubts", db_index=False)
+    score = models.FloatField()
+    suspicions = SuspicionsField()
+    # Of the markup that was doubted. Someone's word that it is right holds for as long as this does.
+    digest = models.CharField(max_length=32)
+    dismissed = models.BooleanField(default=False)
+    # The last gold and revision that the context had. A later one means that it has been looked at again.
+    last_gold = models.PositiveBigIntegerField(default=0)
+    last_revision = models.PositiveBigIntegerField(default=0)
+
+    class Meta:
+        indexes = [models.Index(fields=["project", "-score"], name="doubt_queue")]
+
+    @property
+    def sentences(self) -> list[str]:
+        return [suspicion.sentence(self.context.text) for suspicion in self.suspicions]

@@ -1,23 +1,56 @@
 """The models of a project, and the contexts that they learn from and suggest for. Nothing here loads torch."""
 
+import hashlib
+from typing import NamedTuple
+
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotator.corpus.errors import InputError
-from annotator.models import Context, Project, Queue, Split
-from annotator.queries.work import submitted
-from mlbackend.models import TrainedModel
+from annotator.corpus.markup import Markup
+from annotator.models import Context, Gold, Project, Queue, Split
+from annotator.queries.work import best_markup, submitted
+from mlbackend.learners.contract import Example
+from mlbackend.models import Doubt, Learning, TrainedModel
+from mlbackend.selection.policy import SAMPLE as SAMPLE
 
-# How many waiting contexts each model scores. It bounds the time and the cached features that a large pool takes.
-SAMPLE = 200
+
+class Marked(NamedTuple):
+    id: int
+    source: str
+    example: Example
+
+    @property
+    def digest(self) -> str:
+        return digest_of(self.example.markup)
+
+
+def digest_of(markup: Markup) -> str:
+    """It changes when a span or link does, and not with ids, order, origins or notes."""
+    spans = markup.spans_by_id()
+    links = sorted((link.type, spans[link.source].key, spans[link.target].key) for link in markup.links)
+    return hashlib.sha256(repr((sorted(span.key for span in markup.spans), links)).encode()).hexdigest()[:32]
+
+
+def learning_of(project: Project) -> Learning:
+    return Learning.objects.filter(project=project).first() or Learning(project=project)
+
+
+def models_of(project: Project) -> QuerySet[TrainedModel]:
+    return TrainedModel.objects.filter(project=project).order_by("-number")
 
 
 def current_model(project: Project) -> TrainedModel | None:
     return TrainedModel.objects.filter(project=project, current=True).first()
 
 
-def require_model(project: Project) -> TrainedModel:
-    if not (model := current_model(project)):
+def require_model(project: Project, number: int | None = None) -> TrainedModel:
+    """The current one, unless a number is given."""
+    if number is None and (model := current_model(project)):
+        return model
+    if number is None:
         raise InputError(f"{project.name} has no model yet. Train one first.")
+    if not (0 <= number < 2**31 and (model := models_of(project).filter(number=number).first())):
+        raise InputError(f"{project.name} has no model {number}.")
     return model
 
 
@@ -29,6 +62,34 @@ def training_contexts(project: Project) -> QuerySet[Context]:
     return marked(project).filter(split__in=("", Split.TRAIN))
 
 
+def held_out_contexts(project: Project) -> QuerySet[Context]:
+    return training_contexts(project).filter(placement__held_out=True)
+
+
+def read_marked(project: Project, contexts: QuerySet[Context]) -> list[Marked]:
+    found = best_markup(project, contexts.select_related("source"))
+    return [Marked(context.pk, context.source.name, Example(context.text, markup)) for context, markup in found]
+
+
+def marked_split(project: Project, split: str) -> list[Marked]:
+    if not (found := read_marked(project, marked(project).filter(split=split))):
+        raise InputError(f"No context of the {split} split is marked.")
+    return found
+
+
 def waiting(project: Project) -> QuerySet[Context]:
     """Contexts that may be handed out with a suggestion."""
     return Context.objects.filter(round__in=list(project.rounds.filter(is_open=True)), queue=Queue.ORDINARY)
+
+
+def open_doubts(project: Project) -> QuerySet[Doubt]:
+    """The most probable mistake first, leaving out contexts that someone has looked at since."""
+    later_gold = Gold.objects.filter(context=OuterRef("context"), pk__gt=OuterRef("last_gold"))
+    later_work = submitted(project).filter(context=OuterRef("context"), revision__gt=OuterRef("last_revision"))
+    doubts = Doubt.objects.filter(~Exists(later_gold), ~Exists(later_work), project=project, dismissed=False)
+    return doubts.filter(score__gt=0).select_related("context").order_by("-score", "pk")
+
+
+def doubts_about(context: Context) -> list[str]:
+    doubt = open_doubts(context.project).filter(context=context).first()
+    return doubt.sentences if doubt else []

@@ -6,35 +6,70 @@ from itertools import islice
 from typing import Any
 
 from annotator.corpus.formats.records import Record
+from annotator.corpus.text import Text
 from annotator.jobs.runner import Attempt, Work
 from annotator.models import Assignment, Context, Project, Suggestion
 from mlbackend import storage
-from mlbackend.queries import SAMPLE, require_model, waiting
+from mlbackend.learners.contract import Prediction
+from mlbackend.models import TrainedModel
+from mlbackend.queries import SAMPLE, learning_of, require_model, waiting
+from mlbackend.selection.policy import RANDOM, rescored
+from mlbackend.selection.strategies import priorities
 
 # Published a few at a time, so that the first suggestions come within seconds.
 _BATCH = 16
 
 
 def suggest(project: Project, work: Work) -> int:
-    """Score the contexts that people have open, and a random sample of those that wait."""
-    model = require_model(project)
+    """Mark the contexts that people have open and a sample of those that wait, and put that sample in order."""
+    model, strategy = require_model(project), learning_of(project).strategy
+    if not model.suggests:
+        return 0
     pipeline = storage.load(model, Work())
     in_hand = project.assignments.filter(state=Assignment.State.OPEN, blind=False, context__blind=False)
-    # Those that an earlier model scored come first: their features are cached, and they are next to go out.
-    sample = waiting(project).order_by("-priority", "draw").values_list("pk", flat=True)[:SAMPLE]
-    ids = [*in_hand.values_list("context", flat=True), *sample]
+    ids = list(dict.fromkeys([*in_hand.values_list("context", flat=True), *_sample(project, strategy)]))
+    scored: dict[int, tuple[Text, Prediction]] = {}
     for at in range(0, len(ids), _BATCH):
         work.progress("Suggesting", at / len(ids))
-        contexts = list(
-            Context.objects.filter(pk__in=ids[at : at + _BATCH]).exclude(suggestion__model_number=model.number)
-        )
-        predictions = pipeline.predict([context.text for context in contexts])
+        contexts = Context.objects.in_bulk(ids[at : at + _BATCH])
+        texts = [context.text for context in contexts.values()]
+        batch = dict(zip(contexts, zip(texts, pipeline.predict(texts), strict=True), strict=True))
+        scored |= batch
         with work.publishing():
-            for context, prediction in zip(contexts, predictions, strict=True):
-                if Context.objects.filter(pk=context.pk, blind=False).update(priority=prediction.uncertainty):
-                    values = {"markup": prediction.markup, "model_number": model.number}
-                    Suggestion.objects.update_or_create(context=context, defaults=values)
+            if not _still_wanted(model, strategy):
+                return len(scored)
+            for id in Context.objects.filter(pk__in=batch, blind=False).values_list("pk", flat=True):
+                values = {"markup": batch[id][1].markup, "model_number": model.number}
+                Suggestion.objects.update_or_create(context_id=id, defaults=values)
+            if strategy != RANDOM:
+                _set_priorities(batch, priorities(strategy, list(batch.values())))
+    if strategy != RANDOM:
+        # A context's worth may depend on the others, so the order is final only now.
+        order = priorities(strategy, list(scored.values()))
+        with work.publishing():
+            if _still_wanted(model, strategy):
+                waiting(project).filter(priority__gt=0).update(priority=0)
+                _set_priorities(scored, order)
     return len(ids)
+
+
+def _sample(project: Project, strategy: str) -> list[int]:
+    """Those that earlier models put first, whose features are cached, and then a random few that none has seen."""
+    queue = waiting(project).order_by("-priority", "draw").values_list("pk", flat=True)
+    if strategy == RANDOM:
+        return list(queue[:SAMPLE])
+    return [*queue.filter(priority__gte=0)[: rescored(SAMPLE)], *queue.filter(priority__lt=0)[:SAMPLE]]
+
+
+def _still_wanted(model: TrainedModel, strategy: str) -> bool:
+    """A lead may roll back or change the strategy meanwhile."""
+    is_current = TrainedModel.objects.filter(pk=model.pk, current=True, suggests=True).exists()
+    return is_current and learning_of(model.project).strategy == strategy
+
+
+def _set_priorities(ids: Iterable[int], values: list[float]) -> None:
+    for id, value in zip(ids, values, strict=True):
+        Context.objects.filter(pk=id, blind=False).update(priority=value)
 
 
 def run_suggesting(attempt: Attempt) -> dict[str, Any]:

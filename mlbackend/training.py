@@ -1,34 +1,42 @@
-"""Fitting a model and making it the current one."""
+"""Fitting a model, and deciding whether it takes over."""
 
 import logging
-import secrets
 import shutil
 import time
+from dataclasses import replace
 from typing import Any
 
 from django.conf import settings
-from django.db.models import Max, QuerySet
 
 from annotator.corpus.errors import InputError
 from annotator.corpus.wording import counted
 from annotator.jobs.runner import Attempt, Work
-from annotator.models import Context, Project, Split
-from annotator.queries.work import best_markup
+from annotator.models import Project, Split
 from mlbackend import storage
+from mlbackend.choosing import add_model, withdraw_suggestions
+from mlbackend.evaluation.outcomes import Outcome
 from mlbackend.learners.catalogue import DEFAULT_LEARNER, LEARNERS, OFFLINE_LEARNER
-from mlbackend.learners.contract import EncoderUnavailable, Example
+from mlbackend.learners.contract import EncoderUnavailable, Example, Setup
 from mlbackend.learners.pipeline import Pipeline
-from mlbackend.models import TrainedModel
-from mlbackend.queries import marked, require_model, training_contexts
+from mlbackend.models import TrainedModel, Trial
+from mlbackend.queries import Marked, current_model, learning_of, marked, marked_split, read_marked, require_model
+from mlbackend.selection.verdicts import Verdict, earns_suggesting, takes_over
+from mlbackend.training_set import examples_of, training_set
+from mlbackend.trials import outcomes_on, try_out
 
 logger = logging.getLogger(__name__)
 
 
-def _examples(project: Project, contexts: QuerySet[Context]) -> list[Example]:
-    return [Example(context.text, markup) for context, markup in best_markup(project, contexts)]
-
-
-def train(project: Project, work: Work, learner: str = DEFAULT_LEARNER, linker: str = "") -> TrainedModel:
+def train(
+    project: Project,
+    work: Work,
+    learner: str = DEFAULT_LEARNER,
+    linker: str = "",
+    *,
+    encoder: str = "",
+    seed: int = 0,
+    only_if_better: bool = False,
+) -> TrainedModel:
     started = time.monotonic()
     model = TrainedModel(
         project=project,
@@ -36,53 +44,102 @@ def train(project: Project, work: Work, learner: str = DEFAULT_LEARNER, linker: 
         linker=linker or LEARNERS[learner].linker,
         scheme=project.scheme_version,
         data_version=Project.objects.values_list("data_version", flat=True).get(pk=project.pk),
-        folder=f"models/{project.pk}/{secrets.token_hex(8)}",
+        folder=storage.new_folder(project),
     )
-    if not (examples := _examples(project, training_contexts(project))):
-        raise InputError(
-            "There is nothing to learn from: no context of the train split, or without a split, is marked."
-        )
-    setup = storage.setup_for(project.scheme, settings.ENCODER, work)
-    try:
-        pipeline = Pipeline.fit(model.learner, model.linker, examples, setup)
-    except EncoderUnavailable as error:
-        logger.warning("%s: %s", error, str(error.__cause__).strip().split("\n")[0])
-        model.learner = OFFLINE_LEARNER
-        model.fallback = f"The encoder {settings.ENCODER} could not be downloaded, so a CRF on word features stands in."
-        pipeline = Pipeline.fit(model.learner, model.linker, examples, setup)
-    model.encoder = settings.ENCODER if LEARNERS[model.learner].uses_encoder else ""
-    model.contexts, model.seconds = len(examples), time.monotonic() - started
-    if tests := _examples(project, marked(project).filter(split=Split.TEST)):
-        model.scores = pipeline.evaluate(tests)
-    _publish(model, pipeline, work)
-    return model
+    learnt, held_out = training_set(project, work)
+    setup = replace(storage.project_setup(project, work, encoder), seed=seed, held_out=examples_of(held_out))
+    pipeline = _fit(model, examples_of(learnt), setup)
+    model.contexts, model.held_out = len(learnt) + len(held_out), len(held_out)
 
+    trials = try_out(model, pipeline, held_out)
+    run = [trial.outcome for trial in trials]
+    earned = earns_suggesting(run)
+    model.suggests, model.standing = bool(earned.yes), earned.reason
+    model.seconds = time.monotonic() - started
+    if tests := read_marked(project, marked(project).filter(split=Split.TEST)):
+        model.scores = pipeline.evaluate(examples_of(tests))
+    incumbent = current_model(project)
+    verdict = _against(incumbent, model, run, held_out, work) if only_if_better else Verdict(True, "")
+    model.verdict = verdict.reason
 
-def _publish(model: TrainedModel, pipeline: Pipeline, work: Work) -> None:
     folder = storage.folder_of(model)
     folder.mkdir(parents=True)
     try:
         pipeline.save(folder)
         with work.publishing():
-            Project.objects.select_for_update().get(pk=model.project_id)
-            others = TrainedModel.objects.filter(project=model.project_id)
-            others.filter(current=True).update(current=False)
-            model.number, model.current = (others.aggregate(last=Max("number"))["last"] or 0) + 1, True
-            model.save()
+            Project.objects.select_for_update().get(pk=project.pk)
+            if only_if_better and current_model(project) != incumbent:
+                verdict = Verdict(False, "")
+                model.verdict = "Another model became the current one while this one was being judged."
+            add_model(model, as_current=bool(verdict.yes))
+            Trial.objects.bulk_create(trials)
     except BaseException:
         shutil.rmtree(folder)
         raise
+    return model
+
+
+def _fit(model: TrainedModel, examples: list[Example], setup: Setup) -> Pipeline:
+    """The loop must run without a network. But whoever names another method or encoder gets that, or an error."""
+    model.sentence_encoder = setup.sentence_encoder
+    model.encoder = setup.encoder if LEARNERS[model.learner].uses_encoder else ""
+    try:
+        return Pipeline.fit(model.learner, model.linker, examples, setup)
+    except EncoderUnavailable as error:
+        cause = str(error.__cause__).strip().split("\n")[0]
+        if (model.learner, model.encoder) != (DEFAULT_LEARNER, settings.ENCODER) or model.linker != "logistic":
+            raise InputError(f"{error}, or is no encoder with safetensors weights: {cause}") from error
+        logger.warning("%s: %s", error, cause)
+    model.learner, model.encoder = OFFLINE_LEARNER, ""
+    model.fallback = f"The encoder {setup.encoder} could not be downloaded, so a CRF on word features stands in."
+    return Pipeline.fit(model.learner, model.linker, examples, setup)
+
+
+def _against(
+    incumbent: TrainedModel | None, model: TrainedModel, run: list[Outcome], held_out: list[Marked], work: Work
+) -> Verdict:
+    if not incumbent or not incumbent.fits(model.project):
+        return Verdict(True, "")
+    if learning_of(model.project).pinned:
+        return Verdict(False, f"A lead had chosen to keep model {incumbent.number}.")
+    if incumbent.held_out is None:
+        return Verdict(model.suggests, f"Model {incumbent.number} held no contexts out, so they can't be compared.")
+    try:
+        old = outcomes_on(incumbent, held_out, work)
+    except EncoderUnavailable:
+        return Verdict(True, f"The encoder of model {incumbent.number} could not be loaded.")
+    _review(incumbent, old, work)
+    methods = {(one.learner, one.encoder, one.imported_from) for one in (incumbent, model)}
+    return takes_over(run, old, old_suggests=incumbent.suggests, is_successor=len(methods) == 1)
+
+
+def _review(incumbent: TrainedModel, run: list[Outcome], work: Work) -> None:
+    """As more contexts are held out, a model can lose the right to suggest. Until then an imported one is trusted."""
+    earned = earns_suggesting(run, on_trust=bool(incumbent.imported_from))
+    if earned.yes is not None:
+        with work.publishing():
+            incumbent.suggests, incumbent.standing = earned.yes, earned.reason
+            incumbent.save(update_fields=["suggests", "standing"])
+            if not earned.yes:
+                withdraw_suggestions(incumbent.project)
+
+
+def report_lines(model: TrainedModel) -> list[str]:
+    lines = [model.fallback, "" if model.suggests else f"It makes no suggestions. {model.standing}"]
+    lines += [] if model.current else [f"It does not take over. {model.verdict}"]
+    return [line for line in lines if line]
 
 
 def run_training(attempt: Attempt) -> dict[str, Any]:
     arguments = attempt.job.arguments
-    model = train(attempt.job.project, attempt, arguments["learner"], arguments["linker"])
-    return {"model": model.number, "lines": [f"Trained model {model.number} on {counted(model.contexts, 'context')}."]}
+    options = {name: arguments[name] for name in ("encoder", "only_if_better") if name in arguments}
+    model = train(attempt.job.project, attempt, arguments["learner"], arguments["linker"], **options)
+    trained = f"Trained model {model.number} on {counted(model.contexts, 'context')}."
+    return {"model": model.number, "lines": [trained, *report_lines(model)]}
 
 
-def evaluate(project: Project, split: str, work: Work) -> dict[str, Any]:
-    model = require_model(project)
-    if not (examples := _examples(project, marked(project).filter(split=split))):
-        raise InputError(f"No context of the {split} split is marked.")
+def evaluate(project: Project, split: str, work: Work, number: int | None = None) -> dict[str, Any]:
+    model = require_model(project, number)
+    examples = examples_of(marked_split(project, split))
     scores = storage.load(model, work).evaluate(examples)
     return {"model": model.number, "learner": model.learner, "linker": model.linker, "split": split, **scores}

@@ -40,7 +40,7 @@ def lead(db):
 def project(lead):
     """With nothing shared or held out, until a test plans otherwise."""
     project = create_project("Study", SCHEME, lead)
-    project.test_percent = 0
+    project.test_percent = project.blind_percent = 0
     project.save()
     project.rounds.update(shared_percent=0)
     return project

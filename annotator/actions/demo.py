@@ -32,5 +32,6 @@ def create_demo(lead: User) -> Project:
         import_files(project, [FOLDER / DEFAULT_SCHEME / file], options, Work(), lead)
     # Nothing left is blind, so that a visitor meets suggestions from the first context on.
     project.rounds.update(shared_percent=0)
+    Project.objects.filter(pk=project.pk).update(blind_percent=0)
     replan(project)
     return project

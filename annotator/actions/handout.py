@@ -9,6 +9,7 @@ from django.db.models import Count, Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
 from annotator.actions.planning import recount_seats
+from annotator.corpus.markup import Markup
 from annotator.corpus.validation import faults
 from annotator.models import (
     Annotation,
@@ -52,10 +53,10 @@ def take_next(project: Project, user: User) -> Annotation:
 
 
 def refresh_suggestion(annotation: Annotation) -> None:
-    """Show the latest model's work on a context that is still open. What was rejected stays rejected."""
+    """Show the current model's work on a context that is still open. What was rejected stays rejected."""
     if annotation.state == Annotation.State.SUBMITTED or is_blind(annotation):
         return
-    newer = Suggestion.objects.filter(context=annotation.context_id, model_number__gt=annotation.model_number or 0)
+    newer = Suggestion.objects.filter(context=annotation.context_id).exclude(model_number=annotation.model_number or 0)
     # A round that is tied to an older scheme may lack some of the model's labels.
     if (suggestion := newer.first()) and not faults(
         suggestion.markup, annotation.context.text, annotation.scheme.definition
@@ -89,10 +90,15 @@ def _open(project: Project, assignment: Assignment) -> Annotation:
         assignment=assignment,
         scheme=(assignment.round and assignment.round.scheme) or project.scheme_version,
         practice=assignment.reason in Assignment.PRACTICE,
+        withheld=_suggested(assignment.context) if assignment.reason == Reason.CONTROL else None,
     )
     annotation.project, annotation.context = project, assignment.context
     refresh_suggestion(annotation)
     return annotation
+
+
+def _suggested(context: Context) -> Markup | None:
+    return Suggestion.objects.filter(context=context).values_list("markup", flat=True).first()
 
 
 class _Held(NamedTuple):
@@ -196,6 +202,9 @@ class _Dealer:
             if _take_seat(context.pk):
                 if context.blind:
                     return self._assign(context, round, Reason.AGREEMENT if context.wanted > 1 else Reason.TEST)
+                # Drawn after the choice, so that contexts with and without suggestions are alike in all else.
+                if random.random() * 100 < self.project.blind_percent and _suggested(context) is not None:
+                    return self._assign(context, round, Reason.CONTROL)
                 return self._assign(context, round, Reason.RANDOM if context.priority < 0 else Reason.UNCERTAINTY)
         return None
 

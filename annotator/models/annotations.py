@@ -22,6 +22,8 @@ class Assignment(models.Model):
     class Reason(models.TextChoices):
         RANDOM = "random"
         UNCERTAINTY = "uncertainty"
+        # Chosen like any other, and then drawn to go without its suggestion.
+        CONTROL = "control"
         AGREEMENT = "agreement"
         TEST = "test"
         TRAINING = "training"
@@ -76,6 +78,8 @@ class Annotation(models.Model):
     suggestion = OptionalMarkupField(null=True)
     model_number = models.PositiveIntegerField(null=True)
     rejected = DataField(default=list)
+    # On a control context, the suggestion that this person did not see.
+    withheld = OptionalMarkupField(null=True)
 
     unsure = models.BooleanField(default=False)
     skip_reason = models.CharField(max_length=500, blank=True)

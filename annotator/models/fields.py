@@ -50,6 +50,10 @@ class SchemeField(ValueField[Scheme]):
     decoder = msgspec.json.Decoder(Scheme)
 
 
+class OptionalSchemeField(ValueField[Scheme | None]):
+    decoder = SchemeField.decoder
+
+
 class RangesField(ValueField[tuple[Range, ...]]):
     decoder = msgspec.json.Decoder(tuple[Range, ...])
 

@@ -26,6 +26,8 @@ class Project(models.Model):
     data_version = models.PositiveBigIntegerField(default=0)
     test_percent = models.PositiveSmallIntegerField(default=10)
     lease_hours = models.PositiveIntegerField(default=48)
+    # Of the contexts that have a suggestion, the share that goes out without it.
+    blind_percent = models.PositiveSmallIntegerField(default=10)
 
     # The visitor's role, set by annotator.access.
     role: Role

@@ -1,8 +1,10 @@
 from dataclasses import dataclass
+from pkgutil import resolve_name
 
 import msgspec
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
+from annotator.apps import plugs
 from annotator.corpus.adjudication import Decision, Merge, merge
 from annotator.models import Assignment, Context, Deliberation, Gold, Project, Queue, Role
 from annotator.queries.work import Submission, submissions_of, submitted
@@ -31,6 +33,10 @@ def case_of(context: Context) -> Case:
     submissions = submissions_of(context)
     merged = merge({one.name: one.markup for one in submissions}, context.project.scheme, decisions)
     return Case(submissions, decisions, merged, deliberation is not None)
+
+
+def model_doubts(context: Context) -> list[str]:
+    return [note for plug in plugs() if plug.context_notes for note in resolve_name(plug.context_notes)(context)]
 
 
 def awaiting_gold(project: Project) -> QuerySet[Context]:

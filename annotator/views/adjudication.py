@@ -23,7 +23,7 @@ from annotator.corpus.validation import validate
 from annotator.corpus.wording import counted
 from annotator.jobs.queue import enqueue_sole
 from annotator.models import Context, Gold, Question, Role
-from annotator.queries.adjudication import Case, case_of
+from annotator.queries.adjudication import Case, case_of, model_doubts
 from annotator.queries.editor import context_state
 from annotator.views.annotating import editor_page
 from annotator.views.browse import chosen_contexts
@@ -135,6 +135,7 @@ def context_page(request: HttpRequest, id: int) -> HttpResponse:
             if one.unsure or one.state == "skipped"
         ],
         "notes": [(one.name, note) for one in case.submissions for note in one.markup.notes()],
+        "doubts": model_doubts(context),
         "questions": Question.objects.filter(annotation__context=context).order_by("pk"),
         "earlier": neighbours.filter(pk__lt=id).last(),
         "later": neighbours.filter(pk__gt=id).first(),
@@ -177,6 +178,8 @@ def edit_gold(request: HttpRequest, id: int) -> HttpResponse:
     }
     if case.merge.undecided and start is case.merge.markup:
         gold["note"] = f"The marks of {counted(len(case.merge.undecided), 'undecided disagreement')} are left out."
+    elif doubts := model_doubts(context):
+        gold["note"] = " ".join(["A model that never saw this context has doubts.", *doubts])
     return editor_page(request, context.project, "adjudicate", gold=gold)
 
 

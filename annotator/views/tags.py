@@ -4,6 +4,7 @@ from typing import Any
 
 from django import template
 from django.urls import reverse
+from django.utils.html import format_html_join
 
 from annotator.apps import plugs
 from annotator.corpus import wording
@@ -30,6 +31,11 @@ def percent(share: float | None) -> str:
 
 
 @register.filter
+def signed(value: float, places: int = 2) -> str:
+    return ("+" if round(value, places) > 0 else "") + wording.figure(value, places)
+
+
+@register.filter
 def on_scale(value: float) -> str:
     """Where a figure lies on an axis from 0 to 1, as an SVG length."""
     return f"{100 * min(max(value, 0), 1):.1f}%"
@@ -44,6 +50,12 @@ def heat(value: float | None) -> str:
 def example(source: str, scheme: Scheme) -> dict[str, Any]:
     pieces = [(words, scheme.label.get(label)) for words, label in read_example(source, scheme)]
     return {"pieces": [Piece(words, label, short_name(label) if label else "") for words, label in pieces]}
+
+
+@register.simple_tag
+def other_queues(project: Project) -> str:
+    links = ((reverse(route, args=[project.slug]), title) for plug in plugs() for route, title in plug.queues)
+    return format_html_join(" ", '<a class="button" href="{}">{}</a>', links)
 
 
 @register.inclusion_tag("navigation.html")

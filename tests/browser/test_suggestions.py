@@ -21,6 +21,7 @@ def suggest(site, project, model_number):
     site.installation.shell(
         "import msgspec; from annotator.corpus.markup import Markup\n"
         f"markup = msgspec.json.decode({msgspec.json.encode(SUGGESTION)!r}, type=Markup)\n"
+        "Project.objects.update(blind_percent=0)\n"
         f"Suggestion.objects.update_or_create(context=Context.objects.get(project__slug={project!r}),"
         f" defaults=dict(markup=markup, model_number={model_number}))"
     )

@@ -1,35 +1,18 @@
+import random
+
 import pytest
 from django.urls import reverse
 
 from annotator.actions.handout import take_next
 from annotator.jobs.queue import cancel
-from annotator.models import Job, Suggestion
+from annotator.models import Assignment, Context, Job, Suggestion
 from annotator.queries.editor import editor_state
-from mlbackend import loop, suggesting
-from mlbackend.models import TrainedModel
-from tests.helpers import PARSER, corpus, inline, load, plan, pool, run_jobs, submit
+from mlbackend import choosing, loop, suggesting
+from mlbackend.models import Placement, TrainedModel
+from tests.helpers import PARSER, corpus, load, markup, plan, pool, run_jobs, submit
+from tests.mlbackend.projects import gold, settle, unlearnable, work
 
-
-@pytest.fixture(autouse=True)
-def no_encoder(settings, tmp_path):
-    settings.ENCODER = str(tmp_path / "no-such-encoder")
-
-
-def settle():
-    """What the sweeper and the workers do, until nothing is due."""
-    for _ in range(10):
-        loop.start_due_work()
-        if not Job.objects.filter(state="queued").exists():
-            return
-        run_jobs()
-    pytest.fail("The loop never came to rest.")
-
-
-def work(project, person, contexts):
-    for _ in range(contexts):
-        submit(take_next(project, person), inline(PARSER).markup)
-    settle()
-    return TrainedModel.objects.count()
+pytestmark = pytest.mark.usefixtures("no_encoder")
 
 
 def test_submissions_train_and_retrain_and_the_pages_tell_of_the_crf(project, first, lead, client):
@@ -44,7 +27,7 @@ def test_submissions_train_and_retrain_and_the_pages_tell_of_the_crf(project, fi
 
 
 def test_held_out_contexts_are_only_scored_and_blind_ones_get_no_suggestion(project):
-    load(project, corpus(*[PARSER] * 5, first=100), gold=True)
+    load(project, gold(5), gold=True)
     load(project, corpus(PARSER, first=200), gold=True, split="dev")
     load(project, corpus(PARSER, PARSER, first=300), gold=True, split="test")
     pool(project, 10)
@@ -56,9 +39,10 @@ def test_held_out_contexts_are_only_scored_and_blind_ones_get_no_suggestion(proj
 
 
 def test_a_large_pool_is_scored_through_a_sample_that_is_topped_up(project, first, monkeypatch):
+    choosing.change_learning(project, strategy="random")
     for module in (loop, suggesting):
         monkeypatch.setattr(module, "SAMPLE", 4)
-    load(project, corpus(*[PARSER] * 50, first=100), gold=True)
+    load(project, gold(50), gold=True)
     pool(project, 20)
     settle()
     assert Suggestion.objects.count() == 4
@@ -67,8 +51,111 @@ def test_a_large_pool_is_scored_through_a_sample_that_is_topped_up(project, firs
 
 
 def test_a_cancelled_training_waits_for_more_work(project, first):
-    load(project, corpus(*[PARSER] * 5, first=100), gold=True)
+    load(project, gold(5), gold=True)
     pool(project, 5)
     loop.start_due_work()
     cancel(Job.objects.get())
     assert [work(project, first, contexts) for contexts in (0, 3)] == [0, 1]
+
+
+def test_a_model_that_saves_no_work_stays_silent_until_a_lead_vouches_for_it(project, first):
+    load(project, unlearnable(9), gold=True)
+    pool(project, 3)
+    settle()
+    model = TrainedModel.objects.get()
+    assert (model.current, model.suggests, Suggestion.objects.count()) == (True, False, 0)
+    assert "still learning" in editor_state(take_next(project, first))["model_note"]
+    choosing.use_model(model)
+    settle()
+    assert Suggestion.objects.count() == 3
+
+
+def test_a_worse_model_does_not_replace_a_better_and_is_not_trained_again(project, first):
+    load(project, gold(50), gold=True)
+    settle()
+    # Someone has misread the rubric. Their contexts came with suggestions, so none of them is held out.
+    pool(project, 120)
+    settle()
+    for _ in range(120):
+        submit(take_next(project, first), markup(("SIGNAL", 0, 3)))
+    settle()
+    new, old = TrainedModel.objects.order_by("-number")
+    assert (old.current, new.current, new.contexts) == (True, False, 170)
+    assert "has not earned" in new.verdict
+    assert Placement.objects.filter(held_out=True).count() == new.held_out == 5
+
+
+def test_rolling_back_withdraws_the_suggestions_and_holds_until_released(project, first):
+    load(project, gold(15), gold=True)
+    pool(project, 12)
+    settle()
+    assert work(project, first, 3) == 2
+    opened = take_next(project, first)
+    assert opened.model_number == 2
+    choosing.use_model(TrainedModel.objects.get(number=1))
+    assert not Suggestion.objects.exists()
+    settle()
+    assert take_next(project, first).model_number == 1
+    assert work(project, first, 3) == 3 and TrainedModel.objects.get(current=True).number == 1
+    choosing.change_learning(project, pinned=False)
+    assert work(project, first, 3) == 4 and TrainedModel.objects.get(current=True).number == 4
+
+
+def test_the_strategy_orders_the_queue_and_random_leaves_it_as_drawn(project, first):
+    load(project, gold(15), gold=True)
+    pool(project, 6)
+    load(project, corpus("A tagger breaks on verse and an aligner stalls .\nWe offer another tagger .", first=50))
+    settle()
+    assert Context.objects.latest("priority").key == "paper50 S-1"
+    assert take_next(project, first).assignment.reason == Assignment.Reason.UNCERTAINTY
+    choosing.change_learning(project, strategy="random")
+    settle()
+    assert set(Context.objects.values_list("priority", flat=True)) == {-1}
+
+
+def test_each_model_meets_a_bounded_number_of_new_contexts(project, monkeypatch):
+    for module in (loop, suggesting):
+        monkeypatch.setattr(module, "SAMPLE", 4)
+    load(project, gold(15), gold=True)
+    pool(project, 40)
+    met = []
+    for _ in range(4):
+        loop.start_training(project)
+        settle()
+        met.append((Suggestion.objects.count(), Context.objects.filter(priority__gt=0).count()))
+    assert met == [(4, 4), (8, 8), (12, 12), (16, 12)]
+
+
+def test_a_random_share_goes_out_blind_and_keeps_what_it_did_not_see(project, first):
+    choosing.change_learning(project, blind_percent=50)
+    load(project, gold(15), gold=True)
+    pool(project, 30)
+    settle()
+    random.seed(0)
+    states = [(editor_state(one := take_next(project, first)), submit(one)) for _ in range(30)]
+    controls = [(state, one) for state, one in states if one.assignment.reason == Assignment.Reason.CONTROL]
+    assert 8 < len(controls) < 22
+    for state, annotation in controls:
+        assert (state["blind"], state["suggestion"], annotation.revision.assisted) == (True, None, False)
+        assert annotation.withheld.spans and "fails" not in str(state["markup"]) and "withheld" not in state
+    assert sum(state["suggestion"] is not None for state, _ in states) == 30 - len(controls)
+
+
+def test_a_leads_training_takes_the_place_of_the_loops_and_a_named_encoder_gets_no_stand_in(project, lead):
+    load(project, gold(5), gold=True)
+    loop.start_due_work()
+    asked = loop.start_training(project, lead, "accurate")
+    run_jobs()
+    assert list(Job.objects.order_by("pk").values_list("state", flat=True)) == ["cancelled", "failed"]
+    asked.refresh_from_db()
+    assert "could not be downloaded" in asked.message and not TrainedModel.objects.exists()
+
+
+def test_a_project_trains_its_own_learner_or_none(project):
+    choosing.change_learning(project, automatic=False, learner="hmm", linker="nb-bow")
+    load(project, gold(5), gold=True)
+    settle()
+    assert not TrainedModel.objects.exists()
+    choosing.change_learning(project, automatic=True)
+    settle()
+    assert TrainedModel.objects.values_list("learner", "linker").get() == ("hmm", "nb-bow")

@@ -19,10 +19,13 @@ NEEDS = {
     "annotator": "project annotate my-work rubric rubric-version scheme-file "
     "api-project api-scheme api-next api-annotations",
     "adjudicator": "agreement adjudicate accept-unanimous browse concordance context decide settle edit-gold "
-    "make-example toggle-view api-contexts api-context api-gold api-agreement",
+    "make-example toggle-view mistakes api-mistakes api-dismiss-mistake "
+    "api-contexts api-context api-gold api-agreement",
     "lead": "overview answer-question edit-scheme preview-scheme people invite withdraw-invitation update-member plan "
     "new-round round delete-round waive-training files export releases release-file cancel-job model "
-    "api-invitations api-imports api-exports api-job api-job-cancel api-job-file api-models",
+    "api-invitations api-imports api-exports api-job api-job-cancel api-job-file api-models "
+    "model-methods use-model release-model export-model api-use-model api-export-model api-import-model "
+    "api-model-report api-learning",
 }
 BARRED = {
     "author": ["anonymous", "outsider", "leaver", "annotator", "adjudicator"],

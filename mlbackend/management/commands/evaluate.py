@@ -3,9 +3,10 @@ from argparse import ArgumentParser
 from typing import Any
 
 from annotator.corpus.scores import score_rows
-from annotator.corpus.wording import counted, figure
+from annotator.corpus.wording import counted, figure, listed
 from annotator.management.base import ProjectCommand, table
 from annotator.models import Split
+from mlbackend.management.options import whole_number
 from mlbackend.training import evaluate
 
 
@@ -14,10 +15,11 @@ class Command(ProjectCommand):
 
     def add_options(self, parser: ArgumentParser) -> None:
         parser.add_argument("--split", choices=Split.values, required=True)
+        parser.add_argument("--model", type=whole_number(1), metavar="NUMBER", help="default: the current one")
         parser.add_argument("--json", action="store_true")
 
     def run(self, name: str, options: dict[str, Any]) -> str:
-        scores = evaluate(self.project(name), options["split"], self.work)
+        scores = evaluate(self.project(name), options["split"], self.work, options["model"])
         if options["json"]:
             return json.dumps(scores, indent=2)
         rows = [
@@ -31,4 +33,8 @@ class Command(ProjectCommand):
             )
         scored = f"{counted(scores['contexts'], 'context')} of {scores['split']}"
         heading = f"Model {scores['model']} ({scores['learner']}) on {scored}"
-        return f"{heading}\n\n{table(['', 'Precision', 'Recall', 'F1', 'N'], rows)}"
+        errors = [
+            f"{figure(gap, 3)} on {marks}" for marks, gap in scores["calibration_error"].items() if gap is not None
+        ]
+        calibration = [f"Confidence is off by {listed(errors)} (expected calibration error)."] if errors else []
+        return "\n\n".join([heading, table(["", "Precision", "Recall", "F1", "N"], rows), *calibration])

@@ -3,19 +3,24 @@ from typing import Any
 
 from annotator.corpus.wording import counted
 from annotator.management.base import ProjectCommand
-from mlbackend.learners.catalogue import DEFAULT_LEARNER, LEARNERS, LINKERS
-from mlbackend.training import train
+from mlbackend.management.options import add_encoder, add_method, whole_number
+from mlbackend.training import report_lines, train
 
 
 class Command(ProjectCommand):
     help = "Learn from the train split and from contexts with no split, and make the model the current one."
 
     def add_options(self, parser: ArgumentParser) -> None:
-        learners = "; ".join(f"{name} is {entry.summary}" for name, entry in LEARNERS.items())
-        parser.add_argument("--learner", choices=list(LEARNERS), default=DEFAULT_LEARNER, help=learners)
-        parser.add_argument("--linker", choices=list(LINKERS), default="", help="default: the learner's own")
+        add_method(parser)
+        add_encoder(parser)
+        parser.add_argument("--seed", type=whole_number(0), default=0)
+        parser.add_argument(
+            "--if-better", action="store_true", help="keep the current model if it does better on the held-out contexts"
+        )
 
     def run(self, name: str, options: dict[str, Any]) -> str:
-        model = train(self.project(name), self.work, options["learner"], options["linker"])
+        choices = {"encoder": options["encoder"], "seed": options["seed"], "only_if_better": options["if_better"]}
+        model = train(self.project(name), self.work, options["learner"], options["linker"], **choices)
         what = f"model {model.number} ({model.learner}, {model.linker}) on {counted(model.contexts, 'context')}"
-        return f"Trained {what} in {model.seconds:.0f} s. {model.fallback}".strip()
+        held_out = [f"It was judged and calibrated on {model.held_out:,} of them, held out."] * bool(model.held_out)
+        return " ".join([f"Trained {what} in {model.seconds:.0f} s.", *held_out, *report_lines(model)])

@@ -1,0 +1,128 @@
+"""Working out the figures of the model page, in a worker."""
+
+from contextlib import suppress
+from typing import Any
+
+from annotator.jobs.runner import Attempt, Work
+from annotator.models import AgreementReport, Project, Split
+from annotator.queries.agreement import BLIND
+from annotator.queries.work import submitted
+from mlbackend.evaluation.measures import MICRO, STATEMENTS, Measure, Run, all_measures
+from mlbackend.evaluation.suggestion_use import Submitted, acceptance, effects
+from mlbackend.learners.contract import EncoderUnavailable
+from mlbackend.models import ModelReport, TrainedModel
+from mlbackend.queries import Marked, held_out_contexts, marked, models_of, read_marked, require_model
+from mlbackend.requests import report_stamp
+from mlbackend.selection.stopping import Stage, advise
+from mlbackend.trials import outcomes_on
+
+# These bound the job, however old and large the project.
+MOST_CONTEXTS, LATEST_MODELS, LATEST_ANNOTATIONS = 300, 6, 2000
+_FEWEST_CONTEXTS = 5
+# An older model is kept on the curve if the next one that is kept had this many times its contexts.
+_SPACING = 1.4
+
+Figures = dict[str, Any]
+
+
+def assess(project: Project, work: Work) -> ModelReport:
+    stamp, current = report_stamp(project), require_model(project)
+    held_out = read_marked(project, held_out_contexts(project))
+    basis, contexts = _reported_on(project) or ("held-out", held_out)
+    models = _worth_scoring(project, current)
+    # A model from before contexts were held out may have learnt from them.
+    unbiased = [model for model in models if model.held_out is not None]
+    on_held_out = _runs(unbiased, held_out, work)
+    runs = on_held_out if basis == "held-out" else _runs(models, contexts, work)
+    human = _human_agreement(project)
+
+    trained = [model for model in on_held_out if not model.imported_from]
+    learner = max((model.learner for model in trained), key=[model.learner for model in trained].count, default="")
+    stages = [Stage(model.contexts, on_held_out[model]) for model in reversed(trained) if model.learner == learner]
+    figures = {
+        "basis": basis,
+        "contexts": len(contexts),
+        "current": current.number,
+        "human": human.get(MICRO.key),
+        "runs": [_run_row(model, run, runs.get(current), project) for model, run in runs.items()],
+        "scores": [
+            _score(measure, runs[current]) | {"title": measure.title, "human": human.get(measure.key)}
+            for measure in all_measures(project.scheme)
+            if current in runs and measure.of(runs[current]) is not None
+        ],
+        "advice": advise(stages, human.get(MICRO.key))._asdict() | {"learner": learner},
+        **_suggestion_figures(project),
+    }
+    with work.publishing():
+        return ModelReport.objects.update_or_create(project=project, defaults={"stamp": stamp, "figures": figures})[0]
+
+
+def run_assessing(attempt: Attempt) -> Figures:
+    assess(attempt.job.project, attempt)
+    return {}
+
+
+def _reported_on(project: Project) -> tuple[str, list[Marked]] | None:
+    for split in (Split.TEST, Split.DEV):
+        ids = list(marked(project).filter(split=split).order_by("draw").values_list("pk", flat=True)[:MOST_CONTEXTS])
+        if len(ids) >= _FEWEST_CONTEXTS:
+            return split.value, read_marked(project, project.contexts.filter(pk__in=ids))
+    return None
+
+
+def _worth_scoring(project: Project, current: TrainedModel) -> list[TrainedModel]:
+    """Newest first: the latest few, the current one, and for each learner a thinned line of older ones."""
+    kept: list[TrainedModel] = []
+    smallest: dict[str, int] = {}
+    for model in models_of(project).select_related("scheme"):
+        spaced = model.learner not in smallest or model.contexts * _SPACING <= smallest[model.learner]
+        if model.fits(project) and (len(kept) < LATEST_MODELS or model == current or model.imported_from or spaced):
+            kept.append(model)
+            if not model.imported_from:
+                smallest[model.learner] = min(model.contexts, smallest.get(model.learner, model.contexts))
+    return kept
+
+
+def _runs(models: list[TrainedModel], contexts: list[Marked], work: Work) -> dict[TrainedModel, Run]:
+    runs: dict[TrainedModel, Run] = {}
+    for done, model in enumerate(models if contexts else ()):
+        work.progress("Scoring the models", done / len(models))
+        with suppress(EncoderUnavailable):
+            runs[model] = outcomes_on(model, contexts, work)
+    return runs
+
+
+def _score(measure: Measure, run: Run) -> Figures:
+    precision, recall = measure.precision_and_recall(run)
+    scores = {"f1": measure.of(run), "interval": measure.interval(run), "precision": precision, "recall": recall}
+    return scores | {"support": measure.support(run)}
+
+
+def _run_row(model: TrainedModel, run: Run, current: Run | None, project: Project) -> Figures:
+    row = {"number": model.number, "learner": model.learner, "contexts": model.contexts, **_score(MICRO, run)}
+    row |= {"imported": bool(model.imported_from), "statements": STATEMENTS.of(run) if project.scheme.roles else None}
+    if current is None or current is run or row["f1"] is None:
+        return row
+    return row | {"lead": row["f1"] - (MICRO.of(current) or 0), "p": MICRO.p_value([run], [current])}
+
+
+def _human_agreement(project: Project) -> dict[str, float | None]:
+    """Mean pairwise F1 on blind work, under the keys of the measures."""
+    report = AgreementReport.objects.filter(project=project, scope=BLIND).only("figures").first()
+    if not report or not report.figures["contexts"]:
+        return {}
+    spans, statements, links = (report.figures[part] for part in ("spans", "statements", "links"))
+    return {
+        MICRO.key: spans["exact_f1"],
+        "statements": statements and statements["f1"],
+        "links": links and links["end_to_end"]["f1"],
+        **{f"label:{label}": row["f1"] for label, row in spans["labels"].items()},
+    }
+
+
+def _suggestion_figures(project: Project) -> Figures:
+    work = submitted(project).exclude(suggestion__isnull=True, withheld__isnull=True).order_by("-revision")
+    rows = work.values_list("revision__markup", "suggestion", "withheld", "active_seconds")[:LATEST_ANNOTATIONS]
+    assisted = [Submitted(markup, shown, seconds) for markup, shown, _, seconds in rows if shown is not None]
+    blind = [Submitted(markup, withheld, seconds) for markup, _, withheld, seconds in rows if withheld is not None]
+    return {"acceptance": acceptance(assisted, project.scheme), "effects": effects(assisted, blind, project.scheme)}

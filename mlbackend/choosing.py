@@ -1,0 +1,66 @@
+"""Which of a project's models is the current one, and how its loop runs. Nothing here loads torch."""
+
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Max
+
+from annotator.corpus.errors import InputError
+from annotator.models import Context, Project, Suggestion
+from mlbackend.models import TrainedModel
+from mlbackend.queries import current_model, learning_of, models_of
+
+VOUCHED_FOR = "A lead chose it."
+
+
+def add_model(model: TrainedModel, *, as_current: bool) -> None:
+    """Number and store a new model. Call it inside a transaction."""
+    Project.objects.select_for_update().get(pk=model.project_id)
+    model.number = (models_of(model.project).aggregate(last=Max("number"))["last"] or 0) + 1
+    model.save()
+    if as_current:
+        _make_current(model)
+
+
+@transaction.atomic
+def use_model(model: TrainedModel) -> None:
+    """A lead's own choice, or a roll back. It suggests, and stays until they let another take over."""
+    Project.objects.select_for_update().get(pk=model.project_id)
+    if not model.fits(model.project):
+        raise InputError(f"Model {model.number} was trained before the scheme's rules changed, so it can't be used.")
+    if not model.suggests:
+        model.suggests, model.standing = True, VOUCHED_FOR
+    _make_current(model)
+    change_learning(model.project, pinned=True)
+
+
+@transaction.atomic
+def change_learning(project: Project, blind_percent: int | None = None, **changes: Any) -> None:
+    learning = learning_of(project)
+    if changes.get("strategy", learning.strategy) != learning.strategy:
+        _forget_order(project)
+    for name, value in changes.items():
+        setattr(learning, name, value)
+    learning.save()
+    if blind_percent is not None:
+        project.blind_percent = blind_percent
+        project.save(update_fields=["blind_percent"])
+
+
+def withdraw_suggestions(project: Project) -> None:
+    Suggestion.objects.filter(context__project=project).delete()
+    _forget_order(project)
+
+
+def _forget_order(project: Project) -> None:
+    Context.objects.filter(project=project, priority__gte=0).update(priority=-1)
+
+
+def _make_current(model: TrainedModel) -> None:
+    ousted = current_model(model.project)
+    models_of(model.project).filter(current=True).update(current=False)
+    model.current = True
+    model.save()
+    # A successor's work replaces the old bit by bit. After a roll back, nobody should see the old again.
+    if ousted and (not model.suggests or ousted.number > model.number):
+        withdraw_suggestions(model.project)

@@ -1,0 +1,1 @@
+"""Scoring models, and telling real differences from chance. It knows nothing of Django."""

@@ -1,0 +1,74 @@
+"""Methods side by side on the same contexts, as in Heffernan and Teufel's Tables 3 to 5."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import combinations
+from pkgutil import resolve_name
+from statistics import mean, stdev
+from typing import Any
+
+import numpy as np
+
+from annotator.corpus.markup import Markup
+from mlbackend.evaluation.kept import Kept
+from mlbackend.evaluation.measures import LINKING, Measure, Run, span_measures
+from mlbackend.evaluation.outcomes import Outcome, outcome_of
+from mlbackend.learners.catalogue import LEARNERS, LINKERS
+from mlbackend.learners.contract import Example, Setup
+
+Figures = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Study:
+    learnt: Sequence[Example]
+    scored_on: Sequence[Example]
+    setup: Setup
+    seeds: int
+    kept: Kept
+
+    def compare(self, learners: Sequence[str], linkers: Sequence[str]) -> Figures:
+        scheme = self.setup.scheme
+        marking = {name: self._runs(name) for name in learners}
+        linking = {name: self._runs(name) for name in linkers if scheme.relations}
+        return {
+            "contexts": len(self.scored_on),
+            "seeds": self.seeds,
+            "marking": [_compared(measure, marking) for measure in span_measures(scheme)] if marking else [],
+            "linking": _compared(LINKING, linking) if linking else None,
+            "confusion": {name: _confusion(runs) for name, runs in linking.items()},
+        }
+
+    def _runs(self, name: str) -> list[Run]:
+        seeds = range(self.seeds if (LEARNERS | LINKERS)[name].random else 1)
+        return [self.kept.result(f"{name}-{seed}", list[Outcome], partial(self._run, name, seed)) for seed in seeds]
+
+    def _run(self, name: str, seed: int) -> list[Outcome]:
+        setup = replace(self.setup.during(0, 1, f"{name}, seed {seed}"), seed=seed)
+        model = resolve_name((LEARNERS | LINKERS)[name].path).fit(self.learnt, setup)
+        if name in LINKERS:
+            marked = [(Markup(), model.link(case.text, case.markup)) for case in self.scored_on]
+        else:
+            marked = [(found.markup, Markup()) for found in model.predict([case.text for case in self.scored_on])]
+        return [outcome_of(case, *both, setup.scheme) for case, both in zip(self.scored_on, marked, strict=True)]
+
+
+def _compared(measure: Measure, methods: dict[str, list[Run]]) -> Figures:
+    def over_seeds(runs: list[Run]) -> Figures:
+        scores = [score for run in runs if (score := measure.of(run)) is not None]
+        spread = stdev(scores) if len(scores) > 1 else None
+        return {"mean": mean(scores) if scores else None, "spread": spread, "runs": scores}
+
+    return {
+        "title": measure.title,
+        "f1": {name: over_seeds(runs) for name, runs in methods.items()},
+        "p": [{"a": a, "b": b, "p": measure.p_value(methods[a], methods[b])} for a, b in combinations(methods, 2)],
+    }
+
+
+def _confusion(runs: list[Run]) -> list[list[float]]:
+    """Rows are the gold and columns the model's, not linked first. Counts are means over the seeds."""
+    counts = np.mean([LINKING.counts(run).sum(0) for run in runs], axis=0).tolist()
+    linked, _, truly_linked, unlinked, _, truly_unlinked = counts
+    return [[unlinked, truly_unlinked - unlinked], [truly_linked - linked, linked]]

@@ -1,0 +1,92 @@
+"""What annotators do with suggestions, and what suggestions do to their work."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from annotator.corpus.edits import count_edits, counterparts, edits_from_scratch
+from annotator.corpus.markup import Markup
+from annotator.corpus.scheme import Scheme
+from annotator.corpus.scores import Tally, link_keys
+from mlbackend.evaluation.measures import RESAMPLES
+
+FEWEST_TO_COMPARE = 5
+
+
+class Submitted(NamedTuple):
+    """Someone's work, with the suggestion that they saw or that was kept from them."""
+
+    markup: Markup
+    suggestion: Markup
+    seconds: float
+
+
+def acceptance(work: Sequence[Submitted], scheme: Scheme) -> dict[str, Any]:
+    fates: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for markup, suggestion, _ in work:
+        final = dict.fromkeys(span.key for span in markup.spans)
+        becomes = counterparts([span.key for span in suggestion.spans], list(final))
+        for span in suggestion.spans:
+            fate = "accepted" if span.key in final else "corrected" if span.key in becomes else "rejected"
+            fates[span.label][fate] += 1
+        for label, _ in final.keys() - becomes.values():
+            fates[label]["added"] += 1
+        drawn = link_keys(markup, scheme)
+        carried = {(kind, becomes.get(a), becomes.get(b)) for kind, a, b in link_keys(suggestion, scheme)}
+        for kind, *ends in link_keys(suggestion, scheme):
+            fates[kind]["accepted" if (kind, *map(becomes.get, ends)) in drawn else "rejected"] += 1
+        for kind, *_ in drawn - carried:
+            fates[kind]["added"] += 1
+
+    def row(title: str, counts: Counter[str]) -> dict[str, Any]:
+        offered = counts.total() - counts["added"]
+        shares = {fate: counts[fate] / offered if offered else None for fate in ("accepted", "corrected", "rejected")}
+        return {"title": title, "suggested": offered, "added": counts["added"], **shares}
+
+    scratch = sum(edits_from_scratch(one.markup, scheme) for one in work)
+    return {
+        "annotations": len(work),
+        "all": row("All", sum(fates.values(), Counter())),
+        "rows": [row(name, fates[name]) for name in (*scheme.label, *scheme.relations) if name in fates],
+        "edit_share": sum(count_edits(one.suggestion, one.markup, scheme) for one in work) / scratch
+        if scratch
+        else None,
+    }
+
+
+def effects(assisted: Sequence[Submitted], blind: Sequence[Submitted], scheme: Scheme) -> dict[str, Any]:
+    """Chance decides which group a context falls in, so a difference beyond its interval is the suggestions' doing."""
+    summary = {"assisted": len(assisted), "blind": len(blind), "needed": FEWEST_TO_COMPARE, "rows": []}
+    if min(len(assisted), len(blind)) < FEWEST_TO_COMPARE:
+        return summary
+
+    def closeness(one: Submitted) -> tuple[float, float]:
+        tally = Tally.of((span.key for span in one.markup.spans), (span.key for span in one.suggestion.spans))
+        return 2 * tally.matched, tally.found + tally.expected
+
+    def share_of(label: str) -> Callable[[Submitted], tuple[float, float]]:
+        return lambda one: (sum(span.label == label for span in one.markup.spans), len(one.markup.spans))
+
+    # Each is a ratio of two sums, with the decimal places that it deserves. Work without a time came through the API.
+    ratios: list[tuple[str, int, Callable[[Submitted], tuple[float, float]]]] = [
+        ("Seconds for a context", 0, lambda one: (one.seconds, one.seconds > 0)),
+        ("Spans in a context", 1, lambda one: (len(one.markup.spans), 1)),
+        ("Closeness to the model, as span F1", 2, closeness),
+        *((f"{label}, share of spans", 2, share_of(label)) for label in scheme.label),
+    ]
+    chance = np.random.default_rng(0)
+    draws = [chance.multinomial(len(group), [1 / len(group)] * len(group), RESAMPLES) for group in (assisted, blind)]
+    rows = []
+    for title, places, terms in ratios:
+        groups = [np.array([terms(one) for one in group], float) for group in (assisted, blind)]
+        if not all(group[:, 1].any() for group in groups) or not any(group[:, 0].any() for group in groups):
+            continue
+        with np.errstate(invalid="ignore"):
+            ours, theirs = (np.divide(*(times @ group).T) for times, group in zip(draws, groups, strict=True))
+        low, high = np.nanpercentile(ours - theirs, [2.5, 97.5]).tolist()
+        with_, without = (float(np.divide(*group.sum(0))) for group in groups)
+        found = {"assisted": with_, "blind": without, "interval": [low, high], "clear": low > 0 or high < 0}
+        rows.append({"title": title, "places": places, "difference": with_ - without, **found})
+    return summary | {"rows": rows}

@@ -1,0 +1,37 @@
+"""Arguments that several commands share."""
+
+from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Callable
+from pathlib import Path
+
+from annotator.models import Split
+from mlbackend.learners.catalogue import DEFAULT_LEARNER, LEARNERS, LINKERS
+
+
+def whole_number(least: int, most: int = 10**9) -> Callable[[str], int]:
+    def number(given: str) -> int:
+        if not given.isdecimal() or not least <= int(given) <= most:
+            raise ArgumentTypeError(f"give a whole number from {least} to {most:,}")
+        return int(given)
+
+    return number
+
+
+def add_method(parser: ArgumentParser, linker: str = "") -> None:
+    learners = "; ".join(f"{name} is {entry.summary}" for name, entry in LEARNERS.items())
+    parser.add_argument("--learner", choices=list(LEARNERS), default=DEFAULT_LEARNER, help=learners)
+    parser.add_argument(
+        "--linker", choices=list(LINKERS), default=linker, help=f"default: {linker or 'the learner’s own'}"
+    )
+
+
+def add_encoder(parser: ArgumentParser) -> None:
+    parser.add_argument("--encoder", default="", help="a Hugging Face encoder or its folder (default: the project's)")
+
+
+def add_study(parser: ArgumentParser) -> None:
+    add_encoder(parser)
+    parser.add_argument("--split", choices=[Split.DEV.value, Split.TEST.value], default="dev", help="what to score on")
+    parser.add_argument("--seeds", type=whole_number(1, 1000), default=3, help="runs of each (default: 3)")
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep each run there, and use those already kept")
+    parser.add_argument("--json", action="store_true")

@@ -1,0 +1,47 @@
+"""Filling the queue of probable annotation mistakes."""
+
+from typing import Any
+
+from django.db.models import Max
+
+from annotator.corpus.wording import counted
+from annotator.jobs.runner import Attempt, Work
+from annotator.models import Project
+from annotator.queries.work import submitted
+from mlbackend import storage
+from mlbackend.learners.catalogue import DEFAULT_LEARNER
+from mlbackend.models import Doubt
+from mlbackend.queries import training_contexts
+from mlbackend.selection.out_of_fold import find_suspicions
+from mlbackend.selection.suspicions import doubt_score
+from mlbackend.training_set import examples_of, read_training_contexts
+
+DEFAULT_LINKER = "semantic"
+
+
+def find_mistakes(project: Project, work: Work, learner: str = DEFAULT_LEARNER, linker: str = DEFAULT_LINKER) -> int:
+    """Rank every training context. Returns how many there are."""
+    golds = dict(training_contexts(project).values_list("pk", "gold"))
+    revisions = dict(submitted(project).values_list("context").annotate(Max("revision")))
+    contexts = read_training_contexts(project)
+    sources, setup = [context.source for context in contexts], storage.project_setup(project, work)
+    doubts = [
+        Doubt(
+            context_id=contexts[at].id, project=project, score=doubt_score(found), suspicions=found,
+            digest=contexts[at].digest, last_gold=golds.get(contexts[at].id) or 0,
+            last_revision=revisions.get(contexts[at].id, 0),
+        )
+        for at, found in find_suspicions(examples_of(contexts), sources, learner, linker, setup)
+    ]  # fmt: skip
+    with work.publishing():
+        dismissed = set(project.doubts.filter(dismissed=True).values_list("context", "digest"))
+        for doubt in doubts:
+            doubt.dismissed = (doubt.context_id, doubt.digest) in dismissed
+        project.doubts.all().delete()
+        Doubt.objects.bulk_create(doubts, batch_size=1000)
+    return len(doubts)
+
+
+def run_mistake_search(attempt: Attempt) -> dict[str, Any]:
+    ranked = find_mistakes(attempt.job.project, attempt)
+    return {"contexts": ranked, "lines": [f"Ranked {counted(ranked, 'context')}."]}

@@ -1,0 +1,65 @@
+"""The rules of the annotation loop, which the workers and the simulation both follow. It loads no numpy."""
+
+from collections.abc import Collection, Hashable, Sequence
+from typing import NamedTuple
+
+FIRST_MODEL_AFTER = 5
+MIN_CHANGES = 3
+# How many waiting contexts each model sees for the first time. It bounds the time and cache that a large pool takes.
+SAMPLE = 200
+MOST_HELD_OUT = 60
+MOST_BLIND_PERCENT = 50
+# With fewer marked contexts, a model doubts everything.
+FEWEST_TO_SEARCH = 20
+
+DEFAULT_STRATEGY = "diverse"
+RANDOM = "random"
+STRATEGIES = {
+    RANDOM: "in random order",
+    "uncertainty": "those with most expected mistakes first",
+    "diverse": "those with most expected mistakes first, but unlike each other",
+    "cost-aware": "those with most expected mistakes for the work first",
+}
+
+
+def changes_between_trainings(contexts: int) -> int:
+    """A tenth more data is about the least that changes a model's suggestions."""
+    return max(MIN_CHANGES, contexts // 10)
+
+
+def rescored(sample: int) -> int:
+    """How many of the contexts that earlier models put first are scored again. Their features are cached."""
+    return 2 * sample
+
+
+def held_out_size(contexts: int) -> int:
+    """A tenth of the training contexts; a third while that is at most five."""
+    return min(max(contexts // 10, min((contexts + 1) // 3, 5)), MOST_HELD_OUT) if contexts >= FIRST_MODEL_AFTER else 0
+
+
+class Newcomer(NamedTuple):
+    """A marked context that no model has met. It is `blind` if it was marked without a suggestion."""
+
+    id: int
+    source: Hashable
+    text: Hashable
+    blind: bool
+
+
+def choose_held_out(newcomers: Sequence[Newcomer], room: int, learnt: Collection[Newcomer]) -> set[int]:
+    """Blind newcomers, taken in the order given. Equal texts stay on one side, and sources do where they can."""
+    texts = {one.text for one in learnt} | {one.text for one in newcomers if not one.blind}
+    sources = {one.source for one in learnt} | {one.source for one in newcomers if not one.blind}
+    by_source: dict[Hashable, list[Newcomer]] = {}
+    by_text: dict[Hashable, list[Newcomer]] = {}
+    for one in newcomers:
+        if one.text not in texts:
+            by_source.setdefault(one.source, []).append(one)
+            by_text.setdefault(one.text, []).append(one)
+
+    chosen: set[int] = set()
+    for group in [*(group for source, group in by_source.items() if source not in sources), *by_text.values()]:
+        wanted = chosen | {twin.id for one in group for twin in by_text[one.text]}
+        if len(wanted) <= room:
+            chosen = wanted
+    return chosen

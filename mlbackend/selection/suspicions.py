@@ -1,0 +1,98 @@
+"""Where a markup differs from what a model that never saw it expects, and how far that points to a slip."""
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import Literal
+
+from msgspec import Struct
+
+from annotator.corpus.markup import Markup, SpanKey
+from annotator.corpus.matching import shared_characters
+from annotator.corpus.scheme import Scheme
+from annotator.corpus.scores import LinkKey, link_keys
+from annotator.corpus.text import Text
+from annotator.corpus.wording import quoted
+
+Kind = Literal["missing", "boundary", "label", "extra", "missing link", "extra link"]
+
+# The least probability that a model is asked about. None is believed below it.
+LEAST_CHANCE = 1e-4
+# How likely each slip is beforehand, against how often a sure model is wrong in that way by itself.
+WEIGHTS: dict[Kind, float] = {
+    "missing": 1, "boundary": 0.3, "label": 0.3, "extra": 0.001, "missing link": 3, "extra link": 3,
+}  # fmt: skip
+# A boundary that is off by a whole phrase is more often a choice than a slip.
+WEIGHT_FOR_EACH_WORD_OFF = 0.5
+_SHOWN = 3
+
+
+class Suspicion(Struct, frozen=True, omit_defaults=True):
+    """`marked` is what stands and `expected` what the model would have. For a link they are its two ends."""
+
+    kind: Kind
+    odds: float
+    marked: SpanKey | None = None
+    expected: SpanKey | None = None
+    link: str = ""
+
+    def sentence(self, text: Text) -> str:
+        marked, expected = (
+            f"{key[0]} {quoted(text.quote(key[1]), 90)}" if key else "" for key in (self.marked, self.expected)
+        )
+        return {
+            "missing": f"{expected} may be missing.",
+            "extra": f"{marked} may be no span at all.",
+            "missing link": f"A {self.link} link from {marked} to {expected} may be missing.",
+            "extra link": f"The {self.link} link from {marked} to {expected} may be wrong.",
+        }.get(self.kind, f"{marked} may be {expected}.")
+
+
+def suspicions(
+    text: Text, markup: Markup, spans: Mapping[SpanKey, float], links: Mapping[LinkKey, float], scheme: Scheme
+) -> list[Suspicion]:
+    """The strongest few. Each one's odds are those of the markup with that one change, against it as it stands."""
+    found = [*_about_spans(text, markup, spans, scheme), *_about_links(link_keys(markup, scheme), links)]
+    return sorted(found, key=lambda suspicion: -suspicion.odds)[:_SHOWN]
+
+
+def doubt_score(found: list[Suspicion]) -> float:
+    return math.log1p(sum(suspicion.odds for suspicion in found))
+
+
+def _odds(kind: Kind, changed: float, standing: float) -> float:
+    return WEIGHTS[kind] * changed / (standing + LEAST_CHANCE)
+
+
+def _about_spans(text: Text, markup: Markup, chances: Mapping[SpanKey, float], scheme: Scheme) -> Iterator[Suspicion]:
+    marked = dict.fromkeys(span.key for span in markup.spans if len(span.fragments) == 1)
+
+    def compete(one: SpanKey, other: SpanKey) -> bool:
+        comparable = not scheme.overlap or one[0] == other[0] or one[1] == other[1]
+        return comparable and shared_characters(one[1], other[1]) > 0
+
+    for key, chance in chances.items():
+        if key in marked or chance < 0.5:
+            continue
+        rivals = [span.key for span in markup.spans if compete(span.key, key)]
+        if not rivals:
+            # With any of its boundaries, the model expects a span here.
+            anywhere = min(
+                sum(sure for other, sure in chances.items() if other[0] == key[0] and compete(other, key)), 1
+            )
+            yield Suspicion("missing", _odds("missing", chance, 1 - anywhere), expected=key)
+        elif len(rivals) == 1 and rivals[0][1] == key[1]:
+            yield Suspicion("label", _odds("label", chance, chances.get(rivals[0], 0)), rivals[0], key)
+        elif len(rivals) == 1 and rivals[0] in marked and rivals[0][0] == key[0]:
+            off = len(set(text.tokens_in(*key[1][0])) ^ set(text.tokens_in(*rivals[0][1][0])))
+            odds = _odds("boundary", chance, chances.get(rivals[0], 0)) * WEIGHT_FOR_EACH_WORD_OFF ** max(off - 1, 0)
+            yield Suspicion("boundary", odds, rivals[0], key)
+    for key in marked:
+        if (anything := sum(sure for other, sure in chances.items() if compete(other, key))) < 0.5:
+            yield Suspicion("extra", _odds("extra", 1 - anything, anything), key)
+
+
+def _about_links(drawn: set[LinkKey], chances: Mapping[LinkKey, float]) -> Iterator[Suspicion]:
+    for key, chance in chances.items():
+        kind: Kind = "extra link" if key in drawn else "missing link"
+        if (standing := chance if key in drawn else 1 - chance) < 0.5:
+            yield Suspicion(kind, _odds(kind, 1 - standing, standing), key[1], key[2], key[0])

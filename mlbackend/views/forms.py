@@ -1,0 +1,41 @@
+from typing import Any
+
+from django import forms
+from django.conf import settings
+
+from annotator.views.forms import percent_field
+from mlbackend.learners.catalogue import DEFAULT_LEARNER, LEARNERS, LINKERS, Entry
+from mlbackend.selection.policy import MOST_BLIND_PERCENT, STRATEGIES
+
+
+def _described(entries: dict[str, Entry]) -> list[tuple[str, str]]:
+    return [(name, f"{name}: {entry.summary}") for name, entry in entries.items()]
+
+
+class MethodForm(forms.Form):
+    learner = forms.ChoiceField(choices=_described(LEARNERS), initial=DEFAULT_LEARNER)
+    linker = forms.ChoiceField(choices=[("", "The learner's own"), *_described(LINKERS)], required=False)
+    encoder = forms.CharField(max_length=300, required=False, help_text="The name of any encoder on Hugging Face.")
+
+    def __init__(self, *args: Any, usual_encoder: str = "", **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.fields["encoder"].widget.attrs["placeholder"] = usual_encoder or settings.ENCODER
+
+
+class LearningForm(MethodForm):
+    automatic = forms.BooleanField(label="Retrain as work comes in", required=False)
+    strategy = forms.ChoiceField(
+        label="Order of contexts", choices=[(name, f"{name}: {order}") for name, order in STRATEGIES.items()]
+    )
+    blind_percent = percent_field(
+        "Share without suggestions, in %",
+        "They show what suggestions do to people's work, and models are judged on them.",
+        MOST_BLIND_PERCENT,
+    )
+    pinned = forms.BooleanField(label="Keep the current model, even if a better one is trained", required=False)
+
+    field_order = ["automatic", "learner", "linker", "encoder", "strategy", "blind_percent", "pinned"]
+
+
+class ModelUploadForm(forms.Form):
+    file = forms.FileField(label="An exported model", widget=forms.FileInput({"accept": ".zip"}))

@@ -1,0 +1,43 @@
+"""Where a lead sets up the loop, trains another method or brings in a model."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.forms import Form
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from annotator.access import project_for, signed_in
+from annotator.models import Role
+from annotator.views.forms import attempt
+from mlbackend import choosing, loop, queries, requests
+from mlbackend.views.forms import LearningForm, MethodForm, ModelUploadForm
+
+
+def methods_page(request: HttpRequest, slug: str) -> HttpResponse:
+    project, author = project_for(request.user, slug, Role.LEAD), signed_in(request.user)
+    learning = queries.learning_of(project)
+
+    def form(kind: type[Form], prefix: str, **options: Any) -> Form:
+        posted = (request.POST, request.FILES) if prefix in request.POST else ()
+        return kind(*posted, prefix=prefix, label_suffix="", **options)  # type: ignore[misc]
+
+    def save(given: dict[str, Any]) -> bool:
+        choosing.change_learning(project, **given)
+        return True
+
+    settings = form(LearningForm, "loop", initial=vars(learning) | {"blind_percent": project.blind_percent})
+    once = form(MethodForm, "once", initial={"learner": "accurate"}, usual_encoder=learning.encoder)
+    upload = form(ModelUploadForm, "upload")
+    if attempt(settings, save):
+        messages.success(request, "The loop's settings are saved.")
+        return redirect("model", slug)
+    if job := attempt(once, lambda given: loop.start_training(project, author, **given, only_if_better=True)):
+        if job.arguments["learner"] != once.cleaned_data["learner"]:
+            messages.error(request, "Another training is under way. Cancel it, or wait for it and ask again.")
+        return redirect("model", slug)
+    if attempt(upload, lambda given: requests.start_model_import(project, given["file"], author)):
+        return redirect("model", slug)
+    return render(
+        request, "model/methods.html", {"project": project, "settings": settings, "once": once, "upload": upload}
+    )

@@ -1,0 +1,58 @@
+"""The queue of probable annotation mistakes."""
+
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from annotator.access import project_for, signed_in
+from annotator.corpus.markup import Markup, Span
+from annotator.models import Project, Role
+from annotator.queries.work import best_markup
+from annotator.views.forms import number
+from annotator.views.marked import Marker
+from mlbackend import queries, requests
+from mlbackend.models import Doubt
+from mlbackend.selection.policy import FEWEST_TO_SEARCH
+
+_PAGE = 20
+
+
+def mistakes_page(request: HttpRequest, slug: str) -> HttpResponse:
+    project = project_for(request.user, slug, Role.ADJUDICATOR)
+    if "right" in request.POST:
+        requests.dismiss_doubt(project, number(request, "right"))
+    elif request.method == "POST":
+        requests.start_mistake_search(project, signed_in(request.user))
+    if request.method == "POST":
+        return redirect(request.get_full_path())
+    page = Paginator(queries.open_doubts(project), _PAGE).get_page(request.GET.get("page"))
+    contexts = project.contexts.filter(pk__in=[doubt.pk for doubt in page])
+    markups = {context.pk: markup for context, markup in best_markup(project, contexts)}
+    parts = {
+        "project": project,
+        "page": page,
+        "rows": [_row(doubt, markups[doubt.pk], project) for doubt in page if doubt.pk in markups],
+        "job": project.jobs.filter(kind="mistakes").order_by("pk").last(),
+        "ranked": project.doubts.count(),
+        "marked": queries.training_contexts(project).count(),
+        "needed": FEWEST_TO_SEARCH,
+    }
+    return render(request, "model/mistakes.html", parts)
+
+
+def _row(doubt: Doubt, markup: Markup, project: Project) -> dict[str, Any]:
+    """The sentence of the strongest suspicion as it is marked, and as the model would have it."""
+    text, scheme, strongest = doubt.context.text, project.scheme, doubt.suspicions[0]
+    keys = [key for key in (strongest.marked, strongest.expected) if key]
+    places = [key[1][0] for key in keys]
+    numbers = dict.fromkeys(text.sentence_at(start) for start, _ in places)
+    as_marked = Marker(text, markup, scheme, places)
+    readings = [("Marked", as_marked.sentence(number)) for number in numbers]
+    if not strongest.link and strongest.expected and strongest.expected[0] in scheme.label:
+        id = next((span.id for span in markup.spans if span.key == strongest.marked), "expected")
+        others = [span for span in markup.spans if span.id != id]
+        changed = Markup(spans=(*others, Span(id, *strongest.expected)), links=markup.links)
+        readings += [("The model", Marker(text, changed, scheme, places).sentence(number)) for number in numbers]
+    return {"context": doubt.context, "kind": strongest.kind, "sentence": doubt.sentences[0], "readings": readings}

@@ -1,0 +1,109 @@
+"""The lead's model page."""
+
+from datetime import timedelta
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils import timezone
+from django.views.decorators.http import require_POST
+
+from annotator.access import project_for, signed_in
+from annotator.actions.agreement import refresh
+from annotator.corpus.wording import counted, figure, interval
+from annotator.models import Job, Project, Role, Suggestion
+from annotator.queries.agreement import BLIND, scope_named
+from annotator.views.forms import number
+from mlbackend import choosing, loop, queries, requests
+from mlbackend.charts import Chart, Spot
+from mlbackend.selection.policy import STRATEGIES
+
+_LISTED_MODELS = 60
+_SIGNIFICANT = 0.05
+_SHOWN_JOBS = ("train", "suggest", "export-model", "import-model")
+_SHOWN_FOR = timedelta(hours=12)
+
+Figures = dict[str, Any]
+
+
+def model_page(request: HttpRequest, slug: str) -> HttpResponse:
+    project = project_for(request.user, slug, Role.LEAD)
+    learning = queries.learning_of(project)
+    if request.method == "POST":
+        loop.start_training(project, signed_in(request.user), learning.learner, learning.linker, only_if_better=True)
+        return redirect("model", slug)
+    model, latest = queries.current_model(project), loop.latest_trained(project)
+    refresh(scope_named(project, BLIND))
+    report, assessing = requests.refresh_report(project)
+    figures = report.figures if report else {}
+    runs = {run["number"]: run for run in figures.get("runs", [])}
+    jobs = _jobs_to_show(project)
+    parts = {
+        "project": project,
+        "model": model,
+        "learning": learning,
+        "order": STRATEGIES[learning.strategy],
+        "until_retraining": loop.changes_until_retraining(latest, project) if latest else None,
+        "figures": figures,
+        "curve": _curve(figures),
+        "models": [
+            (one, runs.get(one.number), _reading(runs.get(one.number)), one.fits(project))
+            for one in queries.models_of(project).select_related("scheme")[:_LISTED_MODELS]
+        ],
+        "jobs": jobs,
+        "assessing": assessing,
+        "busy": any(job.is_active for job in filter(None, [*jobs, assessing])),
+        "training": any(job.is_active and job.kind == "train" for job in jobs),
+        "marked": queries.training_contexts(project).count(),
+        "first_after": loop.FIRST_MODEL_AFTER,
+        "waiting": queries.waiting(project).count(),
+        "suggested": Suggestion.objects.filter(context__in=queries.waiting(project)).count(),
+    }
+    return render(request, "model/model.html", parts)
+
+
+def _jobs_to_show(project: Project) -> list[Job]:
+    """The last of each kind, unless it is old, or is routine and went well."""
+    lasts = filter(None, (project.jobs.filter(kind=kind).order_by("pk").last() for kind in _SHOWN_JOBS))
+    recent = [job for job in lasts if not job.finished or timezone.now() - job.finished < _SHOWN_FOR]
+    return [job for job in recent if job.state != Job.State.DONE or job.author_id]
+
+
+def _curve(figures: Figures) -> Chart | None:
+    series: dict[str, list[Spot]] = {}
+    for run in sorted(figures.get("runs", []), key=lambda run: (run["contexts"], run["number"])):
+        if run["f1"] is not None and not run["imported"]:
+            note = f"Model {run['number']}, {counted(run['contexts'], 'context')}: {figure(run['f1'])}"
+            note += f" ({interval(run['interval'])})" if run["interval"] else ""
+            series.setdefault(run["learner"], []).append(Spot(run["contexts"], run["f1"], run["interval"], note))
+    human = figures.get("human")
+    level = None if human is None else (f"Two people agree at {figure(human)}", human)
+    return (
+        Chart("Span F1 of each model, by its training contexts", "Training contexts", series, level) if series else None
+    )
+
+
+def _reading(run: Figures | None) -> str:
+    if not run or run.get("p") is None:
+        return ""
+    return "no clear difference" if run["p"] >= _SIGNIFICANT else "better" if run["lead"] > 0 else "worse"
+
+
+@require_POST
+def use_model(request: HttpRequest, slug: str) -> HttpResponse:
+    project = project_for(request.user, slug, Role.LEAD)
+    choosing.use_model(queries.require_model(project, number(request, "model")))
+    return redirect("model", slug)
+
+
+@require_POST
+def release_model(request: HttpRequest, slug: str) -> HttpResponse:
+    choosing.change_learning(project_for(request.user, slug, Role.LEAD), pinned=False)
+    return redirect("model", slug)
+
+
+@require_POST
+def export_model(request: HttpRequest, slug: str) -> HttpResponse:
+    project = project_for(request.user, slug, Role.LEAD)
+    requests.start_model_export(queries.require_model(project, number(request, "model")), signed_in(request.user))
+    return redirect("model", slug)
