@@ -23,6 +23,8 @@ class Plugs:
     marker: str = ""
     # A sentence for the editor on what the model is doing: (project) -> str.
     model_note: str = ""
+    # Tells how likely each sentence is to be of the kinds in the scheme's focus: (project) -> Scorer | None.
+    sentence_scorer: str = ""
 
 
 def plugs() -> list[Plugs]:
@@ -39,10 +41,17 @@ class AnnotatorConfig(AppConfig):
         jobs={
             "import": JobKind("Import", "annotator.actions.transfers:run_import"),
             "export": JobKind("Export", "annotator.actions.transfers:run_export"),
+            "read-papers": JobKind("Reading papers", "annotator.actions.paper_uploads:run_reading"),
+            "add-papers": JobKind("Adding papers", "annotator.actions.paper_uploads:run_commit"),
+            "choose-contexts": JobKind("Choosing contexts", "annotator.actions.papers:run_choosing"),
             "agreement": JobKind("Agreement", "annotator.actions.agreement:run_agreement"),
             "reindex": JobKind("Checking work against the scheme", "annotator.actions.schemes:run_reindex"),
             "unanimous": JobKind("Accepting unanimous contexts", "annotator.actions.adjudication:run_unanimous"),
             "release": JobKind("Release", "annotator.actions.releases:run_release"),
         },
-        watchers=("annotator.actions.handout:expire_leases", "annotator.actions.transfers:discard_old_files"),
+        watchers=(
+            "annotator.actions.handout:expire_leases",
+            "annotator.actions.transfers:discard_old_files",
+            "annotator.actions.paper_uploads:discard_old_uploads",
+        ),
     )

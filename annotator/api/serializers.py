@@ -52,6 +52,7 @@ class ContextTextSerializer(Serializer):
     tokens = _ranges()
     before = fields.CharField()
     after = fields.CharField()
+    place = fields.CharField(help_text="The title, section and page, for a context from a paper.")
 
 
 class ContextSummarySerializer(Serializer):

@@ -1,7 +1,7 @@
 from django.urls import path
 from drf_spectacular.views import SpectacularAPIView
 
-from annotator.api import annotating, projects
+from annotator.api import annotating, papers, projects
 
 urlpatterns = [
     path("schema/", SpectacularAPIView.as_view(), name="api-schema"),
@@ -12,6 +12,18 @@ urlpatterns = [
     path("projects/<str:slug>/contexts/", projects.contexts, name="api-contexts"),
     path("projects/<str:slug>/imports/", projects.imports, name="api-imports"),
     path("projects/<str:slug>/exports/", projects.exports, name="api-exports"),
+    path("projects/<str:slug>/papers/", papers.papers, name="api-papers"),
+    path("projects/<str:slug>/papers/choose/", papers.choose_contexts, name="api-choose-contexts"),
+    path("projects/<str:slug>/papers/<int:id>/", papers.paper, name="api-paper"),
+    path("projects/<str:slug>/paper-uploads/", papers.uploads, name="api-paper-uploads"),
+    path("projects/<str:slug>/paper-uploads/<int:id>/", papers.upload, name="api-paper-upload"),
+    path("projects/<str:slug>/paper-uploads/<int:id>/commit/", papers.commit, name="api-commit-papers"),
+    path("projects/<str:slug>/paper-uploads/<int:id>/files/", papers.uploaded_papers, name="api-uploaded-papers"),
+    path(
+        "projects/<str:slug>/paper-uploads/<int:id>/files/<int:number>/",
+        papers.uploaded_paper,
+        name="api-uploaded-paper",
+    ),
     path("projects/<str:slug>/agreement/", projects.agreement, name="api-agreement"),
     path("projects/<str:slug>/next/", annotating.next_context, name="api-next"),
     path("projects/<str:slug>/annotations/", annotating.my_annotations, name="api-annotations"),

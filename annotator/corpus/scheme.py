@@ -103,6 +103,25 @@ class Layer(Part, frozen=True):
     sides: bool = False
 
 
+class Kind(Part, frozen=True):
+    """A kind of sentence: one with a span of these labels, or, until a model can tell, with one of these phrases."""
+
+    name: Name
+    labels: Annotated[tuple[Name, ...], Meta(min_length=1)]
+    cues: Annotated[tuple[Name, ...], Meta(max_length=2000)] = ()
+
+
+class Focus(Part, frozen=True):
+    """The passages of a paper that are worth marking: those that hold one kind of sentence, and end in another."""
+
+    holds: Kind
+    ends: Kind
+
+    @property
+    def name(self) -> str:
+        return f"{self.holds.name}-{self.ends.name}"
+
+
 class Scheme(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, dict=True):
     name: Name
     labels: Annotated[tuple[Label, ...], Meta(min_length=1, max_length=500)]
@@ -118,6 +137,7 @@ class Scheme(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     steps: tuple[Step, ...] = ()
     patterns: tuple[Pattern, ...] = ()
     layers: tuple[Layer, ...] = ()
+    focus: Focus | None = None
 
     @cached_property
     def label(self) -> dict[str, Label]:

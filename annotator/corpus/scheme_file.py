@@ -70,6 +70,10 @@ def _faults(scheme: Scheme) -> Iterator[str]:
         needed = "labels" if layer.items == "tokens" else "links"
         if not getattr(layer, needed):
             yield f"layer {layer.name} must list its {needed}"
+    for sought in (scheme.focus.holds, scheme.focus.ends) if scheme.focus else ():
+        yield from _unknown(f"the focus on {sought.name}", sought.labels, scheme.label)
+        if not all(cue.strip("* ") for cue in sought.cues):
+            yield f"a cue for {sought.name} is blank"
     yield from _unknown("rules", scheme.rules, RULE_CODES)
 
 

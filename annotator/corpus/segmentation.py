@@ -1,6 +1,7 @@
 """Sentences and tokens for text that arrives without them."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import regex
 import sentencex
@@ -11,7 +12,11 @@ _UNICODE_WORD = regex.compile(r"(?V1ws)\S.*?(?:\b|(?=\s)|$)")
 _LINE = regex.compile(r"[^\r\n]+")
 _LINE_BREAKS = str.maketrans("\r\n", "  ")
 # Common in papers, and unknown to the splitter.
-_ABBREVIATION = regex.compile(r"(?i)(?:^|[\s(])(?:eqs?|eqn|vs|cf|approx|resp|refs?|tab|figs?)\.$")
+_ABBREVIATION = regex.compile(r"(?i)(?:^|[\s(])(?:eqs?|eqn|vs|cf|approx|resp|refs?|tab|figs?|e\.g|i\.e)\.$")
+# The splitter takes "et al. [12]" for a full stop with a note after it.
+_CITED_AUTHORS = regex.compile(r"(?<=\bal\.\s{0,3}(?:\[[^\[\]]{1,40}\]\s{0,3})*)\s*[\p{Ll}\d(\[,;:.]")
+# It sees no end of a sentence where a raised citation follows the stop.
+_RAISED_CITATION = regex.compile(r"(?<=\p{L}{2}|[)\]])(?<!\bal)[.!?][⁰¹²³⁴-⁹][⁰¹²³⁴-⁹⁻,]*(?=\s+\p{Lu})")
 
 
 def segment(content: str, *, lines_end_sentences: bool = False) -> Text:
@@ -32,10 +37,25 @@ def trimmed(content: str, start: int, end: int) -> Range:
     return first, first + len(stretch.strip())
 
 
+def _without_stray_brackets(text: str) -> str:
+    """The splitter ends no sentence between a bracket that is never closed and the end of the next pair."""
+    opened: list[int] = []
+    for bracket in regex.finditer(r"[()]", text):
+        if bracket[0] == "(":
+            opened.append(bracket.start())
+        elif opened:
+            opened.pop()
+    return " ".join(text[after + 1 : before] for after, before in pairwise([-1, *opened, len(text)]))
+
+
 def _sentences(content: str, start: int, end: int) -> Iterator[Range]:
-    breaks = sentencex.get_sentence_boundaries("en", content[start:end].translate(_LINE_BREAKS))
+    breaks = sentencex.get_sentence_boundaries(
+        "en", _without_stray_brackets(content[start:end]).translate(_LINE_BREAKS)
+    )
+    closes = {start + found["end_index"] for found in breaks[:-1]}
+    closes.update(found.end() for found in _RAISED_CITATION.finditer(content, start, end))
     opened = start
-    for close in [*(start + found["end_index"] for found in breaks[:-1]), end]:
+    for close in [*sorted(close for close in closes if not _CITED_AUTHORS.match(content, close)), end]:
         first, last = trimmed(content, opened, close)
         if first < last and (close == end or not _ABBREVIATION.search(content[max(first, last - 9) : last])):
             yield first, last

@@ -3,6 +3,7 @@ from annotator.models.contexts import EVERYONE, Context, Queue, Source, Split, S
 from annotator.models.gold import Deliberation, Gold
 from annotator.models.jobs import Job
 from annotator.models.marks import Mark
+from annotator.models.papers import Paper, PaperUpload, UploadedPaper
 from annotator.models.people import ApiToken, User
 from annotator.models.projects import Invitation, Membership, Project, Role, SchemeVersion
 from annotator.models.reports import AgreementReport, Release
@@ -21,6 +22,8 @@ __all__ = [
     "Job",
     "Mark",
     "Membership",
+    "Paper",
+    "PaperUpload",
     "Project",
     "Qualification",
     "Question",
@@ -33,5 +36,6 @@ __all__ = [
     "Source",
     "Split",
     "Suggestion",
+    "UploadedPaper",
     "User",
 ]

@@ -25,7 +25,18 @@ def context_state(context: Context) -> dict[str, Any]:
         "tokens": context.tokens,
         "before": context.before,
         "after": context.after,
+        "place": _place(context.metadata),
     }
+
+
+def _place(metadata: dict[str, Any]) -> str:
+    """The title, section and page of a context that comes from a paper."""
+    if "chosen_as" not in metadata:
+        return ""
+    page = metadata.get("page")
+    return " · ".join(
+        str(part) for part in (metadata.get("title"), metadata.get("section"), page and f"p. {page}") if part
+    )
 
 
 def draft_state(annotation: Annotation) -> dict[str, Any]:

@@ -1,10 +1,13 @@
 """The built-in schemes, each a TOML file here, with the texts of its demo project in a folder of the same name."""
 
+import tomllib
 from functools import cache
 from pathlib import Path
 
+import msgspec
+
 from annotator.corpus.errors import InputError
-from annotator.corpus.scheme import Scheme
+from annotator.corpus.scheme import Focus, Scheme
 from annotator.corpus.scheme_file import read_scheme
 from annotator.corpus.wording import listed, quoted
 
@@ -21,3 +24,18 @@ def built_in(name: str) -> Scheme:
     if name not in built_in_names():
         raise InputError(f"There is no built-in scheme {quoted(name)}. Choose {listed(built_in_names(), 'or')}.")
     return read_scheme((FOLDER / f"{name}.toml").read_text(encoding="utf-8"), name)
+
+
+def focus_of(scheme: Scheme) -> Focus | None:
+    """Its own, or else that of the built-in scheme whose name and labels it has."""
+    if scheme.focus or scheme.name not in built_in_names():
+        return scheme.focus
+    focus = _built_in_focus(scheme.name)
+    return focus if focus and {*focus.holds.labels, *focus.ends.labels} <= set(scheme.label) else None
+
+
+@cache
+def _built_in_focus(name: str) -> Focus | None:
+    # Kept beside the scheme, so that better cues reach every project, and its stored copies still equal the built-in.
+    path = FOLDER / name / "focus.toml"
+    return msgspec.convert(tomllib.loads(path.read_text(encoding="utf-8"))["focus"], Focus) if path.exists() else None

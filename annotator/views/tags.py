@@ -59,6 +59,7 @@ def navigation(project: Project, current: str) -> dict[str, Any]:
         *((Role.LEAD, route, title) for plug in plugs() for route, title in plug.pages),
         (Role.LEAD, "people", "People"),
         (Role.LEAD, "plan", "Plan"),
+        (Role.LEAD, "papers", "Papers"),
         (Role.LEAD, "files", "Files"),
         (Role.LEAD, "releases", "Releases"),
     ]

@@ -1,7 +1,19 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import include, path
 
-from annotator.views import accounts, adjudication, agreement, annotating, browse, files, people, plan, projects, rubric
+from annotator.views import (
+    accounts,
+    adjudication,
+    agreement,
+    annotating,
+    browse,
+    files,
+    papers,
+    people,
+    plan,
+    projects,
+    rubric,
+)
 
 _in_a_project = [
     path("", projects.project_home, name="project"),
@@ -30,6 +42,14 @@ _in_a_project = [
     path("plan/<int:id>/", plan.edit_round, name="round"),
     path("plan/<int:id>/delete/", plan.delete_round, name="delete-round"),
     path("plan/<int:id>/waive/", plan.waive_training, name="waive-training"),
+    path("papers/", papers.papers, name="papers"),
+    path("papers/choose/", papers.choose_contexts, name="choose-contexts"),
+    path("papers/<int:id>/", papers.paper, name="paper"),
+    path("paper-uploads/<int:id>/", papers.upload, name="paper-upload"),
+    path("paper-uploads/<int:id>/files/<int:number>/", papers.uploaded_paper, name="uploaded-paper"),
+    path("paper-uploads/<int:id>/leave-out/", papers.leave_out, name="leave-out-paper"),
+    path("paper-uploads/<int:id>/commit/", papers.commit, name="commit-papers"),
+    path("paper-uploads/<int:id>/discard/", papers.discard, name="discard-papers"),
     path("files/", files.files, name="files"),
     path("files/export/", files.export, name="export"),
     path("releases/", files.releases, name="releases"),

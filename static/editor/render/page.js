@@ -23,6 +23,8 @@ export function render(editor, before) {
   drawInspector(part("inspector"), editor);
   drawProblems(part("problems"), editor);
   drawFooter(part("footer"), editor);
+  const { place } = item.context;
+  patch(part("place"), [place && [place, () => h("p.place", { dir: "auto" }, place)]]);
   for (const side of ["before", "after"]) {
     const words = editor.showsAround && item.context[side];
     patch(part(side), [words && [words, () => h("p.around", { dir: "auto" }, words)]]);

@@ -1,0 +1,106 @@
+"""What a reader fills as it goes through a file, and how that becomes a paper."""
+
+from bisect import bisect_right
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+
+from annotator.corpus.errors import InputError
+from annotator.corpus.papers.mending import Joiner, cleaned
+from annotator.corpus.papers.paper import MAX_PAPER_CHARACTERS, Outline, Page, Paper, Section
+from annotator.corpus.segmentation import segment
+from annotator.corpus.text import Range, Text
+from annotator.corpus.wording import listed
+
+_HEADING_CHARACTERS = 500
+_EXCERPT_CHARACTERS = 160
+
+
+def check_length(characters: int) -> None:
+    if characters > MAX_PAPER_CHARACTERS:
+        raise InputError(f"a paper may have {MAX_PAPER_CHARACTERS:,} characters at most; split it")
+
+
+@dataclass
+class _Paragraph:
+    heading: str | None
+    lines: list[str] = field(default_factory=list)
+    pages: list[int | None] = field(default_factory=list)
+
+
+class Body:
+    def __init__(self) -> None:
+        self.title = ""
+        self.warnings: list[str] = []
+        self._dropped: dict[str, list[str]] = {}
+        self._paragraphs: list[_Paragraph] = []
+        self._heading: str | None = None
+        self._characters = 0
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._paragraphs
+
+    @property
+    def last_line(self) -> str:
+        """Of the paragraph that could go on, which none can after a heading."""
+        return self._paragraphs[-1].lines[-1] if self._paragraphs and self._heading is None else ""
+
+    def start_section(self, heading: str) -> None:
+        """A heading right after another is that of a subsection, and both are kept."""
+        self._heading = " › ".join(filter(None, [self._heading, cleaned(heading)]))[-_HEADING_CHARACTERS:]
+
+    def add(self, line: str, page: int | None = None, *, goes_on: bool = False) -> None:
+        line = cleaned(line)
+        if not line.strip("\xad"):
+            return
+        self._characters += len(line) + 1
+        check_length(self._characters)
+        if not (goes_on and self.last_line):
+            self._paragraphs.append(_Paragraph(self._heading))
+            self._heading = None
+        self._paragraphs[-1].lines.append(line)
+        self._paragraphs[-1].pages.append(page)
+
+    def drop(self, kind: str, text: str) -> None:
+        if excerpt := cleaned(text):
+            is_long = len(excerpt) > _EXCERPT_CHARACTERS
+            self._dropped.setdefault(kind, []).append(excerpt[:_EXCERPT_CHARACTERS] + "…" * is_long)
+
+    def paper(self, name: str, format: str) -> Paper:
+        if self.is_empty:
+            found = f", only {listed(self._dropped)}" if self._dropped else ""
+            raise InputError(f"found no running text in it{found}")
+        joiner = Joiner(line for paragraph in self._paragraphs for line in paragraph.lines)
+        contents: list[str] = []
+        sentences: list[Range] = []
+        tokens: list[Range] = []
+        paragraphs: list[Range] = []
+        sections: list[Section] = []
+        pages: list[Page] = []
+        offset = 0
+        for paragraph in self._paragraphs:
+            content, line_starts = _joined(paragraph.lines, joiner)
+            text, first = segment(content), len(sentences)
+            if paragraph.heading is not None:
+                sections.append((first, paragraph.heading))
+            for at, (start, _) in enumerate(text.sentences, first):
+                page = paragraph.pages[bisect_right(line_starts, start) - 1]
+                if page and (not pages or pages[-1][1] != page):
+                    pages.append((at, page))
+            sentences += [(offset + start, offset + end) for start, end in text.sentences]
+            tokens += [(offset + start, offset + end) for start, end in text.tokens]
+            paragraphs.append((first, len(sentences)))
+            contents.append(content)
+            offset += len(content) + 2
+        title = cleaned(self.title)[:_HEADING_CHARACTERS] or PurePosixPath(name).stem
+        whole = Text("\n\n".join(contents), tuple(sentences), tuple(tokens))
+        outline = Outline(tuple(paragraphs), tuple(sections), tuple(pages))
+        return Paper(name, format, title, whole, outline, self._dropped, tuple(self.warnings))
+
+
+def _joined(lines: list[str], joiner: Joiner) -> tuple[str, list[int]]:
+    parts = [*map(joiner.ending, lines, lines[1:]), lines[-1].rstrip("\xad ")]
+    starts = [0]
+    for part in parts[:-1]:
+        starts.append(starts[-1] + len(part))
+    return "".join(parts), starts

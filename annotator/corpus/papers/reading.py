@@ -1,0 +1,154 @@
+"""From paths to papers: finds the files, tells their formats apart and reads each on its own."""
+
+import logging
+import zipfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+import regex
+
+from annotator.corpus.errors import InputError
+from annotator.corpus.formats import archives
+from annotator.corpus.formats.records import InputFile
+from annotator.corpus.papers import jats, pdf, plain, tei
+from annotator.corpus.papers.paper import MAX_PAPER_BYTES, Paper
+from annotator.corpus.wording import listed
+
+logger = logging.getLogger(__name__)
+
+MAX_PAPERS = 2000
+# From the most exact to the least, which is the order in which they are read.
+_READERS = {"jats": jats.read, "tei": tei.read, "pdf": pdf.read, "text": plain.read}
+ANY_FORMAT = "paper"
+PAPER_FORMATS = ("pdf", "tei", "jats", ANY_FORMAT)
+
+_NAMES = {"pdf": "PDF", "tei": "TEI", "jats": "JATS", "text": "plain text"}
+_ROOTS = {b"TEI": "tei", b"teiCorpus": "tei", b"article": "jats", b"pmc-articleset": "jats"}
+_FIRST_TAG = regex.compile(
+    rb"(?s)(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?(?>\s+|<!--.*?-->|<[?!][^<>]*>?|\]\s*>|%\S+;)*<([\w:.-]+)"
+)
+_TEXT_SUFFIXES = {".txt", ".text", ".md"}
+_PAPER_SUFFIXES = {".pdf", ".tei", ".nxml", ".jats"}
+_HEAD_BYTES = 16_384
+
+
+@dataclass
+class Findings:
+    files: list[tuple[InputFile, str]] = field(default_factory=list)
+    failures: list[InputError] = field(default_factory=list)
+    passed_over: list[str] = field(default_factory=list)
+
+
+def holds_papers(paths: Sequence[Path]) -> bool:
+    """Whether there is a PDF, TEI or JATS file among them, in a folder or in a zip. Reads only how files start."""
+    return any(format in ("pdf", "tei", "jats") for path in paths for format in _formats_under(path))
+
+
+def _formats_under(path: Path) -> Iterator[str]:
+    try:
+        if _is_zip(path):
+            with zipfile.ZipFile(path) as zipped:
+                for member in zipped.infolist()[: archives.MAX_MEMBERS]:
+                    if not member.is_dir() and not _is_hidden(member.filename):
+                        with zipped.open(member) as stream:
+                            yield _recognise(stream, member.filename)
+        else:
+            yield from map(_format_of, _walk(path) if path.is_dir() else [InputFile(path, path.name)])
+    except Exception:
+        # Whatever is wrong with it, the import that follows says so.
+        return
+
+
+def gather(paths: Sequence[Path], format: str, scratch: Path) -> Findings:
+    """Zip files are unpacked into `scratch`. A `format` other than "paper" passes over a folder's other files."""
+    wanted = list(_READERS) if format in ("", ANY_FORMAT) else [format]
+    findings = Findings()
+    for number, path in enumerate(paths):
+        if not path.exists():
+            raise InputError("there is no such file or folder", str(path))
+        try:
+            path = archives.unpack(path, path.name, scratch / str(number)) if _is_zip(path) else path
+        except InputError as error:
+            findings.failures.append(error)
+            continue
+        for file in _walk(path) if path.is_dir() else [InputFile(path, _printable(path.name))]:
+            _sort(file, wanted, findings, is_named=not path.is_dir())
+    if len(findings.files) > MAX_PAPERS:
+        raise InputError(f"One import may have {MAX_PAPERS:,} papers at most, and this has {len(findings.files):,}.")
+    if not (findings.files or findings.failures):
+        raise InputError(f"found no {_described(wanted)} file", listed(path.name for path in paths))
+    findings.files.sort(key=lambda found: wanted.index(found[1]))
+    return findings
+
+
+def _sort(file: InputFile, wanted: list[str], findings: Findings, *, is_named: bool) -> None:
+    try:
+        format = _format_of(file)
+    except OSError as error:
+        findings.failures.append(InputError(f"this file can't be opened: {error.strerror}", file.name))
+        return
+    is_about_the_papers = format == "text" and file.path.stem.upper() in ("README", "LICENSE", "LICENCE")
+    if format in wanted and (is_named or not is_about_the_papers):
+        findings.files.append((file, format))
+    elif is_named or (not format and file.path.suffix.lower() in _PAPER_SUFFIXES):
+        found = "empty" if not file.path.stat().st_size else _NAMES.get(format, "something else, such as a web page")
+        findings.failures.append(InputError(f"this file is not {_described(wanted)}, but {found}", file.name))
+    else:
+        findings.passed_over.append(file.name)
+
+
+def read_paper(file: InputFile, format: str = "") -> Paper:
+    """Any fault is an InputError that names the file, so that one bad paper needn't stop the others."""
+    try:
+        if file.path.stat().st_size > MAX_PAPER_BYTES:
+            raise InputError(f"a paper may have {MAX_PAPER_BYTES // 2**20} MB at most")
+        if not (format := format or _format_of(file)):
+            raise InputError(f"this file is not {_described(list(_READERS))}")
+        return _READERS[format](file).paper(file.name, format)
+    except InputError as error:
+        raise InputError(error.cause, file.name, error.line) from error
+    except Exception as error:
+        logger.exception("Reading %s failed", file.name)
+        raise InputError(f"reading it went wrong ({type(error).__name__}); the log has more", file.name) from error
+
+
+def _described(formats: list[str]) -> str:
+    return listed((name for format, name in _NAMES.items() if format in formats), "or")
+
+
+def _is_zip(path: Path) -> bool:
+    return path.suffix.lower() == ".zip" and path.is_file()
+
+
+def _is_hidden(name: str) -> bool:
+    return any(part.startswith((".", "__MACOSX")) for part in PurePosixPath(name).parts)
+
+
+def _printable(name: str) -> str:
+    return name.encode(errors="replace").decode()
+
+
+def _walk(folder: Path) -> list[InputFile]:
+    files = (InputFile(path, _printable(path.relative_to(folder).as_posix())) for path in folder.rglob("*"))
+    return sorted((file for file in files if file.path.is_file() and not _is_hidden(file.name)), key=_natural_order)
+
+
+def _natural_order(file: InputFile) -> str:
+    return regex.sub(r"\d+", lambda digits: digits[0].zfill(20), file.name)
+
+
+def _format_of(file: InputFile) -> str:
+    with file.path.open("rb") as stream:
+        return _recognise(stream, file.name)
+
+
+def _recognise(stream: IO[bytes], name: str) -> str:
+    head, is_text = stream.read(_HEAD_BYTES), PurePosixPath(name).suffix.lower() in _TEXT_SUFFIXES
+    if regex.search(rb"%PDF-\d", head[: 10 if is_text else 1024]):
+        return "pdf"
+    # Without its NUL bytes, a tag in UTF-16 reads like any other.
+    if (tag := _FIRST_TAG.match(head.replace(b"\0", b""))) and (format := _ROOTS.get(tag[1].rpartition(b":")[2])):
+        return format
+    return "text" if is_text else ""
