@@ -15,7 +15,7 @@ _LINE_BREAKS = str.maketrans("\r\n", "  ")
 _ABBREVIATION = regex.compile(r"(?i)(?:^|[\s(])(?:eqs?|eqn|vs|cf|approx|resp|refs?|tab|figs?|e\.g|i\.e)\.$")
 # The splitter takes "et al. [12]" for a full stop with a note after it.
 _CITED_AUTHORS = regex.compile(r"(?<=\bal\.\s{0,3}(?:\[[^\[\]]{1,40}\]\s{0,3})*)\s*[\p{Ll}\d(\[,;:.]")
-# It sees no end of a sentence where a raised citation follows the stop.
+# A raised citation after the stop belongs to the sentence that it ends.
 _RAISED_CITATION = regex.compile(r"(?<=\p{L}{2}|[)\]])(?<!\bal)[.!?][⁰¹²³⁴-⁹][⁰¹²³⁴-⁹⁻,]*(?=\s+\p{Lu})")
 
 
@@ -53,7 +53,9 @@ def _sentences(content: str, start: int, end: int) -> Iterator[Range]:
         "en", _without_stray_brackets(content[start:end]).translate(_LINE_BREAKS)
     )
     closes = {start + found["end_index"] for found in breaks[:-1]}
-    closes.update(found.end() for found in _RAISED_CITATION.finditer(content, start, end))
+    for citation in _RAISED_CITATION.finditer(content, start, end):
+        closes.difference_update(range(*citation.span()))
+        closes.add(citation.end())
     opened = start
     for close in [*sorted(close for close in closes if not _CITED_AUTHORS.match(content, close)), end]:
         first, last = trimmed(content, opened, close)

@@ -46,8 +46,8 @@ class ChoiceForm(forms.Form):
 
 class UploadForm(ChoiceForm):
     prefix = "upload"
-    field_order = ["files"]
-    files = forms.Field(
+    field_order = ["papers"]
+    papers = forms.Field(
         label="Papers", widget=_PapersInput, help_text="PDF, GROBID TEI, JATS or plain text. Several files, or a zip."
     )
 
@@ -71,7 +71,7 @@ def papers(request: HttpRequest, slug: str) -> HttpResponse:
 
     def start(given: dict[str, Any]) -> PaperUpload:
         author = signed_in(request.user)
-        return paper_uploads.start_upload(project, given["files"], given["method"], given["window"], author)
+        return paper_uploads.start_upload(project, given["papers"], given["method"], given["window"], author)
 
     form = bound(UploadForm, request, project=project)
     if started := attempt(form, start):

@@ -76,6 +76,7 @@ def test_axe_finds_nothing_serious(site, new_page, theme):
         editor.press("Escape")
     names = "overview my-work rubric rubric/edit agreement adjudicate browse concordance"
     names += " people plan plan/new/pilot files releases"
+    names += " papers"
     for path in ["/", "/account/", "/contexts/1/", *(f"{DEMO}/{name}/" for name in names.split())]:
         page.goto(path)
         if "agreement" in path:

@@ -11,6 +11,7 @@ from annotator.jobs.runner import Work
 from annotator.models import Role, User
 from annotator.queries.work import Selection
 from tests.helpers import PARSER, inline, plan, pool, run_jobs, submit
+from tests.papers import load_papers, upload_papers
 
 OPEN = {"first-account", "sign-in", "sign-out", "join", "api-schema"}
 ONES_OWN = {"projects", "demo", "account", "change-password", "revoke-token", "api-projects"}
@@ -22,6 +23,9 @@ NEEDS = {
     "make-example toggle-view api-contexts api-context api-gold api-agreement",
     "lead": "overview answer-question edit-scheme preview-scheme people invite withdraw-invitation update-member plan "
     "new-round round delete-round waive-training files export releases release-file cancel-job model "
+    "papers choose-contexts paper paper-upload uploaded-paper leave-out-paper commit-papers discard-papers "
+    "api-papers api-choose-contexts api-paper api-paper-uploads api-paper-upload api-commit-papers "
+    "api-uploaded-papers api-uploaded-paper "
     "api-invitations api-imports api-exports api-job api-job-cancel api-job-file api-models",
 }
 BARRED = {
@@ -52,8 +56,12 @@ def url_of(project, lead, first):
     plan(project, shared_percent=100)
     annotation = submit(take_next(project, first), inline(PARSER).markup)
     job = start_export(Selection(project), "jsonl", lead)
+    upload = upload_papers(project, lead, {"a.txt": "It leaks."})
     run_jobs()
+    load_papers(project, {"b.txt": "It is sealed."})
     ids = {
+        "paper-uploads/": upload.pk,
+        "papers/": project.papers.get().pk,
         "annotat": annotation.pk,
         "contexts/": annotation.context_id,
         "jobs/": job.pk,
@@ -65,6 +73,7 @@ def url_of(project, lead, first):
         path = dict(routes())[name]
         id = next((id for word, id in ids.items() if word in path), None)
         values = {"slug": project.slug, "kind": "pilot", "id": id, "number": id if "contexts/" in path else 1}
+        values |= {"number": upload.files.get().pk} if "paper-uploads/" in path else {}
         return reverse(name, kwargs={key: value for key, value in values.items() if f":{key}>" in path})
 
     return url_of

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from dataclasses import dataclass, field
+from itertools import accumulate
 from pathlib import PurePosixPath
 
 from annotator.corpus.errors import InputError
@@ -79,7 +80,8 @@ class Body:
         pages: list[Page] = []
         offset = 0
         for paragraph in self._paragraphs:
-            content, line_starts = _joined(paragraph.lines, joiner)
+            lines = joiner.endings(paragraph.lines)
+            content, line_starts = "".join(lines), list(accumulate(map(len, lines), initial=0))
             text, first = segment(content), len(sentences)
             if paragraph.heading is not None:
                 sections.append((first, paragraph.heading))
@@ -96,11 +98,3 @@ class Body:
         whole = Text("\n\n".join(contents), tuple(sentences), tuple(tokens))
         outline = Outline(tuple(paragraphs), tuple(sections), tuple(pages))
         return Paper(name, format, title, whole, outline, self._dropped, tuple(self.warnings))
-
-
-def _joined(lines: list[str], joiner: Joiner) -> tuple[str, list[int]]:
-    parts = [*map(joiner.ending, lines, lines[1:]), lines[-1].rstrip("\xad ")]
-    starts = [0]
-    for part in parts[:-1]:
-        starts.append(starts[-1] + len(part))
-    return "".join(parts), starts

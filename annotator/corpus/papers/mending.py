@@ -50,8 +50,11 @@ class Joiner:
                 parts = word.split("-")
                 self._words.update(parts, map("-".join, pairwise(parts)))
 
-    def ending(self, line: str, following: str) -> str:
-        """The line as it stands before the following one: with a space, with its hyphen, or with neither."""
+    def endings(self, lines: list[str]) -> list[str]:
+        """The lines, each ending so that the next can follow directly."""
+        return [*map(self._ending, lines, lines[1:]), lines[-1].rstrip("\xad ")]
+
+    def _ending(self, line: str, following: str) -> str:
         if line.endswith("\xad"):
             return line[:-1]
         if line.endswith("-") and (left := _LAST_WORD.search(line[-100:])) and (right := _WORD.match(following)):

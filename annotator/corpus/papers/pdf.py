@@ -9,6 +9,7 @@ from annotator.corpus.formats.records import InputFile
 from annotator.corpus.papers import conventions, pdf_layout
 from annotator.corpus.papers.body import Body
 from annotator.corpus.papers.conventions import ends_sentence, is_numbered, is_usual_heading
+from annotator.corpus.papers.mending import Joiner
 from annotator.corpus.papers.pdf_layout import Block, Line, Typography
 
 _WORD = regex.compile(r"\p{L}{3,}|\b(?:a|an|as|at|be|by|in|is|it|of|on|or|to|we)\b|[\p{Han}\p{Hiragana}]")
@@ -25,7 +26,7 @@ def read(file: InputFile) -> Body:
     pages = read_lines(file.path, body)
     if lines := [line for page in pages for line in page]:
         typography = Typography.of(lines)
-        reader = _Reader(body, typography)
+        reader = _Reader(body, typography, Joiner(line.text for line in lines))
         for page in pdf_layout.without_furniture(pages, typography, body):
             reader.read(list(pdf_layout.blocks(page, typography)))
     return body
@@ -44,8 +45,8 @@ def _is_prose(block: Block, fewest_characters: int) -> bool:
 
 
 class _Reader:
-    def __init__(self, body: Body, typography: Typography) -> None:
-        self._body, self._type = body, typography
+    def __init__(self, body: Body, typography: Typography, joiner: Joiner) -> None:
+        self._body, self._type, self._joiner = body, typography, joiner
         self._has_read_a_page = False
         self._heading = ""
         # The kind of section that is being left out, and its heading.
@@ -67,6 +68,9 @@ class _Reader:
             else:
                 self._add(block)
 
+    def _joined(self, block: Block) -> str:
+        return "".join(self._joiner.endings([line.text for line in block.lines]))
+
     def _after_front_matter(self, blocks: list[Block]) -> list[Block]:
         """Take the title, and drop what stands between it and the first sentences: authors and their addresses."""
         top, bottom = (extreme(block.lines[-1].depth for block in blocks) for extreme in (min, max))
@@ -75,8 +79,7 @@ class _Reader:
         title = max(named, key=lambda block: (len(block.text) > 15, block.first.font.size), default=None)
         if not (title and self._type.stands_out(title.first) and len(title.lines) < 6 and not is_numbered(title.text)):
             return blocks
-        for line in title.lines:
-            self._body.title += line.text.rstrip("*∗†") + " " * (not line.text.endswith("-"))
+        self._body.title = self._joined(title).rstrip("*∗†")
 
         def opens_text(block: Block) -> bool:
             is_opening = conventions.ABSTRACT_OPENING.match(block.text) or is_usual_heading(block.text)
@@ -119,7 +122,7 @@ class _Reader:
 
     def _is_heading(self, block: Block) -> bool:
         line, text = block.first, block.text
-        if len(block.lines) > 3 or line.cells > 2 or conventions.is_caption(text) or conventions.KEYWORDS.match(text):
+        if len(block.lines) > 4 or line.cells > 2 or conventions.is_caption(text) or conventions.KEYWORDS.match(text):
             return False
         if self._type.is_small(line):
             is_capitals = text.isupper() and is_numbered(text)
@@ -159,7 +162,7 @@ class _Reader:
         self._leaving = (kind, block.first) if kind else None
         self._heading, self._follows_figure = block.text, False
         if not kind:
-            self._body.start_section(regex.sub(r"(?<=\p{Ll})- (?=\p{Ll})", "", block.text))
+            self._body.start_section(self._joined(block))
 
     def _kind_left_out(self, block: Block, footnotes: set[Block]) -> str:
         line, text = block.first, block.text
@@ -171,28 +174,43 @@ class _Reader:
             return "captions"
         if conventions.KEYWORDS.match(text):
             return "front matter"
-        if self._type.is_small(line):
-            if self._is_abstract(block):
-                return ""
-            if block in footnotes and _wordiness(text) > 0.4:
-                return "footnotes"
-            # A quotation, or a section in small print. It never interrupts a sentence in larger type.
-            interrupts = self._is_mid_sentence() and self._last and not self._type.is_small(self._last)
-            is_introduced = self._body.last_line.endswith(":")
-            is_text = _is_prose(block, 150) and not self._follows_figure and (is_introduced or not interrupts)
-            return "" if is_text else _FIGURES
-        # Running text fills its column unless it ends a sentence or leads up to something.
-        is_loose = block.right - block.left < 0.9 * self._type.width and not (ends_sentence(text) or text[-1] in ":,")
-        is_ragged = is_loose and block.is_set_off and not conventions.BULLET.match(text)
-        if sum(line.cells > 2 - is_ragged for line in block.lines) > len(block.lines) / 2:
-            return _FIGURES
-        if is_ragged and self._is_mid_sentence() and text[0].isupper() and len(block.lines) == 1:
-            return _FIGURES
+        return (
+            self._kind_of_small_print(block, footnotes) if self._type.is_small(line) else self._kind_of_display(block)
+        )
+
+    def _kind_of_small_print(self, block: Block, footnotes: set[Block]) -> str:
+        if self._is_abstract(block):
+            return ""
+        if block in footnotes and _wordiness(block.text) > 0.4:
+            return "footnotes"
+        # A quotation, or a section in small print. It never interrupts a sentence in larger type.
+        interrupts = self._is_mid_sentence() and self._last and not self._type.is_small(self._last)
+        is_introduced = self._body.last_line.endswith(":")
+        is_text = _is_prose(block, 150) and not self._follows_figure and (is_introduced or not interrupts)
+        return "" if is_text else _FIGURES
+
+    def _is_table(self, block: Block) -> bool:
+        """Running text fills its column, unless it ends a sentence or leads up to something."""
+        lines, text = block.lines, block.text
+        is_lower = sum(word.islower() for word in text.split()) > 0.7 * len(text.split())
+        if sum(line.cells > 2 for line in lines) > len(lines) / 2:
+            # Justifying a narrow column leaves wide gaps too.
+            return not (is_lower and abs(block.right - block.left - self._type.width) < 2)
+        if ends_sentence(text) or text[-1] in ":," or conventions.BULLET.match(text) or text[0].islower():
+            return False
+        is_ragged = all(map(self._type.is_short, lines)) and not _is_prose(block, 150)
+        return is_ragged and (len(lines) > 1 or (block.is_set_off and self._is_mid_sentence()))
+
+    def _kind_of_display(self, block: Block) -> str:
+        """For a table, a formula or a figure's label in type as large as the text's."""
+        line, text = block.first, block.text
+        if self._is_table(block):
+            return "formulas" if "=" in text else _FIGURES
         closes = self._is_mid_sentence() and ends_sentence(text) and line.font.face == self._type.font.face
         if _wordiness(text) < 0.45 and len(text) / len(block.lines) < 60 and not (closes and "=" not in text):
             return "formulas" if regex.search(r"[\p{Sm}()]", text) else _FIGURES
         is_narrow = block.right - block.left < 0.6 * self._type.width
-        is_label = is_narrow and not regex.search(r"[.!?:,。]", text) and not conventions.BULLET.match(text)
+        is_label = is_narrow and not regex.search(r"[.!?:,](?!\d)|。", text) and not conventions.BULLET.match(text)
         return _FIGURES if is_label and (line.font.face != self._type.font.face or not text[0].islower()) else ""
 
     def _is_abstract(self, block: Block) -> bool:

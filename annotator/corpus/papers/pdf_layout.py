@@ -85,6 +85,9 @@ class Typography:
     def is_large(self, line: Line) -> bool:
         return line.font.size > 1.06 * self.font.size
 
+    def is_short(self, line: Line) -> bool:
+        return line.right - line.left < 0.8 * self.width
+
     def stands_out(self, line: Line) -> bool:
         is_capitals = line.text.isupper() and len(line.text) > 5
         return self.is_large(line) or is_capitals or bool(line.faces and self.font.face not in line.faces)
@@ -132,14 +135,28 @@ def blocks(page: list[Line], typography: Typography) -> Iterator[Block]:
         leading = max(typography.leading, 1.3) if typography.is_large(line) else typography.leading
         is_next = 0.5 < step < 1.2 * leading + 0.05 and line.left < above.right and above.left < line.right
         is_alike = abs(line.font.size - above.font.size) < 0.06 * line.font.size
-        if not (is_next and is_alike) or _parts_heading(above, line, typography, opens_block=at - 1 == start):
+        is_apart = _parts_display(above, line, typography) or _parts_heading(above, line, typography, at - 1 == start)
+        if is_apart or not (is_next and is_alike):
             yield Block(page[start:at], is_set_off)
             start, is_set_off = at, not is_next
     if page:
         yield Block(page[start:], is_set_off)
 
 
-def _parts_heading(above: Line, line: Line, typography: Typography, *, opens_block: bool) -> bool:
+def _parts_display(above: Line, line: Line, typography: Typography) -> bool:
+    """Whether a table, formula or caption starts or ends here, with no more room around it than a line has."""
+    if typography.stands_out(above) and typography.stands_out(line):
+        return False
+    if conventions.is_caption(line.text) and typography.is_short(above):
+        return True
+    # The last line of a caption may be centred, or hang.
+    is_centred = typography.is_short(line) and line.left > above.left + 4 * line.font.size
+    starts = is_centred and not conventions.ends_sentence(line.text) and not typography.is_short(above)
+    ends = typography.is_short(above) and above.left > line.left + 4 * line.font.size and not typography.is_short(line)
+    return starts or ends
+
+
+def _parts_heading(above: Line, line: Line, typography: Typography, opens_block: bool) -> bool:
     """Whether one of two close lines of the same size is a heading, and the other is not its second line."""
     if opens_block and conventions.is_usual_heading(above.text) and not line.text[0].islower():
         return True

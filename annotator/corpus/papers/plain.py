@@ -13,7 +13,7 @@ from annotator.corpus.papers.conventions import could_be_heading, ends_sentence,
 from annotator.corpus.papers.mending import cleaned
 
 # No editor wraps lines as late as this, so a longer line is a paragraph.
-_WRAPPED_UP_TO = 200
+_WRAPPED_UP_TO = 160
 _MARKDOWN_HEADING = regex.compile(r"#{1,6} ")
 _RULE = regex.compile(r"[-=_*]{3,}")
 
