@@ -11,6 +11,8 @@ from annotator.corpus.text import Range, Text
 _UNICODE_WORD = regex.compile(r"(?V1ws)\S.*?(?:\b|(?=\s)|$)")
 _LINE = regex.compile(r"[^\r\n]+")
 _LINE_BREAKS = str.maketrans("\r\n", "  ")
+_OPENERS = {")": "(", "]": "[", "”": "“", "“": "„"}
+_BRACKET = regex.compile(r"[()\[\]“”„]")
 # Common in papers, and unknown to the splitter.
 _ABBREVIATION = regex.compile(r"(?i)(?:^|[\s(])(?:eqs?|eqn|vs|cf|approx|resp|refs?|tab|figs?|e\.g|i\.e)\.$")
 # The splitter takes "et al. [12]" for a full stop with a note after it.
@@ -38,14 +40,15 @@ def trimmed(content: str, start: int, end: int) -> Range:
 
 
 def _without_stray_brackets(text: str) -> str:
-    """The splitter ends no sentence between a bracket that is never closed and the end of the next pair."""
-    opened: list[int] = []
-    for bracket in regex.finditer(r"[()]", text):
-        if bracket[0] == "(":
-            opened.append(bracket.start())
-        elif opened:
-            opened.pop()
-    return " ".join(text[after + 1 : before] for after, before in pairwise([-1, *opened, len(text)]))
+    """The splitter ends no sentence between a bracket or quote that is never closed and the end of the next pair."""
+    opened: dict[str, list[int]] = {opener: [] for opener in _OPENERS.values()}
+    for bracket in _BRACKET.finditer(text):
+        if waiting := opened.get(_OPENERS.get(bracket[0], "")):
+            waiting.pop()
+        elif bracket[0] in opened:
+            opened[bracket[0]].append(bracket.start())
+    strays = sorted(at for waiting in opened.values() for at in waiting)
+    return " ".join(text[after + 1 : before] for after, before in pairwise([-1, *strays, len(text)]))
 
 
 def _sentences(content: str, start: int, end: int) -> Iterator[Range]:

@@ -13,6 +13,8 @@ from annotator.corpus.text import Range, Text
 from annotator.corpus.wording import listed
 
 _HEADING_CHARACTERS = 500
+_HEADING_LEVELS = 3
+_UNUSED_HEADINGS = "headings with no text under them"
 _EXCERPT_CHARACTERS = 160
 
 
@@ -34,7 +36,8 @@ class Body:
         self.warnings: list[str] = []
         self._dropped: dict[str, list[str]] = {}
         self._paragraphs: list[_Paragraph] = []
-        self._heading: str | None = None
+        # Those since the last paragraph. An empty one ends a section without naming the next.
+        self._headings: list[str] = []
         self._characters = 0
 
     @property
@@ -44,11 +47,13 @@ class Body:
     @property
     def last_line(self) -> str:
         """Of the paragraph that could go on, which none can after a heading."""
-        return self._paragraphs[-1].lines[-1] if self._paragraphs and self._heading is None else ""
+        return self._paragraphs[-1].lines[-1] if self._paragraphs and not self._headings else ""
 
     def start_section(self, heading: str) -> None:
         """A heading right after another is that of a subsection, and both are kept."""
-        self._heading = " › ".join(filter(None, [self._heading, cleaned(heading)]))[-_HEADING_CHARACTERS:]
+        self._headings = [*filter(None, self._headings), cleaned(heading)[:_HEADING_CHARACTERS]]
+        if len(self._headings) > _HEADING_LEVELS:
+            self.drop(_UNUSED_HEADINGS, self._headings.pop(0))
 
     def add(self, line: str, page: int | None = None, *, goes_on: bool = False) -> None:
         line = cleaned(line)
@@ -57,8 +62,9 @@ class Body:
         self._characters += len(line) + 1
         check_length(self._characters)
         if not (goes_on and self.last_line):
-            self._paragraphs.append(_Paragraph(self._heading))
-            self._heading = None
+            heading = " › ".join(filter(None, self._headings)) if self._headings else None
+            self._paragraphs.append(_Paragraph(heading))
+            self._headings = []
         self._paragraphs[-1].lines.append(line)
         self._paragraphs[-1].pages.append(page)
 
@@ -68,6 +74,8 @@ class Body:
             self._dropped.setdefault(kind, []).append(excerpt[:_EXCERPT_CHARACTERS] + "…" * is_long)
 
     def paper(self, name: str, format: str) -> Paper:
+        for heading in self._headings:
+            self.drop(_UNUSED_HEADINGS, heading)
         if self.is_empty:
             found = f", only {listed(self._dropped)}" if self._dropped else ""
             raise InputError(f"found no running text in it{found}")

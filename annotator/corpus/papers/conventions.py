@@ -10,7 +10,7 @@ def _heading(names: str) -> regex.Pattern[str]:
     return regex.compile(rf"(?:{_NUMBER})?(?i:{names})[.:]?")
 
 
-_REFERENCES = _heading(r"references?(?: and notes| cited| list)?|bibliography|(?:literature|works) cited")
+_REFERENCES = _heading(r"references(?: and notes| cited)?|reference list|bibliography|(?:literature|works) cited")
 _BACK_MATTER = _heading(
     r"acknowledge?ments?|funding|competing interests?|conflicts? of interests?|declarations?(?: of [\w ]+)?"
     r"|authors?[’']?s? (?:contributions?|details|information)"

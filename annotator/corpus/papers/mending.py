@@ -8,7 +8,8 @@ import regex
 
 _CHARACTERS = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 _CHARACTERS |= {0x2010: "-", 0x2011: "-"}
-_INVISIBLE = regex.compile(r"[[\p{Cc}\p{Cs}\u200b\u2060\ufeff\ufffe\uffff]--\s]|\xad(?!\s*$)", regex.V1)
+# With the colour codes that text copied from a terminal has.
+_INVISIBLE = regex.compile(r"\x1b\[[\d;]*m|[[\p{Cc}\p{Cs}\u200b\u2060\ufeff\ufffe\uffff]--\s]|\xad(?!\s*$)", regex.V1)
 _RAISED = str.maketrans("0123456789+-−–", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻")
 
 _WORD = regex.compile(r"[\p{L}\p{M}\d]+(?:-[\p{L}\p{M}\d]+)*")

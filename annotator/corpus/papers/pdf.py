@@ -126,7 +126,10 @@ class _Reader:
             return False
         if self._type.is_small(line):
             is_capitals = text.isupper() and is_numbered(text)
-            return is_capitals or bool(conventions.kind_left_out(text)) or text.lower() == "abstract"
+            is_named = conventions.kind_left_out(text) or text.lower() == "abstract"
+            return is_capitals or bool(
+                is_named and line.cells == 1 and (block.is_set_off or self._type.stands_out(line))
+            )
         stands_out = all(map(self._type.stands_out, block.lines))
         if is_usual_heading(text):
             return stands_out or (block.is_set_off and not ends_sentence(text))
@@ -222,7 +225,7 @@ class _Reader:
     def _add(self, block: Block) -> None:
         for at, line in enumerate(block.lines):
             text = line.text
-            if self._body.is_empty and (opening := conventions.ABSTRACT_OPENING.match(text)):
+            if self._body.is_empty and not self._heading and (opening := conventions.ABSTRACT_OPENING.match(text)):
                 self._heading, text = "Abstract", text[opening.end() :]
                 self._body.start_section(self._heading)
             self._body.add(text, line.page, goes_on=self._goes_on(block, at))

@@ -106,10 +106,10 @@ def without_furniture(pages: list[list[Line]], typography: Typography, body: Bod
     for line in edges:
         is_repeated = len(seen[conventions.without_digits(line.text), round(line.depth / 2)]) > 1
         is_above_all = line.page > 1 and len(pages) <= 4 and line.depth <= tops[0] + 1 < tops[-1] - line.font.size
-        is_heading = conventions.is_numbered(line.text) or conventions.is_usual_heading(line.text)
+        is_unlike_text = typography.is_small(line) and not conventions.is_caption(line.text)
         if conventions.is_page_number(line.text):
             body.drop("page numbers", line.text)
-        elif is_repeated or (is_above_all and not is_heading and not conventions.is_caption(line.text)):
+        elif is_repeated or (is_above_all and is_unlike_text and not conventions.is_usual_heading(line.text)):
             body.drop("running heads", line.text)
         else:
             continue

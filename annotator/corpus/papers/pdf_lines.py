@@ -16,6 +16,7 @@ from pypdfium2 import raw
 
 from annotator.corpus.errors import InputError
 from annotator.corpus.papers.body import Body, check_length
+from annotator.corpus.papers.conventions import ends_sentence
 from annotator.corpus.papers.mending import cleaned, raised
 from annotator.corpus.papers.paper import MAX_PAGES
 from annotator.corpus.papers.pdf_layout import Font, Line
@@ -59,7 +60,7 @@ def read_lines(path: Path, body: Body) -> list[list[Line]]:
                     characters += text.count_chars()
                     check_length(characters)
                     glyphs = _upright_glyphs(text, page.get_bbox(), body)
-                if len(glyphs) < _FEWEST_CHARACTERS:
+                if len(glyphs) < _FEWEST_CHARACTERS and not ends_sentence(_spelt(glyphs)):
                     blank.append(number)
                 elif sum(bool(_UNREADABLE.match(glyph.text)) for glyph in glyphs) > len(glyphs) / 4:
                     garbled.append(number)
@@ -210,10 +211,13 @@ def _line(row: list[_Glyph], page: int) -> Line:
     def is_raised(glyph: _Glyph) -> bool:
         return glyph.font.size < 0.9 * font.size and glyph.depth < depth - 0.2 * font.size
 
-    parts = []
+    parts, reached = [], -math.inf
     for is_up, group in groupby(row, key=is_raised):
         run = list(group)
-        parts.append(" " * run[0].follows_space + (raised(_spelt(run)) if is_up else _spelt(run)))
+        # PDFium puts a space before a superscript that touches its word.
+        is_spaced = run[0].follows_space and not (is_up and run[0].left - reached < 0.15 * font.size)
+        parts.append(" " * is_spaced + (raised(_spelt(run)) if is_up else _spelt(run)))
+        reached = run[-1].right
     text = cleaned("".join(parts))
     faces = frozenset(glyph.font.face for glyph in row if glyph.text.isalpha())
     left, right = min(glyph.left for glyph in row), max(glyph.right for glyph in row)

@@ -104,6 +104,8 @@ def read_paper(file: InputFile, format: str = "") -> Paper:
     try:
         if file.path.stat().st_size > MAX_PAPER_BYTES:
             raise InputError(f"a paper may have {MAX_PAPER_BYTES // 2**20} MB at most")
+        if not file.path.stat().st_size:
+            raise InputError("this file is empty")
         if not (format := format or _format_of(file)):
             raise InputError(f"this file is not {_described(list(_READERS))}")
         return _READERS[format](file).paper(file.name, format)

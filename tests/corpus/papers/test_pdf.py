@@ -71,6 +71,11 @@ def test_a_sentence_goes_on_past_a_footnote_a_table_and_its_caption():
     assert paper.outline.sections[-1][1] == "A Recipes"
 
 
+def test_a_lone_line_at_the_top_of_a_page_is_no_running_head():
+    first = column(TITLE, top=120, size=16) + column(f"{OPENING} It has been so for", top=150)
+    assert "so for a century." in paper_from(pdf(first, column(f"a century.\n\n{METHOD}"))).text.content
+
+
 def test_a_power_stays_raised():
     line = [(72, 160, "Each holds 10", 10, False), (150, 156, "3", 7, False), (160, 160, "litres.", 10, False)]
     assert "Each holds 10³ litres." in paper_from(pdf(column(OPENING, top=112) + line)).text.content

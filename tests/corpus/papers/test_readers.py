@@ -42,6 +42,12 @@ def test_what_is_dropped_is_kept_track_of():
     assert paper_from(TEI).dropped == {"captions": ["A pump."], "footnotes": ["Or a valve."], "references": ["Lee"]}
 
 
+def test_lines_taken_for_headings_are_never_lost():
+    paper = paper_from("Shopping\n\nWax\n\nResin\n\nSeals\n\nPumps\n\nBuy them.\n\nDiscussion\n", "a.txt")
+    assert paper.outline.sections == ((0, "Resin › Seals › Pumps"),)
+    assert paper.dropped == {"headings with no text under them": ["Wax", "Discussion"]}
+
+
 def article(body, doctype=""):
     return f"{doctype}<article><body><p>{body}</p></body></article>"
 
