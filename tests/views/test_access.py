@@ -11,6 +11,7 @@ from annotator.jobs.runner import Work
 from annotator.models import Role, User
 from annotator.queries.work import Selection
 from tests.helpers import PARSER, inline, plan, pool, run_jobs, submit
+from tests.papers import load_papers, upload_papers
 
 OPEN = {"first-account", "sign-in", "sign-out", "join", "api-schema"}
 ONES_OWN = {"projects", "demo", "account", "change-password", "revoke-token", "api-projects"}
@@ -25,7 +26,10 @@ NEEDS = {
     "new-round round delete-round waive-training files export releases release-file cancel-job model "
     "api-invitations api-imports api-exports api-job api-job-cancel api-job-file api-models "
     "model-methods use-model release-model export-model api-use-model api-export-model api-import-model "
-    "api-model-report api-learning",
+    "api-model-report api-learning "
+    "papers choose-contexts paper paper-upload uploaded-paper leave-out-paper commit-papers discard-papers "
+    "api-papers api-choose-contexts api-paper api-paper-uploads api-paper-upload api-commit-papers "
+    "api-uploaded-papers api-uploaded-paper",
 }
 BARRED = {
     "author": ["anonymous", "outsider", "leaver", "annotator", "adjudicator"],
@@ -55,8 +59,12 @@ def url_of(project, lead, first):
     plan(project, shared_percent=100)
     annotation = submit(take_next(project, first), inline(PARSER).markup)
     job = start_export(Selection(project), "jsonl", lead)
+    upload = upload_papers(project, lead, {"a.txt": "It leaks."})
     run_jobs()
+    load_papers(project, {"b.txt": "It is sealed."})
     ids = {
+        "paper-uploads/": upload.pk,
+        "papers/": project.papers.get().pk,
         "annotat": annotation.pk,
         "contexts/": annotation.context_id,
         "jobs/": job.pk,
@@ -68,6 +76,7 @@ def url_of(project, lead, first):
         path = dict(routes())[name]
         id = next((id for word, id in ids.items() if word in path), None)
         values = {"slug": project.slug, "kind": "pilot", "id": id, "number": id if "contexts/" in path else 1}
+        values |= {"number": upload.files.get().pk} if "paper-uploads/" in path else {}
         return reverse(name, kwargs={key: value for key, value in values.items() if f":{key}>" in path})
 
     return url_of
