@@ -7,6 +7,7 @@ from annotator.actions import annotating, planning
 from annotator.actions.handout import NothingToDo, take_next
 from annotator.actions.importing import ImportOptions, import_files
 from annotator.corpus.formats import reading, writing
+from annotator.corpus.formats.choices import Choices
 from annotator.corpus.markup import Link, Markup, Span
 from annotator.corpus.scheme_file import read_scheme
 from annotator.jobs import runner
@@ -29,16 +30,21 @@ def write_files(folder, files):
     return folder
 
 
-def read_path(path, scheme=SCHEME, format=""):
+def read_path(path, scheme=SCHEME, format="", left_out=None, **choices):
+    """`left_out` is a dict to fill with what could not be kept."""
     with tempfile.TemporaryDirectory() as scratch:
-        intake = reading.gather([path], format, Path(scratch))
-        return list(intake.records(scheme or intake.scheme()))
+        intake = reading.gather([path], format, Path(scratch), Choices(**choices))
+        records = list(intake.records(scheme or intake.scheme()))
+    if left_out is not None:
+        left_out.update(intake.ledger.left_out)
+    return records
 
 
-def read(files, scheme=SCHEME, format=""):
+def read(files, scheme=SCHEME, format="", **options):
     with tempfile.TemporaryDirectory() as folder:
         write_files(Path(folder), files)
-        return read_path(Path(folder) / next(iter(files)) if len(files) == 1 else Path(folder), scheme, format)
+        path = Path(folder) / next(iter(files)) if len(files) == 1 else Path(folder)
+        return read_path(path, scheme, format, **options)
 
 
 def inline(body):

@@ -1,7 +1,7 @@
 """A project's markup into files."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -11,7 +11,7 @@ from annotator.corpus.formats import writing
 from annotator.corpus.formats.records import Record
 from annotator.corpus.wording import counted, listed
 from annotator.jobs.runner import Work
-from annotator.queries.work import MODEL, Selection
+from annotator.queries.work import GOLD, MODEL, Selection, record_of, submitted, with_submissions
 
 
 @dataclass(frozen=True)
@@ -20,24 +20,40 @@ class ExportReport:
     lines: list[str]
 
 
-def export(selection: Selection, format: str, out: Path, work: Work) -> ExportReport:
-    records: Iterable[Record] = _with_progress(selection, work)
+def export(selection: Selection, format: str, out: Path, work: Work, *, by_annotator: bool = False) -> ExportReport:
+    """`by_annotator` writes everyone's submitted work and the gold, each under its own name."""
+    if by_annotator and selection.origin:
+        raise InputError("An export by annotator has everyone's marks, so it can't be of one origin too.")
+    exported: set[str] = set()
+    records = _with_progress(_everyones(selection) if by_annotator else selection.records(), selection, exported, work)
     if selection.origin == MODEL:
         if not (marker := next((plug.marker for plug in plugs() if plug.marker), "")):
             raise InputError("Learning is switched off here, so there is no model to export from.")
-        records = resolve_name(marker)(selection.project, records)
-    written, losses = writing.write(records, selection.project.scheme, format, out)
-    lines = [f"Exported {counted(written, 'context')} as {format}."]
+        records = (replace(record, annotator=MODEL) for record in resolve_name(marker)(selection.project, records))
+    written, losses = writing.write(records, selection.project.scheme, format, out, by_annotator=by_annotator)
+    written = len(exported) if by_annotator else written
+    lines = [f"Exported {counted(written, 'context')} as {format}{', by annotator' * by_annotator}."]
     lines += [f"Left out {counted(count, 'context')} {why}." for why, count in selection.left_out.items()]
     if losses:
         lines.append(f"{format} could not hold {listed(losses.lines())}. jsonl holds everything.")
     return ExportReport(written, lines)
 
 
-def _with_progress(selection: Selection, work: Work) -> Iterator[Record]:
-    total, done = selection.contexts().count(), 0
-    for done, record in enumerate(selection.records(), 1):
-        work.progress("Exporting", (done + selection.left_out.total()) / max(total, 1))
+def _everyones(selection: Selection) -> Iterator[Record]:
+    for context, submissions in with_submissions(selection.contexts(), submitted(selection.project)):
+        versions = [(submission.name, submission.markup) for submission in submissions]
+        versions += [(GOLD, context.gold.markup)] if context.gold else []
+        if not versions:
+            selection.left_out["that nobody has submitted"] += 1
+        yield from (replace(record_of(context, markup), annotator=name) for name, markup in versions)
+
+
+def _with_progress(records: Iterable[Record], selection: Selection, done: set[str], work: Work) -> Iterator[Record]:
+    """Adds each record's id to `done`."""
+    total = selection.contexts().count()
+    for record in records:
+        done.add(record.id)
+        work.progress("Exporting", (len(done) + selection.left_out.total()) / max(total, 1))
         yield record
     if not done:
         reasons = [f"{counted(count, 'context')} {why}" for why, count in selection.left_out.items()]

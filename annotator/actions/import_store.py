@@ -1,6 +1,7 @@
 """The database side of an import, in bulk."""
 
 import random
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
@@ -45,22 +46,30 @@ class ImportStore:
         self.project, self.split = project, split
         self.new = self.unchanged = self.held_out = self.moved = 0
         self.aligned: list[str] = []
-        self._marked: list[_Marked] = []
+        # By the annotator that the record names, which is mostly "".
+        self._marked: defaultdict[str, list[_Marked]] = defaultdict(list)
+
+    @property
+    def owners(self) -> list[str]:
+        return list(self._marked)
 
     def add_contexts(self, incoming: Sequence[Incoming]) -> None:
-        """Create the contexts that are new, and find the others by their id."""
+        """Create the contexts that are new, and find the others by their id. An id may come once for each annotator."""
         known: dict[str, Context] = {}
         for chunk in _chunks(incoming):
             found = self.project.contexts.filter(key__in=[item.record.id for item in chunk])
             known |= {context.key: context for context in found}
         moved = [self._attach(item, known[item.record.id]) for item in incoming if item.record.id in known]
-        self.moved = sum(bool(split and context.split) and split != context.split for context, split in moved)
+        self.moved = len({context.pk for context, split in moved if split and context.split not in ("", split)})
         for split in {split for _, split in moved if split}:
             for ids in _chunks([context.pk for context, its_split in moved if its_split == split]):
                 self.project.note_changes(Context.objects.filter(pk__in=ids).exclude(split=split).update(split=split))
 
         fresh = [item for item in incoming if item.record.id not in known]
-        records = [item.record for item in fresh]
+        firsts: dict[str, Record] = {}
+        for item in fresh:
+            firsts.setdefault(item.record.id, item.record)
+        records = list(firsts.values())
         held_out = set() if self.split else self._draw_test_set(records)
         sources = self._sources({record.source: None for record in records})
         main = self.project.rounds.get(kind=Round.Kind.MAIN)
@@ -75,9 +84,9 @@ class ImportStore:
         ]  # fmt: skip
         Context.objects.bulk_create(contexts, batch_size=500)
         self.new, self.held_out = len(contexts), len(held_out)
-        for context, item in zip(contexts, fresh, strict=True):
-            if item.record.markup is not None:
-                self._marked.append(_Marked(context, item.record.markup, item))
+        created = {context.key: context for context in contexts}
+        for item in fresh:
+            self._attach(item, created[item.record.id])
 
     def _attach(self, item: Incoming, context: Context) -> tuple[Context, Split]:
         record, markup = item.record, item.record.markup
@@ -91,7 +100,7 @@ class ImportStore:
             if record.text.words != context.text.words:
                 self.aligned.append(record.id)
         if markup is not None:
-            self._marked.append(_Marked(context, markup, item))
+            self._marked[record.annotator].append(_Marked(context, markup, item))
         return context, self.split or record.split
 
     def _sources(self, names: dict[str, None]) -> dict[str, int]:
@@ -129,9 +138,9 @@ class ImportStore:
                 free.append(group)
         return chosen | set(splits.draw(free, {"test": room - len(chosen)}, seed=random.getrandbits(32)))
 
-    def add_gold(self, author: User | None, *, may_replace: bool) -> None:
+    def add_gold(self, author: User | None, *, may_replace: bool, owner: str = "") -> None:
         scheme = self.project.scheme_version
-        for chunk in _chunks(self._marked):
+        for chunk in _chunks(self._marked.get(owner, [])):
             stored = Gold.objects.in_bulk([marked.context.gold_id for marked in chunk if marked.context.gold_id])
             changed = [
                 one
@@ -153,9 +162,9 @@ class ImportStore:
             contexts.filter(taken=0).update(round=None)
             self._index(Mark.objects.filter(context__in=contexts, annotation=None), changed, {}, len(chunk))
 
-    def add_annotations(self, user: User) -> None:
+    def add_annotations(self, user: User, owner: str = "") -> None:
         scheme = self.project.scheme_version
-        for chunk in _chunks(self._marked):
+        for chunk in _chunks(self._marked.get(owner, [])):
             theirs = Annotation.objects.filter(user=user, context__in=[one.context.pk for one in chunk])
             stored = dict(theirs.filter(state=Annotation.State.SUBMITTED).values_list("context", "revision__markup"))
             changed = [one for one in chunk if stored.get(one.context.pk) != one.markup]

@@ -2,10 +2,11 @@
 
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
+from annotator.actions.import_report import ImportReport, report_on
 from annotator.actions.import_store import ImportStore, Incoming
 from annotator.actions.people import annotator_named
 from annotator.actions.planning import replan
@@ -13,57 +14,30 @@ from annotator.actions.projects import create_project
 from annotator.actions.schemes import add_version
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats import reading
-from annotator.corpus.formats.records import InputFile, Split
-from annotator.corpus.markup import Markup, as_accepted
+from annotator.corpus.formats.brat.survey import configured_scheme
+from annotator.corpus.formats.choices import Choices, some
+from annotator.corpus.formats.records import GOLD, InputFile, Record, Split
+from annotator.corpus.markup import as_accepted
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.scheme_changes import removes_names
 from annotator.corpus.scheme_file import read_scheme
-from annotator.corpus.scores import count_linkable_pairs
-from annotator.corpus.statements import relations
 from annotator.corpus.validation import validate
-from annotator.corpus.wording import counted, listed, quoted
+from annotator.corpus.wording import listed, quoted
 from annotator.jobs.runner import Work
 from annotator.models import Gold, Project, User
 from annotator.schemes import DEFAULT_SCHEME, built_in, built_in_names
 
 AUTO = "auto"
-_NAMED_IN_A_NOTE = 5
+MAX_ANNOTATORS = 1000
 
 
 @dataclass(frozen=True)
-class ImportOptions:
+class ImportOptions(Choices):
     format: str = ""
     scheme: str = ""
     annotator: str = ""
     gold: bool = False
     split: str = ""
-
-
-@dataclass
-class ImportReport:
-    project: Project
-    contexts: int
-    new: int
-    tokens: int
-    spans: dict[str, int]
-    links: int
-    pairs: int
-    notes: list[str] = field(default_factory=list)
-
-    def lines(self) -> list[str]:
-        lines = [
-            f"Imported {counted(self.contexts, 'context')} ({self.new:,} new) with {counted(self.tokens, 'token')}."
-        ]
-        if self.spans:
-            each = ", ".join(f"{count:,} {label}" for label, count in self.spans.items())
-            lines.append(f"{counted(sum(self.spans.values()), 'span')}: {each}.")
-        if self.pairs or self.links:
-            lines.append(f"{counted(self.links, 'link')} among {counted(self.pairs, 'pair')} that could be linked.")
-        return lines + self.notes
-
-    def as_json(self) -> dict[str, Any]:
-        counts = {name: getattr(self, name) for name in ("contexts", "new", "tokens", "spans", "links", "pairs")}
-        return counts | {"lines": self.lines()}
 
 
 def import_files(
@@ -72,42 +46,87 @@ def import_files(
     """Given a name instead of a project, it creates the project."""
     if options.gold and options.annotator:
         raise InputError("Marks are either gold or one annotator's, not both.")
+    if options.by_annotator and (options.gold or options.annotator):
+        raise InputError("In an import by annotator the files say whose marks they are, so name no owner.")
+    has_owner = bool(options.gold or options.annotator)
     work.progress("Reading", 0)
     with tempfile.TemporaryDirectory() as scratch:
-        intake = reading.gather(paths, options.format, Path(scratch))
-        scheme = _scheme_for(project, options.scheme, intake)
-        incoming = []
-        for record in intake.records(scheme):
+        intake = reading.gather(paths, options.format, Path(scratch), options)
+        records = []
+        for record in intake.records(_scheme_for(project, options.scheme, intake)):
             work.progress("Reading", 0)
-            if record.markup:
-                record = replace(record, markup=as_accepted(record.markup))
-            incoming.append(Incoming(record, validate(record.markup, record.text, scheme) if record.markup else []))
+            records.append(replace(record, markup=as_accepted(record.markup)) if record.markup else record)
+    scheme, incoming = intake.fitted_scheme, []
+    for record in _as_one_persons(records) if has_owner else _vouched_for(records, intake):
+        work.progress("Checking", 0)
+        incoming.append(Incoming(record, validate(record.markup, record.text, scheme) if record.markup else []))
 
-    marked_files = {item.record.file for item in incoming if item.record.markup and not item.record.markup.is_empty}
-    has_marks = bool(marked_files)
-    if not (options.gold or options.annotator):
-        # Nobody vouches that a file without a single mark was read, so it is work to do, not empty gold.
-        incoming = [
-            item if item.record.file in marked_files else Incoming(replace(item.record, markup=None), [])
-            for item in incoming
-        ]
     work.progress("Storing", 0)
     with work.publishing():
         if isinstance(project, str):
             project = create_project(project, scheme, author)
-        elif scheme != project.scheme:
-            add_version(project, scheme, author, "Built from imported files")
         # Imports of one project take turns.
-        Project.objects.select_for_update().get(pk=project.pk)
+        latest = Project.objects.select_for_update().get(pk=project.pk)
+        if scheme != project.scheme:
+            if latest.scheme != project.scheme:
+                raise InputError("The scheme was changed while the files were being read. Import them again.")
+            add_version(project, scheme, author, "Built from imported files")
         store = ImportStore(project, cast(Split, options.split))
         store.add_contexts(incoming)
-        if options.annotator:
-            may_enrol = author is None or author.is_superuser
-            store.add_annotations(annotator_named(project, options.annotator, may_enrol=may_enrol))
-        elif options.gold or has_marks:
-            store.add_gold(author, may_replace=options.gold)
+        _store_marks(store, options, author)
         replan(project)
-    return _report(project, incoming, store, intake.passed_over, options)
+    return report_on(project, incoming, store, intake, has_owner=has_owner)
+
+
+def _as_one_persons(records: list[Record]) -> list[Record]:
+    """Whoever the files name, the marks are to be gold or one annotator's. So a context can have but one markup."""
+    chosen: dict[str, Record] = {}
+    for record in records:
+        first = chosen.setdefault(record.id, record)
+        if first.markup is None:
+            chosen[record.id] = record
+        elif record.markup not in (None, first.markup):
+            whose = listed(one.annotator or "someone unnamed" for one in (first, record))
+            advice = "Name no annotator and no gold, and each keeps their own."
+            raise record.error(f"context {quoted(record.id)} has different marks from {whose}. {advice}")
+    return [replace(record, annotator="") if record.annotator else record for record in chosen.values()]
+
+
+def _vouched_for(records: list[Record], intake: reading.Intake) -> list[Record]:
+    """Nobody vouches that a file without a single mark was read, so it is work to do, not empty gold.
+
+    Nor is a person's folder or file without one: doccano exports a file for every member, whatever they did.
+    """
+    marked = [record for record in records if record.markup and not record.markup.is_empty]
+    files = {record.file for record in marked}
+    idle = {owner.name for owner in intake.owners.values()} - {record.annotator for record in marked} - {GOLD}
+    if idle:
+        intake.ledger.remark(f"Stored no work for {some(sorted(idle))}, whose files have no marks.")
+    return [
+        replace(record, markup=None)
+        if record.annotator in idle or not (record.annotator or record.file in files)
+        else record
+        for record in records
+    ]
+
+
+def _store_marks(store: ImportStore, options: ImportOptions, author: User | None) -> None:
+    may_enrol = author is None or author.is_superuser
+    if options.annotator:
+        store.add_annotations(annotator_named(store.project, options.annotator, may_enrol=may_enrol))
+        return
+    if len(names := [name for name in store.owners if name not in ("", GOLD)]) > MAX_ANNOTATORS:
+        raise InputError(
+            f"An import may name {MAX_ANNOTATORS:,} annotators at most, and this one names {len(names):,}."
+        )
+    people: dict[User, str] = {}
+    for name in names:
+        user = annotator_named(store.project, name, may_enrol=may_enrol)
+        if people.setdefault(user, name) != name:
+            raise InputError(f"{quoted(people[user])} and {quoted(name)} would be one annotator. Rename or map one.")
+        store.add_annotations(user, name)
+    for owner in ("", GOLD):
+        store.add_gold(author, may_replace=options.gold, owner=owner)
 
 
 def _scheme_for(project: Project | str, choice: str, intake: reading.Intake) -> Scheme:
@@ -118,7 +137,8 @@ def _scheme_for(project: Project | str, choice: str, intake: reading.Intake) -> 
         # Files from a project like this one get its whole scheme, with the roles and rubric that they can't tell of.
         return usual if found is None or (found.links and not removes_names(found, usual)) else found
     if choice and choice not in built_in_names() and Path(choice).is_file():
-        scheme = read_scheme(InputFile(Path(choice), choice).read(), choice)
+        file = InputFile(Path(choice), choice)
+        scheme = configured_scheme(file) if file.path.suffix == ".conf" else read_scheme(file.read(), choice)
     elif choice and choice not in built_in_names():
         raise InputError(f"{quoted(choice)} is neither a scheme file nor {listed([*built_in_names(), AUTO], 'or')}.")
     else:
@@ -134,47 +154,3 @@ def _scheme_for(project: Project | str, choice: str, intake: reading.Intake) -> 
 
 def _has_marks(project: Project) -> bool:
     return project.annotations.exists() or Gold.objects.filter(context__project=project).exists()
-
-
-def _report(
-    project: Project, incoming: list[Incoming], store: ImportStore, passed_over: list[str], options: ImportOptions
-) -> ImportReport:
-    scheme, records = project.scheme, [item.record for item in incoming]
-    spans = dict.fromkeys(scheme.label, 0)
-    links = pairs = 0
-    for record in records:
-        markup = record.markup or Markup()
-        for span in markup.spans:
-            spans[span.label] += 1
-        links += len(relations(markup, scheme))
-        pairs += sum(count_linkable_pairs(markup.spans, kind, record.text) for kind in scheme.relations.values())
-    tokens = sum(len(record.text.tokens) for record in records)
-    spans = {label: count for label, count in spans.items() if count}
-    report = ImportReport(project, len(records), store.new, tokens, spans, links, pairs)
-
-    def note(cases: Sequence[str], noun: str, message: str, separator: str = ", ") -> None:
-        if cases:
-            more = f"{separator}and {len(cases) - _NAMED_IN_A_NOTE:,} more" if len(cases) > _NAMED_IN_A_NOTE else ""
-            report.notes.append(
-                f"{message.format(counted(len(cases), noun))}: {separator.join(cases[:_NAMED_IN_A_NOTE])}{more}"
-            )
-
-    if spans and not (options.gold or options.annotator):
-        report.notes.append("The marks were stored as gold, since no annotator was named.")
-    if store.unchanged:
-        report.notes.append(f"The same marks were already there for {counted(store.unchanged, 'context')}.")
-    if store.held_out:
-        report.notes.append(f"Put {counted(store.held_out, 'context')} in the test set, which is drawn by source.")
-    if store.moved:
-        report.notes.append(f"Moved {counted(store.moved, 'context')} from one split to another.")
-    if options.gold or options.annotator or spans:
-        note(
-            [record.id for record in records if record.markup is None],
-            "context",
-            "Left {} unstarted, for lack of markup",
-        )
-    note(store.aligned, "context", "Aligned {} by token, since their text differs from the stored one")
-    broken = [f"{item.record.id}: {problem.message}" for item in incoming for problem in item.problems]
-    note(broken, "mark", "Kept and flagged {} that the scheme doesn't allow", separator=" ")
-    note(passed_over, "file", "Passed over {}")
-    return report

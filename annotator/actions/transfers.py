@@ -4,7 +4,7 @@ import secrets
 import shutil
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -12,12 +12,14 @@ from typing import Any
 from django.conf import settings
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import UploadedFile
+from django.db import transaction
 
 from annotator.actions.exporting import export
 from annotator.actions.importing import ImportOptions, import_files
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats import archives
-from annotator.corpus.formats.writing import EXPORT_FORMATS
+from annotator.corpus.formats.choices import Undecided
+from annotator.corpus.formats.writing import EXPORT_FORMATS, is_folder
 from annotator.corpus.wording import quoted
 from annotator.jobs.queue import enqueue
 from annotator.jobs.runner import Attempt
@@ -54,26 +56,49 @@ def start_import(project: Project, uploads: Sequence[UploadedFile], options: Imp
 def run_import(attempt: Attempt) -> dict[str, Any]:
     job = attempt.job
     paths = [Path(default_storage.path(job.arguments["folder"])) / name for name in job.arguments["names"]]
-    return import_files(job.project, paths, ImportOptions(**job.arguments["options"]), attempt, job.author).as_json()
+    try:
+        report = import_files(job.project, paths, ImportOptions(**job.arguments["options"]), attempt, job.author)
+    except Undecided as error:
+        attempt.update(result={"question": error.question})
+        raise
+    return report.as_json()
 
 
-def start_export(selection: Selection, format: str, author: User) -> Job:
-    return enqueue(selection.project, "export", author, format=format, origin=selection.origin, split=selection.split)
+@transaction.atomic
+def retry_import(job: Job, changes: Mapping[str, Any], author: User) -> Job:
+    """Import a stopped job's files again. `changes` replace its options, but add to what it maps, adds and drops."""
+    if job.kind != "import" or job.state not in (Job.State.FAILED, Job.State.CANCELLED):
+        raise InputError("Only an import that has failed or was cancelled can be tried again.")
+    if not (folder := Path(default_storage.path(job.arguments["folder"]))).is_dir():
+        raise InputError(f"Uploads are kept for {KEEP_DAYS} days, and this one is gone. Upload the files again.")
+    folder.touch()
+    before = ImportOptions(**job.arguments["options"])
+    names = {option: [*getattr(before, option), *changes.get(option, ())] for option in ("add", "drop")}
+    options = asdict(before) | dict(changes) | names | {"mapping": {**before.mapping, **changes.get("mapping", {})}}
+    Job.objects.filter(pk=job.pk).update(result={"retried": True})
+    return enqueue(job.project, "import", author, **job.arguments | {"options": options})
+
+
+def start_export(selection: Selection, format: str, author: User, *, by_annotator: bool = False) -> Job:
+    arguments = {"format": format, "origin": selection.origin, "split": selection.split, "by_annotator": by_annotator}
+    return enqueue(selection.project, "export", author, **arguments)
 
 
 def run_export(attempt: Attempt) -> dict[str, Any]:
     job, format = attempt.job, attempt.job.arguments["format"]
     selection = Selection(job.project, job.arguments["origin"], job.arguments["split"])
-    stem = "-".join(filter(None, [job.project.slug[:50], selection.split, format * (format in ("brat", "inline"))]))
-    name = f"{_new_folder()}/{stem}{EXPORT_FORMATS[format]}"
+    by_annotator = job.arguments.get("by_annotator", False)
+    suffix = ".zip" if is_folder(format, by_annotator) else EXPORT_FORMATS[format]
+    stem = "-".join(filter(None, [job.project.slug[:50], selection.split, format * (suffix != f".{format}")]))
+    name = f"{_new_folder()}/{stem}{suffix}"
     out = Path(default_storage.path(name))
-    if format != "brat":
-        report = export(selection, format, out, attempt)
+    if suffix != ".zip":
+        report = export(selection, format, out, attempt, by_annotator=by_annotator)
     else:
         with tempfile.TemporaryDirectory() as scratch:
-            report = export(selection, format, Path(scratch) / "brat", attempt)
+            report = export(selection, format, Path(scratch) / format, attempt, by_annotator=by_annotator)
             out.parent.mkdir(parents=True)
-            archives.pack(Path(scratch) / "brat", out)
+            archives.pack(Path(scratch) / format, out)
     return {"file": name, "contexts": report.written, "lines": report.lines}
 
 

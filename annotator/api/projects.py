@@ -110,15 +110,25 @@ def imports(request: Request, slug: str) -> Response:
     return Response(shapes.JobSerializer(started).data, 202)
 
 
+@extend_schema(request=shapes.ImportOptionsSerializer, responses=_STARTED)
+@api_view(["POST"])
+def retry_import(request: Request, id: int) -> Response:
+    """Import a failed job's files again, with these options on top of its own. See its `result.question`."""
+    stopped = access.job_for(request.user, id)
+    given = shapes.ImportOptionsSerializer(data=request.data, partial=True)
+    given.is_valid(raise_exception=True)
+    started = transfers.retry_import(stopped, given.validated_data, access.signed_in(request.user))
+    return Response(shapes.JobSerializer(started).data, 202)
+
+
 @extend_schema(request=shapes.ExportSerializer, responses=_STARTED)
 @api_view(["POST"])
 def exports(request: Request, slug: str) -> Response:
     """Start an export. When its job is done, `download` is where to get the file."""
     found = access.project_for(request.user, slug, Role.LEAD)
     given = shapes.checked(shapes.ExportSerializer, request.data)
-    started = transfers.start_export(
-        Selection(found, given["origin"], given["split"]), given["format"], access.signed_in(request.user)
-    )
+    selection, author = Selection(found, given["origin"], given["split"]), access.signed_in(request.user)
+    started = transfers.start_export(selection, given["format"], author, by_annotator=given["by_annotator"])
     return Response(shapes.JobSerializer(started).data, 202)
 
 

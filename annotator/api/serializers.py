@@ -8,6 +8,7 @@ from rest_framework.serializers import Serializer
 
 from annotator.actions.importing import AUTO
 from annotator.api.values import value_field
+from annotator.corpus.formats.choices import ADD, CODE_POINTS, DROP, UTF_16, parse_mapping
 from annotator.corpus.formats.reading import IMPORT_FORMATS
 from annotator.corpus.formats.writing import EXPORT_FORMATS
 from annotator.corpus.markup import Markup
@@ -136,18 +137,35 @@ class SkipSerializer(Serializer):
     reason = fields.CharField(max_length=500, allow_blank=True, default="")
 
 
-class ImportSerializer(Serializer):
-    files = fields.ListField(child=fields.FileField(allow_empty_file=True), min_length=1)
+class ImportOptionsSerializer(Serializer):
     format = fields.ChoiceField(["", *IMPORT_FORMATS], default="")
     scheme = fields.ChoiceField(["", AUTO], default="")
     annotator = fields.CharField(allow_blank=True, default="")
     gold = fields.BooleanField(default=False)
     split = fields.ChoiceField(["", *Split.values], default="")
+    by_annotator = fields.BooleanField(default=False, help_text="Each folder or file is one person's work.")
+    column = fields.CharField(allow_blank=True, default="", help_text="Of a table's texts, or of CoNLL's tags.")
+    id_column = fields.CharField(allow_blank=True, default="")
+    sheet = fields.CharField(allow_blank=True, default="")
+    offsets = fields.ChoiceField(["", CODE_POINTS, UTF_16], default="")
+    tag_names = fields.CharField(allow_blank=True, default="", help_text="For tags that are numbers: O,B-PER,I-PER")
+    map = fields.ListField(child=fields.CharField(), source="mapping", required=False, help_text="Each as OLD=NEW.")
+    add = fields.ListField(child=fields.CharField(), required=False, help_text="Names to add to the scheme.")
+    drop = fields.ListField(child=fields.CharField(), required=False, help_text="Names whose marks are left out.")
+    unknown = fields.ChoiceField(["", ADD, DROP], default="", help_text="For all other names that the scheme lacks.")
+
+    def validate_map(self, pairs: list[str]) -> dict[str, str]:
+        return parse_mapping(pairs)
+
+
+class ImportSerializer(ImportOptionsSerializer):
+    files = fields.ListField(child=fields.FileField(allow_empty_file=True), min_length=1)
 
 
 class ExportSerializer(Serializer):
     format = fields.ChoiceField(list(EXPORT_FORMATS))
     origin = fields.CharField(allow_blank=True, default="", help_text="gold, model or someone's name")
+    by_annotator = fields.BooleanField(default=False, help_text="Everyone's work and the gold, each by name.")
     split = fields.ChoiceField(["", *Split.values], default="")
 
 

@@ -24,5 +24,6 @@ urlpatterns = [
     path("contexts/<int:number>/gold/", projects.gold, name="api-gold"),
     path("jobs/<int:id>/", projects.job, name="api-job"),
     path("jobs/<int:id>/cancel/", projects.cancel_job, name="api-job-cancel"),
+    path("jobs/<int:id>/retry/", projects.retry_import, name="api-job-retry"),
     path("jobs/<int:id>/file/", projects.job_file, name="api-job-file"),
 ]

@@ -21,6 +21,12 @@ from annotator.models import Job, Project, Role, Split
 from annotator.queries.adjudication import awaiting_gold, outdated_gold
 from annotator.queries.work import GOLD, MODEL, Selection
 from annotator.views.forms import attempt, bound, percent_field
+from annotator.views.import_choices import AnswerForm, NamesForm
+
+# Nobody's name, since a name has no space at its start.
+_EVERYONE = " everyone"
+# Folded away, since an import asks when it is in doubt.
+_SELDOM = ("format", "column", "id_column", "sheet")
 
 
 class _SeveralFiles(forms.FileInput):
@@ -34,32 +40,53 @@ class _FilesField(forms.Field):
 class ImportForm(forms.Form):
     uploads = _FilesField(
         label="Files",
-        help_text="Plain text (a paragraph makes a context), inline, BIO, brat or JSONL. Several files, or a zip.",
+        help_text="Plain text, CSV, xlsx, brat, CoNLL, doccano, Label Studio, inline or JSONL. Several, or a zip.",
     )
     annotator = forms.CharField(
         label="Whose marks they are",
         required=False,
         max_length=150,
-        help_text="Leave empty for gold, or for unmarked text.",
+        help_text="Leave empty for gold, for unmarked text, or if the files name their annotators.",
+    )
+    by_annotator = forms.BooleanField(
+        label="Each folder or file is one annotator's, and has their name", required=False
     )
     gold = forms.BooleanField(label="Replace any gold that these contexts have", required=False)
+    auto = forms.BooleanField(
+        label="Build the scheme from these files (while the project has no marks)", required=False
+    )
     split = forms.ChoiceField(choices=[("", "None"), *Split.choices], required=False)
     format = forms.ChoiceField(
         choices=[("", "Recognise it"), *((name, name) for name in IMPORT_FORMATS)], required=False
     )
-    auto = forms.BooleanField(
-        label="Build the scheme from these files (while the project has no marks)", required=False
-    )
+    column = forms.CharField(required=False, help_text="Of a table's texts, or of CoNLL's tags: a name or a number.")
+    id_column = forms.CharField(label="Column of ids", required=False, help_text="By default one called id.")
+    sheet = forms.CharField(required=False)
 
     def clean(self) -> None:
-        if self.cleaned_data.get("gold") and self.cleaned_data.get("annotator"):
-            raise ValidationError("Marks are either gold or one annotator's, not both.")
+        if sum(bool(self.cleaned_data.get(name)) for name in ("gold", "annotator", "by_annotator")) > 1:
+            raise ValidationError("Marks are either gold, or one annotator's, or those of each folder's annotator.")
+
+    def usual_fields(self) -> list[tuple[forms.BoundField, Any]]:
+        return [(field, field.errors) for field in self if field.name not in _SELDOM]
+
+    def seldom_fields(self) -> list[tuple[forms.BoundField, Any]]:
+        return [(field, field.errors) for field in self if field.name in _SELDOM]
 
 
 class ExportForm(forms.Form):
     prefix = "export"
     format = forms.ChoiceField(
-        choices=[("bio", "BIO"), ("brat", "brat"), ("jsonl", "JSONL (lossless)"), ("inline", "Inline")]
+        choices=[
+            ("bio", "BIO (CoNLL)"),
+            ("brat", "brat"),
+            ("jsonl", "JSONL (lossless)"),
+            ("inline", "Inline"),
+            ("doccano", "doccano"),
+            ("label-studio", "Label Studio"),
+            ("hf", "Hugging Face datasets"),
+            ("csv", "Spreadsheet (CSV)"),
+        ]
     )
     origin = forms.ChoiceField()
     split = forms.ChoiceField(choices=[("", "All"), *Split.choices], required=False)
@@ -69,6 +96,7 @@ class ExportForm(forms.Form):
         names = project.members.order_by("user__username").values_list("user__username", flat=True)
         model = [(MODEL, "The current model's")] if any(plug.marker for plug in plugs()) else []
         choices = [("", "Gold, or the only annotation"), (GOLD, "Gold only"), *model, *((name, name) for name in names)]
+        choices.insert(2, (_EVERYONE, "Everyone's, by annotator"))
         self.fields["origin"] = forms.ChoiceField(label="Whose marks", required=False, choices=choices)
 
 
@@ -83,7 +111,7 @@ class ReleaseForm(forms.Form):
 
 
 def _recent_jobs(project: Project, *kinds: str) -> dict[str, Any]:
-    jobs = list(project.jobs.filter(kind__in=kinds).order_by("-pk")[:10])
+    jobs = [job for job in project.jobs.filter(kind__in=kinds).order_by("-pk")[:10] if not job.result.get("retried")]
     return {"jobs": jobs, "busy": any(job.is_active for job in jobs)}
 
 
@@ -97,13 +125,26 @@ def files(request: HttpRequest, slug: str) -> HttpResponse:
     project = project_for(request.user, slug, Role.LEAD)
 
     def start(given: dict[str, Any]) -> Job:
-        options = ImportOptions(
-            given["format"], AUTO * given["auto"], given["annotator"], given["gold"], given["split"]
-        )
+        owner = {name: given[name] for name in ("annotator", "by_annotator", "gold", "split")}
+        options = ImportOptions(scheme=AUTO * given["auto"], **owner, **{name: given[name] for name in _SELDOM})
         return transfers.start_import(project, given["uploads"], options, signed_in(request.user))
 
     form = bound(ImportForm, request)
     return redirect("files", slug) if attempt(form, start) else _files_page(request, project, import_form=form)
+
+
+def answer_import(request: HttpRequest, id: int) -> HttpResponse:
+    job = job_for(request.user, id)
+    if not (question := job.result.get("question")):
+        return redirect("files", job.project.slug)
+    form: forms.Form
+    if question["option"] == "unknown":
+        form = bound(NamesForm, request, question=question, scheme=job.project.scheme)
+    else:
+        form = bound(AnswerForm, request, question=question)
+    if attempt(form, lambda given: transfers.retry_import(job, given, signed_in(request.user))):
+        return redirect("files", job.project.slug)
+    return render(request, "files/answer.html", {"project": job.project, "job": job, "form": form})
 
 
 @require_POST
@@ -111,9 +152,9 @@ def export(request: HttpRequest, slug: str) -> HttpResponse:
     project = project_for(request.user, slug, Role.LEAD)
 
     def start(given: dict[str, Any]) -> Job:
-        return transfers.start_export(
-            Selection(project, given["origin"], given["split"]), given["format"], signed_in(request.user)
-        )
+        by_annotator = given["origin"] == _EVERYONE
+        selection = Selection(project, "" if by_annotator else given["origin"], given["split"])
+        return transfers.start_export(selection, given["format"], signed_in(request.user), by_annotator=by_annotator)
 
     form = bound(ExportForm, request, project=project)
     return redirect("files", slug) if attempt(form, start) else _files_page(request, project, export_form=form)

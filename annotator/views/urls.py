@@ -53,5 +53,6 @@ urlpatterns = [
     path("contexts/<int:id>/edit/", adjudication.edit_gold, name="edit-gold"),
     path("contexts/<int:id>/example/", adjudication.make_example, name="make-example"),
     path("contexts/<int:id>/view/", adjudication.toggle_view, name="toggle-view"),
+    path("jobs/<int:id>/answer/", files.answer_import, name="answer-import"),
     path("jobs/<int:id>/cancel/", files.cancel_job, name="cancel-job"),
 ]

@@ -22,6 +22,7 @@ NEEDS = {
     "make-example toggle-view api-contexts api-context api-gold api-agreement",
     "lead": "overview answer-question edit-scheme preview-scheme people invite withdraw-invitation update-member plan "
     "new-round round delete-round waive-training files export releases release-file cancel-job model "
+    "answer-import api-job-retry "
     "api-invitations api-imports api-exports api-job api-job-cancel api-job-file api-models",
 }
 BARRED = {

@@ -1,34 +1,71 @@
 """Zip files in and out."""
 
+import lzma
 import shutil
 import zipfile
 import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
 from annotator.corpus.errors import InputError
+from annotator.corpus.formats.records import MAX_FOLDER_DEPTH
+from annotator.corpus.wording import listed, quoted
 
 MAX_UNPACKED_BYTES = 2 * 2**30
 MAX_MEMBERS = 500_000
+_DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, ValueError, RuntimeError, OSError)
 
 
 def unpack(archive: Path, name: str, folder: Path) -> Path:
     """Unpack into `folder`, and return where the files are: inside the one folder that holds them all, if one does."""
     folder.mkdir(parents=True)
-    try:
-        with zipfile.ZipFile(archive) as zipped:
-            members = zipped.infolist()
-            if len(members) > MAX_MEMBERS or sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
-                limits = f"{MAX_MEMBERS:,} files and {MAX_UNPACKED_BYTES // 2**30} GB"
-                raise InputError(f"an archive may unpack to {limits} at most", name)
-            for member in members:
-                path = PurePosixPath(member.filename.replace("\\", "/"))
-                if path.is_absolute() or ".." in path.parts:
-                    raise InputError(f"its member {member.filename} points outside the archive", name)
-            zipped.extractall(folder)
-    except (zipfile.BadZipFile, zlib.error, NotImplementedError, RuntimeError, OSError) as error:
-        raise InputError(f"this zip file can't be unpacked: {error}", name) from error
+    with _opened(archive, name) as zipped:
+        _check_size(zipped.infolist(), name)
+        _check_paths(zipped.infolist(), name)
+        zipped.extractall(folder)
     top = [path for path in folder.iterdir() if not path.name.startswith((".", "__MACOSX"))]
     return top[0] if len(top) == 1 and top[0].is_dir() else folder
+
+
+def check_together(archives: Sequence[Path]) -> None:
+    """The limits hold for all the archives of an import as they do for one."""
+    if len(archives) > 1:
+        members = []
+        for archive in archives:
+            with _opened(archive, archive.name) as zipped:
+                members += zipped.infolist()
+        _check_size(members, listed(archive.name for archive in archives[:5]))
+
+
+@contextmanager
+def _opened(archive: Path, name: str) -> Iterator[zipfile.ZipFile]:
+    try:
+        with zipfile.ZipFile(archive) as zipped:
+            yield zipped
+    except _DAMAGE as error:
+        raise InputError(f"this zip file can't be unpacked: {error}", name) from error
+
+
+def _check_size(members: Sequence[zipfile.ZipInfo], name: str) -> None:
+    if len(members) > MAX_MEMBERS or sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
+        limits = f"{MAX_MEMBERS:,} files and {MAX_UNPACKED_BYTES // 2**30} GB"
+        raise InputError(f"an archive may unpack to {limits} at most", name)
+
+
+def _check_paths(members: Sequence[zipfile.ZipInfo], name: str) -> None:
+    seen = set()
+    for member in members:
+        # Some Windows programs part folders with backslashes.
+        member.filename = member.filename.replace("\\", "/")
+        path = PurePosixPath(member.filename)
+        if path.is_absolute() or ".." in path.parts:
+            raise InputError(f"its member {member.filename} points outside the archive", name)
+        if len(path.parts) > MAX_FOLDER_DEPTH + 1:
+            raise InputError(f"folders may be nested {MAX_FOLDER_DEPTH} deep at most", name)
+        if path in seen and not member.filename.endswith("/"):
+            raise InputError(f"it has two files called {quoted(member.filename, 100)}, and one would be lost", name)
+        seen.add(path)
 
 
 def pack(folder: Path, archive: Path) -> None:

@@ -84,3 +84,13 @@ def flatten(markup: Markup, text: Text, losses: Losses) -> tuple[Markup, Text]:
     finer = cut_tokens(text, {edge for span in kept for edge in span.fragments[0]})
     losses.add("whole tokens, where a span's edge splits one", len(finer.tokens) - len(text.tokens))
     return replace(markup, spans=tuple(kept), links=links), finer
+
+
+def unbroken(markup: Markup, losses: Losses) -> Markup:
+    """Without the spans that have gaps, and their links, which are counted."""
+    spans = tuple(span for span in markup.spans if len(span.fragments) == 1)
+    ids = {span.id for span in spans}
+    links = tuple(link for link in markup.links if link.source in ids and link.target in ids)
+    losses.add("spans with gaps", len(markup.spans) - len(spans))
+    losses.add("links to spans that were left out", len(markup.links) - len(links))
+    return replace(markup, spans=spans, links=links)

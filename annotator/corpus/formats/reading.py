@@ -1,30 +1,43 @@
-"""From paths to checked records: finds the files, tells their formats apart and reads them."""
+"""From paths to checked records: reads each file in its format, and fits the marks to a scheme."""
 
-import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from annotator.corpus.errors import InputError
-from annotator.corpus.formats import archives, bio, inline, jsonl, plain
+from annotator.corpus.formats import bio, doccano, hf, inline, jsonl, jsonlines, plain
 from annotator.corpus.formats.brat import reader as brat_reader
 from annotator.corpus.formats.brat import survey as brat_survey
-from annotator.corpus.formats.brat.index import INDEX_NAME
-from annotator.corpus.formats.records import MAX_CONTEXT_CHARACTERS, MAX_ID_CHARACTERS, InputFile, Record
+from annotator.corpus.formats.checks import check_limits, check_structure
+from annotator.corpus.formats.choices import Choices, ask
+from annotator.corpus.formats.finding import find
+from annotator.corpus.formats.flat import CORPUS_CODES
+from annotator.corpus.formats.label_studio import reader as label_studio
+from annotator.corpus.formats.ledger import Ledger
+from annotator.corpus.formats.names import ANNOTATOR, Decisions, Names
+from annotator.corpus.formats.owners import Owner, owners
+from annotator.corpus.formats.recognition import ALIASES, FORMATS, TABLE, format_of
+from annotator.corpus.formats.records import InputFile, Record
 from annotator.corpus.formats.sketch import Sketch
-from annotator.corpus.markup import MAX_MARKS, MAX_NOTE_CHARACTERS
+from annotator.corpus.formats.tables import reader as tables
 from annotator.corpus.scheme import Scheme
-from annotator.corpus.validation import faults
 from annotator.corpus.wording import listed, quoted
 
-_READERS = {"inline": inline.read, "bio": bio.read, "jsonl": jsonl.read, "text": plain.read}
-_SURVEYS = {"bio": bio.survey, "jsonl": jsonl.survey}
-IMPORT_FORMATS = ("inline", "bio", "brat", "jsonl", "text")
+IMPORT_FORMATS = (*FORMATS, *ALIASES)
 
-_FORMAT_BY_SUFFIX = {".bio": "bio", ".iob": "bio", ".iob2": "bio", ".conll": "bio", ".jsonl": "jsonl"}
-_SUFFIXES_IN_FOLDERS = {".txt", ".tsv", ".ann", *_FORMAT_BY_SUFFIX}
-_NOT_PROSE = {".csv", ".tsv", ".json", ".xml", ".nxml", ".html", ".htm", ".rtf", ".conf"}
-_NOT_TEXT = {".pdf", ".doc", ".docx", ".odt", ".xls", ".xlsx", ".gz", ".tgz"}
+_READERS: dict[str, Callable[[InputFile, Scheme, Ledger], Iterator[Record]]] = {
+    "inline": lambda file, scheme, _: inline.read(file, scheme),
+    "jsonl": lambda file, scheme, _: jsonl.read(file, scheme),
+    "text": lambda file, scheme, _: plain.read(file, scheme),
+    "bio": bio.read,
+    "doccano": doccano.read,
+    "label-studio": label_studio.read,
+    "jsonlines": jsonlines.read,
+    "hf": hf.read,
+    TABLE: tables.read,
+}
+_NO_SCHEME = Scheme("none", ())
+_CORPUS_TAGS = {f"{label}-{side}" if side else label for label, side in CORPUS_CODES.values()}
 
 
 @dataclass
@@ -33,126 +46,96 @@ class Intake:
 
     files: list[tuple[InputFile, str]] = field(default_factory=list)
     passed_over: list[str] = field(default_factory=list)
+    choices: Choices = field(default_factory=Choices)
+    # By the file's path, where each annotator has a folder or a file.
+    owners: dict[Path, Owner] = field(default_factory=dict)
+    # These two are complete once `records` has run out. The scheme is the given one, with any names that were added.
+    ledger: Ledger = field(default_factory=Ledger)
+    fitted_scheme: Scheme = _NO_SCHEME
 
     def _of(self, format: str) -> list[InputFile]:
         return [file for file, its_format in self.files if its_format == format]
 
     def scheme(self) -> Scheme | None:
-        """The scheme that the files suggest. None for inline files, which can hold only one."""
+        """The scheme that the files suggest. None for the problem-solving corpus's, which can hold only one."""
         if self._of("inline"):
             return None
-        sketch = Sketch()
+        sketch, ledger = Sketch(), Ledger(self.choices, collects=True)
         if texts := self._of("brat"):
             brat_survey.survey(texts, sketch)
         for file, format in self.files:
-            if format in _SURVEYS:
-                _SURVEYS[format](file, sketch)
-        return sketch.scheme()
+            if format == "bio":
+                bio.survey(file, sketch, ledger)
+            elif format == "jsonl":
+                jsonl.survey(file, sketch)
+            elif format not in ("brat", "text", TABLE):
+                sketch.overlap |= format != "hf"
+                for record in _READERS[format](file, _NO_SCHEME, ledger):
+                    check_limits(record)
+                    sketch.observe(record.markup)
+        if sketch.labels.keys() <= _CORPUS_TAGS and any("-" in label for label in sketch.labels):
+            return None
+        return sketch.renamed(Decisions(self.choices).renamed).scheme()
 
     def records(self, scheme: Scheme) -> Iterator[Record]:
-        seen: dict[str, Record] = {}
+        """A context comes once for each person who marked it."""
+        self.ledger = Ledger(self.choices, collects=True)
+        names = Names(scheme, self.ledger)
+        seen: dict[tuple[str, str], Record] = {}
+        # Those that may have new names are checked once the scheme has them all.
+        waiting: list[Record] = []
         for record in self._read(scheme):
-            _check(record, scheme)
-            if (first := seen.setdefault(record.id, record)) is not record:
-                place = f"{first.file}, line {first.line}" if first.line else first.file
-                raise record.error(
-                    f"the id {quoted(record.id)} is also that of a context in {place}; "
-                    "if these are different people's work, import each on its own, with its annotator"
-                )
+            check_limits(record)
+            record = names.fit(self._signed(record, names.decisions))
+            if names.added:
+                waiting.append(record)
+            else:
+                check_structure(record, scheme)
+            if (first := seen.setdefault((record.id, record.annotator), record)) is not record:
+                raise self._repeated(record, first)
             yield record
         if not seen:
             raise InputError("there is no text to import", listed(file.name for file, _ in self.files[:5]))
+        self.fitted_scheme = names.close()
+        for record in waiting:
+            check_structure(record, self.fitted_scheme)
 
     def _read(self, scheme: Scheme) -> Iterator[Record]:
         for file, format in self.files:
             if format != "brat":
-                yield from _READERS[format](file, scheme)
-        for record in brat_reader.read(self._of("brat"), scheme):
+                yield from (self._claimed(record, file) for record in _READERS[format](file, scheme, self.ledger))
+        for file, record in brat_reader.documents(self._of("brat"), scheme, self.ledger):
             if record.text.tokens or (record.markup and record.markup.spans):
-                yield record
+                yield self._claimed(record, file)
             else:
                 self.passed_over.append(f"{record.file} (empty)")
 
+    def _claimed(self, record: Record, file: InputFile) -> Record:
+        return self.owners[file.path].claim(record) if self.owners else record
 
-def gather(paths: Sequence[Path], format: str, scratch: Path) -> Intake:
+    def _signed(self, record: Record, decisions: Decisions) -> Record:
+        if not (record.annotator and (self.choices.mapping or self.choices.drop)):
+            return record
+        if name := decisions.renamed(ANNOTATOR, record.annotator):
+            return replace(record, annotator=name)
+        self.ledger.leave_out(f"the work of {quoted(record.annotator)}, as asked", record.file, record.line)
+        return replace(record, markup=None)
+
+    def _repeated(self, record: Record, first: Record) -> InputError:
+        place = f"{first.file}, line {first.line}" if first.line else first.file
+        cause = f"the id {quoted(record.id)} is also that of a context in {place}"
+        if self.choices.by_annotator or record.annotator or (record.file == first.file and record.line != first.line):
+            return record.error(f"{cause}; each context needs an id of its own")
+        answers = {"true": "Each file or folder is one person's work, and has their name"}
+        cause += "; if these are different people's work, import them by annotator"
+        return ask("by_annotator", answers, cause, record.file, record.line)
+
+
+def gather(paths: Sequence[Path], format: str, scratch: Path, choices: Choices | None = None) -> Intake:
     """Find the files under `paths`. Zip files are unpacked into `scratch`."""
-    intake = Intake()
-    found: dict[Path, tuple[InputFile, str]] = {}
-    for number, path in enumerate(paths):
-        if not path.exists():
-            raise InputError("there is no such file or folder", str(path))
-        if path.suffix.lower() == ".zip" and path.is_file():
-            path = archives.unpack(path, path.name, scratch / str(number))
-        files = _walk(path, intake) if path.is_dir() else [InputFile(path, path.name)]
-        collections = {file.path.parent for file in files if file.path.suffix.lower() == ".ann"}
-        for file in files:
-            if any("\udc80" <= character <= "\udcff" for character in file.name):
-                raise InputError("its name is not UTF-8; rename the file", file.name.encode(errors="replace").decode())
-            if file.path.name in (INDEX_NAME, "annotation.conf", "visual.conf"):
-                continue
-            if file.path.suffix.lower() == ".ann":
-                if not file.sibling(".txt").path.is_file():
-                    raise InputError(f"brat needs its text, {file.sibling('.txt').name}, beside it", file.name)
-                file = file.sibling(".txt")
-            if file.path.resolve() not in found:
-                found[file.path.resolve()] = (file, format or _recognise(file, file.path.parent in collections))
-    intake.files = list(found.values())
-    if not intake.files:
-        suffixes = listed(sorted(_SUFFIXES_IN_FOLDERS), "or")
-        raise InputError(f"found no {suffixes} file to import", listed(path.name for path in paths))
+    intake = Intake(choices=choices or Choices())
+    found = find(paths, format, scratch, intake.passed_over)
+    intake.files = [(one.file, format_of(one.file, format, one.is_collection, intake.choices)) for one in found]
+    if intake.choices.by_annotator:
+        intake.owners = {one.file.path: owner for one, owner in zip(found, owners(found), strict=True)}
     return intake
-
-
-def _walk(folder: Path, intake: Intake) -> list[InputFile]:
-    files = []
-    for path in sorted(folder.rglob("*"), key=_natural_order):
-        name = path.relative_to(folder)
-        if not path.is_file() or any(part.startswith((".", "__MACOSX")) for part in name.parts):
-            continue
-        is_about_the_data = (
-            path.stem.upper() in ("README", "LICENSE", "LICENCE") and not path.with_suffix(".ann").exists()
-        )
-        if path.suffix.lower() in _SUFFIXES_IN_FOLDERS and not is_about_the_data:
-            files.append(InputFile(path, name.as_posix()))
-        elif path.suffix != ".conf" and path.name != INDEX_NAME:
-            intake.passed_over.append(name.as_posix())
-    return files
-
-
-def _natural_order(path: Path) -> list[str]:
-    """So that doc2 comes before doc10."""
-    return [re.sub(r"\d+", lambda digits: digits[0].zfill(20), part) for part in path.parts]
-
-
-def _recognise(file: InputFile, is_collection: bool) -> str:
-    suffix = file.path.suffix.lower()
-    if suffix == ".txt" and file.sibling(".ann").path.is_file():
-        return "brat"
-    if suffix not in _NOT_TEXT:
-        content = file.read()
-        for format, module in (("jsonl", jsonl), ("bio", bio), ("inline", inline)):
-            if module.recognises(content):
-                return format
-        if suffix == ".txt" and is_collection:
-            return "brat"
-        if suffix not in _NOT_PROSE:
-            return _FORMAT_BY_SUFFIX.get(suffix, "text")
-    raise InputError(f"this is in none of the formats that can be imported: {listed(IMPORT_FORMATS)}", file.name)
-
-
-def _check(record: Record, scheme: Scheme) -> None:
-    if not record.id.strip() or max(len(record.id), len(record.source)) > MAX_ID_CHARACTERS:
-        raise record.error(f"an id or source must have from 1 to {MAX_ID_CHARACTERS} characters")
-    if len(record.text.content) > MAX_CONTEXT_CHARACTERS:
-        raise record.error(f"a context may have {MAX_CONTEXT_CHARACTERS:,} characters at most")
-    if any("\0" in part for part in (record.id, record.source, record.text.content, record.before, record.after)):
-        raise record.error("a context can't hold the NUL character")
-    if fault := record.text.fault():
-        raise record.error(f"context {quoted(record.id)} can't be used: {fault}")
-    if markup := record.markup:
-        if max(len(markup.spans), len(markup.links)) > MAX_MARKS:
-            raise record.error(f"a context may have {MAX_MARKS:,} spans, and as many links, at most")
-        if any(len(note) > MAX_NOTE_CHARACTERS for note in markup.notes()):
-            raise record.error(f"a note may have {MAX_NOTE_CHARACTERS:,} characters at most")
-        if found := faults(markup, record.text, scheme):
-            raise record.error(" ".join(problem.message for problem in found[:5]))

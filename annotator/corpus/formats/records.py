@@ -14,6 +14,11 @@ Split = Literal["", "train", "dev", "test"]
 MAX_FILE_BYTES = 500 * 2**20
 MAX_CONTEXT_CHARACTERS = 500_000
 MAX_ID_CHARACTERS = 300
+MAX_JSON_DEPTH = 100
+MAX_FOLDER_DEPTH = 30
+
+# Nobody can have these names, so they can stand where an annotator's would.
+GOLD, MODEL = "gold", "model"
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,8 @@ class Record:
     metadata: dict[str, Any] = field(default_factory=dict)
     file: str = field(default="", compare=False)
     line: int | None = field(default=None, compare=False)
+    # Whose markup it is, where a file says so or should.
+    annotator: str = ""
 
     def error(self, cause: str) -> InputError:
         return InputError(cause, self.file, self.line)
@@ -55,9 +62,12 @@ class InputFile:
             raise InputError("this is not UTF-8 text (it has NUL bytes); save the file as UTF-8", self.name, line)
         return content
 
+    def unix_text(self) -> str:
+        return self.read().replace("\r\n", "\n").replace("\r", "\n")
+
     def lines(self) -> list[str]:
         # str.splitlines would also break at separators that may stand inside a text.
-        return self.read().replace("\r\n", "\n").replace("\r", "\n").split("\n")
+        return self.unix_text().split("\n")
 
     def sibling(self, suffix: str) -> "InputFile":
         shouted = self.path.suffix.isupper() and self.path.with_suffix(suffix.upper()).exists()

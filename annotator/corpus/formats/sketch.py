@@ -1,10 +1,14 @@
 """Builds a scheme from what files are seen to hold."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import cycle
 
+import msgspec
+from msgspec.structs import replace
+
 from annotator.corpus.errors import InputError
+from annotator.corpus.markup import Markup
 from annotator.corpus.scheme import LABEL_KEYS, Attribute, Field, Label, LinkType, Scheme
 from annotator.corpus.scheme_file import checked
 
@@ -43,29 +47,86 @@ class Sketch:
         self._owners[name] |= dict.fromkeys(owners)
         self._values[name] |= dict.fromkeys(values)
 
+    def observe(self, markup: Markup | None, traits: Mapping[str, LinkType] = {}) -> None:
+        """`traits` says of some link types that they are roles, symmetric or transitive."""
+        if not markup:
+            return
+        label_of = {span.id: span.label for span in markup.spans}
+        self.fields |= dict.fromkeys(markup.answers)
+        for span in markup.spans:
+            self.label(span.label)
+        for link in markup.links:
+            if link.source in label_of and link.target in label_of:
+                kind = traits.get(link.type) or LinkType(link.type, (), ())
+                self.link(replace(kind, sources=(label_of[link.source],), targets=(label_of[link.target],)))
+        owners = [(span.label, span.attributes) for span in markup.spans]
+        for owner, attributes in owners + [(link.type, link.attributes) for link in markup.links]:
+            for name, value in attributes.items():
+                self.attribute(name, [owner], [value] if isinstance(value, str) else [])
+
+    def renamed(self, rename: Callable[[str, str], str]) -> "Sketch":
+        """`rename` takes a kind, such as "label", and a name. It gives the new name, or "" to leave it out."""
+
+        def each(kind: str, names: Iterable[str]) -> tuple[str, ...]:
+            return tuple(filter(None, (rename(kind, name) for name in names)))
+
+        other = Sketch()
+        other.overlap, other.gaps = self.overlap, self.gaps
+        other.labels, other.fields = (
+            dict.fromkeys(each("label", self.labels)),
+            dict.fromkeys(each("field", self.fields)),
+        )
+        other.colours = {rename("label", name): colour for name, colour in self.colours.items()}
+        for link in self._links.values():
+            if name := rename("link", link.name):
+                other.link(
+                    replace(link, name=name, sources=each("label", link.sources), targets=each("label", link.targets))
+                )
+        for attribute, owners in self._owners.items():
+            if name := rename("attribute", attribute):
+                on = [rename("link" if owner in self._links else "label", owner) for owner in owners]
+                other.attribute(name, on, self._values[attribute])
+        return other
+
     def scheme(self) -> Scheme:
         if not self.labels:
             raise InputError("No scheme can be built, since the files have no labels. Name a scheme instead.")
-        free = list(LABEL_KEYS)
-        labels = []
-        for name, colour in zip(self.labels, cycle(_PALETTE)):
+        return self.added_to(Scheme("auto", (), overlap=self.overlap, gaps=self.gaps))
+
+    def added_to(self, scheme: Scheme) -> Scheme:
+        """The scheme with the names that it lacks. What it has stays, but for new values of its attributes."""
+        links = (*scheme.links, *(link for name, link in self._links.items() if name not in scheme.link))
+        labels = (*scheme.labels, *self._new_labels(scheme))
+        known = {*(label.name for label in labels), *(link.name for link in links)}
+        attributes = {attribute.name: attribute for attribute in scheme.attributes}
+        for name, owners in self._owners.items():
+            if name not in attributes:
+                on = tuple(owner for owner in owners if owner in known)
+                attributes[name] = Attribute(name, on, tuple(self._values[name]))
+            elif values := attributes[name].values:
+                attributes[name] = replace(
+                    attributes[name], values=tuple(dict.fromkeys([*values, *self._values[name]]))
+                )
+        asked = {field.name for field in scheme.fields}
+        fields = (*scheme.fields, *(Field(name) for name in self.fields if name not in asked))
+        return _storable(
+            replace(scheme, labels=labels, links=links, attributes=tuple(attributes.values()), fields=fields)
+        )
+
+    def _new_labels(self, scheme: Scheme) -> Iterator[Label]:
+        free = [key for key in LABEL_KEYS if all(label.key != key for label in scheme.labels)]
+        taken = {label.colour for label in scheme.labels}
+        palette = cycle(sorted(_PALETTE, key=taken.__contains__))
+        for name, colour in zip((name for name in self.labels if name not in scheme.label), palette, strict=False):
             key = next((letter for letter in [*name.lower(), *free] if letter in free), "")
             free = [letter for letter in free if letter != key]
-            labels.append(Label(name, self.colours.get(name, colour), key))
-        known = {*self.labels, *self._links}
-        attributes = tuple(
-            Attribute(name, tuple(owner for owner in owners if owner in known), tuple(self._values[name]))
-            for name, owners in self._owners.items()
-        )
-        links = tuple(self._links.values())
-        return checked(
-            Scheme(
-                "auto",
-                tuple(labels),
-                overlap=self.overlap,
-                gaps=self.gaps,
-                links=links,
-                attributes=attributes,
-                fields=tuple(map(Field, self.fields)),
-            )
-        )
+            yield Label(name, self.colours.get(name, colour), key)
+
+
+def _storable(scheme: Scheme) -> Scheme:
+    """A scheme's limits are only checked when it is decoded, and one that is stored must decode."""
+    try:
+        return checked(msgspec.json.decode(msgspec.json.encode(scheme), type=Scheme))
+    except (msgspec.ValidationError, UnicodeError) as error:
+        limits = "it may have 500 labels, and names of 1 to 100 characters"
+        raise InputError(f"The names in these files don't fit a scheme: {limits} ({error}).") from error

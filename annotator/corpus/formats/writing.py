@@ -2,50 +2,111 @@
 
 import shutil
 import tempfile
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from annotator.corpus.errors import InputError
-from annotator.corpus.formats import bio, inline, jsonl
+from annotator.corpus.formats import bio, doccano, hf, inline, jsonl, spreadsheet
 from annotator.corpus.formats.brat import writer as brat_writer
 from annotator.corpus.formats.brat.index import INDEX_NAME, read_index
-from annotator.corpus.formats.records import InputFile, Losses, Record
+from annotator.corpus.formats.label_studio import writer as label_studio
+from annotator.corpus.formats.records import MODEL, InputFile, Losses, Record
 from annotator.corpus.scheme import Scheme
 
-_FILE_WRITERS = {"inline": inline.write, "bio": bio.write, "jsonl": jsonl.write}
+_FILE_WRITERS = {
+    "inline": inline.write,
+    "bio": bio.write,
+    "conll": bio.write,
+    "jsonl": jsonl.write,
+    "doccano": doccano.write,
+    "label-studio": label_studio.write,
+    "hf": hf.write,
+    "csv": spreadsheet.write,
+}
 # The suffix of each format's download. A brat folder is zipped.
-EXPORT_FORMATS = {"jsonl": ".jsonl", "bio": ".bio", "brat": ".zip", "inline": ".txt"}
+EXPORT_FORMATS = {
+    "jsonl": ".jsonl",
+    "bio": ".bio",
+    "brat": ".zip",
+    "inline": ".txt",
+    "conll": ".conll",
+    "doccano": ".jsonl",
+    "label-studio": ".json",
+    "hf": ".jsonl",
+    "csv": ".csv",
+}
+RELEASE_FORMATS = ("jsonl", "bio", "brat", "inline")
+# One file of these can hold several people's marks on a context.
+_NAMING_ANNOTATORS = ("jsonl", "label-studio", "csv")
 
 
-def write(records: Iterable[Record], scheme: Scheme, format: str, out: Path) -> tuple[int, Losses]:
+def is_folder(format: str, by_annotator: bool) -> bool:
+    return format == "brat" or (by_annotator and format not in _NAMING_ANNOTATORS)
+
+
+def write(
+    records: Iterable[Record], scheme: Scheme, format: str, out: Path, *, by_annotator: bool = False
+) -> tuple[int, Losses]:
     """Returns how many contexts were written, and what the format could not hold."""
     losses = Losses()
+    if format in ("jsonl", "brat"):
+        records = _without_the_models_name(records)
     try:
-        replaced = _earlier_export(out) if format == "brat" else []
-        if format != "brat" and out.is_dir():
+        if is_folder(format, by_annotator) and out.is_file():
+            raise InputError(
+                f"this is a file, and {format}{' by annotator' * by_annotator} is written to a folder", str(out)
+            )
+        if not is_folder(format, by_annotator) and out.is_dir():
             raise InputError(f"this is a folder, and {format} is written to a file", str(out))
+        replaced = _earlier_export(out) if format == "brat" else []
         out.resolve().parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=out.resolve().parent, prefix=".export-") as scratch:
             draft = Path(scratch) / "draft"
-            if format == "brat":
-                draft.mkdir()
-                written = brat_writer.write(records, scheme, draft, losses)
-                for path in replaced:
-                    path.unlink()
-                shutil.copytree(draft, out, dirs_exist_ok=True, copy_function=shutil.move)
-            else:
-                with draft.open("w", encoding="utf-8", newline="") as file:
-                    written = _FILE_WRITERS[format](records, scheme, file, losses)
+            if not is_folder(format, by_annotator):
+                written = _write_file(records, scheme, format, draft, losses)
                 draft.replace(out)
+                return written, losses
+            draft.mkdir()
+            if format == "brat":
+                written = brat_writer.write(records, scheme, draft, losses)
+            else:
+                written = _write_file_each(records, scheme, format, draft, losses)
+                if any(not (draft / path.name).exists() for path in out.glob(f"*{EXPORT_FORMATS[format]}")):
+                    raise InputError("this folder holds other files of this kind; choose a new or empty one", str(out))
+            for path in replaced:
+                path.unlink()
+            shutil.copytree(draft, out, dirs_exist_ok=True, copy_function=shutil.move)
     except OSError as error:
         raise InputError(f"this can't be written: {error.strerror}", str(out)) from error
     return written, losses
 
 
+def _without_the_models_name(records: Iterable[Record]) -> Iterator[Record]:
+    """These formats give their names back on import, and importing a model's marks is to take them for one's own."""
+    return (replace(record, annotator="") if record.annotator == MODEL else record for record in records)
+
+
+def _write_file(records: Iterable[Record], scheme: Scheme, format: str, path: Path, losses: Losses) -> int:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        return _FILE_WRITERS[format](records, scheme, file, losses)
+
+
+def _write_file_each(records: Iterable[Record], scheme: Scheme, format: str, folder: Path, losses: Losses) -> int:
+    work: defaultdict[str, list[Record]] = defaultdict(list)
+    for record in records:
+        work[record.annotator].append(record)
+    written = 0
+    used: set[str] = set()
+    for name, theirs in work.items():
+        path = folder / (brat_writer.unused_path(name.replace("/", "_"), used) + EXPORT_FORMATS[format])
+        written += _write_file(theirs, scheme, format, path, losses)
+    return written
+
+
 def _earlier_export(folder: Path) -> list[Path]:
     """The documents that an earlier export left here, which a new one replaces. Other documents stop it."""
-    if folder.is_file():
-        raise InputError("this is a file, and brat is written to a folder", str(folder))
     index = folder / INDEX_NAME
     ours = set(read_index(InputFile(index, str(index))).contexts) if index.is_file() else set()
     documents = [path for path in folder.rglob("*") if path.suffix in (".txt", ".ann") and path.is_file()]

@@ -81,7 +81,7 @@ def write_release(
     for name, records in dataset.annotations.items():
         parts[f"annotations/{name}"] = [replace(record, split=split_of[record.id]) for record in records]
 
-    formats = [format for format in writing.EXPORT_FORMATS if format != "inline" or inline.suits(dataset.scheme)]
+    formats = [format for format in writing.RELEASE_FORMATS if format != "inline" or inline.suits(dataset.scheme)]
     losses = {format: Losses() for format in formats}
     for done, (stem, records) in enumerate(parts.items()):
         for format in formats:

@@ -15,13 +15,20 @@ class Command(ProjectCommand):
     def add_options(self, parser: ArgumentParser) -> None:
         parser.add_argument("--format", choices=list(EXPORT_FORMATS), type=str.lower, required=True)
         parser.add_argument(
-            "--out", metavar="PATH", type=Path, required=True, help="a folder for brat, a file for the others"
+            "--out",
+            metavar="PATH",
+            type=Path,
+            required=True,
+            help="a folder for brat and for a file per annotator; else a file",
         )
-        parser.add_argument(
+        origin = parser.add_mutually_exclusive_group()
+        origin.add_argument(
             "--from", metavar="gold|model|NAME", default="", help="default: gold, or a context's only annotation"
         )
+        origin.add_argument("--by-annotator", action="store_true", help="everyone's work and the gold, each by name")
         parser.add_argument("--split", choices=Split.values, type=str.lower)
 
     def run(self, name: str, options: dict[str, Any]) -> str:
         selection = Selection(self.project(name), options["from"], options["split"] or "")
-        return "\n".join(export(selection, options["format"], options["out"], self.work).lines)
+        report = export(selection, options["format"], options["out"], self.work, by_annotator=options["by_annotator"])
+        return "\n".join(report.lines)

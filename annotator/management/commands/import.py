@@ -1,11 +1,25 @@
 from argparse import ArgumentParser
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from annotator.actions.importing import ImportOptions, import_files
+from annotator.corpus.errors import InputError
+from annotator.corpus.formats.choices import ADD, CODE_POINTS, DROP, UTF_16, Undecided, parse_mapping
 from annotator.corpus.formats.reading import IMPORT_FORMATS
 from annotator.management.base import ProjectCommand
 from annotator.models import Split
+
+_HOW_TO_ANSWER = {
+    "unknown": "Use --map OLD=NEW, --add NAME or --drop NAME; --unknown add or --unknown drop for all of them; "
+    "or --scheme auto, which takes a new project's scheme from its files.",
+    "column": "Use --column with its name, or with its number in a file without a header.",
+    "id_column": "Use --id-column NAME.",
+    "sheet": "Use --sheet NAME.",
+    "offsets": f"Use --offsets {CODE_POINTS} for the first, or --offsets {UTF_16} for the second.",
+    "tag_names": "Use --tag-names.",
+    "by_annotator": "Use --by-annotator, or import each on its own with --annotator NAME.",
+}
 
 
 class Command(ProjectCommand):
@@ -22,10 +36,35 @@ class Command(ProjectCommand):
         owner = parser.add_mutually_exclusive_group()
         owner.add_argument("--annotator", metavar="NAME", default="", help="store the marks as this person's work")
         owner.add_argument("--gold", action="store_true", help="store the marks as gold")
+        owner.add_argument(
+            "--by-annotator",
+            action="store_true",
+            help="each folder or file is the work of the person it is named after",
+        )
         parser.add_argument("--split", choices=Split.values, type=str.lower)
 
-    def run(self, name: str, options: dict[str, Any]) -> str:
-        chosen = ImportOptions(
-            options["format"] or "", options["scheme"], options["annotator"], options["gold"], options["split"] or ""
+        columns = parser.add_argument_group("where a file can be read in more than one way")
+        columns.add_argument(
+            "--column", metavar="NAME|NUMBER", default="", help="of a table's texts, or of CoNLL's tags"
         )
-        return "\n".join(import_files(self.find_project(name) or name, options["paths"], chosen, self.work).lines())
+        columns.add_argument("--id-column", metavar="NAME", default="", help="default: id, if there is one")
+        columns.add_argument("--sheet", metavar="NAME", default="", help="of a workbook")
+        columns.add_argument("--offsets", choices=[CODE_POINTS, UTF_16], type=str.lower, help="what an offset counts")
+        columns.add_argument("--tag-names", metavar="O,B-X,…", default="", help="for tags that are numbers")
+
+        names = parser.add_argument_group("labels, link types, attributes and fields (these may be repeated)")
+        names.add_argument("--map", metavar="OLD=NEW", action="append", default=[], help="read one name as another")
+        names.add_argument("--add", metavar="NAME", action="append", default=[], help="add it to the scheme")
+        names.add_argument("--drop", metavar="NAME", action="append", default=[], help="leave its marks out")
+        names.add_argument(
+            "--unknown", choices=[ADD, DROP], type=str.lower, help="for all others that the scheme lacks"
+        )
+
+    def run(self, name: str, options: dict[str, Any]) -> str:
+        given = {field.name: options[field.name] for field in fields(ImportOptions) if options.get(field.name)}
+        chosen = ImportOptions(**given, mapping=parse_mapping(options["map"]))
+        try:
+            report = import_files(self.find_project(name) or name, options["paths"], chosen, self.work)
+        except Undecided as error:
+            raise InputError(f"{str(error).removesuffix('.')}. {_HOW_TO_ANSWER[error.question['option']]}") from None
+        return "\n".join(report.lines())

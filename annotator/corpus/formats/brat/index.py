@@ -22,6 +22,7 @@ class Entry(msgspec.Struct, omit_defaults=True):
     before: str = ""
     after: str = ""
     metadata: dict[str, Any] = {}
+    annotator: str = ""
 
 
 class Index(msgspec.Struct):

@@ -7,34 +7,53 @@ from msgspec.structs import replace
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats.brat.index import INDEX_NAME, Entry, checksum, read_index
 from annotator.corpus.formats.brat.standoff import Remark, Standoff, TextBound, parse
-from annotator.corpus.formats.flat import Spellings, unknown_label
+from annotator.corpus.formats.flat import Spellings
+from annotator.corpus.formats.ledger import Ledger
 from annotator.corpus.formats.records import MAX_CONTEXT_CHARACTERS, InputFile, Record
-from annotator.corpus.markup import Link, Markup, MarkupBuilder, Reference, Span
-from annotator.corpus.scheme import Scheme
+from annotator.corpus.markup import Attributes, Link, Markup, MarkupBuilder, Reference, Span
+from annotator.corpus.scheme import LinkType, Scheme
 from annotator.corpus.segmentation import segment
 from annotator.corpus.text import Range, Text
 from annotator.corpus.wording import quoted
 
 
 def read(texts: Sequence[InputFile], scheme: Scheme) -> Iterator[Record]:
+    return (record for _, record in documents(texts, scheme, Ledger()))
+
+
+def documents(texts: Sequence[InputFile], scheme: Scheme, ledger: Ledger) -> Iterator[tuple[InputFile, Record]]:
     """Read each .txt with the .ann beside it. Documents that we exported come back in their old order."""
-    entries = _indexed(texts)
+    entries, vocabulary = _indexed(texts), _Vocabulary(scheme, ledger)
     rank = {path: position for position, path in enumerate(entries)}
     for file in sorted(texts, key=lambda file: rank.get(file.path.resolve(), len(rank))):
-        yield _read_document(file, entries.get(file.path.resolve()), scheme)
+        yield file, _read_document(file, entries.get(file.path.resolve()), vocabulary)
 
 
 def _indexed(texts: Sequence[InputFile]) -> dict[Path, Entry]:
-    folders = {folder for file in texts for folder in file.folders()}
+    """The index of an export by annotator lies above their folders, and serves one that is imported alone."""
+    imported = {folder for file in texts for folder in file.folders()}
     return {
         folder / name: entry
-        for folder in sorted(folders)
+        for folder in sorted(imported | {folder.parent for folder in imported})
         if (folder / INDEX_NAME).is_file()
         for name, entry in read_index(InputFile(folder / INDEX_NAME, INDEX_NAME)).contexts.items()
+        if folder in imported or entry.annotator
     }
 
 
-def _read_document(file: InputFile, entry: Entry | None, scheme: Scheme) -> Record:
+class _Vocabulary:
+    """What the documents of a collection share."""
+
+    def __init__(self, scheme: Scheme, ledger: Ledger) -> None:
+        self.scheme, self.ledger = scheme, ledger
+        self.labels, self.types = Spellings(scheme.label), Spellings(scheme.link)
+        self.values = {attribute.name: attribute.values for attribute in scheme.attributes}
+        self.attributes = Spellings(self.values)
+        # For each type of relation, the names of its two arguments, in the order in which they first came.
+        self.ends: dict[str, tuple[str, str]] = {}
+
+
+def _read_document(file: InputFile, entry: Entry | None, vocabulary: _Vocabulary) -> Record:
     content, marks = file.read(), file.sibling(".ann")
     if len(content) > MAX_CONTEXT_CHARACTERS:
         raise InputError(f"a context may have {MAX_CONTEXT_CHARACTERS:,} characters at most", file.name)
@@ -42,7 +61,7 @@ def _read_document(file: InputFile, entry: Entry | None, scheme: Scheme) -> Reco
     if marks.path.is_file():
         standoff = parse(marks)
         content = _as_counted(content, standoff, marks.name)
-        markup = _Interpreter(standoff, content, scheme, marks.name).markup()
+        markup = _Interpreter(standoff, content, vocabulary, marks.name).markup()
     if entry is None:
         id = Path(file.name).with_suffix("").as_posix()
         return Record(id, id, segment(content, lines_end_sentences=True), markup, file=file.name)
@@ -51,8 +70,9 @@ def _read_document(file: InputFile, entry: Entry | None, scheme: Scheme) -> Reco
     else:
         text = segment(content, lines_end_sentences=True)
     return Record(
-        entry.id, entry.source, text, markup, entry.split, entry.before, entry.after, entry.metadata, file.name
-    )
+        entry.id, entry.source, text, markup, entry.split, entry.before, entry.after, entry.metadata, file.name,
+        annotator=entry.annotator,
+    )  # fmt: skip
 
 
 def _as_counted(content: str, standoff: Standoff, file: str) -> str:
@@ -79,8 +99,9 @@ def _fits(bound: TextBound, content: str) -> bool:
 
 
 class _Interpreter:
-    def __init__(self, standoff: Standoff, content: str, scheme: Scheme, file: str) -> None:
-        self.standoff, self.content, self.scheme, self.file = standoff, content, scheme, file
+    def __init__(self, standoff: Standoff, content: str, vocabulary: _Vocabulary, file: str) -> None:
+        self.standoff, self.content, self.vocabulary, self.file = standoff, content, vocabulary, file
+        self.scheme, self.ledger = vocabulary.scheme, vocabulary.ledger
         self.builder = MarkupBuilder("imported")
         self.spans: dict[str, Span] = {}
         self.links: dict[str, Link] = {}
@@ -92,8 +113,9 @@ class _Interpreter:
         for remark in self.standoff.remarks:
             mark = self.links.get(remark.target) or self._span(remark.target, remark.line)
             if remark.kind == "N" and isinstance(mark, Link):
-                raise InputError("a normalisation can't be kept on a relation", self.file, remark.line)
-            self.remarks[mark.id].append(remark)
+                self.ledger.leave_out("normalisations of relations", self.file, remark.line)
+            else:
+                self.remarks[mark.id].append(remark)
         return Markup(
             spans=tuple(replace(span, **self._details(span.id)) for span in self.builder.spans),
             links=tuple(replace(link, **self._details(link.id)) for link in self.builder.links),
@@ -101,15 +123,16 @@ class _Interpreter:
 
     def _add_spans(self) -> None:
         """An event is a span on its trigger's words, so a trigger that two events share makes two spans."""
-        labels = Spellings(self.scheme.label)
         triggered: defaultdict[str, list[str]] = defaultdict(list)
         for id, event in self.standoff.events.items():
             if event.trigger not in self.standoff.texts:
                 raise InputError(f"{id} points at {event.trigger}, which this file lacks", self.file, event.line)
+            if event.label.casefold() != self.standoff.texts[event.trigger].label.casefold():
+                self.ledger.leave_out("the types of events that differ from their trigger's", self.file, event.line)
             triggered[event.trigger].append(id)
         for id, bound in self.standoff.texts.items():
-            if not (label := labels.get(bound.label)):
-                raise unknown_label(bound.label, self.scheme, self.file, bound.line)
+            if not (label := self.vocabulary.labels.get(bound.label)):
+                label = self.ledger.stranger(bound.label, self.scheme, self.file, bound.line)
             for owner in triggered[id] or [id]:
                 self.spans[owner] = self.builder.span(label, *self._fragments(bound))
                 self.spans.setdefault(id, self.spans[owner])
@@ -126,19 +149,30 @@ class _Interpreter:
         return joined
 
     def _add_links(self) -> None:
-        types = Spellings(self.scheme.link)
-
-        def add(name: str, source: str, target: str, line: int) -> Link:
-            # brat numbers the repeats of a role: Theme, Theme2.
-            if not (type := types.get(name) or types.get(name.rstrip("0123456789"))):
-                raise InputError(f"the scheme has no link type {quoted(name)}", self.file, line)
-            return self.builder.link(type, self._span(source, line), self._span(target, line))
-
         for id, event in self.standoff.events.items():
+            roles = {role for role, _ in event.arguments}
             for role, target in event.arguments:
-                add(role, id, target, event.line)
+                # brat numbers the repeats of a role: Theme, Theme2.
+                stem, types = role.rstrip("0123456789"), self.vocabulary.types
+                name = stem if not types.get(role) and (types.get(stem) or stem in roles) else role
+                self._link(LinkType(name, (), (), role=True), id, target, event.line)
         for relation in self.standoff.relations:
-            self.links[relation.id] = add(relation.type, relation.source, relation.target, relation.line)
+            ends = [relation.source, relation.target]
+            if relation.ends != ("arg1", "arg2"):
+                self.ledger.leave_out("the names of a relation's two arguments", self.file, relation.line)
+                usual = self.vocabulary.ends.setdefault(relation.type, relation.ends)
+                if usual != relation.ends and usual == relation.ends[::-1]:
+                    ends.reverse()
+            kind = LinkType(relation.type, (), (), symmetric=relation.equivalence, transitive=relation.equivalence)
+            self.links[relation.id] = self._link(kind, ends[0], ends[1], relation.line)
+
+    def _link(self, kind: LinkType, source: str, target: str, line: int) -> Link:
+        if not (name := self.vocabulary.types.get(kind.name)):
+            if not self.ledger.collects:
+                raise InputError(f"the scheme has no link type {quoted(kind.name)}", self.file, line)
+            self.ledger.first_met.setdefault(kind.name, (self.file, line))
+            self.ledger.link_traits.setdefault(kind.name, kind)
+        return self.builder.link(name or kind.name, self._span(source, line), self._span(target, line))
 
     def _span(self, id: str, line: int) -> Span:
         if id not in self.spans:
@@ -148,19 +182,24 @@ class _Interpreter:
     def _details(self, id: str) -> dict[str, object]:
         remarks = self.remarks.get(id, [])
         details = {
-            "attributes": dict(self._attribute(remark) for remark in remarks if remark.kind == "A"),
+            "attributes": self._attributes([remark for remark in remarks if remark.kind == "A"]),
             "references": tuple(Reference(*remark.values) for remark in remarks if remark.kind == "N"),
             "note": "\n".join(remark.values[0] for remark in remarks if remark.kind == "#"),
         }
         return {name: value for name, value in details.items() if value}
 
-    def _attribute(self, remark: Remark) -> tuple[str, str | bool]:
-        declared = {attribute.name: attribute.values for attribute in self.scheme.attributes}
-        spelling, value = remark.values
-        if not (name := Spellings(declared).get(spelling)):
-            raise InputError(f"the scheme has no attribute {quoted(spelling)}", self.file, remark.line)
-        if not declared[name] and value.lower() in ("", "true"):
-            return name, True
-        if not (choice := Spellings(declared[name]).get(value)):
-            raise InputError(f"{quoted(value)} is not a value of {name}", self.file, remark.line)
-        return name, choice
+    def _attributes(self, remarks: list[Remark]) -> Attributes:
+        attributes: Attributes = {}
+        for remark in remarks:
+            spelling, value = remark.values
+            name = self.vocabulary.attributes.get(spelling) or spelling
+            values = self.vocabulary.values.get(name)
+            is_flag = not values and value.lower() in ("", "true")
+            if values is None:
+                self.ledger.first_met.setdefault(name, (self.file, remark.line))
+            elif not is_flag and not (values and value):
+                raise InputError(f"{quoted(value)} is not a value of {name}", self.file, remark.line)
+            if name in attributes:
+                self.ledger.leave_out("repeats of an attribute on one mark, but the last", self.file, remark.line)
+            attributes[name] = is_flag or Spellings(values or ()).get(value) or value
+        return attributes

@@ -45,6 +45,8 @@ class Relation:
     source: str
     target: str
     equivalence: bool = False
+    # What the file calls the source and the target.
+    ends: tuple[str, str] = ("arg1", "arg2")
 
 
 @dataclass(frozen=True)
@@ -93,9 +95,10 @@ def _add(standoff: Standoff, kind: str, id: str, parts: list[str], line: int) ->
         arguments = [(role, target) for role, _, target in (word.rpartition(":") for word in parts[2].split())]
         standoff.events[id] = Event(line, parts[0], parts[1], arguments)
     elif kind == "R":
-        backwards = (parts[1].lower(), parts[3].lower()) == ("arg2", "arg1")
+        ends = (parts[1].lower(), parts[3].lower())
+        backwards = ends == ("arg2", "arg1")
         source, target = (parts[4], parts[2]) if backwards else (parts[2], parts[4])
-        standoff.relations.append(Relation(line, id, parts[0], source, target))
+        standoff.relations.append(Relation(line, id, parts[0], source, target, ends=ends[::-1] if backwards else ends))
     elif kind == "*":
         members = parts[1].split()
         standoff.relations += [

@@ -3,11 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from pathlib import Path
 
+from annotator.corpus.errors import InputError
 from annotator.corpus.formats.brat.standoff import Standoff, parse
 from annotator.corpus.formats.records import InputFile
 from annotator.corpus.formats.sketch import Sketch
-from annotator.corpus.scheme import LinkType
+from annotator.corpus.scheme import LinkType, Scheme
 
 _ARGUMENT = re.compile(r"([^\s,:]+?)(?:[?*+]|\{[\d-]+\})?:([^\s,]+)")
 _COLOUR = re.compile(r"bgColor:(#[0-9a-fA-F]{6})\b")
@@ -20,13 +22,28 @@ def survey(texts: Sequence[InputFile], sketch: Sketch) -> None:
     for folder in folders:
         if (folder / "annotation.conf").is_file():
             _declare(_sections(InputFile(folder / "annotation.conf", "annotation.conf")), sketch)
-        if (folder / "visual.conf").is_file():
-            for name, rest in _sections(InputFile(folder / "visual.conf", "visual.conf"))["drawing"]:
-                if colour := _COLOUR.search(rest):
-                    sketch.colours[name] = colour[1]
+        _colour(folder, sketch)
     for file in texts:
         if file.sibling(".ann").path.is_file():
             _observe(parse(file.sibling(".ann")), sketch)
+
+
+def configured_scheme(conf: InputFile) -> Scheme:
+    """From an annotation.conf alone, with the colours of a visual.conf beside it."""
+    sketch = Sketch()
+    sketch.overlap = sketch.gaps = True
+    _declare(_sections(conf), sketch)
+    _colour(conf.path.parent, sketch)
+    if not sketch.labels:
+        raise InputError("this declares no [entities] or [events]", conf.name)
+    return sketch.scheme()
+
+
+def _colour(folder: Path, sketch: Sketch) -> None:
+    if (folder / "visual.conf").is_file():
+        for name, rest in _sections(InputFile(folder / "visual.conf", "visual.conf"))["drawing"]:
+            if colour := _COLOUR.search(rest):
+                sketch.colours[name] = colour[1]
 
 
 def _sections(file: InputFile) -> defaultdict[str, list[tuple[str, str]]]:

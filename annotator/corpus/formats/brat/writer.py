@@ -20,10 +20,12 @@ _MAX_DEPTH = 10
 
 
 def write(records: Iterable[Record], scheme: Scheme, folder: Path, losses: Losses) -> int:
+    """A record that names its annotator goes into a folder of that name."""
     index = Index(1, {})
     used: set[str] = set()
     for record in records:
-        name, text = _unused_path(record.id, used), record.text
+        own_folder = f"{record.annotator.replace('/', '_')}/" if record.annotator else ""
+        name, text = unused_path(own_folder + record.id, used), record.text
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / f"{name}.txt").write_bytes(text.content.encode())
         if record.markup is not None:
@@ -32,7 +34,7 @@ def write(records: Iterable[Record], scheme: Scheme, folder: Path, losses: Losse
             (folder / f"{name}.ann").write_bytes("".join(f"{line}\n" for line in lines).encode())
         index.contexts[f"{name}.txt"] = Entry(
             record.id, record.source, checksum(text.content), tuple(text.sentences), tuple(text.tokens),
-            record.split, record.before, record.after, record.metadata,
+            record.split, record.before, record.after, record.metadata, record.annotator,
         )  # fmt: skip
     (folder / "annotation.conf").write_bytes(annotation_conf(scheme).encode())
     (folder / "visual.conf").write_bytes(visual_conf(scheme).encode())
@@ -40,7 +42,7 @@ def write(records: Iterable[Record], scheme: Scheme, folder: Path, losses: Losse
     return len(index.contexts)
 
 
-def _unused_path(id: str, used: set[str]) -> str:
+def unused_path(id: str, used: set[str]) -> str:
     """The id as a path that stays below the folder and is its own even where letter case doesn't count."""
     parts = [_UNSAFE_IN_PATH.sub("_", part) or "_" for part in id.split("/", _MAX_DEPTH)]
     *folders, name = [part.encode()[:_MAX_NAME_BYTES].decode(errors="ignore") for part in parts]

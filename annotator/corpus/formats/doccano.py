@@ -1,0 +1,142 @@
+"""doccano's JSONL. We read the shapes that its versions have had, and write the one that holds relations."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, TextIO
+
+import msgspec
+
+from annotator.corpus.errors import InputError
+from annotator.corpus.formats import entries
+from annotator.corpus.formats.flat import unbroken
+from annotator.corpus.formats.json_objects import Object, objects, shaped, write_line
+from annotator.corpus.formats.ledger import Ledger
+from annotator.corpus.formats.offsets import ASTRAL, Offsets, Stretch
+from annotator.corpus.formats.records import InputFile, Losses, Record
+from annotator.corpus.markup import Markup, MarkupBuilder, Span
+from annotator.corpus.scheme import Scheme
+from annotator.corpus.text import Range
+from annotator.corpus.wording import quoted
+
+SPAN_KEYS = ("label", "labels", "entities", "annotations")
+_TRIPLE = ("start_offset", "end_offset", "label", "text")
+_OWN_KEYS = {"id", "text", "source", "split", "relations", "username", "meta", "metadata", *SPAN_KEYS}
+
+
+class _Entity(msgspec.Struct):
+    start_offset: int
+    end_offset: int
+    label: str | int
+    id: str | int | None = None
+    user: str | int | None = None
+    text: str | None = None
+
+
+class _Relation(msgspec.Struct):
+    from_id: str | int
+    to_id: str | int
+    type: str | int
+
+
+@dataclass(frozen=True)
+class _Example:
+    line: int
+    values: Object
+    content: str
+    span_keys: list[str]
+    entities: list[_Entity]
+
+    @property
+    def stretches(self) -> list[Stretch]:
+        return [Stretch(one.start_offset, one.end_offset, one.text) for one in self.entities]
+
+
+def span_keys(values: Object) -> list[str]:
+    """A list of words under one of these keys is a text's categories, and no spans."""
+    lists = {key: values[key] for key in values if key.lower() in SPAN_KEYS and isinstance(values[key], list)}
+    return [key for key, items in lists.items() if not items or any(isinstance(item, list | dict) for item in items)]
+
+
+def read(file: InputFile, scheme: Scheme, ledger: Ledger) -> Iterator[Record]:
+    rows, made = list(objects(file)), entries.Entries(file, ledger)
+    if not rows:
+        return
+    keys, wanted = entries.keys_of(values for _, values in rows), ledger.choices.column
+    if not (column := entries.text_column(keys, wanted) or entries.text_column(keys, wanted or "data")):
+        raise entries.which_column(keys, wanted, file.name)
+    id_key = entries.id_column(keys, ledger.choices.id_column, file.name) or entries.column_named("doc_id", keys)
+    examples = [_example(row, column, file, line) for line, row in rows if made.has_text(row.get(column), line)]
+    offsets = Offsets(((one.content, one.stretches) for one in examples), file.name, ledger)
+    for example in examples:
+        values, line = example.values, example.line
+        others = entries.without(values, column, id_key, "relations", "username", *example.span_keys)
+        for key in ("meta", "metadata"):
+            if isinstance(others.get(key), dict):
+                others = others.pop(key) | others
+        record = made.record(
+            entries.segmented(example.content, file.name, line), values.get(id_key or ""), others, line
+        )
+        versions = _versions(example, offsets.ranges(example.content, example.stretches, line), file)
+        yield from [replace(record, markup=markup, annotator=name) for name, markup in versions.items()] or [record]
+
+
+def _example(values: Object, column: str, file: InputFile, line: int) -> _Example:
+    keys = span_keys(values)
+    items = [
+        dict(zip(_TRIPLE, item, strict=False)) if isinstance(item, list) else item
+        for key in keys
+        for item in values[key]
+    ]
+    return _Example(line, values, values[column], keys, shaped(items, list[_Entity], "a list of spans", file, line))
+
+
+def _versions(example: _Example, ranges: list[Range], file: InputFile) -> dict[str, Markup]:
+    """Each person's markup, or under "" that of nobody in particular."""
+    builders: defaultdict[str, MarkupBuilder] = defaultdict(lambda: MarkupBuilder("imported"))
+    username = str(example.values.get("username") or "")
+    # Under "annotations" each span names its user, so an empty list is nobody's work.
+    if not example.entities and example.span_keys not in ([], ["annotations"]):
+        return {username: Markup()}
+    spans: dict[str, tuple[str, Span] | None] = {}
+    for entity, stretch in zip(example.entities, ranges, strict=True):
+        name = f"doccano user {entity.user}" if isinstance(entity.user, int) else entity.user or username
+        span = builders[name].span(str(entity.label).strip(), stretch)
+        spans[str(entity.id)] = None if str(entity.id) in spans else (name, span)
+    relations = example.values.get("relations") or []
+    for relation in shaped(relations, list[_Relation], "a list of relations", file, example.line):
+        ends = []
+        for id in (str(relation.from_id), str(relation.to_id)):
+            if not (end := spans.get(id)):
+                cause = f"a relation points at {quoted(id)}, which is the id of {'several' if id in spans else 'no'}"
+                raise InputError(f"{cause} spans of this text", file.name, example.line)
+            ends.append(end)
+        if ends[0][0] != ends[1][0]:
+            raise InputError("a relation joins the spans of two different users", file.name, example.line)
+        builders[ends[0][0]].link(str(relation.type).strip(), ends[0][1], ends[1][1])
+    return {name: builder.build() for name, builder in builders.items()}
+
+
+def write(records: Iterable[Record], scheme: Scheme, out: TextIO, losses: Losses) -> int:
+    written = 0
+    for record in records:
+        losses.add_details(record.markup or Markup())
+        markup, content = unbroken(record.markup or Markup(), losses), record.text.content
+        if first := ASTRAL.search(content):
+            shifted = sum(span.end > first.start() for span in markup.spans)
+            losses.add("the place in its editor of spans after an emoji, which it counts as two characters", shifted)
+        ids = {span.id: number for number, span in enumerate(markup.spans)}
+        # The quoted words tell a reader how the offsets were counted.
+        spans = [
+            {"id": ids[one.id], "label": one.label, "start_offset": one.start, "end_offset": one.end}
+            | {"text": content[one.start : one.end]}
+            for one in markup.spans
+        ]
+        relations = [
+            {"id": number, "from_id": ids[link.source], "to_id": ids[link.target], "type": link.type}
+            for number, link in enumerate(markup.links)
+        ]
+        line: dict[str, Any] = {"id": record.id, "text": content, "entities": spans, "relations": relations}
+        out.write(write_line(line | entries.placing(record, _OWN_KEYS, losses)))
+        written += 1
+    return written

@@ -1,0 +1,127 @@
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import msgspec
+
+from annotator.corpus.errors import InputError
+from annotator.corpus.formats import entries
+from annotator.corpus.formats.flat import Spellings
+from annotator.corpus.formats.json_objects import objects, shaped
+from annotator.corpus.formats.label_studio import ID_KEY
+from annotator.corpus.formats.label_studio.tasks import Annotation, Region, Result, Task, parse
+from annotator.corpus.formats.ledger import Ledger
+from annotator.corpus.formats.offsets import Offsets, Stretch
+from annotator.corpus.formats.records import GOLD, InputFile, Record
+from annotator.corpus.markup import Markup, MarkupBuilder, Origin, Span
+from annotator.corpus.scheme import Scheme
+from annotator.corpus.wording import quoted
+
+UNNAMED_RELATION = "related"
+_ORIGINS: dict[str | None, Origin] = {"prediction": "accepted", "prediction-changed": "corrected"}
+
+
+def read(file: InputFile, scheme: Scheme, ledger: Ledger) -> Iterator[Record]:
+    tasks = [(line, parse(values, file, line)) for line, values in objects(file)]
+    if not tasks:
+        return
+    keys = entries.keys_of(task.data for _, task in tasks)
+    column = _text_key([task for _, task in tasks], keys, ledger.choices.column, file)
+    id_key = entries.id_column(keys, ledger.choices.id_column, file.name) if ledger.choices.id_column else ID_KEY
+    symmetric = Spellings([link.name for link in scheme.links if link.symmetric])
+    reader = _Reader(file, ledger, Offsets((), file.name, ledger), symmetric, set(keys) - {column})
+    made = entries.Entries(file, ledger)
+    for line, task in tasks:
+        ledger.leave_out("predictions, which are no person's work", file.name, line, len(task.predictions or ()))
+        ledger.leave_out("drafts", file.name, line, len(task.drafts or ()))
+        if not made.has_text(task.data.get(column), line):
+            continue
+        text = entries.segmented(task.data[column], file.name, line)
+        others = (task.meta or {}) | entries.without(task.data, column, id_key)
+        record = made.record(text, task.data.get(id_key or "", task.id), others, line)
+        versions = reader.versions(task, text.content, line)
+        yield from [replace(record, markup=markup, annotator=name) for name, markup in versions.items()] or [record]
+
+
+def _text_key(tasks: list[Task], keys: list[str], wanted: str, file: InputFile) -> str:
+    """A result names the tag that it is on, which is mostly called after the key that it shows."""
+    results = (result for task in tasks for annotation in task.work for result in annotation.result or ())
+    marked = {result.to_name for result in results if result.type == "labels"}.intersection(keys)
+    strings = entries.keys_of({k: v for k, v in task.data.items() if isinstance(v, str)} for task in tasks)
+    if not wanted and len(marked or strings) == 1:
+        return next(iter(marked or strings))
+    if (wanted or not marked) and (key := entries.text_column(keys, wanted)):
+        return key
+    raise entries.which_column(strings or keys, wanted, file.name)
+
+
+@dataclass(frozen=True)
+class _Reader:
+    file: InputFile
+    ledger: Ledger
+    offsets: Offsets
+    symmetric: Spellings
+    other_keys: set[str]
+
+    def versions(self, task: Task, content: str, line: int) -> dict[str, Markup]:
+        """Each person's latest markup, and the ground truth as gold."""
+        done = [one for one in task.work if not (one.was_cancelled or one.skipped)]
+        self._leave_out("cancelled annotations", line, len(task.work) - len(done))
+        unsigned = sum(not (one.author or one.ground_truth) for one in done)
+        versions: dict[str, Markup] = {}
+        for number, annotation in sorted(enumerate(done, 1), key=lambda one: one[1].updated_at or ""):
+            markup = self._markup(annotation, content, line)
+            names = [*filter(None, [annotation.author]), *[GOLD] * bool(annotation.ground_truth)]
+            for name in names or [f"Label Studio annotation {number}" if unsigned > 1 else ""]:
+                self._leave_out("earlier annotations of a task by the same person", line, name in versions)
+                versions[name] = markup
+        return versions
+
+    def _markup(self, annotation: Annotation, content: str, line: int) -> Markup:
+        builder = MarkupBuilder("imported")
+        results = annotation.result or []
+        regions = [(result, region) for result in results if (region := self._region(result, line))]
+        stretches = [Stretch(region.start, region.end, region.text) for _, region in regions]
+        spans: dict[str, Span | None] = {str(result.id): None for result in results}
+        for (result, region), stretch in zip(regions, self.offsets.ranges(content, stretches, line), strict=True):
+            notes = (result.meta or {}).get("text") or []
+            note = "\n".join(map(str, notes)) if isinstance(notes, list) else str(notes)
+            for label in region.labels:
+                span = builder.span(label.strip(), stretch)
+                origin = _ORIGINS.get(result.origin, "imported")
+                builder.spans[-1] = msgspec.structs.replace(span, note=note, origin=origin)
+                spans[str(result.id)] = spans[str(result.id)] or span
+        for result in results:
+            if result.type == "relation":
+                self._add_links(result, spans, builder, line)
+        return builder.build()
+
+    def _region(self, result: Result, line: int) -> Region | None:
+        if result.type == "relation":
+            return None
+        if result.type != "labels":
+            self._leave_out(f"results of the type {quoted(result.type)}", line)
+        elif result.to_name in self.other_keys:
+            self._leave_out(f"spans on the other text, {quoted(result.to_name)}", line)
+        elif (region := shaped(result.value, Region, "a span of plain text", self.file, line)).labels:
+            return region
+        else:
+            self._leave_out("regions without a label", line)
+        return None
+
+    def _add_links(self, relation: Result, spans: dict[str, Span | None], builder: MarkupBuilder, line: int) -> None:
+        ids = [str(relation.from_id), str(relation.to_id)]
+        for id in ids:
+            if id not in spans or None in (relation.from_id, relation.to_id):
+                cause = f"a relation points at {quoted(id)}, which is no region of its annotation"
+                raise InputError(cause, self.file.name, line)
+        source, target = (spans[id] for id in (reversed(ids) if relation.direction == "left" else ids))
+        if not (source and target):
+            self._leave_out("relations to regions that were left out", line)
+            return
+        for type in relation.labels or [UNNAMED_RELATION]:
+            builder.link(type.strip(), source, target)
+            if relation.direction == "bi" and not self.symmetric.get(type.strip()):
+                builder.link(type.strip(), target, source)
+
+    def _leave_out(self, what: str, line: int, count: int = 1) -> None:
+        self.ledger.leave_out(what, self.file.name, line, count)

@@ -1,0 +1,104 @@
+"""Offsets from tools that run in a browser, where an emoji or 𝛼 may count as two (UTF-16) or as one (code points)."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from annotator.corpus.errors import InputError
+from annotator.corpus.formats.choices import CODE_POINTS, UTF_16, ask
+from annotator.corpus.formats.ledger import Ledger
+from annotator.corpus.text import Range
+from annotator.corpus.wording import quoted
+
+ASTRAL = re.compile("[\U00010000-\U0010ffff]")
+_UNITS = {CODE_POINTS: "As one character (code points)", UTF_16: "As two characters (UTF-16, as in doccano's editor)"}
+
+
+@dataclass(frozen=True)
+class Stretch:
+    start: int
+    end: int
+    quote: str | None = None
+
+
+class _Readings:
+    """Where the stretches of one text lie under each way of counting. None where that way doesn't fit."""
+
+    def __init__(self, content: str, stretches: Sequence[Stretch]) -> None:
+        self.content, self.stretches = content, stretches
+        # In UTF-16 units, where each character that takes two of them starts.
+        self._pairs = [found.start() + before for before, found in enumerate(ASTRAL.finditer(content))]
+        self.under = {unit: [self._range(one, unit) for one in stretches] for unit in _UNITS}
+
+    def _range(self, stretch: Stretch, unit: str) -> Range | None:
+        start, end = (self._from_utf_16(at) if unit == UTF_16 else at for at in (stretch.start, stretch.end))
+        if not 0 <= start <= end <= len(self.content):
+            return None
+        return (start, end) if stretch.quote is None or _ink(stretch.quote) == _ink(self.content[start:end]) else None
+
+    def _from_utf_16(self, offset: int) -> int:
+        before = bisect_left(self._pairs, offset)
+        return -1 if before and self._pairs[before - 1] == offset - 1 else offset - before
+
+    def differ(self) -> bool:
+        return self.under[CODE_POINTS] != self.under[UTF_16]
+
+    def evident_unit(self) -> str:
+        """The only one that fits the text; or else the only one that puts every span on whole words."""
+        fitting = [unit for unit, ranges in self.under.items() if all(ranges)]
+        if len(fitting) == 2:
+            fitting = [unit for unit in fitting if all(one and self._is_whole(*one) for one in self.under[unit])]
+        return fitting[0] if len(fitting) == 1 else ""
+
+    def _is_whole(self, start: int, end: int) -> bool:
+        words = self.content[start:end]
+        cuts_a_word = any(0 < at < len(self.content) and self.content[at - 1 : at + 1].isalnum() for at in (start, end))
+        return bool(words) and words == words.strip() and not cuts_a_word
+
+
+def _ink(words: str) -> str:
+    """Label Studio quotes a line end as a backslash and n, and runs spaces together."""
+    return "".join(words.replace("\\n", "").split())
+
+
+class Offsets:
+    """Turns the offsets of one file into code points."""
+
+    def __init__(self, texts: Iterable[tuple[str, Sequence[Stretch]]], file: str, ledger: Ledger) -> None:
+        self.file, self.ledger = file, ledger
+        units = {_Readings(*text).evident_unit() for text in texts if text[1] and ASTRAL.search(text[0])} - {""}
+        self._usual = units.pop() if len(units) == 1 else ""
+
+    def ranges(self, content: str, stretches: Sequence[Stretch], line: int) -> list[Range]:
+        readings = _Readings(content, stretches)
+        unit = self.ledger.choices.offsets or (self._unit(readings, line) if readings.differ() else CODE_POINTS)
+        if unit == UTF_16 and readings.differ():
+            self.ledger.remark(f"Read offsets in {self.file} as UTF-16 units, in which an emoji counts as two.")
+        other = readings.under[CODE_POINTS if unit == UTF_16 else UTF_16]
+        ranges = []
+        for stretch, found, otherwise in zip(stretches, readings.under[unit], other, strict=True):
+            # Quoted words settle it span by span, as where a script made some and the editor others.
+            if not (found := found or (otherwise if stretch.quote else None)):
+                raise self._misfit(content, stretch, line)
+            ranges.append(found)
+        return ranges
+
+    def _unit(self, readings: _Readings, line: int) -> str:
+        if unit := readings.evident_unit() or self._usual:
+            return unit
+        if all(one.quote for one in readings.stretches) or not all(readings.under[CODE_POINTS]):
+            return CODE_POINTS
+        both = zip(readings.under[CODE_POINTS], readings.under[UTF_16], strict=True)
+        pair = next(pair for pair in both if pair[0] != pair[1])
+        one, two = (quoted(readings.content[slice(*found or (0, 0))]) for found in pair)
+        cause = f"a span is {one} if an emoji or the like counts as one character, and {two} if as two"
+        raise ask("offsets", _UNITS, cause, self.file, line)
+
+    def _misfit(self, content: str, stretch: Stretch, line: int) -> InputError:
+        place = f"{stretch.start}–{stretch.end}"
+        if stretch.quote is None or not 0 <= stretch.start <= stretch.end <= len(content):
+            return InputError(f"the offsets {place} don't fit a text of {len(content):,} characters", self.file, line)
+        found = quoted(content[stretch.start : stretch.end])
+        cause = f"the text at {place} is {found}, not {quoted(stretch.quote)}; has the text changed?"
+        return InputError(cause, self.file, line)

@@ -1,0 +1,73 @@
+"""Tells a file's format from its content."""
+
+from annotator.corpus.errors import InputError
+from annotator.corpus.formats import bio, doccano, hf, inline, jsonl, jsonlines
+from annotator.corpus.formats.choices import Choices
+from annotator.corpus.formats.json_objects import Object, objects
+from annotator.corpus.formats.label_studio.tasks import is_task
+from annotator.corpus.formats.records import InputFile
+from annotator.corpus.formats.tables import delimited
+from annotator.corpus.formats.tables.reader import WORKBOOK_SUFFIXES
+from annotator.corpus.wording import listed
+
+TABLE = "table"
+FORMATS = ("inline", "bio", "brat", "jsonl", "text", "doccano", "label-studio", "jsonlines", "hf", TABLE)
+ALIASES = {"conll": "bio", "csv": TABLE, "tsv": TABLE, "xlsx": TABLE}
+
+BIO_SUFFIXES = (".bio", ".iob", ".iob2", ".conll")
+JSON_SUFFIXES = (".jsonl", ".json", ".jsonlines", ".ndjson")
+_TABLE_SUFFIXES = (".csv", ".tsv")
+_NOT_PROSE = {".xml", ".nxml", ".html", ".htm", ".rtf", ".conf"}
+_NOT_TEXT = {".pdf", ".doc", ".docx", ".odt", ".ods", ".xls", ".gz", ".tgz"}
+
+
+def format_of(file: InputFile, named: str, is_collection: bool, choices: Choices) -> str:
+    """`is_collection` says that the file's folder has .ann files."""
+    if named == "jsonl" and _json_format(file, choices) == TABLE:
+        return TABLE
+    if named:
+        return ALIASES.get(named, named)
+    suffix = file.path.suffix.lower()
+    if suffix == ".txt" and file.sibling(".ann").path.is_file():
+        return "brat"
+    if suffix in WORKBOOK_SUFFIXES:
+        return TABLE
+    if suffix not in _NOT_TEXT:
+        content = file.unix_text()
+        if suffix in JSON_SUFFIXES or jsonl.recognises(content):
+            return _json_format(file, choices)
+        if suffix in _TABLE_SUFFIXES and delimited.has_texts(content):
+            return TABLE
+        if bio.recognises(content):
+            return "bio"
+        if inline.recognises(content):
+            return "inline"
+        if suffix == ".txt" and is_collection:
+            return "brat"
+        if suffix not in _NOT_PROSE:
+            return "bio" if suffix in BIO_SUFFIXES else TABLE if suffix in _TABLE_SUFFIXES or choices.column else "text"
+    advice = "; save it as xlsx or CSV" if suffix in (".xls", ".ods") else ""
+    raise InputError(f"this is in none of the formats that can be imported: {listed(FORMATS)}{advice}", file.name)
+
+
+def _json_format(file: InputFile, choices: Choices) -> str:
+    """That of the first object with marks, however far down it is."""
+    is_ours, has_span_lists = not (choices.column or choices.id_column), False
+    for _, values in objects(file):
+        if format := _marked_format(values):
+            return format
+        is_ours &= values.keys() <= jsonl.KEYS
+        has_span_lists |= bool(doccano.span_keys(values))
+    return "jsonl" if is_ours else "doccano" if has_span_lists else TABLE
+
+
+def _marked_format(values: Object) -> str:
+    if isinstance(values.get("markup"), dict):
+        return "jsonl"
+    if jsonlines.is_line(values):
+        return "jsonlines"
+    if is_task(values):
+        return "label-studio"
+    if any(values[key] for key in doccano.span_keys(values)):
+        return "doccano"
+    return "hf" if hf.is_row(values) else ""

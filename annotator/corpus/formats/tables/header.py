@@ -1,0 +1,30 @@
+"""Finds the row that names a table's columns, below any title."""
+
+from collections.abc import Sequence
+
+from annotator.corpus.formats.entries import TEXT_COLUMNS, folded
+from annotator.corpus.formats.tables import Row
+
+SAMPLE_ROWS = 30
+
+
+def filled(cells: Sequence[str]) -> int:
+    return sum(bool(cell.strip()) for cell in cells)
+
+
+def named_header(rows: Sequence[Row], wanted: str) -> int | None:
+    """The place of the first row that has the wanted column, or one with a usual name for text."""
+    names = {folded(wanted)} if wanted else set(TEXT_COLUMNS)
+    found, widest_above = [], 0
+    for at, (_, cells) in enumerate(rows[:SAMPLE_ROWS]):
+        # Below a row as wide as itself, a row is data that happens to hold such a word.
+        if not names.isdisjoint(map(folded, cells)) and (wanted or filled(cells) > widest_above or widest_above == 1):
+            found.append(at)
+        widest_above = max(widest_above, filled(cells)) if filled(cells) else 0
+    # A title may be such a word too.
+    return next((at for at in found if filled(rows[at][1]) > 1), found[0] if found else None)
+
+
+def likely_header(rows: Sequence[Row]) -> int:
+    """For a table without such a row: the first of the fullest."""
+    return max(range(min(len(rows), SAMPLE_ROWS)), key=lambda at: filled(rows[at][1]))

@@ -1,0 +1,106 @@
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from annotator.corpus.errors import InputError
+from annotator.corpus.formats import entries, jsonl
+from annotator.corpus.formats.choices import ask, some_names
+from annotator.corpus.formats.json_objects import objects
+from annotator.corpus.formats.ledger import Ledger
+from annotator.corpus.formats.records import InputFile, Record
+from annotator.corpus.formats.tables import Row, delimited, workbook
+from annotator.corpus.formats.tables.header import filled, likely_header, named_header
+from annotator.corpus.scheme import Scheme
+from annotator.corpus.wording import counted, quoted
+
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
+MAX_COLUMNS = 1000
+_Entry = tuple[int, dict[str, Any]]
+
+
+def read(file: InputFile, scheme: Scheme, ledger: Ledger) -> Iterator[Record]:
+    wanted = ledger.choices.column
+    if file.path.suffix.lower() in WORKBOOK_SUFFIXES:
+        columns, rows = _entries(_sheet(file, ledger), file, ledger)
+    elif jsonl.recognises(file.read()):
+        rows = list(objects(file))
+        columns = entries.keys_of(values for _, values in rows)
+    else:
+        columns, rows = _entries(delimited.rows(file, wanted), file, ledger)
+    if not rows:
+        return
+    if not (column := entries.text_column(columns, wanted)):
+        raise entries.which_column(columns, wanted, file.name)
+    id_column = entries.id_column(columns, ledger.choices.id_column, file.name)
+    made = entries.Entries(file, ledger)
+    for line, values in rows:
+        if made.has_text(values.get(column), line):
+            text, others = (
+                entries.segmented(values[column], file.name, line),
+                entries.without(values, column, id_column),
+            )
+            yield made.record(text, values.get(id_column or ""), others, line, placed=False)
+
+
+def _sheet(file: InputFile, ledger: Ledger) -> list[Row]:
+    """The one that was asked for, or the only one with a column of texts."""
+    sheets = {name: rows for name, rows in workbook.sheets(file).items() if any(filled(cells) for _, cells in rows)}
+    if wanted := ledger.choices.sheet:
+        fitting = [*filter(None, [entries.column_named(wanted, sheets)])]
+    else:
+        fitting = [name for name in sheets if named_header(sheets[name], ledger.choices.column) is not None] or [
+            *sheets
+        ]
+    if not sheets:
+        return []
+    if len(fitting) != 1:
+        cause = f"there is no sheet {quoted(wanted)}" if wanted else "it isn't clear which sheet holds the texts"
+        raise ask("sheet", {name: name for name in sheets}, f"{cause}; the sheets are {some_names(sheets)}", file.name)
+    for name in sheets.keys() - fitting:
+        ledger.leave_out("other sheets", f"{file.name}, {quoted(name)}")
+    return sheets[fitting[0]]
+
+
+def _entries(rows: list[Row], file: InputFile, ledger: Ledger) -> tuple[list[str], list[_Entry]]:
+    """The names of the columns, and each row's cells by name."""
+    wanted = ledger.choices.column
+    rows = rows[next((at for at, (_, cells) in enumerate(rows) if filled(cells)), len(rows)) :]
+    if not rows:
+        return [], []
+    at = None if wanted.isdecimal() else named_header(rows, wanted)
+    if wanted.isdecimal():
+        header = [str(number + 1) for number in range(len(rows[likely_header(rows)][1]))]
+        at, columns = -1, _names(header, file, rows[0][0])
+    else:
+        at = named_header(rows, "") if at is None else at
+        at = likely_header(rows) if at is None else at
+        header = rows[at][1]
+        columns = _names(header, file, rows[at][0])
+    if not entries.text_column(columns, wanted):
+        numbers = {str(number): f"Column {number}, in a file without a header" for number in range(1, len(columns) + 1)}
+        raise entries.which_column(columns, wanted, file.name, rows[max(at, 0)][0], numbers)
+    for line, cells in rows[: max(at, 0)]:
+        ledger.leave_out("rows above the header", file.name, line, bool(filled(cells)))
+    body = [(line, cells) for line, cells in rows[at + 1 :] if filled(cells) and (at < 0 or cells != header)]
+    _check_widths(body, len(columns), len(header), file)
+    return columns, [(line, dict(zip(columns, map(str.strip, cells), strict=False))) for line, cells in body]
+
+
+def _names(header: list[str], file: InputFile, line: int) -> list[str]:
+    last = max(at for at, cell in enumerate(header) if cell.strip())
+    if last >= MAX_COLUMNS:
+        raise InputError(f"a table may have {MAX_COLUMNS:,} columns at most", file.name, line)
+    names = [" ".join(cell.split()) or f"column {at + 1}" for at, cell in enumerate(header[: last + 1])]
+    for name, count in Counter(map(entries.folded, names)).items():
+        if count > 1:
+            raise InputError(f"{count} columns are called {quoted(name)}; give each its own name", file.name, line)
+    return names
+
+
+def _check_widths(body: list[Row], named: int, width: int, file: InputFile) -> None:
+    """A separator in an unquoted text would shift the cells after it. Only the row's length gives that away."""
+    is_even = file.path.suffix.lower() not in WORKBOOK_SUFFIXES and any(len(cells) == width for _, cells in body)
+    for line, cells in body:
+        if filled(cells[named:]) or (is_even and len(cells) > width):
+            cause = f"this row has {counted(len(cells), 'cell')}, and the header names {named}"
+            raise InputError(f"{cause}; name every column, and quote a text that holds the separator", file.name, line)
