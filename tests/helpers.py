@@ -1,5 +1,6 @@
 """Short ways to write marked text, and to do what users do."""
 
+import json
 import tempfile
 from pathlib import Path
 
@@ -47,6 +48,10 @@ def read(files, scheme=SCHEME, format="", **options):
         return read_path(path, scheme, format, **options)
 
 
+def json_lines(*objects):
+    return "".join(json.dumps(one) + "\n" for one in objects)
+
+
 def inline(body):
     return read({"x.txt": f"x S-1\n{body}\n"})[0]
 
@@ -83,7 +88,10 @@ def content_of(marks):
     spans = marks.spans_by_id()
     return (
         sorted((span.key, sorted(span.attributes.items()), span.note, repr(span.references)) for span in marks.spans),
-        sorted((link.type, spans[link.source].key, spans[link.target].key, link.note) for link in marks.links),
+        sorted(
+            (link.type, spans[link.source].key, spans[link.target].key, link.note, sorted(link.attributes.items()))
+            for link in marks.links
+        ),
     )
 
 

@@ -23,7 +23,7 @@ def unpack(archive: Path, name: str, folder: Path) -> Path:
     with _opened(archive, name) as zipped:
         _check_size(zipped.infolist(), name)
         _check_paths(zipped.infolist(), name)
-        zipped.extractall(folder)
+        zipped.extractall(folder, zipped.infolist())
     top = [path for path in folder.iterdir() if not path.name.startswith((".", "__MACOSX"))]
     return top[0] if len(top) == 1 and top[0].is_dir() else folder
 

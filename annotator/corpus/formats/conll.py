@@ -116,7 +116,7 @@ def _rows(
             blanks = 0
         elif cells == header or (not contexts and _is_header(cells)):
             header = cells
-        elif not contexts and number <= _TITLE_LINES and _is_title(line, rows[number : number + 1], layout):
+        elif not contexts and number <= _TITLE_LINES and _is_title(cells, rows[number : number + 1], layout):
             ledger.leave_out("lines above the first token", file.name, number)
         else:
             expected = f"a token and a tag such as O or B-LABEL, in {layout.width} columns"
@@ -125,11 +125,12 @@ def _rows(
     return header, contexts if parted or blanks > 3 else [[sentence] for context in contexts for sentence in context]
 
 
-def _is_title(line: str, following: list[list[str]], layout: _Layout) -> bool:
+def _is_title(cells: list[str], following: list[list[str]], layout: _Layout) -> bool:
     """As against a first token whose tag is missing or mistyped."""
-    words = line.replace(layout.separator, " ").split()
+    words = " ".join(cells).split()
     stands_apart = not any(following) or _is_header(following[0])
-    return not any(map(TAG.fullmatch, words)) and (stands_apart or len(words) > layout.width)
+    is_prose = len(words) > layout.width and len(cells) != layout.width
+    return not any(map(TAG.fullmatch, words)) and (stands_apart or is_prose)
 
 
 def _chosen_column(wanted: str, lines: list[str], layout: _Layout, file: InputFile) -> int:

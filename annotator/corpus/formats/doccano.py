@@ -97,7 +97,7 @@ def _versions(example: _Example, ranges: list[Range], file: InputFile) -> dict[s
     username = str(example.values.get("username") or "")
     # Under "annotations" each span names its user, so an empty list is nobody's work.
     if not example.entities and example.span_keys not in ([], ["annotations"]):
-        return {username: Markup()}
+        builders[username] = MarkupBuilder("imported")
     spans: dict[str, tuple[str, Span] | None] = {}
     for entity, stretch in zip(example.entities, ranges, strict=True):
         name = f"doccano user {entity.user}" if isinstance(entity.user, int) else entity.user or username

@@ -21,13 +21,22 @@ class Ledger:
     # For names that the scheme lacks: where each was first met, and what the file says of a link type.
     first_met: dict[str, tuple[str, int]] = field(default_factory=dict)
     link_traits: dict[str, LinkType] = field(default_factory=dict)
+    _doubts: Counter[str] = field(default_factory=Counter)
     _places: defaultdict[str, dict[str, None]] = field(default_factory=lambda: defaultdict(dict))
 
     def leave_out(self, what: str, file: str, line: int | None = None, count: int = 1) -> None:
         if count:
             self.left_out[what] += count
-            if len(self._places[what]) <= _PLACES_NAMED:
-                self._places[what][f"{file}, line {line}" if line else file] = None
+            self._place(what, file, line)
+
+    def doubt(self, what: str, file: str, line: int) -> None:
+        """For what is kept, but worth a look."""
+        self._doubts[what] += 1
+        self._place(what, file, line)
+
+    def _place(self, what: str, file: str, line: int | None) -> None:
+        if len(self._places[what]) <= _PLACES_NAMED:
+            self._places[what][f"{file}, line {line}" if line else file] = None
 
     def remark(self, sentence: str) -> None:
         self.remarks[sentence] = None
@@ -43,8 +52,9 @@ class Ledger:
         lines = list(self.remarks)
         if self.metadata_keys:
             lines.append(f"Kept {some_names(self.metadata_keys)} as metadata.")
-        for what, count in self.left_out.items():
-            places = [*self._places[what]]
-            more = "; and elsewhere" * (len(places) > _PLACES_NAMED)
-            lines.append(f"Left out {what} ({count:,}): {'; '.join(places[:_PLACES_NAMED])}{more}")
+        for verb, counts in (("Kept", self._doubts), ("Left out", self.left_out)):
+            for what, count in counts.items():
+                places = [*self._places[what]]
+                more = "; and elsewhere" * (len(places) > _PLACES_NAMED)
+                lines.append(f"{verb} {what} ({count:,}): {'; '.join(places[:_PLACES_NAMED])}{more}")
         return lines

@@ -85,6 +85,8 @@ class Names:
 
     def _mark(self, mark: M, kind: str, part: str, record: Record) -> M | None:
         if not (name := self._name(kind, getattr(mark, part), record)):
+            if self.unknown:  # So that one question covers its attributes too.
+                self._attributes(mark.attributes, record)
             return None
         if name == getattr(mark, part) and not mark.attributes:
             return mark

@@ -45,16 +45,24 @@ class _Readings:
         return self.under[CODE_POINTS] != self.under[UTF_16]
 
     def evident_unit(self) -> str:
-        """The only one that fits the text; or else the only one that puts every span on whole words."""
+        """The only one that fits the text; or else the only one that gives the very quotes, or whole words."""
         fitting = [unit for unit, ranges in self.under.items() if all(ranges)]
         if len(fitting) == 2:
-            fitting = [unit for unit in fitting if all(one and self._is_whole(*one) for one in self.under[unit])]
+            fitting = [unit for unit in fitting if all(map(self._is_telling, self.stretches, self.under[unit]))]
         return fitting[0] if len(fitting) == 1 else ""
 
-    def _is_whole(self, start: int, end: int) -> bool:
-        words = self.content[start:end]
-        cuts_a_word = any(0 < at < len(self.content) and self.content[at - 1 : at + 1].isalnum() for at in (start, end))
-        return bool(words) and words == words.strip() and not cuts_a_word
+    def _is_telling(self, stretch: Stretch, found: Range | None) -> bool:
+        words = self.content[slice(*found or (0, 0))]
+        if stretch.quote is not None:
+            return words == stretch.quote
+        return bool(
+            found and words and words == words.strip() and not any(map(str.isalnum, _edges(self.content, found)))
+        )
+
+
+def _edges(content: str, stretch: Range) -> list[str]:
+    """The two characters on either side of its start, and of its end."""
+    return [content[at - 1 : at + 1] for at in stretch if 0 < at < len(content)]
 
 
 def _ink(words: str) -> str:
@@ -81,13 +89,19 @@ class Offsets:
             # Quoted words settle it span by span, as where a script made some and the editor others.
             if not (found := found or (otherwise if stretch.quote else None)):
                 raise self._misfit(content, stretch, line)
+            # Only in a script that has capitals, since others may be written without spaces.
+            cut = any(pair.isalpha() and pair.lower() != pair.upper() for pair in _edges(content, found))
+            if cut and stretch.quote is None:
+                self.ledger.doubt(
+                    "spans that start or end inside a word, which may mean shifted offsets", self.file, line
+                )
             ranges.append(found)
         return ranges
 
     def _unit(self, readings: _Readings, line: int) -> str:
         if unit := readings.evident_unit() or self._usual:
             return unit
-        if all(one.quote for one in readings.stretches) or not all(readings.under[CODE_POINTS]):
+        if all(one.quote is not None for one in readings.stretches) or not all(readings.under[CODE_POINTS]):
             return CODE_POINTS
         both = zip(readings.under[CODE_POINTS], readings.under[UTF_16], strict=True)
         pair = next(pair for pair in both if pair[0] != pair[1])

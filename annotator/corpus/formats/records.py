@@ -70,7 +70,7 @@ class InputFile:
         return self.unix_text().split("\n")
 
     def sibling(self, suffix: str) -> "InputFile":
-        shouted = self.path.suffix.isupper() and self.path.with_suffix(suffix.upper()).exists()
+        shouted = not self.path.with_suffix(suffix).exists() and self.path.with_suffix(suffix.upper()).exists()
         suffix = suffix.upper() if shouted else suffix
         return InputFile(self.path.with_suffix(suffix), Path(self.name).with_suffix(suffix).as_posix())
 

@@ -57,6 +57,12 @@ def test_overlap_and_gaps_are_reported():
         CLEAN.replace("\t", ";"),
         CLEAN.replace(",\t", '","\t').replace("\t", ","),
         "token\ttag\n" + CLEAN,
+        "A small corpus, tagged in May\n\nWord\tNER\n" + CLEAN,
+        "Corpus\n\n" + CLEAN,
+        CLEAN.replace("B-", "").replace("I-", ""),
+        "token tag\n" + CLEAN.replace("B-", "").replace("I-", "").replace("\t", " "),
+        CLEAN.replace("I-SIGNAL", "L-SIGNAL").replace("B-ROOT", "U-ROOT"),
+        "lemma\tword\ttag\n" + re.sub(r"(.+)\t(.+)", r"be\t\1\t\2", CLEAN),
         "# sent_id = s-1\n" + CLEAN,
         re.sub(r"(.+)\t(.+)", r"\2\t\1", CLEAN),
         re.sub(r"(.+)\t(.+)", r"7\t\1\t\2\tO", CLEAN),
@@ -85,6 +91,27 @@ def test_columns_that_could_be_read_in_two_ways_are_refused():
         read({"x.bio": "It\tB-ROOT\tO\nfails\tO\tB-SIGNAL\n"})
     with pytest.raises(InputError, match=r"line 3: .*in 2 columns"):
         read({"x.bio": "It O\nis O\ntoo slow B-SIGNAL\n"})
+
+
+def test_one_of_several_tag_columns_is_chosen_by_number_or_name():
+    files = {"x.conll": "word inner outer-tag\nIt B-ROOT O\nfails O B-SIGNAL\n"}
+    left_out = {}
+    assert words_of(read(files, column="2", left_out=left_out)[0]) == [("ROOT", "It")]
+    assert words_of(read(files, format="conll", column="Outer-Tag")[0]) == [("SIGNAL", "fails")]
+    assert left_out == {"columns besides the tokens and their tags": 1}
+    with pytest.raises(InputError, match="there is no column “9”"):
+        read(files, column="9")
+
+
+def test_iob1_parts_neighbours_by_b():
+    (record,) = read({"x.conll": "It I-ROOT\nall B-ROOT\nnow I-ROOT\nfails I-SIGNAL\n"})
+    assert words_of(record) == [("ROOT", "It"), ("ROOT", "all now"), ("SIGNAL", "fails")]
+
+
+@pytest.mark.parametrize("line", ["It", "It\tB ROOT RIGHT"])
+def test_a_first_token_without_a_sound_tag_is_no_title(line):
+    with pytest.raises(InputError, match="line 1: expected a token and a tag"):
+        read({"x.bio": CLEAN.replace("It\tB-ROOT-RIGHT", line)})
 
 
 def test_the_export_of_dev_has_every_token_and_tag_of_the_published_file(data):

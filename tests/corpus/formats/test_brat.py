@@ -58,6 +58,11 @@ def test_a_span_across_lines_is_one_line_of_two_fragments():
     assert round_trip([record], "brat")[0].markup.spans[0].fragments == ((0, 10),)
 
 
+@pytest.mark.parametrize(("text", "marks"), [("a.TXT", "a.ann"), ("a.txt", "a.ANN"), ("a.TXT", "a.ANN")])
+def test_a_suffix_may_be_in_capitals(text, marks):
+    assert words_of(read({text: "It leaks.", marks: "T1\tSIGNAL 3 8\tleaks\n"})[0]) == [("SIGNAL", "leaks")]
+
+
 def test_offsets_are_code_points():
     assert ann("🧪 The assay fails.", markup(("SOLUTION", 6, 11))) == "T1\tSOLUTION 6 11\tassay\n"
 
@@ -83,6 +88,29 @@ def test_overlap_and_gaps_are_kept():
 def test_a_bad_line_is_named(line, cause):
     with pytest.raises(InputError, match=f"a.ann, line 2: .*{cause}"):
         read({"a.txt": "It leaks.", "a.ann": f"T1\tSIGNAL 3 8\tleaks\n{line}\n"})
+
+
+def test_named_arguments_keep_their_direction_and_what_has_no_place_is_counted():
+    lines = [
+        "T1\tCAUSE 0 2\tIt",
+        "T2\tEFFECT 3 8\tleaks",
+        "R1\tcauses From:T1 To:T2",
+        "R2\tcauses To:T2 From:T1",
+        "A1\tStrength R1 weak",
+        "A2\tStrength R1 Strong",
+        "N1\tReference R1 Wiki:1\tLeak",
+    ]
+    left_out = {}
+    (record,) = read({"a.txt": "It leaks.", "a.ann": "\n".join(lines)}, OPEN_SCHEME, left_out=left_out)
+    assert [(link.source, link.attributes) for link in record.markup.links] == [
+        ("s1", {"Strength": "strong"}),
+        ("s1", {}),
+    ]
+    assert left_out == {
+        "the names of a relation's two arguments": 2,
+        "normalisations of relations": 1,
+        "repeats of an attribute on one mark, but the last": 1,
+    }
 
 
 def test_ids_that_are_no_file_names_stay_in_the_folder_and_come_back():
@@ -121,6 +149,7 @@ def test_public_collections_come_back_whole(data, folder, documents, spans):
     scheme = reading.gather([data / "brat" / folder], "", Path()).scheme()
     records = read_path(data / "brat" / folder, scheme)
     assert (len(records), sum(len(record.markup.spans) for record in records)) == (documents, spans)
+    assert sum(len(span.fragments) > 1 for one in records for span in one.markup.spans) == 383 * (folder == "because")
     assert [content_of(one.markup) for one in round_trip(records, "brat", scheme)] == [
         content_of(one.markup) for one in records
     ]

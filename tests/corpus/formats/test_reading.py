@@ -10,9 +10,10 @@ from msgspec.structs import replace
 
 from annotator.corpus.alignment import Alignment, Unalignable
 from annotator.corpus.errors import InputError
+from annotator.corpus.formats import archives, reading
 from annotator.corpus.formats.records import Record
 from annotator.corpus.segmentation import segment
-from tests.helpers import OPEN_SCHEME, PARSER, content_of, inline, markup, read, round_trip, words_of
+from tests.helpers import OPEN_SCHEME, PARSER, content_of, inline, markup, read, round_trip, words_of, write_files
 
 
 def test_a_paragraph_is_a_context_with_its_neighbours_around_it():
@@ -90,9 +91,48 @@ def test_a_zip_reads_as_its_folder():
     assert [record.id for record in read(zipped(members))] == ["d2.txt#1", "d10.txt#1"]
 
 
-def test_a_zip_cannot_write_outside_its_folder():
+@pytest.mark.parametrize("name", ["../escaped.txt", "/escaped.txt", "a\\..\\..\\escaped.txt"])
+def test_a_zip_cannot_write_outside_its_folder(name):
     with pytest.raises(InputError, match="points outside"):
-        read(zipped({"../escaped.txt": "Out."}))
+        read(zipped({name: "Out."}))
+
+
+def test_a_zip_from_windows_has_its_folders():
+    assert [record.id for record in read(zipped({"a\\d.txt": "One.", "b\\d.txt": "Two."}))] == [
+        "a/d.txt#1",
+        "b/d.txt#1",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        (zipped({"a/" * 31 + "d.txt": "Deep."}), "nested 30 deep"),
+        ({"a/" * 31 + "d.txt": "Deep.", "b.txt": "Near."}, "nested 30 deep"),
+        (zipped({"a/d.txt": "One.", "a\\d.txt": "Two."}), "two files called “a/d.txt”"),
+        (zipped(zipped({"d.txt": "Inside."})), "a zip inside a folder or zip is not opened"),
+        ({"a.jsonl": '{"text": "It", "deep": ' + "[" * 100 + "]" * 100 + "}"}, "line 1: JSON may be nested 100 deep"),
+        ({"a.jsonl": '{"text": "It", "text": "Two"}'}, "the key “text” is there twice"),
+        ({"a.json": '[{"text": "It"},'}, "cut short"),
+    ],
+)
+def test_nesting_and_repeats_are_refused(files, message):
+    with pytest.raises(InputError, match=message):
+        read(files)
+
+
+def test_the_archives_of_one_import_share_the_limit_and_none_is_unpacked(tmp_path, monkeypatch):
+    monkeypatch.setattr(archives, "MAX_UNPACKED_BYTES", 1000)
+    write_files(tmp_path, {name: zipped({"d.txt": "x" * 600})["upload.zip"] for name in ("a.zip", "b.zip")})
+    with pytest.raises(InputError, match="may unpack to"):
+        reading.gather([tmp_path / "a.zip", tmp_path / "b.zip"], "", tmp_path / "scratch")
+    assert not (tmp_path / "scratch").exists()
+
+
+def test_a_table_in_a_folder_is_read_unless_it_lies_beside_a_corpus():
+    tables = {"a.csv": "text\nOne.", "b.json": '[{"text": "Two."}]'}
+    assert [record.id for record in read(tables)] == ["a.csv#1", "b.json#1"]
+    assert [record.id for record in read(tables | {"c.txt": "Three."})] == ["c.txt#1"]
 
 
 @st.composite

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from annotator.corpus.formats.entries import without
+from annotator.corpus.formats.entries import text_column, without
 from annotator.corpus.formats.json_objects import Object, shaped
 from annotator.corpus.formats.records import InputFile
 
@@ -23,6 +23,9 @@ class Result(Struct):
     to_id: str | int | None = None
     direction: Literal["right", "left", "bi"] = "right"
     labels: list[str] | None = None
+
+    def __post_init__(self) -> None:
+        self.type = self.type.strip().lower()
 
 
 class Region(Struct):
@@ -74,7 +77,7 @@ def _region_keys(values: Object) -> list[str]:
 def is_task(values: Object) -> bool:
     has_work = any(_objects_with("result", values.get(key)) for key in _WORK_KEYS)
     is_minimal = {"annotation_id", "annotator"} <= values.keys() or bool(_region_keys(values))
-    return has_work or is_minimal or (isinstance(values.get("data"), dict) and "text" not in values)
+    return has_work or is_minimal or (isinstance(values.get("data"), dict) and not text_column(values, ""))
 
 
 def parse(values: Object, file: InputFile, line: int) -> Task:

@@ -15,6 +15,8 @@ _SEPARATORS = ",\t;|"
 # For a single column, whose texts may hold any of the separators.
 _NO_SEPARATOR = "\x1f"
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?$', re.MULTILINE)
+# As a table is pasted from a chat or a Markdown page.
+_FENCED = re.compile(r"\A```\w*\n(.*)```\n*\Z", re.DOTALL)
 _SAMPLE_CHARACTERS = 1_000_000
 
 # The limit on a context gives the better message.
@@ -51,7 +53,7 @@ def has_texts(content: str) -> bool:
 
 
 def rows(file: InputFile, wanted: str) -> list[Row]:
-    content = file.unix_text()
+    content = _FENCED.sub(r"\n\1", file.unix_text())
     hint = _EXCEL_HINT.match(content)
     content = content[hint.end() :] if hint else content
     separator = hint[1] if hint and hint[1] in _SEPARATORS else _separator(content, wanted)

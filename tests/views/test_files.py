@@ -1,0 +1,102 @@
+"""An import that needs an answer, on the Files page, through the API and on the command line."""
+
+import shutil
+import zipfile
+from pathlib import Path
+
+import pytest
+from django.core.files.storage import default_storage
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.core.management import CommandError, call_command
+from django.urls import reverse
+
+from annotator.actions.transfers import exported_file
+from annotator.models import Job
+from tests.helpers import PARSER, corpus, fresh, json_lines, load, run_jobs, write_files
+
+TAG = '<b hx-get="/x">'
+DOCCANO = json_lines({"text": "It leaks a lot.", "label": [[0, 2, "Thing"], [3, 8, "Fault"], [9, 14, TAG]]})
+TABLE = "key,question\nk1,Why so slow?\n"
+
+
+@pytest.fixture
+def client(client, lead):
+    client.force_login(lead)
+    return client
+
+
+def finished():
+    run_jobs()
+    return Job.objects.filter(kind__in=["import", "export"]).latest("pk")
+
+
+def upload(client, project, name, content):
+    client.post(reverse("files", args=[project.slug]), {"uploads": SimpleUploadedFile(name, content.encode())})
+    return finished()
+
+
+def labels(project):
+    return [span.label for span in project.contexts.get().gold.markup.spans]
+
+
+def test_the_lead_decides_on_each_unknown_name_without_uploading_again(client, project):
+    step = reverse("answer-import", args=[upload(client, project, "a.jsonl", DOCCANO).pk])
+    assert step in client.get(reverse("files", args=[project.slug])).text
+    page = client.get(step).text
+    assert "Drop it, and lose 1 mark" in page and "&lt;b hx-get" in page and TAG not in page
+    assert "Choose what becomes of 2 more names" in client.post(step, {"name-0": "map:ROOT"}).text
+    client.post(step, {"name-0": "map:ROOT", "name-1": "add", "name-2": "drop"})
+    assert (finished().state, labels(project), "Fault" in fresh(project).scheme.label) == (
+        "done",
+        ["ROOT", "Fault"],
+        True,
+    )
+    assert step not in client.get(reverse("files", args=[project.slug])).text
+    client.post(step, {"unknown": "add"})
+    assert Job.objects.filter(kind="import").count() == 2
+
+
+def test_the_lead_picks_the_column(client, project):
+    step = reverse("answer-import", args=[upload(client, project, "a.csv", TABLE).pk])
+    client.post(step, {"column": "question"})
+    assert (finished().state, project.contexts.get().metadata) == ("done", {"key": "k1"})
+
+
+def test_an_upload_that_is_gone_is_asked_for_again(client, project):
+    job = upload(client, project, "a.csv", TABLE)
+    shutil.rmtree(Path(default_storage.path(job.arguments["folder"])))
+    assert "Upload the files again" in client.post(reverse("answer-import", args=[job.pk]), {"column": "key"}).text
+
+
+def test_everyones_marks_download_as_a_zip(client, project):
+    for name in "AB":
+        load(project, corpus(PARSER), annotator=name)
+    client.post(reverse("export", args=[project.slug]), {"export-format": "doccano", "export-origin": " everyone"})
+    with zipfile.ZipFile(exported_file(finished())) as archive:
+        assert archive.namelist() == ["A.jsonl", "B.jsonl"]
+
+
+def test_the_api_gives_the_question_and_takes_answers_one_after_another(client, project):
+    def retry(job, options):
+        return client.post(reverse("api-job-retry", args=[job.pk]), options, "application/json").status_code
+
+    files = [SimpleUploadedFile("a.jsonl", DOCCANO.encode())]
+    client.post(reverse("api-imports", args=[project.slug]), {"files": files, "map": ["Thing=ROOT"], "split": "dev"})
+    question = client.get(reverse("api-job", args=[finished().pk])).json()["result"]["question"]
+    assert question["names"][0] == {"kind": "label", "name": "Fault", "count": 1}
+    assert retry(finished(), {"map": ["Fault"]}) == 400
+    assert retry(finished(), {"map": ["Fault=SIGNAL"]}) == retry(finished(), {"drop": [TAG]}) == 202
+    assert retry(finished(), {}) == 400
+    assert (labels(project), project.contexts.get().split) == (["ROOT", "SIGNAL"], "dev")
+
+
+def test_the_command_says_which_flag_answers(project, tmp_path):
+    write_files(tmp_path, {"a.csv": TABLE, "a.jsonl": DOCCANO})
+    with pytest.raises(CommandError, match=r"the columns are “key” and “question”\. Use --column"):
+        call_command("import", project.name, tmp_path / "a.csv")
+    with pytest.raises(CommandError, match="Use --map OLD=NEW"):
+        call_command("import", project.name, tmp_path / "a.jsonl")
+    call_command("import", project.name, tmp_path / "a.jsonl", "--map", "Thing=ROOT", "--unknown", "drop")
+    assert labels(project) == ["ROOT"]
+    call_command("import", project.name, tmp_path / "a.csv", "--column", "question", "--id-column", "key")
+    assert project.contexts.get(key="k1").content == "Why so slow?"
