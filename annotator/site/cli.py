@@ -1,5 +1,6 @@
 """The `rubricator` command."""
 
+import io
 import os
 import sys
 
@@ -14,6 +15,9 @@ _WITHOUT_DATABASE = {"help", "version", "check", "migrate", "makemigrations", "s
 
 def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "annotator.site.settings"
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Under an ASCII locale, the report of work that is done would otherwise end in a crash.
+        sys.stdout.reconfigure(errors="backslashreplace")
     command = sys.argv[1] if len(sys.argv) > 1 else "help"
     asks_for_help = command.startswith("-") or not {"-h", "--help"}.isdisjoint(sys.argv)
     try:

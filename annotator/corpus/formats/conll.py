@@ -18,6 +18,7 @@ from annotator.corpus.wording import listed, quoted
 _COMMENT = re.compile(r"# ?[\w.-]+ ?=.*")
 _WORD_HEADING = re.compile(r"(token|word|form|text)s?", re.IGNORECASE)
 _TAG_HEADING = re.compile(r".*(tag|label|ner|entity|entitie|iob|bio)s?\b.*", re.IGNORECASE)
+_SENTENCE_HEADING = re.compile(r"sent(ence)?[ _-]?(id|idx|no|#)?", re.IGNORECASE)
 _BARE_TAG = re.compile(r"[^\W\d][\w.+/-]*")
 # CoNLL-2003 has a column of these beside its entities.
 _PHRASE_CHUNKS = {"NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "CONJP", "INTJ", "LST", "UCP"}
@@ -97,6 +98,8 @@ def _rows(
     has_tags = _tag_test(rows, layout)
     contexts: list[list[list[_Row]]] = []
     header: list[str] = []
+    # A spreadsheet has a column of sentence numbers in place of blank lines.
+    numbered: list[int] = []
     blanks, parted = 2, False
     for number, (line, cells) in enumerate(zip(lines, rows, strict=True), 1):
         fits = has_tags(cells)
@@ -110,12 +113,13 @@ def _rows(
             if blanks > 1:
                 parted |= bool(contexts)
                 contexts.append([])
-            if blanks:
+            if blanks or (numbered and cells[numbered[0]] != contexts[-1][-1][-1][1][numbered[0]]):
                 contexts[-1].append([])
             contexts[-1][-1].append((number, cells))
             blanks = 0
         elif cells == header or (not contexts and _is_header(cells)):
             header = cells
+            numbered = [at for at, cell in enumerate(cells[: layout.width]) if _SENTENCE_HEADING.fullmatch(cell)]
         elif not contexts and number <= _TITLE_LINES and _is_title(cells, rows[number : number + 1], layout):
             ledger.leave_out("lines above the first token", file.name, number)
         else:

@@ -145,8 +145,12 @@ class Names:
             self.ledger.remark(f"Found no {some_names(self.decisions.unused)} to map or drop.")
         if not self.added:
             return self.scheme
-        self.ledger.remark(f"Added {some([f'the {KINDS[kind]} {quoted(name)}' for kind, name in self.added])}.")
-        return self._sketch.added_to(self.scheme)
+        scheme = self._sketch.added_to(self.scheme)
+        # A link type is not added if all its links went with dropped spans.
+        added = [(kind, name) for kind, name in self.added if kind != "link" or name in scheme.link]
+        if added:
+            self.ledger.remark(f"Added {some([f'the {KINDS[kind]} {quoted(name)}' for kind, name in added])}.")
+        return scheme
 
     def _question(self) -> Undecided:
         found = {kind: [(name, n) for (its, name), n in self.unknown.items() if its == kind] for kind in KINDS}

@@ -103,6 +103,11 @@ def test_one_of_several_tag_columns_is_chosen_by_number_or_name():
         read(files, column="9")
 
 
+def test_a_column_of_sentence_numbers_stands_for_blank_lines():
+    found = read({"x.csv": "sentence_id,word,tag\n1,It,O\n1,fails,B-SIGNAL\n2,So,O\n"})
+    assert [record.text.content for record in found] == ["It fails", "So"]
+
+
 def test_iob1_parts_neighbours_by_b():
     (record,) = read({"x.conll": "It I-ROOT\nall B-ROOT\nnow I-ROOT\nfails I-SIGNAL\n"})
     assert words_of(record) == [("ROOT", "It"), ("ROOT", "all now"), ("SIGNAL", "fails")]

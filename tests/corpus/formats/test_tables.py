@@ -71,7 +71,7 @@ def test_tabs_need_no_quoting():
 
 @pytest.mark.parametrize("name", ["a.csv", "a.xlsx", "a.jsonl"])
 def test_an_unclear_column_is_asked_for(name):
-    rows = [["key", "question", "kind"], ["k1", "Why so slow?", "text"]]
+    rows = [["key", "question", "kind"], ["S-1", "Why so slow?", "text"]]
     content = {"a.csv": saved(rows), "a.xlsx": book(Data=rows), "a.jsonl": json_lines(dict(zip(*rows, strict=True)))}
     with pytest.raises(Undecided, match="the columns are “key”, “question” and “kind”"):
         read({name: content[name]})
@@ -80,7 +80,7 @@ def test_an_unclear_column_is_asked_for(name):
     with pytest.raises(Undecided, match="no column “number” for the ids"):
         read({name: content[name]}, column="question", id_column="number")
     assert texts({name: content[name]}, column="Question", id_column="key") == [
-        ("k1", "Why so slow?", {"kind": "text"})
+        ("S-1", "Why so slow?", {"kind": "text"})
     ]
 
 

@@ -44,12 +44,17 @@ def _separator(content: str, wanted: str) -> str:
 
 
 def has_texts(content: str) -> bool:
-    """Whether there is a header for texts with, below it, cells of several words: which tokens and tags are not."""
+    """Whether most rows have a cell of several words, which tokens and their tags don't."""
     rows = _sample(content, _separator(content, ""))
-    if (header := named_header(rows, "")) is None:
-        return False
-    body = [cells for _, cells in rows[header + 1 :] if filled(cells)]
-    return 2 * sum(any(len(cell.split()) > 1 for cell in cells) for cells in body) > len(body)
+    header = named_header(rows, "")
+    body = [cells for _, cells in rows[0 if header is None else header + 1 :] if filled(cells)]
+    # Without a header, a single cell may be a token and its tag with a space between them.
+    wordy = [
+        cells
+        for cells in body
+        if (header is not None or filled(cells) > 1) and any(" " in one.strip() for one in cells)
+    ]
+    return 2 * len(wordy) > len(body)
 
 
 def rows(file: InputFile, wanted: str) -> list[Row]:
