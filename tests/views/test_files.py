@@ -13,6 +13,7 @@ from django.urls import reverse
 from annotator.actions.transfers import exported_file
 from annotator.models import Job
 from tests.helpers import PARSER, corpus, fresh, json_lines, load, run_jobs, write_files
+from tests.installation import Installation
 
 TAG = '<b hx-get="/x">'
 DOCCANO = json_lines({"text": "It leaks a lot.", "label": [[0, 2, "Thing"], [3, 8, "Fault"], [9, 14, TAG]]})
@@ -100,3 +101,9 @@ def test_the_command_says_which_flag_answers(project, tmp_path):
     assert labels(project) == ["ROOT"]
     call_command("import", project.name, tmp_path / "a.csv", "--column", "question", "--id-column", "key")
     assert project.contexts.get(key="k1").content == "Why so slow?"
+
+
+def test_a_report_prints_under_an_ascii_locale(tmp_path):
+    installation = Installation(tmp_path / "home", LC_ALL="C", PYTHONUTF8="0", PYTHONCOERCECLOCALE="0")
+    report = installation.run("import", "Study", write_files(tmp_path, {"a.csv": "text,année\nSo.,1\n"}) / "a.csv")
+    assert "ann\\xe9e" in report

@@ -32,6 +32,7 @@ class _Line(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True, kw_o
 
 
 KEYS = frozenset(_Line.__struct_fields__)
+_DECODER = msgspec.json.Decoder(_Line)
 _OPENING = re.compile(r'[\[ \t]*\{\s*("|$)')
 
 
@@ -40,8 +41,12 @@ def recognises(content: str) -> bool:
 
 
 def _lines(file: InputFile) -> Iterator[tuple[int, _Line]]:
-    for number, values in objects(file):
-        yield number, shaped(values, _Line, "a context as jsonl has it", file, number)
+    """As we write it, the file decodes at twice the speed. The general way takes other layouts, and explains faults."""
+    try:
+        return iter([(number, _DECODER.decode(row)) for number, row in enumerate(file.lines(), 1) if row.strip()])
+    except (msgspec.DecodeError, RecursionError):
+        what = "a context as jsonl has it"
+        return ((number, shaped(values, _Line, what, file, number)) for number, values in objects(file))
 
 
 def read(file: InputFile, scheme: Scheme) -> Iterator[Record]:
