@@ -29,7 +29,8 @@ NEEDS = {
     "api-model-report api-learning "
     "papers choose-contexts paper paper-upload uploaded-paper leave-out-paper commit-papers discard-papers "
     "api-papers api-choose-contexts api-paper api-paper-uploads api-paper-upload api-commit-papers "
-    "api-uploaded-papers api-uploaded-paper",
+    "api-uploaded-papers api-uploaded-paper "
+    "answer-import api-job-retry",
 }
 BARRED = {
     "author": ["anonymous", "outsider", "leaver", "annotator", "adjudicator"],
