@@ -13,11 +13,16 @@ class MlBackendConfig(AppConfig):
             "mistakes": JobKind("Looking for mistakes", "mlbackend.mistakes:run_mistake_search", queue="ml"),
             "export-model": JobKind("Model export", "mlbackend.sharing:run_model_export", queue="ml"),
             "import-model": JobKind("Model import", "mlbackend.sharing:run_model_import", queue="ml"),
+            "mine": JobKind("Mapping the papers", "mlbackend.map.mining:run_mining", queue="ml"),
+            # Someone is waiting for these, so they don't queue behind a training.
+            "map-people": JobKind("Adding people's marks to the map", "mlbackend.map.people:run_update"),
+            "map-search": JobKind("Searching by meaning", "mlbackend.map.meaning:run_search"),
         },
         watchers=("mlbackend.loop:start_due_work",),
-        pages=(("model", "Model"),),
+        pages=(("model", "Model"), ("map", "Map")),
         queues=(("mistakes", "Probable mistakes"),),
         context_notes="mlbackend.queries:doubts_about",
+        sentence_scorer="mlbackend.storage:sentence_scorer",
         marker="mlbackend.suggesting:mark_records",
         model_note="mlbackend.loop:note_for_annotators",
     )

@@ -6,7 +6,7 @@ from django.db import transaction
 from django.db.models import Max
 
 from annotator.corpus.errors import InputError
-from annotator.models import Context, Project, Suggestion
+from annotator.models import URGENT, Context, Project, Suggestion
 from mlbackend.models import TrainedModel
 from mlbackend.queries import current_model, learning_of, models_of
 
@@ -53,7 +53,7 @@ def withdraw_suggestions(project: Project) -> None:
 
 
 def _forget_order(project: Project) -> None:
-    Context.objects.filter(project=project, priority__gte=0).update(priority=-1)
+    Context.objects.filter(project=project, priority__gte=0, priority__lt=URGENT).update(priority=-1)
 
 
 def _make_current(model: TrainedModel) -> None:

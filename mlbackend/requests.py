@@ -1,12 +1,11 @@
 """What pages and the API ask for, mostly of the workers. Nothing here loads torch."""
 
-import secrets
-
 from django.conf import settings
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import UploadedFile
 from django.utils import timezone
 
+from annotator.actions.transfers import new_folder
 from annotator.corpus.errors import InputError
 from annotator.jobs.queue import enqueue, enqueue_sole
 from annotator.models import AgreementReport, Job, Project, User
@@ -17,18 +16,14 @@ from mlbackend.queries import current_model, models_of
 _SECONDS_AFTER_FAILURE = 60
 
 
-def _transfer_folder() -> str:
-    return f"transfers/{secrets.token_hex(12)}"
-
-
 def start_model_export(model: TrainedModel, author: User) -> Job:
-    return enqueue(model.project, "export-model", author, model=model.number, folder=_transfer_folder())
+    return enqueue(model.project, "export-model", author, model=model.number, folder=new_folder())
 
 
 def start_model_import(project: Project, upload: UploadedFile, author: User) -> Job:
     if (upload.size or 0) > settings.MAX_UPLOAD_BYTES:
         raise InputError(f"An upload may have {settings.MAX_UPLOAD_BYTES // 2**20} MB at most.")
-    stored = default_storage.save(f"{_transfer_folder()}/model.zip", upload)
+    stored = default_storage.save(f"{new_folder()}/model.zip", upload)
     return enqueue(project, "import-model", author, upload=stored, names=[upload.name or "model.zip"])
 
 

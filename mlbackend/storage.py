@@ -6,14 +6,16 @@ from pathlib import Path
 from django.conf import settings
 from django.core.files.storage import default_storage
 
+from annotator.corpus.papers.cues import Scorer
 from annotator.corpus.scheme import Scheme
 from annotator.jobs.runner import Work
 from annotator.models import Project
 from mlbackend.learners.catalogue import SENTENCE_ENCODER
 from mlbackend.learners.contract import Setup
 from mlbackend.learners.pipeline import Pipeline
+from mlbackend.learners.sentences import SentenceClassifiers
 from mlbackend.models import TrainedModel
-from mlbackend.queries import learning_of
+from mlbackend.queries import current_model, learning_of
 
 
 def setup_for(scheme: Scheme, encoder: str, work: Work, sentence_encoder: str = "") -> Setup:
@@ -34,5 +36,17 @@ def folder_of(model: TrainedModel) -> Path:
 
 
 def load(model: TrainedModel, work: Work) -> Pipeline:
-    setup = setup_for(model.own_scheme, model.encoder, work, model.sentence_encoder)
-    return Pipeline.load(model.learner, model.linker, folder_of(model), setup)
+    return Pipeline.load(model.learner, model.linker, folder_of(model), _setup_of(model, work))
+
+
+def load_classifiers(model: TrainedModel) -> SentenceClassifiers | None:
+    return SentenceClassifiers.load(folder_of(model), _setup_of(model, Work()))
+
+
+def sentence_scorer(project: Project) -> Scorer | None:
+    model = current_model(project)
+    return load_classifiers(model) if model else None
+
+
+def _setup_of(model: TrainedModel, work: Work) -> Setup:
+    return setup_for(model.own_scheme, model.encoder, work, model.sentence_encoder)

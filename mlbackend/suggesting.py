@@ -8,7 +8,7 @@ from typing import Any
 from annotator.corpus.formats.records import Record
 from annotator.corpus.text import Text
 from annotator.jobs.runner import Attempt, Work
-from annotator.models import Assignment, Context, Project, Suggestion
+from annotator.models import URGENT, Assignment, Context, Project, Suggestion
 from mlbackend import storage
 from mlbackend.learners.contract import Prediction
 from mlbackend.models import TrainedModel
@@ -48,7 +48,7 @@ def suggest(project: Project, work: Work) -> int:
         order = priorities(strategy, list(scored.values()))
         with work.publishing():
             if _still_wanted(model, strategy):
-                waiting(project).filter(priority__gt=0).update(priority=0)
+                waiting(project).filter(priority__gt=0, priority__lt=URGENT).update(priority=0)
                 _set_priorities(scored, order)
     return len(ids)
 
@@ -69,7 +69,7 @@ def _still_wanted(model: TrainedModel, strategy: str) -> bool:
 
 def _set_priorities(ids: Iterable[int], values: list[float]) -> None:
     for id, value in zip(ids, values, strict=True):
-        Context.objects.filter(pk=id, blind=False).update(priority=value)
+        Context.objects.filter(pk=id, blind=False, priority__lt=URGENT).update(priority=value)
 
 
 def run_suggesting(attempt: Attempt) -> dict[str, Any]:

@@ -9,15 +9,18 @@ from typing import Any
 from django.conf import settings
 
 from annotator.corpus.errors import InputError
+from annotator.corpus.papers.cues import cue_scorer
 from annotator.corpus.wording import counted
 from annotator.jobs.runner import Attempt, Work
 from annotator.models import Project, Split
+from annotator.schemes import focus_of
 from mlbackend import storage
 from mlbackend.choosing import add_model, withdraw_suggestions
 from mlbackend.evaluation.outcomes import Outcome
 from mlbackend.learners.catalogue import DEFAULT_LEARNER, LEARNERS, OFFLINE_LEARNER
 from mlbackend.learners.contract import EncoderUnavailable, Example, Setup
 from mlbackend.learners.pipeline import Pipeline
+from mlbackend.learners.sentences import SentenceClassifiers, score_sentences
 from mlbackend.models import TrainedModel, Trial
 from mlbackend.queries import Marked, current_model, learning_of, marked, marked_split, read_marked, require_model
 from mlbackend.selection.verdicts import Verdict, earns_suggesting, takes_over
@@ -51,6 +54,8 @@ def train(
     pipeline = _fit(model, examples_of(learnt), setup)
     model.contexts, model.held_out = len(learnt) + len(held_out), len(held_out)
 
+    focus = focus_of(project.scheme)
+    classifiers = focus and SentenceClassifiers.fit(examples_of(learnt), focus, replace(setup, encoder=model.encoder))
     trials = try_out(model, pipeline, held_out)
     run = [trial.outcome for trial in trials]
     earned = earns_suggesting(run)
@@ -66,6 +71,8 @@ def train(
     folder.mkdir(parents=True)
     try:
         pipeline.save(folder)
+        if classifiers:
+            classifiers.save(folder)
         with work.publishing():
             Project.objects.select_for_update().get(pk=project.pk)
             if only_if_better and current_model(project) != incumbent:
@@ -142,4 +149,7 @@ def evaluate(project: Project, split: str, work: Work, number: int | None = None
     model = require_model(project, number)
     examples = examples_of(marked_split(project, split))
     scores = storage.load(model, work).evaluate(examples)
+    if focus := focus_of(project.scheme):
+        scorers = {"classifiers": storage.load_classifiers(model), "cues": cue_scorer(focus)}
+        scores["sentences"] = {name: one and score_sentences(one, examples, focus) for name, one in scorers.items()}
     return {"model": model.number, "learner": model.learner, "linker": model.linker, "split": split, **scores}

@@ -1,7 +1,8 @@
 from django.urls import include, path
 
-from mlbackend import api
-from mlbackend.views import methods, mistakes, model
+from mlbackend.api import learning
+from mlbackend.api import map as map_api
+from mlbackend.views import map, methods, mistakes, model
 
 _PAGES = [
     path("model/", model.model_page, name="model"),
@@ -10,16 +11,23 @@ _PAGES = [
     path("model/release/", model.release_model, name="release-model"),
     path("model/export/", model.export_model, name="export-model"),
     path("mistakes/", mistakes.mistakes_page, name="mistakes"),
+    path("map/", map.map_page, name="map"),
+    path("map/send/", map.send_row, name="send-row"),
+    path("map/map.<str:extension>", map.download_map, name="download-map"),
 ]
 _API = [
-    path("models/", api.models, name="api-models"),
-    path("models/<int:number>/use/", api.use_model, name="api-use-model"),
-    path("models/<int:number>/exports/", api.export_model, name="api-export-model"),
-    path("model-imports/", api.import_model, name="api-import-model"),
-    path("model-report/", api.model_report, name="api-model-report"),
-    path("learning/", api.learning, name="api-learning"),
-    path("mistakes/", api.mistakes, name="api-mistakes"),
-    path("mistakes/dismissals/", api.dismiss_mistake, name="api-dismiss-mistake"),
+    path("models/", learning.models, name="api-models"),
+    path("models/<int:number>/use/", learning.use_model, name="api-use-model"),
+    path("models/<int:number>/exports/", learning.export_model, name="api-export-model"),
+    path("model-imports/", learning.import_model, name="api-import-model"),
+    path("model-report/", learning.model_report, name="api-model-report"),
+    path("learning/", learning.learning, name="api-learning"),
+    path("mistakes/", learning.mistakes, name="api-mistakes"),
+    path("mistakes/dismissals/", learning.dismiss_mistake, name="api-dismiss-mistake"),
+    path("map/", map_api.rows, name="api-map"),
+    path("map/searches/", map_api.search, name="api-map-search"),
+    path("map/<int:id>/send/", map_api.send, name="api-send-row"),
+    path("map/map.<str:extension>", map_api.file, name="api-map-file"),
 ]
 
 urlpatterns = [path("projects/<str:slug>/", include(_PAGES)), path("api/v1/projects/<str:slug>/", include(_API))]

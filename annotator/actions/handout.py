@@ -12,6 +12,7 @@ from annotator.actions.planning import recount_seats
 from annotator.corpus.markup import Markup
 from annotator.corpus.validation import faults
 from annotator.models import (
+    URGENT,
     Annotation,
     Assignment,
     Context,
@@ -202,6 +203,8 @@ class _Dealer:
             if _take_seat(context.pk):
                 if context.blind:
                     return self._assign(context, round, Reason.AGREEMENT if context.wanted > 1 else Reason.TEST)
+                if context.priority >= URGENT:
+                    return self._assign(context, round, Reason.REQUESTED)
                 # Drawn after the choice, so that contexts with and without suggestions are alike in all else.
                 if random.random() * 100 < self.project.blind_percent and _suggested(context) is not None:
                     return self._assign(context, round, Reason.CONTROL)
@@ -214,7 +217,7 @@ class _Dealer:
         )
 
     def _assign(self, context: Context, round: Round, reason: Reason) -> Assignment:
-        blind = reason not in (Reason.RANDOM, Reason.UNCERTAINTY)
+        blind = reason not in (Reason.RANDOM, Reason.UNCERTAINTY, Reason.REQUESTED)
         return Assignment(
             project=self.project, context=context, user=self.user, round=round, reason=reason, blind=blind
         )

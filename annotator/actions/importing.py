@@ -130,26 +130,31 @@ def _store_marks(store: ImportStore, options: ImportOptions, author: User | None
 
 
 def _scheme_for(project: Project | str, choice: str, intake: reading.Intake) -> Scheme:
-    if not isinstance(project, str) and (not choice or (choice == AUTO and _has_marks(project))):
-        return project.scheme
-    if choice == AUTO:
-        found, usual = intake.scheme(), built_in(DEFAULT_SCHEME) if isinstance(project, str) else project.scheme
-        # Files from a project like this one get its whole scheme, with the roles and rubric that they can't tell of.
-        return usual if found is None or (found.links and not removes_names(found, usual)) else found
-    if choice and choice not in built_in_names() and Path(choice).is_file():
-        file = InputFile(Path(choice), choice)
+    existing = None if isinstance(project, str) else project
+    if choice != AUTO:
+        return named_scheme(existing, choice)
+    if existing and _has_marks(existing):
+        return existing.scheme
+    found, usual = intake.scheme(), named_scheme(existing, "")
+    # Files from a project like this one get its whole scheme, with the roles and rubric that they can't tell of.
+    return usual if found is None or (found.links and not removes_names(found, usual)) else found
+
+
+def named_scheme(project: Project | None, choice: str) -> Scheme:
+    """A built-in scheme or a file's, for a new project. One that exists must not be given another."""
+    if not choice:
+        return project.scheme if project else built_in(DEFAULT_SCHEME)
+    if choice in built_in_names():
+        scheme = built_in(choice)
+    elif (file := InputFile(Path(choice), choice)).path.is_file():
         scheme = configured_scheme(file) if file.path.suffix == ".conf" else read_scheme(file.read(), choice)
-    elif choice and choice not in built_in_names():
-        raise InputError(f"{quoted(choice)} is neither a scheme file nor {listed([*built_in_names(), AUTO], 'or')}.")
     else:
-        scheme = built_in(choice or DEFAULT_SCHEME)
-    if isinstance(project, str):
-        return scheme
-    if scheme != project.scheme and scheme != project.schemes.earliest("number").definition:
+        raise InputError(f"{quoted(choice)} is neither a scheme file nor {listed([*built_in_names(), AUTO], 'or')}.")
+    if project and scheme not in (project.scheme, project.schemes.earliest("number").definition):
         raise InputError(
             f"{project.name} has another scheme. Leave the scheme out, or change it on the project's Rubric page."
         )
-    return project.scheme
+    return project.scheme if project else scheme
 
 
 def _has_marks(project: Project) -> bool:

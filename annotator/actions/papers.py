@@ -1,5 +1,6 @@
 """Papers into a project, and more contexts from the papers that it has."""
 
+import random
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -8,27 +9,25 @@ from typing import Any, cast
 
 from django.db import transaction
 
-from annotator.actions.importing import AUTO
+from annotator.actions.importing import AUTO, named_scheme
 from annotator.actions.paper_store import Arrival, PaperReport, lock, records_of, store_contexts, store_papers
 from annotator.actions.planning import replan
 from annotator.actions.projects import create_project
 from annotator.corpus.errors import InputError
-from annotator.corpus.formats.records import MAX_CONTEXT_CHARACTERS, InputFile, Record, Split
+from annotator.corpus.formats.records import MAX_CONTEXT_CHARACTERS, Record, Split
 from annotator.corpus.papers import paper as values
 from annotator.corpus.papers import reading
 from annotator.corpus.papers.choosing import DEFAULT_WINDOW, FOCUS, Chooser, fits_a_context, method_named, record_of
 from annotator.corpus.papers.likeness import fingerprint
-from annotator.corpus.papers.reading import PAPER_FORMATS, holds_papers
-from annotator.corpus.scheme import Scheme
-from annotator.corpus.scheme_file import read_scheme
-from annotator.corpus.wording import counted, listed, quoted
+from annotator.corpus.papers.reading import PAPER_FORMATS
+from annotator.corpus.wording import counted, quoted
 from annotator.jobs.queue import enqueue
 from annotator.jobs.runner import Attempt, Work
 from annotator.models import Context, Job, Paper, Project, Round, User
 from annotator.queries.papers import chooser_for, shelf_of, stretches_of
-from annotator.schemes import DEFAULT_SCHEME, built_in, built_in_names, focus_of
+from annotator.schemes import focus_of
 
-__all__ = ["PAPER_FORMATS", "PaperOptions", "PaperReport", "add_window", "holds_papers", "import_papers"]
+__all__ = ["PAPER_FORMATS", "PaperOptions", "PaperReport", "add_window", "import_papers"]
 
 _SENT = "sent"
 
@@ -79,7 +78,8 @@ def import_papers(
     A paper that the project has already gives the contexts that are new by this method.
     """
     existing = None if isinstance(project, str) else project
-    scheme = _scheme_for(existing, options.scheme)
+    # Papers have no marks to build a scheme from.
+    scheme = named_scheme(existing, "" if options.scheme == AUTO else options.scheme)
     chooser = chooser_for(existing, scheme, options.contexts, options.window)
     report = PaperReport(chooser.describe(), existing, options.preview)
     arrivals = []
@@ -111,22 +111,6 @@ def import_papers(
         lock(project)
         store_contexts(project, more + store_papers(project, arrivals, report), cast(Split, options.split), report)
     return report
-
-
-def _scheme_for(project: Project | None, choice: str) -> Scheme:
-    """Papers have no marks to build a scheme from, so "auto" is the same as no choice."""
-    if choice in ("", AUTO):
-        return project.scheme if project else built_in(DEFAULT_SCHEME)
-    if choice not in built_in_names() and not Path(choice).is_file():
-        raise InputError(f"{quoted(choice)} is neither a scheme file nor {listed(built_in_names(), 'or')}.")
-    scheme = (
-        built_in(choice) if choice in built_in_names() else read_scheme(InputFile(Path(choice), choice).read(), choice)
-    )
-    if project and scheme not in (project.scheme, project.schemes.earliest("number").definition):
-        raise InputError(
-            f"{project.name} has another scheme. Leave the scheme out, or change it on the project's Rubric page."
-        )
-    return project.scheme if project else scheme
 
 
 def _preview(arrival: Arrival) -> list[str]:
@@ -186,7 +170,8 @@ def run_choosing(attempt: Attempt) -> dict[str, Any]:
 def add_window(paper: Paper, sentences: range) -> Context:
     """The context of just these sentences, made and planned if it is new.
 
-    It takes the split of the paper's other contexts. It is never drawn for the test set, since someone picked it.
+    It takes the split of the paper's other contexts. Since someone picked it, it is never drawn for the test set,
+    and is the last to be shared for agreement.
     """
     stretch = (sentences.start, sentences.stop)
     if sentences.step != 1 or not 0 <= sentences.start < sentences.stop <= paper.sentence_count:
@@ -202,6 +187,7 @@ def add_window(paper: Paper, sentences: range) -> Context:
             project=project, source=paper.source, key=record.id, round=project.rounds.get(kind=Round.Kind.MAIN),
             content=record.text.content, sentences=tuple(record.text.sentences), tokens=tuple(record.text.tokens),
             before=record.before, after=record.after, metadata=record.metadata,
+            draw=1 - random.random() / 1e9,
             split=paper.source.contexts.values_list("split", flat=True).first() or "",
         )  # fmt: skip
         replan(project)

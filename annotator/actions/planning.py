@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from django.db import transaction
-from django.db.models import Count, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Count, F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from annotator.corpus.errors import InputError
 from annotator.corpus.scheme_changes import removes_names
 from annotator.corpus.wording import counted, quoted
-from annotator.models import EVERYONE, Assignment, Context, Project, Qualification, Round, Split, User
+from annotator.models import EVERYONE, URGENT, Assignment, Context, Project, Qualification, Round, Split, User
 
 _HELD_OUT = Q(split__in=(Split.DEV, Split.TEST))
 
@@ -58,6 +58,18 @@ def delete_round(round: Round) -> None:
     round.contexts.update(round=project.rounds.get(kind=Round.Kind.MAIN))
     round.delete()
     replan(project)
+
+
+@transaction.atomic
+def request_annotation(context: Context) -> None:
+    """Have one more person mark it, ahead of all others. A blind context keeps its random turn."""
+    context.refresh_from_db(from_queryset=Context.objects.select_for_update())
+    if context.gold_id:
+        raise InputError(f"{context.key} has its gold. Change that in adjudication.")
+    context.requested = context.assignments.filter(state=Assignment.State.DONE).count() + 1
+    context.wanted = max(context.wanted, context.requested)
+    context.priority = context.priority if context.blind else URGENT
+    context.save(update_fields=["requested", "wanted", "priority"])
 
 
 def waive_training(round: Round, user: User) -> None:
@@ -135,6 +147,8 @@ def _set_overlap(round: Round, people: int) -> None:
     assign(Q(draw__gte=core_end, draw__lt=shared_end), among, blind=True)
     assign(Q(draw__gte=shared_end) & _HELD_OUT, 1, blind=True)
     assign(Q(draw__gte=shared_end) & ~_HELD_OUT, 1, blind=False)
+
+    contexts.filter(gold=None, wanted__lt=F("requested")).update(wanted=F("requested"))
 
     ordinary = contexts.filter(blind=False).count()
     everyone = people or max(round.project.members.filter(active=True).count(), 2)

@@ -20,6 +20,7 @@ from annotator.corpus.errors import InputError
 from annotator.corpus.formats import archives
 from annotator.corpus.formats.choices import Undecided
 from annotator.corpus.formats.writing import EXPORT_FORMATS, is_folder
+from annotator.corpus.papers.reading import are_papers
 from annotator.corpus.wording import quoted
 from annotator.jobs.queue import enqueue
 from annotator.jobs.runner import Attempt
@@ -30,7 +31,8 @@ KEEP_DAYS = 7
 _FOLDER = "transfers"
 
 
-def _new_folder() -> str:
+def new_folder() -> str:
+    """Its name in storage. What is put there is discarded after a week."""
     return f"{_FOLDER}/{secrets.token_hex(12)}"
 
 
@@ -41,7 +43,7 @@ def start_import(project: Project, uploads: Sequence[UploadedFile], options: Imp
     if len(set(names)) < len(names):
         repeated = next(name for name in names if names.count(name) > 1)
         raise InputError(f"Two files are called {quoted(repeated)}. Rename one, or upload their folders as a zip.")
-    folder = _new_folder()
+    folder = new_folder()
     target = Path(default_storage.path(folder))
     target.mkdir(parents=True)
     # Under their own names, which make the contexts' ids and pair each .ann with its .txt.
@@ -56,6 +58,8 @@ def start_import(project: Project, uploads: Sequence[UploadedFile], options: Imp
 def run_import(attempt: Attempt) -> dict[str, Any]:
     job = attempt.job
     paths = [Path(default_storage.path(job.arguments["folder"])) / name for name in job.arguments["names"]]
+    if not job.arguments["options"].get("format") and are_papers(paths):
+        raise InputError("These are papers. Upload them under Papers, where you can preview what is read from them.")
     try:
         report = import_files(job.project, paths, ImportOptions(**job.arguments["options"]), attempt, job.author)
     except Undecided as error:
@@ -90,7 +94,7 @@ def run_export(attempt: Attempt) -> dict[str, Any]:
     by_annotator = job.arguments.get("by_annotator", False)
     suffix = ".zip" if is_folder(format, by_annotator) else EXPORT_FORMATS[format]
     stem = "-".join(filter(None, [job.project.slug[:50], selection.split, format * (suffix != f".{format}")]))
-    name = f"{_new_folder()}/{stem}{suffix}"
+    name = f"{new_folder()}/{stem}{suffix}"
     out = Path(default_storage.path(name))
     if suffix != ".zip":
         report = export(selection, format, out, attempt, by_annotator=by_annotator)

@@ -54,6 +54,16 @@ class Text:
         stretches = (self.tokens_in(start, end) for start, end in self.sentences)
         return [self.words[stretch.start : stretch.stop] for stretch in stretches]
 
+    def stretch(self, first: int, stop: int) -> "Text":
+        """These sentences as a text of their own."""
+        start, end = self.sentences[first][0], self.sentences[stop - 1][1]
+        held = self.tokens_in(start, end)
+        return Text(
+            self.content[start:end],
+            tuple((left - start, right - start) for left, right in self.sentences[first:stop]),
+            tuple((left - start, right - start) for left, right in self.tokens[held.start : held.stop]),
+        )
+
     def quote(self, fragments: Iterable[Range]) -> str:
         return " … ".join(self.content[start:end] for start, end in fragments)
 

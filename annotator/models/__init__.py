@@ -1,5 +1,5 @@
 from annotator.models.annotations import Annotation, Assignment, Question, Revision
-from annotator.models.contexts import EVERYONE, Context, Queue, Source, Split, Suggestion
+from annotator.models.contexts import EVERYONE, URGENT, Context, Queue, Source, Split, Suggestion
 from annotator.models.gold import Deliberation, Gold
 from annotator.models.jobs import Job
 from annotator.models.marks import Mark
@@ -11,6 +11,7 @@ from annotator.models.rounds import Qualification, Round
 
 __all__ = [
     "EVERYONE",
+    "URGENT",
     "AgreementReport",
     "Annotation",
     "ApiToken",

@@ -22,6 +22,7 @@ class Assignment(models.Model):
     class Reason(models.TextChoices):
         RANDOM = "random"
         UNCERTAINTY = "uncertainty"
+        REQUESTED = "requested"
         # Chosen like any other, and then drawn to go without its suggestion.
         CONTROL = "control"
         AGREEMENT = "agreement"

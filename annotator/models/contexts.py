@@ -11,6 +11,8 @@ from annotator.models.rounds import Round
 
 # The `wanted` of a context that goes to everyone who comes.
 EVERYONE = 10_000
+# The `priority` of a context that someone has asked for. No model changes it.
+URGENT = 1e9
 
 
 def random_draw() -> float:
@@ -60,6 +62,8 @@ class Context(models.Model):
     # How many people it should go to, which is none once it has gold, and how many hold a seat.
     wanted = models.PositiveSmallIntegerField(default=1)
     taken = models.PositiveSmallIntegerField(default=0)
+    # How many annotations someone has asked for, whatever the plan says.
+    requested = models.PositiveSmallIntegerField(default=0)
     # Higher goes out first. Negative until a model has scored the context.
     priority = models.FloatField(default=-1)
     queue = models.GeneratedField(

@@ -31,6 +31,11 @@ def percent(share: float | None) -> str:
 
 
 @register.filter
+def whole_percent(share: float | None) -> str:
+    return "" if share is None else f"{share:.0%}"
+
+
+@register.filter
 def signed(value: float, places: int = 2) -> str:
     return ("+" if round(value, places) > 0 else "") + wording.figure(value, places)
 

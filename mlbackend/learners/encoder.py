@@ -15,6 +15,8 @@ from mlbackend.learners.pretrained import Pretrained, like_lengths, word_means
 # The top quarter of a masked language model serves its own task; the middle layers carry the syntax we need.
 DEPTH_KEPT, _DEPTH_AVERAGED = 0.75, 0.5
 _TEXTS_AT_ONCE = 16
+_RECENT_SENTENCES = 2000
+_recent: dict[tuple[str, ...], np.ndarray] = {}
 
 
 def token_vectors(texts: Sequence[Text], setup: Setup) -> list[np.ndarray]:
@@ -25,10 +27,10 @@ def token_vectors(texts: Sequence[Text], setup: Setup) -> list[np.ndarray]:
     if missing:
         setup.progress(f"Loading {setup.encoder}", 0)
     for at in range(0, len(missing), _TEXTS_AT_ONCE):
-        encoder = _load(setup.encoder)
+        _load(setup.encoder)
         setup.progress("Reading the contexts", at / len(missing))
         chunk = missing[at : at + _TEXTS_AT_ONCE]
-        rows = iter(_encode([words for index in chunk for words in texts[index].sentence_words()], encoder))
+        rows = iter(_recalled([words for index in chunk for words in texts[index].sentence_words()], setup.encoder))
         for index in chunk:
             vectors[index] = np.concatenate([next(rows) for _ in texts[index].sentences])
             cache.put(texts[index], vectors[index])
@@ -40,6 +42,17 @@ def token_vectors(texts: Sequence[Text], setup: Setup) -> list[np.ndarray]:
 def averaged_layers(encoder: Pretrained) -> int:
     """How many of the top layers that are kept make a token's vector."""
     return max(1, round(encoder.layers * _DEPTH_AVERAGED / DEPTH_KEPT))
+
+
+def _recalled(sentences: list[list[str]], name: str) -> list[np.ndarray]:
+    """A paper's sentences are read as a whole and then again in windows, so the latest few are remembered."""
+    keys = [(name, *words) for words in sentences]
+    if unread := [key for key in dict.fromkeys(keys) if key not in _recent]:
+        _recent.update(zip(unread, _encode([list(key[1:]) for key in unread], _load(name)), strict=True))
+    found = [_recent[key] for key in keys]
+    for key in list(_recent)[:-_RECENT_SENTENCES]:
+        del _recent[key]
+    return found
 
 
 @lru_cache(maxsize=1)

@@ -4,7 +4,8 @@ import django.db.models.deletion
 from django.db import migrations, models
 
 import annotator.models.fields
-import mlbackend.models
+import mlbackend.models.doubts
+import mlbackend.models.learning
 
 
 class Migration(migrations.Migration):
@@ -117,7 +118,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("score", models.FloatField()),
-                ("suspicions", mlbackend.models.SuspicionsField()),
+                ("suspicions", mlbackend.models.doubts.SuspicionsField()),
                 ("digest", models.CharField(max_length=32)),
                 ("dismissed", models.BooleanField(default=False)),
                 ("last_gold", models.PositiveBigIntegerField(default=0)),
@@ -141,7 +142,7 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("digest", models.CharField(max_length=32)),
-                ("outcome", mlbackend.models.OutcomeField()),
+                ("outcome", mlbackend.models.learning.OutcomeField()),
                 (
                     "context",
                     models.ForeignKey(

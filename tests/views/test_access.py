@@ -30,7 +30,7 @@ NEEDS = {
     "papers choose-contexts paper paper-upload uploaded-paper leave-out-paper commit-papers discard-papers "
     "api-papers api-choose-contexts api-paper api-paper-uploads api-paper-upload api-commit-papers "
     "api-uploaded-papers api-uploaded-paper "
-    "answer-import api-job-retry",
+    "answer-import api-job-retry map send-row download-map api-map api-map-search api-send-row api-map-file",
 }
 BARRED = {
     "author": ["anonymous", "outsider", "leaver", "annotator", "adjudicator"],
@@ -65,6 +65,7 @@ def url_of(project, lead, first):
     load_papers(project, {"b.txt": "It is sealed."})
     ids = {
         "paper-uploads/": upload.pk,
+        "map/": 1,
         "papers/": project.papers.get().pk,
         "annotat": annotation.pk,
         "contexts/": annotation.context_id,
@@ -76,7 +77,7 @@ def url_of(project, lead, first):
     def url_of(name):
         path = dict(routes())[name]
         id = next((id for word, id in ids.items() if word in path), None)
-        values = {"slug": project.slug, "kind": "pilot", "id": id, "number": id if "contexts/" in path else 1}
+        values = {"slug": project.slug, "kind": "pilot", "extension": "csv", "id": id, "number": id if "contexts/" in path else 1}
         values |= {"number": upload.files.get().pk} if "paper-uploads/" in path else {}
         return reverse(name, kwargs={key: value for key, value in values.items() if f":{key}>" in path})
 

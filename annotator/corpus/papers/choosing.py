@@ -89,12 +89,6 @@ def record_of(paper: Paper, sentences: Range, method: str) -> Record:
     """A window that was chosen for how it ends is said to be where it ends, and any other where it starts."""
     text, (first, stop) = paper.text, sentences
     start, end = text.sentences[first][0], text.sentences[stop - 1][1]
-    held = text.tokens_in(start, end)
-    stretch = Text(
-        text.content[start:end],
-        tuple((left - start, right - start) for left, right in text.sentences[first:stop]),
-        tuple((left - start, right - start) for left, right in text.tokens[held.start : held.stop]),
-    )
     before = max(text.sentences[max(first - _SENTENCES_AROUND, 0)][0], start - _CHARACTERS_AROUND)
     after = min(text.sentences[min(stop + _SENTENCES_AROUND, len(text.sentences)) - 1][1], end + _CHARACTERS_AROUND)
     place = stop - 1 if method == FOCUS else first
@@ -109,7 +103,7 @@ def record_of(paper: Paper, sentences: Range, method: str) -> Record:
     return Record(
         context_id(paper.name, sentences),
         paper.name,
-        stretch,
+        text.stretch(first, stop),
         before=text.content[before:start].strip(),
         after=text.content[end:after].strip(),
         metadata=metadata,

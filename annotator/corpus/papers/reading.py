@@ -31,6 +31,7 @@ _FIRST_TAG = regex.compile(
 )
 _TEXT_SUFFIXES = {".txt", ".text", ".md"}
 _PAPER_SUFFIXES = {".pdf", ".tei", ".nxml", ".jats"}
+_CORPUS_SUFFIXES = {".ann", ".bio", ".conll", ".iob", ".jsonl", ".jsonlines"}
 _HEAD_BYTES = 16_384
 
 
@@ -41,21 +42,24 @@ class Findings:
     passed_over: list[str] = field(default_factory=list)
 
 
-def holds_papers(paths: Sequence[Path]) -> bool:
-    """Whether there is a PDF, TEI or JATS file among them, in a folder or in a zip. Reads only how files start."""
-    return any(format in ("pdf", "tei", "jats") for path in paths for format in _formats_under(path))
+def are_papers(paths: Sequence[Path]) -> bool:
+    """Whether they hold a PDF, TEI or JATS file, and are no corpus that comes with one, as its guidelines may."""
+    files = [found for path in paths for found in _formats_under(path)]
+    is_a_corpus = any(PurePosixPath(name).suffix.lower() in _CORPUS_SUFFIXES for name, _ in files)
+    return not is_a_corpus and any(format in ("pdf", "tei", "jats") for _, format in files)
 
 
-def _formats_under(path: Path) -> Iterator[str]:
+def _formats_under(path: Path) -> Iterator[tuple[str, str]]:
     try:
         if _is_zip(path):
             with zipfile.ZipFile(path) as zipped:
                 for member in zipped.infolist()[: archives.MAX_MEMBERS]:
                     if not member.is_dir() and not _is_hidden(member.filename):
                         with zipped.open(member) as stream:
-                            yield _recognise(stream, member.filename)
+                            yield member.filename, _recognise(stream, member.filename)
         else:
-            yield from map(_format_of, _walk(path) if path.is_dir() else [InputFile(path, path.name)])
+            for file in _walk(path) if path.is_dir() else [InputFile(path, path.name)]:
+                yield file.name, _format_of(file)
     except Exception:
         # Whatever is wrong with it, the import that follows says so.
         return

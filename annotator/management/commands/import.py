@@ -4,12 +4,17 @@ from pathlib import Path
 from typing import Any
 
 from annotator.actions.importing import ImportOptions, import_files
+from annotator.actions.papers import PAPER_FORMATS, PaperOptions, import_papers
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats.choices import ADD, CODE_POINTS, DROP, UTF_16, Undecided, parse_mapping
 from annotator.corpus.formats.reading import IMPORT_FORMATS
+from annotator.corpus.papers.choosing import DEFAULT_WINDOW, METHODS
+from annotator.corpus.papers.reading import are_papers
 from annotator.management.base import ProjectCommand
 from annotator.models import Split
 
+_FORMATS = [*IMPORT_FORMATS, *PAPER_FORMATS]
+_FOR_PAPERS = ("contexts", "window", "preview")
 _HOW_TO_ANSWER = {
     "unknown": "Use --map OLD=NEW, --add NAME or --drop NAME; --unknown add or --unknown drop for all of them; "
     "or --scheme auto, which takes a new project's scheme from its files.",
@@ -23,16 +28,14 @@ _HOW_TO_ANSWER = {
 
 
 class Command(ProjectCommand):
-    help = "Import files, folders or zips. The project and the annotator are created where they are missing."
+    help = "Import papers, texts or a corpus. The project and the annotator are created where they are missing."
 
     def add_options(self, parser: ArgumentParser) -> None:
         parser.add_argument("paths", metavar="PATH", nargs="+", type=Path)
         parser.add_argument(
             "--scheme", metavar="NAME|FILE|auto", default="", help="of a new project (default: problem-solving)"
         )
-        parser.add_argument(
-            "--format", choices=IMPORT_FORMATS, type=str.lower, help="default: recognised from the content"
-        )
+        parser.add_argument("--format", choices=_FORMATS, type=str.lower, help="default: recognised from the content")
         owner = parser.add_mutually_exclusive_group()
         owner.add_argument("--annotator", metavar="NAME", default="", help="store the marks as this person's work")
         owner.add_argument("--gold", action="store_true", help="store the marks as gold")
@@ -42,6 +45,12 @@ class Command(ProjectCommand):
             help="each folder or file is the work of the person it is named after",
         )
         parser.add_argument("--split", choices=Split.values, type=str.lower)
+
+        papers = parser.add_argument_group("papers")
+        methods = f"the scheme's own way, such as problem-solution (the default), or {', '.join(METHODS[1:])}"
+        papers.add_argument("--contexts", metavar="METHOD", type=str.lower, help=f"how to choose them: {methods}")
+        papers.add_argument("--window", type=int, metavar="SENTENCES", help=f"default: {DEFAULT_WINDOW}")
+        papers.add_argument("--preview", action="store_true", help="say what would come in, and store nothing")
 
         columns = parser.add_argument_group("where a file can be read in more than one way")
         columns.add_argument(
@@ -61,6 +70,8 @@ class Command(ProjectCommand):
         )
 
     def run(self, name: str, options: dict[str, Any]) -> str:
+        if _are_papers(options):
+            return self._import_papers(name, options)
         given = {field.name: options[field.name] for field in fields(ImportOptions) if options.get(field.name)}
         chosen = ImportOptions(**given, mapping=parse_mapping(options["map"]))
         try:
@@ -68,3 +79,23 @@ class Command(ProjectCommand):
         except Undecided as error:
             raise InputError(f"{str(error).removesuffix('.')}. {_HOW_TO_ANSWER[error.question['option']]}") from None
         return "\n".join(report.lines())
+
+    def _import_papers(self, name: str, options: dict[str, Any]) -> str:
+        known = {field.name for field in fields(PaperOptions)}
+        for_corpora = [field.name for field in fields(ImportOptions) if field.name not in known]
+        if misfit := next((option for option in ("map", *for_corpora) if options.get(option)), None):
+            raise InputError(f"Papers have no marks or columns, so --{misfit.replace('_', '-')} doesn't apply to them.")
+        chosen = PaperOptions(**{option: options[option] for option in known if options[option] is not None})
+        return "\n".join(import_papers(self.find_project(name) or name, options["paths"], chosen, self.work).lines())
+
+
+def _are_papers(options: dict[str, Any]) -> bool:
+    asked = next(
+        (option for option in _FOR_PAPERS if options[option] is not None and options[option] is not False), None
+    )
+    if asked and options["format"] not in (None, "text", *PAPER_FORMATS):
+        raise InputError(f"--{asked} is for papers, and {options['format']} is a format of corpora.")
+    if options["format"] and not asked:
+        return options["format"] in PAPER_FORMATS
+    has_marks = options["gold"] or options["annotator"] or options["by_annotator"]
+    return bool(asked) or (not has_marks and are_papers(options["paths"]))

@@ -18,7 +18,7 @@ from mlbackend.learners.spans.layers import both_ways, drop_features
 from mlbackend.learners.spans.tags import Candidate, TagSet
 
 # Chosen on contexts held out of the problem-solving corpus's train split.
-INLET, WIDTH = 160, 128
+WIDTH = 128
 INPUT_DROPOUT, DROPOUT = 0.2, 0.25
 BATCH_SENTENCES = 16
 # Half of all sentences have no mark and soon teach little, so an epoch takes only this share of them.
@@ -57,9 +57,9 @@ class Head(nn.Module):
         self.chain = Chain(tags.size)
 
     @classmethod
-    def scaled_for(cls, sentences: Sequence[Sentence], tags: TagSet) -> Self:
+    def scaled_for(cls, sentences: Sequence[Sentence], inlet: int, tags: TagSet) -> Self:
         sample = torch.cat([sentence.vectors for sentence in sentences[:: len(sentences) // 1000 + 1]]).float()
-        head = cls(sample.shape[1], INLET, WIDTH, tags)
+        head = cls(sample.shape[1], inlet, WIDTH, tags)
         head.centre, head.spread = sample.mean(0), sample.std(0, correction=0).clamp(min=1e-2)
         return head
 
@@ -76,7 +76,8 @@ class Head(nn.Module):
         lengths = torch.tensor([len(sentence.vectors) for sentence in sentences], device=device)[:, None]
         is_last = torch.tensor([sentence.is_last for sentence in sentences], device=device)[:, None]
         mask = torch.arange(vectors.shape[1], device=device) < lengths
-        inputs = self.project(drop_features((vectors - self.centre) / self.spread, INPUT_DROPOUT, self.training))
+        scale = drop_features((1 / self.spread).expand(len(vectors), 1, -1), INPUT_DROPOUT, self.training)
+        inputs = self.project((vectors - self.centre) * scale)
         inputs = drop_features(nn.functional.gelu(inputs + self.last(is_last.long())), DROPOUT, self.training)
         states = drop_features(both_ways(self.ahead, self.back, inputs, mask), DROPOUT, self.training)
         return self.score(states) + self.early_bar * ~is_last[..., None], mask

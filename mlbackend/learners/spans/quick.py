@@ -16,7 +16,9 @@ from mlbackend.learners.spans.tags import Candidate, TagSet
 
 # Chosen on contexts held out of the problem-solving corpus's train split.
 LEARNING_RATE, WEIGHT_DECAY = 2e-3, 0.1
-EPOCHS, MIN_STEPS = 10, 400
+MIN_STEPS = 400
+# The head's inlet and its epochs. Early on the loop retrains every few submissions, and speed counts for more.
+LIGHT, FULL, FULL_FROM_SENTENCES = (128, 9), (256, 11), 2500
 _WEIGHTS = "quick.safetensors"
 
 
@@ -34,11 +36,12 @@ class QuickTagger:
             for sentence in sentences_of(text, vectors)
         ]
         targets = [torch.tensor(row) for example in examples for row in tags.encode(example.text, example.markup)]
+        inlet, epochs = FULL if len(sentences) >= FULL_FROM_SENTENCES else LIGHT
         with seeded(setup.seed), one_thread():
-            head = Head.scaled_for(sentences, tags)
+            head = Head.scaled_for(sentences, inlet, tags)
             one_cycle(
                 [{"params": head.parameters(), "lr": LEARNING_RATE, "weight_decay": WEIGHT_DECAY}],
-                plan_batches(targets, EPOCHS, MIN_STEPS, setup.seed),
+                plan_batches(targets, epochs, MIN_STEPS, setup.seed),
                 lambda batch: head.loss([sentences[at] for at in batch], [targets[at] for at in batch]),
                 "Training",
                 setup,

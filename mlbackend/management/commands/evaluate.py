@@ -22,15 +22,14 @@ class Command(ProjectCommand):
         scores = evaluate(self.project(name), options["split"], self.work, options["model"])
         if options["json"]:
             return json.dumps(scores, indent=2)
-        rows = [
-            [title, *(figure(row[key], 3) for key in ("precision", "recall", "f1")), str(row["support"])]
-            for title, row in score_rows(scores)
-        ]
+        rows = [_row(title, tally) for title, tally in score_rows(scores)]
         rows.append(["All spans (macro)", "", "", figure(scores["spans"]["macro"]["f1"], 3), ""])
         if pairs := scores["links"]["pairs"]:
             rows.append(
                 ["Linked or not, given the spans (macro)", "", "", figure(scores["links"]["macro_f1"], 3), str(pairs)]
             )
+        for means, kinds in scores.get("sentences", {}).items():
+            rows += [_row(f"Sentences with a {kind}, by {means}", tally) for kind, tally in (kinds or {}).items()]
         scored = f"{counted(scores['contexts'], 'context')} of {scores['split']}"
         heading = f"Model {scores['model']} ({scores['learner']}) on {scored}"
         errors = [
@@ -38,3 +37,7 @@ class Command(ProjectCommand):
         ]
         calibration = [f"Confidence is off by {listed(errors)} (expected calibration error)."] if errors else []
         return "\n\n".join([heading, table(["", "Precision", "Recall", "F1", "N"], rows), *calibration])
+
+
+def _row(title: str, tally: dict[str, Any]) -> list[str]:
+    return [title, *(figure(tally[key], 3) for key in ("precision", "recall", "f1")), str(tally["support"])]

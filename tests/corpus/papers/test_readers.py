@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats.records import InputFile
 from annotator.corpus.papers.mending import Joiner
-from annotator.corpus.papers.reading import gather, holds_papers, read_paper
+from annotator.corpus.papers.reading import gather, are_papers, read_paper
 from annotator.corpus.segmentation import segment
 from tests.helpers import write_files
 from tests.papers import JATS, METHOD, OPENING, PDF, PROPOSAL, TEI, TEXT, TITLE, paper_from, sentences_of
@@ -136,11 +136,11 @@ def test_sentences_end_where_a_reader_would_end_them():
 def test_folders_and_zips_are_searched_by_content(tmp_path):
     files = {"b10.txt": TEXT, "b2.txt": TEXT, "README.md": "Read me.", "c.png": b"\x89PNG", "__MACOSX/._a.pdf": PDF}
     folder = write_files(tmp_path / "in", files)
-    assert not holds_papers([folder, tmp_path / "absent"])
+    assert not are_papers([folder, tmp_path / "absent"])
     with zipfile.ZipFile(tmp_path / "more.zip", "w") as zipped:
         zipped.writestr("download", PDF)
     write_files(tmp_path, {"broken.zip": "No."})
-    assert holds_papers([tmp_path / "broken.zip", tmp_path / "more.zip"])
+    assert are_papers([tmp_path / "broken.zip", tmp_path / "more.zip"])
     found = gather([folder, tmp_path / "broken.zip", tmp_path / "more.zip"], "", tmp_path / "scratch")
     assert [(file.name, kind) for file, kind in found.files] == [
         ("download", "pdf"),

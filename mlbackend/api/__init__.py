@@ -1,0 +1,5 @@
+"""The API of models, mistakes and the map."""
+
+from mlbackend.api.learning import ModelSerializer, models
+
+__all__ = ["ModelSerializer", "models"]

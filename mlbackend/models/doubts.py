@@ -1,0 +1,32 @@
+import msgspec
+from django.db import models
+
+from annotator.models import Context, Project
+from annotator.models.fields import ValueField
+from mlbackend.selection.suspicions import Suspicion
+
+
+class SuspicionsField(ValueField[list[Suspicion]]):
+    decoder = msgspec.json.Decoder(list[Suspicion])
+
+
+class Doubt(models.Model):
+    """A context's place in the queue of probable mistakes."""
+
+    context = models.OneToOneField(Context, models.CASCADE, primary_key=True, related_name="doubt")
+    project = models.ForeignKey(Project, models.CASCADE, related_name="doubts", db_index=False)
+    score = models.FloatField()
+    suspicions = SuspicionsField()
+    # Of the markup that was doubted. Someone's word that it is right holds for as long as this does.
+    digest = models.CharField(max_length=32)
+    dismissed = models.BooleanField(default=False)
+    # The last gold and revision that the context had. A later one means that it has been looked at again.
+    last_gold = models.PositiveBigIntegerField(default=0)
+    last_revision = models.PositiveBigIntegerField(default=0)
+
+    class Meta:
+        indexes = [models.Index(fields=["project", "-score"], name="doubt_queue")]
+
+    @property
+    def sentences(self) -> list[str]:
+        return [suspicion.sentence(self.context.text) for suspicion in self.suspicions]
