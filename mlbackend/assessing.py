@@ -4,15 +4,16 @@ from contextlib import suppress
 from typing import Any
 
 from annotator.jobs.runner import Attempt, Work
-from annotator.models import AgreementReport, Project, Split
+from annotator.models import AgreementReport, Assignment, Project, Split
 from annotator.queries.agreement import BLIND
 from annotator.queries.work import submitted
 from mlbackend.evaluation.measures import MICRO, STATEMENTS, Measure, Run, all_measures
 from mlbackend.evaluation.suggestion_use import Submitted, acceptance, effects
 from mlbackend.learners.contract import EncoderUnavailable
 from mlbackend.models import ModelReport, TrainedModel
-from mlbackend.queries import Marked, held_out_contexts, marked, models_of, read_marked, require_model
+from mlbackend.queries import Marked, held_out_contexts, learning_of, models_of, read_marked, reported_on, require_model
 from mlbackend.requests import report_stamp
+from mlbackend.selection.policy import RANDOM
 from mlbackend.selection.stopping import Stage, advise
 from mlbackend.trials import outcomes_on
 
@@ -64,9 +65,8 @@ def run_assessing(attempt: Attempt) -> Figures:
 
 def _reported_on(project: Project) -> tuple[str, list[Marked]] | None:
     for split in (Split.TEST, Split.DEV):
-        ids = list(marked(project).filter(split=split).order_by("draw").values_list("pk", flat=True)[:MOST_CONTEXTS])
-        if len(ids) >= _FEWEST_CONTEXTS:
-            return split.value, read_marked(project, project.contexts.filter(pk__in=ids))
+        if len(contexts := reported_on(project, split, MOST_CONTEXTS)) >= _FEWEST_CONTEXTS:
+            return split.value, contexts
     return None
 
 
@@ -122,7 +122,13 @@ def _human_agreement(project: Project) -> dict[str, float | None]:
 
 def _suggestion_figures(project: Project) -> Figures:
     work = submitted(project).exclude(suggestion__isnull=True, withheld__isnull=True).order_by("-revision")
-    rows = work.values_list("revision__markup", "suggestion", "withheld", "active_seconds")[:LATEST_ANNOTATIONS]
-    assisted = [Submitted(markup, shown, seconds) for markup, shown, _, seconds in rows if shown is not None]
-    blind = [Submitted(markup, withheld, seconds) for markup, _, withheld, seconds in rows if withheld is not None]
-    return {"acceptance": acceptance(assisted, project.scheme), "effects": effects(assisted, blind, project.scheme)}
+    columns = ("revision__markup", "suggestion", "withheld", "active_seconds", "assignment__reason")
+    rows = list(work.values_list(*columns)[:LATEST_ANNOTATIONS])
+    shown = [(Submitted(markup, seen, seconds), why) for markup, seen, _, seconds, why in rows if seen is not None]
+    blind = [Submitted(markup, withheld, seconds) for markup, _, withheld, seconds, _ in rows if withheld is not None]
+    # Only those that might have gone out blind: not one that was asked for, or opened before a model had scored it.
+    drawn = Assignment.Reason.RANDOM if learning_of(project).strategy == RANDOM else Assignment.Reason.UNCERTAINTY
+    return {
+        "acceptance": acceptance([one for one, _ in shown], project.scheme),
+        "effects": effects([one for one, why in shown if why == drawn], blind, project.scheme),
+    }

@@ -13,25 +13,33 @@ from mlbackend.queries import current_model, learning_of, models_of
 VOUCHED_FOR = "A lead chose it."
 
 
+def lock(project: Project) -> None:
+    """Changes to one project's models take turns. Annotators' rows can still point at the project meanwhile."""
+    Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+
+
 def add_model(model: TrainedModel, *, as_current: bool) -> None:
     """Number and store a new model. Call it inside a transaction."""
-    Project.objects.select_for_update().get(pk=model.project_id)
+    lock(model.project)
     model.number = (models_of(model.project).aggregate(last=Max("number"))["last"] or 0) + 1
     model.save()
     if as_current:
-        _make_current(model)
+        _make_current(model, pinned=False)
 
 
-@transaction.atomic
 def use_model(model: TrainedModel) -> None:
     """A lead's own choice, or a roll back. It suggests, and stays until they let another take over."""
-    Project.objects.select_for_update().get(pk=model.project_id)
     if not model.fits(model.project):
         raise InputError(f"Model {model.number} was trained before the scheme's rules changed, so it can't be used.")
-    if not model.suggests:
-        model.suggests, model.standing = True, VOUCHED_FOR
-    _make_current(model)
-    change_learning(model.project, pinned=True)
+    with transaction.atomic():
+        lock(model.project)
+        ousted = current_model(model.project)
+        if not model.suggests:
+            model.suggests, model.standing = True, VOUCHED_FOR
+        _make_current(model, pinned=True)
+    # A successor's work replaces the old bit by bit. After a roll back, nobody should be handed the old again.
+    if ousted and ousted.number > model.number:
+        withdraw_suggestions(model.project)
 
 
 @transaction.atomic
@@ -48,6 +56,7 @@ def change_learning(project: Project, blind_percent: int | None = None, **change
 
 
 def withdraw_suggestions(project: Project) -> None:
+    """Not while holding the lock: a submission takes these rows first and the project's after, and would deadlock."""
     Suggestion.objects.filter(context__project=project).delete()
     _forget_order(project)
 
@@ -56,11 +65,8 @@ def _forget_order(project: Project) -> None:
     Context.objects.filter(project=project, priority__gte=0, priority__lt=URGENT).update(priority=-1)
 
 
-def _make_current(model: TrainedModel) -> None:
-    ousted = current_model(model.project)
+def _make_current(model: TrainedModel, *, pinned: bool) -> None:
     models_of(model.project).filter(current=True).update(current=False)
     model.current = True
     model.save()
-    # A successor's work replaces the old bit by bit. After a roll back, nobody should see the old again.
-    if ousted and (not model.suggests or ousted.number > model.number):
-        withdraw_suggestions(model.project)
+    change_learning(model.project, pinned=pinned)

@@ -1,12 +1,13 @@
 """When to retrain and when to suggest."""
 
 from datetime import timedelta
+from typing import Literal
 
 from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
 from annotator.jobs.queue import cancel, enqueue_sole
-from annotator.models import Job, Project, User
+from annotator.models import URGENT, Job, Project, User
 from mlbackend.learners.catalogue import DEFAULT_LEARNER
 from mlbackend.models import Learning, TrainedModel
 from mlbackend.queries import SAMPLE, current_model, learning_of, models_of, training_contexts, waiting
@@ -47,8 +48,13 @@ def start_due_work() -> None:
     for project in Project.objects.filter(begun).exclude(pk__in=busy):
         model, learning = current_model(project), learning_of(project)
         # Suggesting goes first, or a busy project would train for ever and suggest nothing.
-        if model and model.suggests and model.fits(project) and _needs_suggestions(project, model, learning):
-            enqueue_sole(project, "suggest", model=model.number, strategy=learning.strategy)
+        if (
+            model
+            and model.suggests
+            and model.fits(project)
+            and (need := _need_of_suggestions(project, model, learning))
+        ):
+            enqueue_sole(project, "suggest", model=model.number, strategy=learning.strategy, sample=need == "sample")
         elif learning.automatic and _is_due(project) and _may_train(project):
             start_training(project, None, learning.learner, learning.linker, only_if_better=True)
 
@@ -58,16 +64,19 @@ def _is_due(project: Project) -> bool:
     return not latest or not latest.fits(project) or not changes_until_retraining(latest, project)
 
 
-def _needs_suggestions(project: Project, model: TrainedModel, learning: Learning) -> bool:
+def _need_of_suggestions(
+    project: Project, model: TrainedModel, learning: Learning
+) -> Literal["sample", "requested", ""]:
     last = project.jobs.filter(kind="suggest").order_by("pk").last()
     if last is None or (last.arguments["model"], last.arguments.get("strategy")) != (model.number, learning.strategy):
-        return True
+        return "sample"
     if last.state != Job.State.DONE and timezone.now() - last.created < _PAUSE_AFTER_FAILURE:
-        return False
-    front = list(
-        waiting(project).order_by("-priority", "draw").values_list("suggestion__model_number", flat=True)[:SAMPLE]
-    )
-    return front.count(model.number) < min(len(front), SAMPLE // 2)
+        return ""
+    queue = waiting(project).order_by("-priority", "draw").values_list("suggestion__model_number", flat=True)
+    front = list(queue.filter(priority__lt=URGENT)[:SAMPLE])
+    if front.count(model.number) < min(len(front), SAMPLE // 2):
+        return "sample"
+    return "requested" if set(queue.filter(priority__gte=URGENT)) - {model.number} else ""
 
 
 def _may_train(project: Project) -> bool:

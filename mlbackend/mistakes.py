@@ -9,7 +9,8 @@ from annotator.jobs.runner import Attempt, Work
 from annotator.models import Project
 from annotator.queries.work import submitted
 from mlbackend import storage
-from mlbackend.learners.catalogue import DEFAULT_LEARNER
+from mlbackend.learners.catalogue import DEFAULT_LEARNER, LEARNERS, OFFLINE_LEARNER
+from mlbackend.learners.contract import EncoderUnavailable
 from mlbackend.models import Doubt
 from mlbackend.queries import training_contexts
 from mlbackend.selection.out_of_fold import find_suspicions
@@ -25,13 +26,13 @@ def find_mistakes(project: Project, work: Work, learner: str = DEFAULT_LEARNER, 
     revisions = dict(submitted(project).values_list("context").annotate(Max("revision")))
     contexts = read_training_contexts(project)
     sources, setup = [context.source for context in contexts], storage.project_setup(project, work)
+    doubted = find_suspicions(examples_of(contexts), sources, learner, linker, setup)
     doubts = [
         Doubt(
-            context_id=contexts[at].id, project=project, score=doubt_score(found), suspicions=found,
-            digest=contexts[at].digest, last_gold=golds.get(contexts[at].id) or 0,
-            last_revision=revisions.get(contexts[at].id, 0),
+            context_id=context.id, project=project, score=doubt_score(found), suspicions=found, digest=context.digest,
+            last_gold=golds.get(context.id) or 0, last_revision=revisions.get(context.id, 0),
         )
-        for at, found in find_suspicions(examples_of(contexts), sources, learner, linker, setup)
+        for context, found in zip(contexts, doubted, strict=True)
     ]  # fmt: skip
     with work.publishing():
         dismissed = set(project.doubts.filter(dismissed=True).values_list("context", "digest"))
@@ -43,5 +44,9 @@ def find_mistakes(project: Project, work: Work, learner: str = DEFAULT_LEARNER, 
 
 
 def run_mistake_search(attempt: Attempt) -> dict[str, Any]:
-    ranked = find_mistakes(attempt.job.project, attempt)
-    return {"contexts": ranked, "lines": [f"Ranked {counted(ranked, 'context')}."]}
+    try:
+        ranked, notes = find_mistakes(attempt.job.project, attempt), []
+    except EncoderUnavailable as error:
+        ranked = find_mistakes(attempt.job.project, attempt, OFFLINE_LEARNER, LEARNERS[OFFLINE_LEARNER].linker)
+        notes = [f"{error}, so a CRF on word features stood in. It finds fewer mistakes."]
+    return {"contexts": ranked, "lines": [f"Ranked {counted(ranked, 'context')}.", *notes]}

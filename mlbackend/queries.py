@@ -7,6 +7,8 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotator.corpus.errors import InputError
 from annotator.corpus.markup import Markup
+from annotator.corpus.papers.choosing import SENT
+from annotator.corpus.text import Range
 from annotator.models import Context, Gold, Project, Queue, Split
 from annotator.queries.work import best_markup, submitted
 from mlbackend.learners.contract import Example
@@ -18,6 +20,9 @@ class Marked(NamedTuple):
     id: int
     source: str
     example: Example
+    # Its sentences in its paper, and whether someone picked them.
+    stretch: Range | None = None
+    is_picked: bool = False
 
     @property
     def digest(self) -> str:
@@ -67,12 +72,27 @@ def held_out_contexts(project: Project) -> QuerySet[Context]:
 
 
 def read_marked(project: Project, contexts: QuerySet[Context]) -> list[Marked]:
-    found = best_markup(project, contexts.select_related("source"))
-    return [Marked(context.pk, context.source.name, Example(context.text, markup)) for context, markup in found]
+    return [_described(*found) for found in best_markup(project, contexts.select_related("source"))]
+
+
+def _described(context: Context, markup: Markup) -> Marked:
+    plain = Marked(context.pk, context.source.name, Example(context.text, markup))
+    match context.metadata:
+        case {"sentences": [int(first), int(stop)], "chosen_as": str(method)}:
+            return plain._replace(stretch=(first, stop), is_picked=method == SENT)
+    return plain
+
+
+def reported_on(project: Project, split: str, most: int | None = None) -> list[Marked]:
+    """A split's marked contexts, or a random few. Those picked from the map would flatter a model, so they are out."""
+    contexts = marked(project).filter(split=split)
+    if most:
+        contexts = project.contexts.filter(pk__in=list(contexts.order_by("draw").values_list("pk", flat=True)[:most]))
+    return [context for context in read_marked(project, contexts) if not context.is_picked]
 
 
 def marked_split(project: Project, split: str) -> list[Marked]:
-    if not (found := read_marked(project, marked(project).filter(split=split))):
+    if not (found := reported_on(project, split)):
         raise InputError(f"No context of the {split} split is marked.")
     return found
 

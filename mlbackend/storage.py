@@ -13,7 +13,7 @@ from annotator.models import Project
 from mlbackend.learners.catalogue import SENTENCE_ENCODER
 from mlbackend.learners.contract import Setup
 from mlbackend.learners.pipeline import Pipeline
-from mlbackend.learners.sentences import SentenceClassifiers
+from mlbackend.learners.sentences.classifiers import SentenceClassifiers
 from mlbackend.models import TrainedModel
 from mlbackend.queries import current_model, learning_of
 

@@ -20,14 +20,19 @@ from mlbackend.selection.strategies import priorities
 _BATCH = 16
 
 
-def suggest(project: Project, work: Work) -> int:
-    """Mark the contexts that people have open and a sample of those that wait, and put that sample in order."""
+def suggest(project: Project, work: Work, with_sample: bool = True) -> int:
+    """Mark the contexts that people have open or asked for, and a sample of those that wait, which it puts in order."""
     model, strategy = require_model(project), learning_of(project).strategy
     if not model.suggests:
         return 0
     pipeline = storage.load(model, Work())
     in_hand = project.assignments.filter(state=Assignment.State.OPEN, blind=False, context__blind=False)
-    ids = list(dict.fromkeys([*in_hand.values_list("context", flat=True), *_sample(project, strategy)]))
+    pressing = [
+        *in_hand.values_list("context", flat=True),
+        *waiting(project).filter(priority__gte=URGENT).values_list("pk", flat=True),
+    ]
+    done = set(Suggestion.objects.filter(context__in=pressing, model_number=model.number).values_list("pk", flat=True))
+    ids = [id for id in dict.fromkeys(pressing) if id not in done] + (_sample(project, strategy) if with_sample else [])
     scored: dict[int, tuple[Text, Prediction]] = {}
     for at in range(0, len(ids), _BATCH):
         work.progress("Suggesting", at / len(ids))
@@ -43,7 +48,7 @@ def suggest(project: Project, work: Work) -> int:
                 Suggestion.objects.update_or_create(context_id=id, defaults=values)
             if strategy != RANDOM:
                 _set_priorities(batch, priorities(strategy, list(batch.values())))
-    if strategy != RANDOM:
+    if strategy != RANDOM and with_sample:
         # A context's worth may depend on the others, so the order is final only now.
         order = priorities(strategy, list(scored.values()))
         with work.publishing():
@@ -55,7 +60,7 @@ def suggest(project: Project, work: Work) -> int:
 
 def _sample(project: Project, strategy: str) -> list[int]:
     """Those that earlier models put first, whose features are cached, and then a random few that none has seen."""
-    queue = waiting(project).order_by("-priority", "draw").values_list("pk", flat=True)
+    queue = waiting(project).filter(priority__lt=URGENT).order_by("-priority", "draw").values_list("pk", flat=True)
     if strategy == RANDOM:
         return list(queue[:SAMPLE])
     return [*queue.filter(priority__gte=0)[: rescored(SAMPLE)], *queue.filter(priority__lt=0)[:SAMPLE]]
@@ -73,7 +78,7 @@ def _set_priorities(ids: Iterable[int], values: list[float]) -> None:
 
 
 def run_suggesting(attempt: Attempt) -> dict[str, Any]:
-    return {"contexts": suggest(attempt.job.project, attempt)}
+    return {"contexts": suggest(attempt.job.project, attempt, attempt.job.arguments.get("sample", True))}
 
 
 def mark_records(project: Project, records: Iterable[Record]) -> Iterator[Record]:

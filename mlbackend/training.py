@@ -15,14 +15,14 @@ from annotator.jobs.runner import Attempt, Work
 from annotator.models import Project, Split
 from annotator.schemes import focus_of
 from mlbackend import storage
-from mlbackend.choosing import add_model, withdraw_suggestions
+from mlbackend.choosing import add_model, lock, withdraw_suggestions
 from mlbackend.evaluation.outcomes import Outcome
 from mlbackend.learners.catalogue import DEFAULT_LEARNER, LEARNERS, OFFLINE_LEARNER
 from mlbackend.learners.contract import EncoderUnavailable, Example, Setup
 from mlbackend.learners.pipeline import Pipeline
-from mlbackend.learners.sentences import SentenceClassifiers, score_sentences
+from mlbackend.learners.sentences.classifiers import SentenceClassifiers, score_sentences
 from mlbackend.models import TrainedModel, Trial
-from mlbackend.queries import Marked, current_model, learning_of, marked, marked_split, read_marked, require_model
+from mlbackend.queries import Marked, current_model, learning_of, marked_split, reported_on, require_model
 from mlbackend.selection.verdicts import Verdict, earns_suggesting, takes_over
 from mlbackend.training_set import examples_of, training_set
 from mlbackend.trials import outcomes_on, try_out
@@ -55,13 +55,15 @@ def train(
     model.contexts, model.held_out = len(learnt) + len(held_out), len(held_out)
 
     focus = focus_of(project.scheme)
-    classifiers = focus and SentenceClassifiers.fit(examples_of(learnt), focus, replace(setup, encoder=model.encoder))
+    classifiers = None
+    if focus:
+        classifiers = SentenceClassifiers.fit(examples_of(learnt), focus, replace(setup, encoder=model.encoder))
     trials = try_out(model, pipeline, held_out)
     run = [trial.outcome for trial in trials]
     earned = earns_suggesting(run)
     model.suggests, model.standing = bool(earned.yes), earned.reason
     model.seconds = time.monotonic() - started
-    if tests := read_marked(project, marked(project).filter(split=Split.TEST)):
+    if tests := reported_on(project, Split.TEST):
         model.scores = pipeline.evaluate(examples_of(tests))
     incumbent = current_model(project)
     verdict = _against(incumbent, model, run, held_out, work) if only_if_better else Verdict(True, "")
@@ -74,7 +76,7 @@ def train(
         if classifiers:
             classifiers.save(folder)
         with work.publishing():
-            Project.objects.select_for_update().get(pk=project.pk)
+            lock(project)
             if only_if_better and current_model(project) != incumbent:
                 verdict = Verdict(False, "")
                 model.verdict = "Another model became the current one while this one was being judged."
@@ -83,6 +85,8 @@ def train(
     except BaseException:
         shutil.rmtree(folder)
         raise
+    if model.current and not model.suggests:
+        withdraw_suggestions(project)
     return model
 
 
@@ -116,7 +120,7 @@ def _against(
     except EncoderUnavailable:
         return Verdict(True, f"The encoder of model {incumbent.number} could not be loaded.")
     _review(incumbent, old, work)
-    methods = {(one.learner, one.encoder, one.imported_from) for one in (incumbent, model)}
+    methods = {(one.learner, one.linker, one.encoder, one.imported_from) for one in (incumbent, model)}
     return takes_over(run, old, old_suggests=incumbent.suggests, is_successor=len(methods) == 1)
 
 
@@ -127,8 +131,8 @@ def _review(incumbent: TrainedModel, run: list[Outcome], work: Work) -> None:
         with work.publishing():
             incumbent.suggests, incumbent.standing = earned.yes, earned.reason
             incumbent.save(update_fields=["suggests", "standing"])
-            if not earned.yes:
-                withdraw_suggestions(incumbent.project)
+        if not earned.yes:
+            withdraw_suggestions(incumbent.project)
 
 
 def report_lines(model: TrainedModel) -> list[str]:

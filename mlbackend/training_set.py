@@ -1,15 +1,17 @@
 """A project's training contexts, divided into those that models learn from and those that they are judged on."""
 
+from collections import defaultdict
 from typing import NamedTuple
 
 from annotator.corpus.errors import InputError
 from annotator.jobs.runner import Work
 from annotator.models import Project
 from annotator.queries.work import submitted
+from mlbackend.choosing import lock
 from mlbackend.learners.contract import Example
 from mlbackend.models import Placement
 from mlbackend.queries import Marked, read_marked, training_contexts
-from mlbackend.selection.policy import Newcomer, choose_held_out, held_out_size
+from mlbackend.selection.policy import Newcomer, apart_from, choose_held_out, held_out_size
 
 
 class TrainingSet(NamedTuple):
@@ -32,22 +34,31 @@ def read_training_contexts(project: Project) -> list[Marked]:
 def training_set(project: Project, work: Work) -> TrainingSet:
     contexts = read_training_contexts(project)
     assisted = set(submitted(project).filter(revision__assisted=True).values_list("context", flat=True))
+    unfit = assisted | _overlapping(contexts)
     draws = dict(training_contexts(project).values_list("pk", "draw"))
     described = [
-        Newcomer(one.id, one.source, one.example.text.content, one.id not in assisted)
+        Newcomer(one.id, one.source, one.example.text.content, one.id not in unfit)
         for one in sorted(contexts, key=lambda one: draws.get(one.id, 0))
     ]
     with work.publishing():
-        Project.objects.select_for_update().get(pk=project.pk)
+        lock(project)
         placed = dict(Placement.objects.filter(context__project=project).values_list("context", "held_out"))
         newcomers = [one for one in described if one.id not in placed]
         room = held_out_size(len(contexts)) - sum(placed.get(one.id, False) for one in contexts)
         chosen = choose_held_out(newcomers, room, [one for one in described if placed.get(one.id) is False])
         placed |= {one.id: one.id in chosen for one in newcomers}
-        Placement.objects.bulk_create([Placement(one.id, placed[one.id]) for one in newcomers], batch_size=2000)
+        rows = [Placement(context_id=one.id, held_out=placed[one.id]) for one in newcomers]
+        Placement.objects.bulk_create(rows, batch_size=2000)
 
     held_out = [one for one in contexts if placed[one.id]]
-    # A later copy of a held-out text would give its answers away.
-    unseen = {one.example.text.content for one in held_out}
-    learnt = [one for one in contexts if one.example.text.content not in unseen]
+    learnt = apart_from(contexts, held_out, lambda one: one.example.text.content)
     return TrainingSet(learnt, held_out) if learnt else TrainingSet(contexts, [])
+
+
+def _overlapping(contexts: list[Marked]) -> set[int]:
+    """Windows that share a sentence of their paper with another. A model would know it from there."""
+    holders: defaultdict[tuple[str, int], list[int]] = defaultdict(list)
+    for one in contexts:
+        for sentence in range(*one.stretch) if one.stretch else ():
+            holders[one.source, sentence].append(one.id)
+    return {id for ids in holders.values() if len(ids) > 1 for id in ids}

@@ -169,7 +169,7 @@ class _Dealer:
         if random.random() * 100 < round.check_percent and self._has_work(round) and (check := self._check(round)):
             return check
         # Blind contexts are spread through a person's work, so that agreement can be watched from the start.
-        blind = sum(held.number for held in started if held.blind)
+        blind = sum(held.number for held in started if held.blind and held.reason != Reason.CONTROL)
         if blind < round.blind_share * (sum(held.number for held in started) + 1):
             return self._blind(round) or self._claim(round, Queue.ORDINARY)
         return self._claim(round, Queue.ORDINARY) or self._blind(round)

@@ -17,7 +17,15 @@ from annotator.corpus.errors import InputError
 from annotator.corpus.formats.records import MAX_CONTEXT_CHARACTERS, Record, Split
 from annotator.corpus.papers import paper as values
 from annotator.corpus.papers import reading
-from annotator.corpus.papers.choosing import DEFAULT_WINDOW, FOCUS, Chooser, fits_a_context, method_named, record_of
+from annotator.corpus.papers.choosing import (
+    DEFAULT_WINDOW,
+    FOCUS,
+    SENT,
+    Chooser,
+    fits_a_context,
+    method_named,
+    record_of,
+)
 from annotator.corpus.papers.likeness import fingerprint
 from annotator.corpus.papers.reading import PAPER_FORMATS
 from annotator.corpus.wording import counted, quoted
@@ -28,8 +36,6 @@ from annotator.queries.papers import chooser_for, shelf_of, stretches_of
 from annotator.schemes import focus_of
 
 __all__ = ["PAPER_FORMATS", "PaperOptions", "PaperReport", "add_window", "import_papers"]
-
-_SENT = "sent"
 
 
 @dataclass(frozen=True)
@@ -178,7 +184,7 @@ def add_window(paper: Paper, sentences: range) -> Context:
         raise InputError(f"Choose one stretch of the paper's {counted(paper.sentence_count, 'sentence')}.")
     if not fits_a_context(paper.text, stretch):
         raise InputError(f"A context may have {MAX_CONTEXT_CHARACTERS:,} characters at most.")
-    project, record = paper.project, record_of(paper.value, stretch, _SENT)
+    project, record = paper.project, record_of(paper.value, stretch, SENT)
     with transaction.atomic():
         lock(project)
         if found := project.contexts.filter(key=record.id).first():

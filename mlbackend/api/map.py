@@ -25,13 +25,16 @@ _LARGEST_ID = 2**62
 
 class MapFilterSerializer(serializers.Serializer):
     words = serializers.CharField(max_length=500, allow_blank=True, required=False)
-    search = serializers.IntegerField(
-        min_value=1, max_value=_LARGEST_ID, required=False, help_text="The job of a finished search by meaning."
-    )
     by = serializers.ChoiceField([BY_MODEL, BY_PEOPLE], required=False)
     linked = serializers.BooleanField(required=False)
     sure = serializers.FloatField(min_value=0, max_value=1, required=False, help_text="The least confidence.")
     paper = serializers.IntegerField(min_value=1, max_value=_LARGEST_ID, required=False)
+
+
+class MapQuerySerializer(MapFilterSerializer):
+    search = serializers.IntegerField(
+        min_value=1, max_value=_LARGEST_ID, required=False, help_text="The job of a finished search by meaning."
+    )
 
 
 class MapRowSerializer(serializers.Serializer):
@@ -52,12 +55,12 @@ class MapRowSerializer(serializers.Serializer):
         return download.described(row)
 
 
-class MeaningSerializer(serializers.Serializer):
+class MeaningSerializer(MapFilterSerializer):
     question = serializers.CharField(max_length=500)
 
 
 def _chosen(request: Request, project: Project) -> QuerySet[MapRow]:
-    given, ranked = checked(MapFilterSerializer, request.query_params), None
+    given, ranked = checked(MapQuerySerializer, request.query_params), None
     requests.refresh_people(project)
     if "search" in given:
         search = get_object_or_404(project.jobs, kind="map-search", pk=given.pop("search"))
@@ -67,7 +70,7 @@ def _chosen(request: Request, project: Project) -> QuerySet[MapRow]:
     return matching(project, Filters(**given), ranked)
 
 
-@extend_schema(methods=["GET"], parameters=[MapFilterSerializer])
+@extend_schema(methods=["GET"], parameters=[MapQuerySerializer])
 @paged(MapRowSerializer)
 @extend_schema(methods=["POST"], request=None, responses={202: JobSerializer})
 @api_view(["GET", "POST"])
@@ -83,8 +86,9 @@ def rows(request: Request, slug: str) -> Response:
 @api_view(["POST"])
 def search(request: Request, slug: str) -> Response:
     """Start a search by meaning. When its job is done, give the job's id to the map as `search`."""
-    project, question = project_for(request.user, slug, Role.LEAD), checked(MeaningSerializer, request.data)["question"]
-    return Response(JobSerializer(requests.search_by_meaning(project, question, signed_in(request.user))).data, 202)
+    project, given = project_for(request.user, slug, Role.LEAD), checked(MeaningSerializer, request.data)
+    job = requests.search_by_meaning(project, given.pop("question"), Filters(**given), signed_in(request.user))
+    return Response(JobSerializer(job).data, 202)
 
 
 _SENT = inline_serializer("SentContext", {"number": serializers.IntegerField(), "id": serializers.CharField()})
@@ -99,7 +103,7 @@ def send(request: Request, slug: str, id: int) -> Response:
     return Response({"number": context.pk, "id": context.key})
 
 
-@extend_schema(parameters=[MapFilterSerializer], responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
+@extend_schema(parameters=[MapQuerySerializer], responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
 @api_view(["GET"])
 def file(request: Request, slug: str, extension: str) -> StreamingHttpResponse:
     """All the rows that match, as csv or jsonl."""

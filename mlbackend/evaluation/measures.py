@@ -80,12 +80,13 @@ def _defined(value: np.ndarray) -> float | None:
     return None if np.isnan(value) else float(value)
 
 
-def _all_spans(outcome: Outcome) -> list[Counts]:
-    matched, found, expected = map(sum, zip(_NOTHING, *outcome.spans.values(), strict=True))
+def _pooled(*tallies: Counts) -> list[Counts]:
+    matched, found, expected = map(sum, zip(_NOTHING, *tallies, strict=True))
     return [(matched, found, expected)]
 
 
-MICRO = Measure("micro", "All spans (micro)", _all_spans)
+MICRO = Measure("micro", "All spans (micro)", lambda outcome: _pooled(*outcome.spans.values()))
+MARKS = Measure("marks", "Spans and links", lambda outcome: _pooled(*outcome.spans.values(), outcome.links))
 STATEMENTS = Measure("statements", "Statements", lambda outcome: [outcome.statements])
 LINKS = Measure("links", "Links, end to end", lambda outcome: [outcome.links])
 LINKING = Measure(

@@ -10,6 +10,7 @@ from annotator.jobs.runner import Attempt, Work
 from annotator.models import Project
 from mlbackend.learners.catalogue import SENTENCE_ENCODER
 from mlbackend.learners.meaning import embed
+from mlbackend.map.rows import Filters, matching
 from mlbackend.models import MapRow
 
 MOST_RANKED = 200
@@ -34,15 +35,16 @@ def embed_rows(rows: QuerySet[MapRow], work: Work) -> None:
             MapRow.objects.bulk_update(chunk, ["embedding", "embedded_by"], batch_size=100)
 
 
-def rank(project: Project, question: str, work: Work) -> list[int]:
-    """The ids of the rows that are closest to the question, the closest first."""
+def rank(project: Project, question: str, filters: Filters, work: Work) -> list[int]:
+    """The ids of the matching rows that are closest to the question, the closest first."""
     work.progress("Reading the question", 0)
     asked = embed([question.split()], _encoder())[0].astype(np.float32)
     embed_rows(project.map_rows.all(), work)
-    rows = project.map_rows.filter(superseded=False, embedded_by=_encoder()).values_list("pk", "embedding")
+    rows = matching(project, filters).filter(embedded_by=_encoder()).order_by().values_list("pk", "embedding")
     closeness = {id: float(np.frombuffer(vector or b"", "<f2") @ asked) for id, vector in rows.iterator()}
     return sorted(closeness, key=lambda id: -closeness[id])[:MOST_RANKED]
 
 
 def run_search(attempt: Attempt) -> dict[str, Any]:
-    return {"rows": rank(attempt.job.project, attempt.job.arguments["question"], attempt)}
+    given = attempt.job.arguments
+    return {"rows": rank(attempt.job.project, given["question"], Filters(**given["filters"]), attempt)}

@@ -28,11 +28,9 @@ def mine_papers(model: TrainedModel, work: Work, seconds: float | None = None) -
     """Each paper is published as it is done. Returns how many are left when the time is up."""
     project, started = model.project, time.monotonic()
     pipeline, focus = storage.load(model, Work()), focus_of(project.scheme)
-    scorer = focus and (storage.load_classifiers(model) or cue_scorer(focus))
+    scorer = (storage.load_classifiers(model) or cue_scorer(focus)) if focus else None
     total, due = project.papers.count(), list(unmined(model).values_list("pk", flat=True))
     for done, id in enumerate(due, total - len(due)):
-        if seconds and time.monotonic() - started > seconds:
-            return total - done
         paper = Paper.objects.select_related("project").get(pk=id)
         setup = replace(pipeline.setup, progress=work.progress)
         setup = setup.during(done / total, (done + 1) / total, f"Marking paper {done + 1:,} of {total:,}")
@@ -46,6 +44,8 @@ def mine_papers(model: TrainedModel, work: Work, seconds: float | None = None) -
         # Without the encoder the map still opens and is searched by words. A search by meaning then says why it fails.
         with suppress(EncoderUnavailable):
             embed_rows(paper.map_rows.all(), Work())
+        if seconds and time.monotonic() - started > seconds:
+            return total - done - 1
     return 0
 
 

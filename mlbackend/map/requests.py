@@ -1,5 +1,6 @@
 """What the map's page and API ask for. Nothing here loads torch."""
 
+from dataclasses import asdict
 from datetime import timedelta
 
 from django.db import transaction
@@ -12,7 +13,7 @@ from annotator.corpus.errors import InputError
 from annotator.corpus.papers.choosing import DEFAULT_WINDOW
 from annotator.jobs.queue import enqueue, enqueue_sole
 from annotator.models import Context, Job, Paper, Project, User
-from mlbackend.map.rows import window_for
+from mlbackend.map.rows import Filters, window_for
 from mlbackend.models import MapRow, MapState, TrainedModel
 from mlbackend.queries import require_model
 
@@ -51,9 +52,10 @@ def refresh_people(project: Project) -> Job | None:
     return enqueue_sole(project, "map-people")
 
 
-def search_by_meaning(project: Project, question: str, author: User) -> Job:
+def search_by_meaning(project: Project, question: str, filters: Filters, author: User) -> Job:
     """The same question on the same map gets the same job. Its result has the ranked `rows`."""
-    arguments = {"question": question, "up_to": project.map_rows.aggregate(last=Max("pk"))["last"]}
+    newest = project.map_rows.aggregate(last=Max("pk"))["last"]
+    arguments = {"question": question, "filters": asdict(filters), "up_to": newest}
     searches = project.jobs.filter(kind="map-search")
     for job in searches.order_by("-pk")[:50]:
         is_stale_failure = (

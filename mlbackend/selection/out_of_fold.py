@@ -1,33 +1,59 @@
 """Having each marked context judged by a model that learnt from the others."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from annotator.corpus.errors import InputError
+from annotator.corpus.markup import SpanKey
+from annotator.corpus.scores import LinkKey, link_keys
 from annotator.corpus.splits import folds
 from mlbackend.learners.contract import Example, Setup
 from mlbackend.learners.pipeline import Pipeline
+from mlbackend.selection.link_company import Linking, in_company
 from mlbackend.selection.policy import FEWEST_TO_SEARCH
 from mlbackend.selection.suspicions import LEAST_CHANCE, Suspicion, suspicions
 
-FOLDS = 5
+FOLDS = 4
+# Where one model is sure and wrong, another seldom is. So each context is judged by the mean of this many.
+ROUNDS = 2
 _TEXTS_AT_ONCE = 64
 
 
 def find_suspicions(
     examples: Sequence[Example], sources: Sequence[str], learner: str, linker: str, setup: Setup
-) -> Iterator[tuple[int, list[Suspicion]]]:
-    """Each example's position with what is doubted in it, fold by fold."""
-    parts = folds(sources, [example.text.content for example in examples], FOLDS, setup.seed)
-    if len(examples) < FEWEST_TO_SEARCH or len(parts) < 2:
+) -> list[list[Suspicion]]:
+    """What is doubted in each example."""
+    texts = [example.text.content for example in examples]
+    parts = [part for round in range(ROUNDS) for part in folds(sources, texts, FOLDS, setup.seed + round)]
+    if len(examples) < FEWEST_TO_SEARCH or len(parts) < 2 * ROUNDS:
         raise InputError(f"Looking for mistakes takes {FEWEST_TO_SEARCH} different marked contexts at least.")
+    spans: list[defaultdict[SpanKey, float]] = [defaultdict(float) for _ in examples]
+    links: list[defaultdict[LinkKey, float]] = [defaultdict(float) for _ in examples]
     for number, judged in enumerate(parts):
-        stage = setup.during(number / len(parts), (number + 1) / len(parts), f"Fold {number + 1} of {len(parts)}")
-        left_out = set(judged)
-        others = [example for at, example in enumerate(examples) if at not in left_out]
-        model = Pipeline.fit(learner, linker, others, replace(stage, least_chance=LEAST_CHANCE))
-        for start in range(0, len(judged), _TEXTS_AT_ONCE):
-            chunk = judged[start : start + _TEXTS_AT_ONCE]
-            for at, found in zip(chunk, model.spans.predict([examples[at].text for at in chunk]), strict=True):
-                text, markup = examples[at].text, examples[at].markup
-                yield at, suspicions(text, markup, found.chances, model.links.chances(text, markup), setup.scheme)
+        stage = setup.during(number / len(parts), (number + 1) / len(parts), f"Model {number + 1} of {len(parts)}")
+        stage = replace(stage, seed=setup.seed + number, least_chance=LEAST_CHANCE)
+        for at, of_spans, of_links in _judge(examples, judged, learner, linker, stage):
+            for span, chance in of_spans.items():
+                spans[at][span] += chance / ROUNDS
+            for link, chance in of_links.items():
+                links[at][link] += chance / ROUNDS
+    linkings = [
+        Linking(example.text, chances, link_keys(example.markup, setup.scheme))
+        for example, chances in zip(examples, links, strict=True)
+    ]
+    return [
+        suspicions(example.text, example.markup, of_spans, of_links, setup.scheme)
+        for example, of_spans, of_links in zip(examples, spans, in_company(linkings), strict=True)
+    ]
+
+
+def _judge(
+    examples: Sequence[Example], judged: list[int], learner: str, linker: str, setup: Setup
+) -> Iterator[tuple[int, Mapping[SpanKey, float], Mapping[LinkKey, float]]]:
+    left_out = set(judged)
+    model = Pipeline.fit(learner, linker, [one for at, one in enumerate(examples) if at not in left_out], setup)
+    for start in range(0, len(judged), _TEXTS_AT_ONCE):
+        chunk = judged[start : start + _TEXTS_AT_ONCE]
+        for at, found in zip(chunk, model.spans.predict([examples[at].text for at in chunk]), strict=True):
+            yield at, found.chances, model.links.chances(examples[at].text, examples[at].markup)

@@ -1,7 +1,9 @@
 """The rules of the annotation loop, which the workers and the simulation both follow. It loads no numpy."""
 
-from collections.abc import Collection, Hashable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Hashable, Sequence
+from typing import NamedTuple, TypeVar
+
+T = TypeVar("T")
 
 FIRST_MODEL_AFTER = 5
 MIN_CHANGES = 3
@@ -63,3 +65,9 @@ def choose_held_out(newcomers: Sequence[Newcomer], room: int, learnt: Collection
         if len(wanted) <= room:
             chosen = wanted
     return chosen
+
+
+def apart_from(contexts: Sequence[T], held_out: Sequence[T], text_of: Callable[[T], Hashable]) -> list[T]:
+    """What is left to learn from. A later copy of a held-out text would give its answers away."""
+    unseen = {text_of(one) for one in held_out}
+    return [one for one in contexts if text_of(one) not in unseen]

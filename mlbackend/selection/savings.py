@@ -1,7 +1,6 @@
 """What simulated runs show: their mean over seeds, and how much sooner a strategy gets as far as random choice."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 from statistics import mean
 from typing import NamedTuple
 
@@ -43,12 +42,14 @@ def mean_curve(runs: Sequence[Sequence[Point]]) -> list[Stand]:
 
 
 def reaching(curve: Sequence[Stand], f1: float) -> Reached | None:
-    """Where the curve first gets to this score, by a straight line between two trainings."""
-    if curve[0].f1 >= f1:
+    """From where on the curve stays at or above this score, by a straight line between two trainings."""
+    last_below = max((at for at, stand in enumerate(curve) if stand.f1 < f1), default=None)
+    if last_below is None:
         return Reached(curve[0].contexts, curve[0].edits)
-    for below, above in pairwise(curve):
-        if above.f1 >= f1:
-            way = (f1 - below.f1) / (above.f1 - below.f1)
-            contexts, edits = (start + way * (end - start) for start, end in zip(below[:2], above[:2], strict=True))
-            return Reached(contexts, edits)
-    return None
+    if last_below == len(curve) - 1:
+        return None
+    below, above = curve[last_below : last_below + 2]
+    way = (f1 - below.f1) / (above.f1 - below.f1)
+    return Reached(
+        below.contexts + way * (above.contexts - below.contexts), below.edits + way * (above.edits - below.edits)
+    )

@@ -112,11 +112,13 @@ class _Replay:
         self.held_out |= policy.choose_held_out(self.marked[self.met :], room, learnt)
         self.met = len(self.marked)
         held_out = [self.pool[at] for at in sorted(self.held_out)]
-        examples = [self.pool[one.id] for one in self.marked if one.id not in self.held_out]
+        examples = policy.apart_from([self.pool[one.id] for one in self.marked], held_out, lambda one: one.text.content)
         model = Pipeline.fit(self.plan.learner, self.plan.linker, examples, replace(setup, held_out=held_out))
 
         new, old = _outcomes(model, held_out), _outcomes(self.model, held_out) if self.model else []
         self.suggests = bool(earns_suggesting(old).yes)
         if not self.model or takes_over(new, old, old_suggests=self.suggests, is_successor=True).yes:
             self.model, self.suggests = model, bool(earns_suggesting(new).yes)
+        if not self.suggests:
+            self.waiting = dict.fromkeys(self.waiting, -1.0)
         return self.model

@@ -17,12 +17,14 @@ Kind = Literal["missing", "boundary", "label", "extra", "missing link", "extra l
 
 # The least probability that a model is asked about. None is believed below it.
 LEAST_CHANCE = 1e-4
-# How likely each slip is beforehand, against how often a sure model is wrong in that way by itself.
+# How likely each slip is beforehand, against how often a sure model is wrong in that way by itself. These were set
+# on mistakes planted in the problem-solving corpus's dev split.
 WEIGHTS: dict[Kind, float] = {
-    "missing": 1, "boundary": 0.3, "label": 0.3, "extra": 0.001, "missing link": 3, "extra link": 3,
+    "missing": 1, "boundary": 1, "label": 1, "extra": 0.001, "missing link": 10, "extra link": 10,
 }  # fmt: skip
 # A boundary that is off by a whole phrase is more often a choice than a slip.
-WEIGHT_FOR_EACH_WORD_OFF = 0.5
+WEIGHT_FOR_EACH_WORD_OFF = 0.4
+_RIVAL_FROM = 0.1
 _SHOWN = 3
 
 
@@ -71,7 +73,7 @@ def _about_spans(text: Text, markup: Markup, chances: Mapping[SpanKey, float], s
         return comparable and shared_characters(one[1], other[1]) > 0
 
     for key, chance in chances.items():
-        if key in marked or chance < 0.5:
+        if key in marked or chance < _RIVAL_FROM:
             continue
         rivals = [span.key for span in markup.spans if compete(span.key, key)]
         if not rivals:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from annotator.corpus.wording import counted, figure
-from mlbackend.evaluation.measures import MICRO, Run
+from mlbackend.evaluation.measures import MARKS, Run
 from mlbackend.evaluation.outcomes import edit_share
 
 # Correcting a model's suggestions must take at most this share of the edits of marking from scratch.
@@ -33,13 +33,13 @@ def takes_over(new: Run, old: Run, *, old_suggests: bool, is_successor: bool) ->
     A successor is the same method on the same data and more, so it is kept out only if it is worse beyond the 95%
     interval. Otherwise one lucky model would keep out a line of better ones.
     """
-    if not old_suggests:
+    if bool(earns_suggesting(new).yes) != old_suggests:
+        return Verdict(not old_suggests, "It has not earned suggesting, and the current model has." * old_suggests)
+    if len(new) < _FEWEST_TO_OUST and not old_suggests:
         return Verdict(True, "")
-    if not earns_suggesting(new).yes:
-        return Verdict(False, "It has not earned suggesting, and the current model has.")
     if len(new) < _FEWEST_TO_OUST and not is_successor:
         return Verdict(False, "Too few contexts are held out to show that it is better than the current model.")
-    ours, theirs = MICRO.of(new) or 0, MICRO.of(old) or 0
-    bounds = MICRO.interval(new, old) if is_successor else None
-    scores = f"Its span F1 on {counted(len(new), 'held-out context')} is {figure(ours)}, against {figure(theirs)}."
+    ours, theirs = MARKS.of(new) or 0, MARKS.of(old) or 0
+    bounds = MARKS.interval(new, old) if is_successor else None
+    scores = f"On {counted(len(new), 'held-out context')} its F1 is {figure(ours, 3)}, against {figure(theirs, 3)}."
     return Verdict(bounds[1] >= 0 if bounds else ours >= theirs, scores)

@@ -40,7 +40,7 @@ class MapForm(forms.Form):
         required=False,
         choices=[("", "Any"), *((str(share / 100), f"{share}% or more") for share in (50, 70, 90))],
         coerce=float,
-        empty_value=0,
+        empty_value=None,
     )
     linked = forms.BooleanField(label="Linked only", required=False)
 
@@ -60,10 +60,11 @@ def _chosen(request: HttpRequest, project: Project, form: MapForm) -> tuple[Quer
     """The rows, and the search by meaning that they wait for or come from."""
     form.is_valid()
     given = dict(form.cleaned_data)
+    given["sure"] = given.get("sure") or 0
     query, by_meaning = given.pop("query", ""), given.pop("how", "") == "meaning"
     if not (query and by_meaning):
         return matching(project, Filters(query, **given)), None
-    search = requests.search_by_meaning(project, query, signed_in(request.user))
+    search = requests.search_by_meaning(project, query, Filters(**given), signed_in(request.user))
     return matching(project, Filters(**given), search.result.get("rows", [])), search
 
 

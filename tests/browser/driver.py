@@ -1,6 +1,7 @@
 """Works the editor with a real mouse and keyboard, and counts the actions."""
 
 import re
+from pathlib import Path
 
 import msgspec
 from playwright.sync_api import expect
@@ -8,6 +9,7 @@ from playwright.sync_api import expect
 from annotator.corpus.markup import Markup
 from annotator.corpus.text import Text
 
+AXE = Path(__file__).parents[2] / "node_modules" / "axe-core" / "axe.min.js"
 PASSWORD = "a long test phrase"
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
@@ -113,3 +115,25 @@ class Editor:
         self.press(key)
         self.page.wait_for_url(lambda url: url != before)
         return not self.page.url.endswith("/annotate/") and bool(self.follow())
+
+
+def sign_up(page, name, button):
+    page.get_by_label("Your name").fill(name)
+    page.get_by_label("Password").fill(PASSWORD)
+    page.get_by_role("button", name=button).click()
+
+
+def go(page, tab):
+    page.get_by_role("navigation", name="Project").get_by_role("link", name=tab).click()
+    expect(page.locator("nav [aria-current=page]")).to_have_text(tab)
+
+
+def serious_faults(page):
+    page.evaluate(AXE.read_text(encoding="utf-8"))
+    violations = page.evaluate("axe.run().then((result) => result.violations)")
+    serious = (one for one in violations if one["impact"] in ("serious", "critical"))
+    return [
+        (page.url, one["id"], node["html"][:120], node["failureSummary"][:250])
+        for one in serious
+        for node in one["nodes"][:3]
+    ]

@@ -1,12 +1,9 @@
-from pathlib import Path
-
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.driver import Editor
+from tests.browser.driver import Editor, serious_faults
 from tests.browser.test_suggestions import RECORD, suggest
 
-AXE = Path(__file__).parents[2] / "node_modules" / "axe-core" / "axe.min.js"
 DEMO = "/projects/demo-problems-and-solutions"
 
 
@@ -48,17 +45,6 @@ def test_asking_the_lead_and_reading_around(edit):
     lead.get_by_label("Your answer").fill("Yes, it is.")
     lead.get_by_role("button", name="Answer").click()
     expect(editor.page.locator("#cards")).to_contain_text("Yes, it is.")
-
-
-def serious_faults(page):
-    page.evaluate(AXE.read_text(encoding="utf-8"))
-    violations = page.evaluate("axe.run().then((result) => result.violations)")
-    serious = (one for one in violations if one["impact"] in ("serious", "critical"))
-    return [
-        (page.url, one["id"], node["html"][:120], node["failureSummary"][:250])
-        for one in serious
-        for node in one["nodes"][:3]
-    ]
 
 
 @pytest.mark.parametrize("theme", ["light", "dark"])

@@ -5,20 +5,9 @@ import zipfile
 from playwright.sync_api import expect
 
 from annotator.corpus.statements import statements
-from tests.browser.driver import PASSWORD, Editor
+from tests.browser.driver import Editor, go, sign_up
 from tests.helpers import DEMO, SCHEME, read_path
 from tests.installation import Installation, eventually
-
-
-def sign_up(page, name, button):
-    page.get_by_label("Your name").fill(name)
-    page.get_by_label("Password").fill(PASSWORD)
-    page.get_by_role("button", name=button).click()
-
-
-def go(page, tab):
-    page.get_by_role("navigation", name="Project").get_by_role("link", name=tab).click()
-    expect(page.locator("nav [aria-current=page]")).to_have_text(tab)
 
 
 def mark_like(editor, markup):
@@ -56,6 +45,11 @@ def test_upload_annotate_train_accept_agree_and_export(new_page, tmp_path):
         lead.get_by_label("Shared contexts (%)").fill("15")
         lead.get_by_role("button", name="Save the round").click()
         expect(lead.locator("main")).to_contain_text("a random 15% go to 2 people")
+        go(lead, "Model")
+        lead.get_by_role("link", name="Methods and settings").click()
+        lead.get_by_label("Share without suggestions").fill("0")
+        lead.get_by_role("button", name="Save").click()
+        expect(lead.locator("main")).to_contain_text("settings are saved")
         go(lead, "People")
         lead.get_by_role("button", name="Make a link").click()
         invitation = lead.get_by_label("Annotator link").input_value()
@@ -73,6 +67,11 @@ def test_upload_annotate_train_accept_agree_and_export(new_page, tmp_path):
             marked.append(gold[editor.text.content])
             editor.submit()
 
+        # So few contexts may not earn a model its suggestions, and then the lead has to vouch for it.
+        go(lead, "Model")
+        expect(lead.locator("main")).to_contain_text("quick: a frozen transformer", timeout=300_000)
+        if (anyway := lead.get_by_role("button", name="Suggest anyway")).count():
+            anyway.click()
         editor = editors[0]
         while editor.stored()["blind"] or not eventually(lambda: editor.stored()["suggestion"], 300)["spans"]:
             mark_like(editor, gold[editor.text.content].markup)
@@ -83,8 +82,6 @@ def test_upload_annotate_train_accept_agree_and_export(new_page, tmp_path):
         words = editor.text.quote(accepted.spans[0].fragments)
         editor.submit()
 
-        go(lead, "Model")
-        expect(lead.locator("main")).to_contain_text("quick: a frozen transformer")
         go(lead, "Agreement")
         expect(lead.get_by_role("link", name="Problem, Fleiss' κ 1.00")).to_be_visible(timeout=60_000)
         go(lead, "Files")

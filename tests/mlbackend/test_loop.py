@@ -9,8 +9,9 @@ from annotator.models import Assignment, Context, Job, Suggestion
 from annotator.queries.editor import editor_state
 from mlbackend import choosing, loop, suggesting
 from mlbackend.models import Placement, TrainedModel
-from tests.helpers import PARSER, corpus, load, markup, plan, pool, run_jobs, submit
-from tests.mlbackend.projects import gold, settle, unlearnable, work
+from mlbackend.queries import learning_of
+from tests.helpers import PARSER, PLAIN, corpus, load, markup, plan, pool, run_jobs, submit
+from tests.mlbackend.projects import gold, settle, unlearnable, varied_bodies, work
 
 pytestmark = pytest.mark.usefixtures("no_encoder")
 
@@ -159,3 +160,26 @@ def test_a_project_trains_its_own_learner_or_none(project):
     choosing.change_learning(project, automatic=True)
     settle()
     assert TrainedModel.objects.values_list("learner", "linker").get() == ("hmm", "nb-bow")
+
+
+def test_controls_do_not_crowd_out_the_test_contexts(project, first):
+    choosing.change_learning(project, blind_percent=50, automatic=False)
+    load(project, gold(15), gold=True)
+    loop.start_training(project)
+    pool(project, 32)
+    load(project, corpus(*(f"{PLAIN} {at}" for at in range(8)), first=500), split="test")
+    settle()
+    reasons = [submit(take_next(project, first)).assignment.reason for _ in range(20)]
+    assert reasons.count(Assignment.Reason.TEST) == 4
+
+
+def test_a_worse_linker_does_not_take_over_and_a_pin_does_not_outlive_its_model(project, lead):
+    load(project, corpus(*varied_bodies(100)), gold=True)
+    for linker in ("logistic", "most-frequent"):
+        loop.start_training(project, lead, "crf", linker, only_if_better=True)
+        run_jobs()
+    choosing.use_model(kept := TrainedModel.objects.get(current=True))
+    assert kept.linker == "logistic" and learning_of(project).pinned
+    loop.start_training(project, lead, "hmm")
+    run_jobs()
+    assert not learning_of(project).pinned

@@ -77,7 +77,13 @@ def url_of(project, lead, first):
     def url_of(name):
         path = dict(routes())[name]
         id = next((id for word, id in ids.items() if word in path), None)
-        values = {"slug": project.slug, "kind": "pilot", "extension": "csv", "id": id, "number": id if "contexts/" in path else 1}
+        values = {
+            "slug": project.slug,
+            "kind": "pilot",
+            "extension": "csv",
+            "id": id,
+            "number": id if "contexts/" in path else 1,
+        }
         values |= {"number": upload.files.get().pk} if "paper-uploads/" in path else {}
         return reverse(name, kwargs={key: value for key, value in values.items() if f":{key}>" in path})
 

@@ -1,6 +1,5 @@
 """Zip files in and out."""
 
-import lzma
 import shutil
 import zipfile
 import zlib
@@ -14,7 +13,7 @@ from annotator.corpus.wording import listed, quoted
 
 MAX_UNPACKED_BYTES = 2 * 2**30
 MAX_MEMBERS = 500_000
-_DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, ValueError, RuntimeError, OSError)
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, OSError)
 
 
 def unpack(archive: Path, name: str, folder: Path) -> Path:
@@ -51,6 +50,9 @@ def _check_size(members: Sequence[zipfile.ZipInfo], name: str) -> None:
     if len(members) > MAX_MEMBERS or sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
         limits = f"{MAX_MEMBERS:,} files and {MAX_UNPACKED_BYTES // 2**30} GB"
         raise InputError(f"an archive may unpack to {limits} at most", name)
+    # With any other method, a member can fill the memory whatever size it states.
+    if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
+        raise InputError("this zip file is not compressed in the usual way; make it again with Deflate", name)
 
 
 def _check_paths(members: Sequence[zipfile.ZipInfo], name: str) -> None:

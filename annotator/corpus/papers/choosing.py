@@ -12,6 +12,8 @@ from annotator.corpus.wording import counted, listed, quoted
 
 FOCUS = "focus"
 METHODS = (FOCUS, "paragraphs", "windows", "documents")
+# In place of a method, for a window that someone picked.
+SENT = "sent"
 DEFAULT_WINDOW = 6
 MAX_WINDOW = 100
 _SENTENCES_AROUND = 5

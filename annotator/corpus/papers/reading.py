@@ -5,12 +5,11 @@ import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
-from typing import IO
 
 import regex
 
 from annotator.corpus.errors import InputError
-from annotator.corpus.formats import archives
+from annotator.corpus.formats import archives, bio, inline
 from annotator.corpus.formats.records import InputFile
 from annotator.corpus.papers import jats, pdf, plain, tei
 from annotator.corpus.papers.paper import MAX_PAPER_BYTES, Paper
@@ -44,22 +43,28 @@ class Findings:
 
 def are_papers(paths: Sequence[Path]) -> bool:
     """Whether they hold a PDF, TEI or JATS file, and are no corpus that comes with one, as its guidelines may."""
-    files = [found for path in paths for found in _formats_under(path)]
-    is_a_corpus = any(PurePosixPath(name).suffix.lower() in _CORPUS_SUFFIXES for name, _ in files)
-    return not is_a_corpus and any(format in ("pdf", "tei", "jats") for _, format in files)
+    has_paper = False
+    for name, head in (found for path in paths for found in _heads_under(path)):
+        format, opening = _recognise(head, name), head.decode("utf-8-sig", "replace")
+        has_marks = format == "text" and (inline.recognises(opening) or bio.recognises(opening))
+        if has_marks or PurePosixPath(name).suffix.lower() in _CORPUS_SUFFIXES:
+            return False
+        has_paper |= format in ("pdf", "tei", "jats")
+    return has_paper
 
 
-def _formats_under(path: Path) -> Iterator[tuple[str, str]]:
+def _heads_under(path: Path) -> Iterator[tuple[str, bytes]]:
     try:
         if _is_zip(path):
             with zipfile.ZipFile(path) as zipped:
                 for member in zipped.infolist()[: archives.MAX_MEMBERS]:
-                    if not member.is_dir() and not _is_hidden(member.filename):
+                    is_bounded = member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+                    if is_bounded and not member.is_dir() and not _is_hidden(member.filename):
                         with zipped.open(member) as stream:
-                            yield member.filename, _recognise(stream, member.filename)
+                            yield member.filename, stream.read(_HEAD_BYTES)
         else:
             for file in _walk(path) if path.is_dir() else [InputFile(path, path.name)]:
-                yield file.name, _format_of(file)
+                yield file.name, _head(file)
     except Exception:
         # Whatever is wrong with it, the import that follows says so.
         return
@@ -145,13 +150,17 @@ def _natural_order(file: InputFile) -> str:
     return regex.sub(r"\d+", lambda digits: digits[0].zfill(20), file.name)
 
 
-def _format_of(file: InputFile) -> str:
+def _head(file: InputFile) -> bytes:
     with file.path.open("rb") as stream:
-        return _recognise(stream, file.name)
+        return stream.read(_HEAD_BYTES)
 
 
-def _recognise(stream: IO[bytes], name: str) -> str:
-    head, is_text = stream.read(_HEAD_BYTES), PurePosixPath(name).suffix.lower() in _TEXT_SUFFIXES
+def _format_of(file: InputFile) -> str:
+    return _recognise(_head(file), file.name)
+
+
+def _recognise(head: bytes, name: str) -> str:
+    is_text = PurePosixPath(name).suffix.lower() in _TEXT_SUFFIXES
     if regex.search(rb"%PDF-\d", head[: 10 if is_text else 1024]):
         return "pdf"
     # Without its NUL bytes, a tag in UTF-16 reads like any other.

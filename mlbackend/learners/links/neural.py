@@ -110,4 +110,4 @@ class NeuralClassifier:
 
 
 def _tensor(rows: Rows) -> Tensor:
-    return torch.from_numpy(rows.toarray() if issparse(rows) else rows).float()  # type: ignore[union-attr]
+    return torch.from_numpy(rows.toarray() if issparse(rows) else rows).float()

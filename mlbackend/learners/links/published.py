@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from safetensors.numpy import load_file, save_file
@@ -42,7 +42,8 @@ class PublishedLinker(PairLinker):
             if len(set(answers)) < 2:
                 linker.weights[kind.name] = MostFrequent().fit(answers, answers, setup)
                 continue
-            rows = (np.vstack if cls.embeds else vstack)([block for block, _ in found])
+            blocks: list[Any] = [block for block, _ in found]
+            rows = np.vstack(blocks) if cls.embeds else vstack(blocks, format="csr")
             linker.weights[kind.name] = cls.classifier.fit(rows, answers, setup)
         return linker
 

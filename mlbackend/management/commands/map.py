@@ -32,7 +32,8 @@ class Command(ProjectCommand):
         model = model_to_mine_with(project)
         mine_papers(model, self.work)
         update_people(project, self.work)
-        rows = matching(project, Filters(options["words"]), rank(project, question, self.work) if question else None)
+        filters = Filters(options["words"])
+        rows = matching(project, filters, rank(project, question, filters, self.work) if question else None)
         lines = [summary(model)]
         if out:
             with out.open("w", encoding="utf-8", newline="") as file:

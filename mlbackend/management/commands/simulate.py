@@ -93,10 +93,9 @@ def _savings(curves: Curves) -> list[str]:
     goal = curves[RANDOM][-1]
     lines = [f"At random, {counted(goal.contexts, 'context')} take {goal.edits:,.0f} edits and give F1 {goal.f1:.3f}."]
     for strategy, curve in curves.items():
-        if strategy != RANDOM:
-            reached = reaching(curve, goal.f1)
-            cost = reached and f"gets there with {reached.contexts:,.0f} contexts and {reached.edits:,.0f} edits"
-            lines.append(f"{strategy} {cost or 'does not get there'}.")
+        reached = reaching(curve, goal.f1)
+        cost = reached and f"is there to stay from {reached.contexts:,.0f} contexts and {reached.edits:,.0f} edits"
+        lines.append(f"{strategy} {cost or 'does not end there'}.")
     return ["\n".join(lines)]
 
 

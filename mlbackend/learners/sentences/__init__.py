@@ -1,0 +1,1 @@
+"""Telling which sentences of a paper are worth marking."""
