@@ -95,7 +95,7 @@ def lock(project: Project) -> None:
     Project.objects.select_for_update().get(pk=project.pk)
 
 
-def store_papers(project: Project, arrivals: Iterable[Arrival], report: PaperReport) -> list[Record]:
+def store_papers(project: Project, arrivals: Iterable[Arrival], report: PaperReport, split: str = "") -> list[Record]:
     """Returns their records, under the names that the sources got."""
     shelf, taken = shelf_of(project), set(project.sources.values_list("name", flat=True))
     records = []
@@ -114,7 +114,7 @@ def store_papers(project: Project, arrivals: Iterable[Arrival], report: PaperRep
             project=project, source=Source.objects.create(project=project, name=name), title=paper.title,
             format=paper.format, content=paper.text.content, sentences=tuple(paper.text.sentences),
             tokens=tuple(paper.text.tokens), sentence_count=len(paper.text.sentences), outline=paper.outline,
-            dropped=paper.dropped, warnings=paper.warnings, fingerprint=arrival.fingerprint,
+            dropped=paper.dropped, warnings=paper.warnings, fingerprint=arrival.fingerprint, split=split,
         )  # fmt: skip
         report.count_paper(paper, len(arrival.records))
         records += [
@@ -127,7 +127,8 @@ def store_papers(project: Project, arrivals: Iterable[Arrival], report: PaperRep
 def store_contexts(project: Project, records: Sequence[Record], split: Split, report: PaperReport) -> None:
     """A paper's later contexts go to the split of its earlier ones."""
     earlier = project.contexts.filter(source__paper__isnull=False)
-    sides: dict[str, Any] = dict(earlier.values_list("source__name", "split").distinct())
+    sides: dict[str, Any] = dict(project.papers.exclude(split="").values_list("source__name", "split"))
+    sides |= dict(earlier.values_list("source__name", "split").distinct())
     store = ImportStore(project, "")
     store.add_contexts([Incoming(replace(record, split=sides.get(record.source, split)), []) for record in records])
     replan(project)

@@ -115,7 +115,8 @@ def import_papers(
     with work.publishing():
         project = create_project(project, scheme, author) if isinstance(project, str) else project
         lock(project)
-        store_contexts(project, more + store_papers(project, arrivals, report), cast(Split, options.split), report)
+        records = more + store_papers(project, arrivals, report, options.split)
+        store_contexts(project, records, cast(Split, options.split), report)
     return report
 
 
@@ -194,7 +195,7 @@ def add_window(paper: Paper, sentences: range) -> Context:
             content=record.text.content, sentences=tuple(record.text.sentences), tokens=tuple(record.text.tokens),
             before=record.before, after=record.after, metadata=record.metadata,
             draw=1 - random.random() / 1e9,
-            split=paper.source.contexts.values_list("split", flat=True).first() or "",
+            split=paper.source.contexts.values_list("split", flat=True).first() or paper.split,
         )  # fmt: skip
         replan(project)
     context.refresh_from_db()

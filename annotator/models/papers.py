@@ -29,6 +29,8 @@ class Paper(models.Model):
     source = models.OneToOneField(Source, models.CASCADE, related_name="paper")
     title = models.TextField()
     format = models.CharField(max_length=10)
+    # The split that it was imported for. Without one, its contexts follow the first of them.
+    split = models.CharField(max_length=5, blank=True)
     content = models.TextField()
     sentences = RangesField()
     tokens = RangesField()

@@ -9,7 +9,7 @@ import mlbackend.models.map
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("annotator", "0004_requested_contexts"),
+        ("annotator", "0004_requests_and_paper_splits"),
         ("mlbackend", "0002_active_learning"),
     ]
 

@@ -17,10 +17,10 @@ FEWEST_TO_SEARCH = 20
 DEFAULT_STRATEGY = "diverse"
 RANDOM = "random"
 STRATEGIES = {
-    RANDOM: "in random order",
-    "uncertainty": "those with most expected mistakes first",
-    "diverse": "those with most expected mistakes first, but unlike each other",
-    "cost-aware": "those with most expected mistakes for the work first",
+    RANDOM: "as drawn",
+    "uncertainty": "most expected mistakes first",
+    "diverse": "most expected mistakes first, but unlike each other",
+    "cost-aware": "most expected mistakes for the work first",
 }
 
 

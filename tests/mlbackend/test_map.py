@@ -25,6 +25,7 @@ PROBLEMS = [
     "//The parser//RR //fails//S* //on tweets//CL .",
     "//Annotated corpora//RR are //scarce//S* //for small languages//CL .",
     "//Beam search//RR is //slow//S* //on long inputs//CL .",
+    "//The ranker//RR //idles//S* //on verse//CL .",
 ]
 PAPERS = {
     "parsing.txt": "The parser fails on tweets. Many people study this. We propose a new parser. The field is old.",
@@ -36,7 +37,7 @@ PAPERS = {
 @pytest.fixture
 def site(client, lead, project):
     bodies = (
-        f"{FILLERS[at % 4]}\n{PROBLEMS[at % 3]}\n{FILLERS[at // 4 % 4]} {at}\nWe propose \\\\a new {thing}\\\\ ."
+        f"{FILLERS[at % 4]}\n{PROBLEMS[at // 2 % 4]}\n{FILLERS[at // 4 % 4]} {at}\nWe propose \\\\a new {thing}\\\\ ."
         for at, thing in enumerate(["parser", "corpus", "tagger", "method", "ranker"] * 9)
     )
     load(project, corpus(*bodies, first=1000), gold=True)
@@ -66,7 +67,9 @@ def test_a_trained_model_chooses_the_contexts_and_is_scored_beside_the_cues(site
     ]
     load(
         project,
-        corpus("Many people study this .\n//Beam search//RR //crawls//S .\nWe propose \\\\a new tagger\\\\ ."),
+        corpus(
+            "Many people study this .\n//The ranker//RR //idles//S //on prose//CL .\nWe propose \\\\a new tagger\\\\ ."
+        ),
         gold=True,
         split="dev",
     )
@@ -129,8 +132,7 @@ def test_a_row_that_is_sent_goes_out_first_and_comes_back_as_peoples(mapped, pro
 def test_downloads_follow_the_search_and_keep_formulas_inert(site, project):
     load_papers(
         project,
-        {"sums.txt": "=2+3 is a title\n\nThe parser fails on tweets. We propose a new parser."}
-        | {"b.txt": PAPERS["search.txt"]},
+        {"=2+3.txt": "The parser fails on tweets. We propose a new parser."} | {"b.txt": PAPERS["search.txt"]},
         format="paper",
     )
     call_command("map", "Study")
@@ -140,12 +142,12 @@ def test_downloads_follow_the_search_and_keep_formulas_inert(site, project):
 
     (line,) = csv.DictReader(download("csv").decode("utf-8-sig").splitlines())
     assert (line["title"], line["SIGNAL"], line["ROOT"], line["linked_to"]) == (
-        "'=2+3 is a title",
+        "'=2+3",
         "fails",
         "The parser",
         "a new parser",
     )
-    assert json.loads(download("jsonl"))["title"] == "=2+3 is a title"
+    assert json.loads(download("jsonl"))["title"] == "=2+3"
 
 
 def test_long_mining_gives_way_to_other_jobs_and_goes_on_where_it_stopped(site, project, monkeypatch):
@@ -170,7 +172,7 @@ def test_the_import_command_tells_papers_from_a_corpus_with_its_guidelines(proje
 
 
 def test_a_row_sent_from_a_test_paper_is_neither_learnt_from_nor_scored_on(site, project, first):
-    load_papers(project, {"a.txt": f"{PAPERS['parsing.txt']} {PAPERS['search.txt']}"}, format="paper", split="test")
+    load_papers(project, {"a.txt": f"{'The field is old. ' * 3}{PAPERS['parsing.txt']} {PAPERS['search.txt']}"}, format="paper", split="test")
     call_command("map", "Study")
     site.post(site.url("api-send-row", site.rows(words="beam")[0]["id"]))
     work_through(project, first)

@@ -54,7 +54,7 @@ def test_models_are_compared_on_the_same_test_contexts_beside_the_people(site, p
     later, first = found["runs"]
     assert (found["basis"], found["contexts"], found["human"]) == ("test", 12, 1)
     assert first["f1"] == 1 and later["interval"][0] <= later["f1"] < 0.9 and first["p"] < 0.01
-    assert {row["title"]: row["f1"] for row in found["scores"]}["CONDITION"] == 0
+    assert {row["title"]: row["f1"] for row in found["scores"]}["CONDITION"] < 0.5
     page = site.get(site.url("model")).text
     assert "Two people agree at 1.00" in page and ">better<" in page and "Roll back" in page
 

@@ -18,6 +18,8 @@ from mlbackend.learners.links.classical import Rows, Weights
 
 TOPICS = TOPIC_EMBEDDING = 30
 _BATCH_PAIRS, _MIN_STEPS = 64, 60
+# With the usual start at 0, noise hides the topics from the MLP for so long that it learns to do without them.
+_FIRST_LOG_VARIANCE = -6
 
 
 def _stack(sizes: Sequence[int]) -> nn.Sequential:
@@ -62,6 +64,10 @@ class RelationalTopicModel(PairNetwork):
         self.generate = _stack([TOPICS, 100, 200, 500, features // 2])
         self.embed = nn.Linear(TOPICS, TOPIC_EMBEDDING, bias=False)
         self.relate = _stack([2 * TOPIC_EMBEDDING, 1000, 250, 50, 8, 1])
+        # Ten layers deep, torch's usual start would leave nothing of the words.
+        for layer in self.modules():
+            if isinstance(layer, nn.Linear):
+                nn.init.kaiming_uniform_(layer.weight, nonlinearity="relu")
 
     def optimiser(self) -> torch.optim.Optimizer:
         return torch.optim.Adam(self.parameters(), lr=1e-3, fused=True)
@@ -75,6 +81,7 @@ class RelationalTopicModel(PairNetwork):
     def loss(self, rows: Tensor, linked: Tensor) -> Tensor:
         words = rows.unflatten(1, (2, -1))
         mean, log_variance = self.infer(words).chunk(2, dim=2)
+        log_variance = log_variance + _FIRST_LOG_VARIANCE
         topics = mean + torch.randn_like(mean) * (log_variance / 2).exp()
         rebuilding = -(self.generate(topics).log_softmax(2) * words).sum()
         straying = (mean.square() + log_variance.exp() - log_variance - 1).sum() / 2

@@ -9,6 +9,7 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.AddField(model_name="paper", name="split", field=models.CharField(blank=True, max_length=5)),
         migrations.AddField(
             model_name="context",
             name="requested",
