@@ -63,7 +63,9 @@ class TunableEncoder:
         if self.stack:
             lower = pad_sequence([state for sentence in sentences for state in sentence.lower_states], batch_first=True)
             with self._only(slice(-self.averaged, None), lower.to(self.network.device).float()) as outputs:
-                self.network(**inputs)
+                # Some encoders normalise what their last layer gives, and `token_vectors` has it in that form.
+                top = self.network(**inputs).last_hidden_state
+            outputs[-1] = top
         else:
             outputs = list(self.network(**inputs, output_hidden_states=True).hidden_states[-self.averaged :])
         states = iter(torch.stack(outputs).mean(0))
