@@ -1,6 +1,6 @@
 """Plants one mistake in each of 5% of the training contexts, and counts those in the first tenth of the queue.
 
-python -m benchmarks.mistakes CORPUS [--seeds 1 2] [--features FOLDER]
+python -m benchmarks.mistakes CORPUS [--seeds 1] [--features FOLDER]
 """
 
 import argparse
@@ -11,12 +11,13 @@ from dataclasses import replace
 from itertools import cycle, islice
 from pathlib import Path
 
-from annotator.corpus.formats import writing
-from annotator.corpus.formats.records import Record
+from annotator.corpus.formats import inline, writing
+from annotator.corpus.formats.records import InputFile, Record
+from annotator.schemes import built_in
 from benchmarks.planting import KINDS, plant
 from benchmarks.setting import learning_installation
-from tests.helpers import SCHEME, read_path
 
+SCHEME = built_in("problem-solving")
 PLANTED_SHARE, READ_SHARE = 0.05, 0.1
 
 
@@ -34,11 +35,11 @@ def with_mistakes(records: list[Record], seed: int) -> tuple[list[Record], dict[
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="the problem-solving corpus's folder")
-    parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[1])
     parser.add_argument("--features", type=Path)
     options = parser.parse_args()
 
-    records = read_path(options.corpus / "train" / "training_docs.txt")
+    records = list(inline.read(InputFile(options.corpus / "train" / "training_docs.txt", "train"), SCHEME))
     for seed in options.seeds:
         spoilt, kinds = with_mistakes(records, seed)
         with learning_installation(options.features) as (installation, scratch):

@@ -5,6 +5,8 @@ from annotator.models import Context, Project
 from annotator.models.fields import ValueField
 from mlbackend.selection.suspicions import Suspicion
 
+_WEAKEST_SHOWN = 20
+
 
 class SuspicionsField(ValueField[list[Suspicion]]):
     decoder = msgspec.json.Decoder(list[Suspicion])
@@ -29,4 +31,6 @@ class Doubt(models.Model):
 
     @property
     def sentences(self) -> list[str]:
-        return [suspicion.sentence(self.context.text) for suspicion in self.suspicions]
+        """Beside the strongest suspicion, one that is far weaker would only distract."""
+        strong = (one for one in self.suspicions if one.odds * _WEAKEST_SHOWN >= self.suspicions[0].odds)
+        return [suspicion.sentence(self.context.text) for suspicion in strong]

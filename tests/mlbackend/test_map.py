@@ -172,7 +172,12 @@ def test_the_import_command_tells_papers_from_a_corpus_with_its_guidelines(proje
 
 
 def test_a_row_sent_from_a_test_paper_is_neither_learnt_from_nor_scored_on(site, project, first):
-    load_papers(project, {"a.txt": f"{'The field is old. ' * 3}{PAPERS['parsing.txt']} {PAPERS['search.txt']}"}, format="paper", split="test")
+    load_papers(
+        project,
+        {"a.txt": f"{'The field is old. ' * 3}{PAPERS['parsing.txt']} {PAPERS['search.txt']}"},
+        format="paper",
+        split="test",
+    )
     call_command("map", "Study")
     site.post(site.url("api-send-row", site.rows(words="beam")[0]["id"]))
     work_through(project, first)
