@@ -1,4 +1,4 @@
-"""The learner for a final model: `quick`, and beside it a copy that goes on to fine-tune the transformer's upper layers."""
+"""`quick`, and beside it a copy that goes on to fine-tune the transformer's upper layers."""
 
 import copy
 from collections import defaultdict
