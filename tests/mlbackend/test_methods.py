@@ -27,7 +27,6 @@ from tests.mlbackend.projects import TOOLS, varied
 def short_training(monkeypatch):
     monkeypatch.setattr(quick, "MIN_STEPS", 60)
     monkeypatch.setattr(accurate, "MIN_STEPS", 0)
-    monkeypatch.setattr(Biaffine, "shape", replace(Biaffine.shape, width=48, depth=1, patience=2))
 
 
 def reloaded(pipeline, learner, linker, folder):
@@ -37,7 +36,8 @@ def reloaded(pipeline, learner, linker, folder):
 
 
 @pytest.mark.parametrize("learner", ["hmm", "bilstm-crf", "biaffine", "accurate"])
-def test_a_learner_generalises_and_survives_saving(setup, learner, tmp_path):
+def test_a_learner_generalises_and_survives_saving(setup, learner, tmp_path, monkeypatch):
+    monkeypatch.setattr(Biaffine, "shape", replace(Biaffine.shape, width=48, depth=1, patience=2))
     pipeline = Pipeline.fit(learner, "logistic", varied(32), replace(setup, held_out=varied(4, seed=1)))
     unseen = varied(6, seed=2)
     assert pipeline.evaluate(unseen)["statements"]["f1"] > 0.8
