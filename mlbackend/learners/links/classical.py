@@ -1,6 +1,6 @@
 """The classifiers that Heffernan and Teufel try on pairs, but for the neural ones. Their weights are plain arrays."""
 
-from typing import Protocol
+from typing import Protocol, TypeAlias
 
 import numpy as np
 from scipy.sparse import csr_array, issparse
@@ -11,7 +11,7 @@ from sklearn.svm import LinearSVC
 from mlbackend.learners.contract import Setup
 
 # A row for each pair: what stands for its source, then what stands for its target. Words are sparse, embeddings dense.
-Rows = csr_array | np.ndarray
+Rows: TypeAlias = csr_array | np.ndarray
 Weights = dict[str, np.ndarray]
 
 
