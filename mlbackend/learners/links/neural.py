@@ -8,7 +8,6 @@ from itertools import pairwise
 
 import numpy as np
 import torch
-from scipy.sparse import issparse
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
@@ -117,4 +116,4 @@ class NeuralClassifier:
 
 
 def _tensor(rows: Rows) -> Tensor:
-    return torch.from_numpy(rows.toarray() if issparse(rows) else rows).float()
+    return torch.from_numpy(rows if isinstance(rows, np.ndarray) else rows.toarray()).float()
