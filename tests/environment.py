@@ -13,5 +13,7 @@ for name in ("DATABASE_URL", "CELERY_BROKER_URL", "RUBRICATOR_LEARNING", "RUBRIC
 # Only a database that is named for the tests is used by them.
 if url := os.environ.get("RUBRICATOR_TEST_DATABASE_URL"):
     os.environ["DATABASE_URL"] = url
+# The tests start many processes, and each would otherwise compile the product again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 # Playwright keeps an event loop in the main thread, which Django would take for asynchronous code.
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "true"

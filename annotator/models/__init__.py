@@ -1,4 +1,5 @@
 from annotator.models.annotations import Annotation, Assignment, Question, Revision
+from annotator.models.audit import AuditEntry
 from annotator.models.contexts import EVERYONE, URGENT, Context, Queue, Source, Split, Suggestion
 from annotator.models.gold import Deliberation, Gold
 from annotator.models.jobs import Job
@@ -16,6 +17,7 @@ __all__ = [
     "Annotation",
     "ApiToken",
     "Assignment",
+    "AuditEntry",
     "Context",
     "Deliberation",
     "Gold",

@@ -35,6 +35,7 @@ SECRET_KEY = os.environ.get("RUBRICATOR_SECRET_KEY") or stored_secret_key(HOME)
 DEBUG = _switch("RUBRICATOR_DEBUG", "off")
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *_words("RUBRICATOR_ALLOWED_HOSTS")]
 CSRF_TRUSTED_ORIGINS = _words("RUBRICATOR_TRUSTED_ORIGINS")
+BEHIND_PROXY = bool(os.environ.get("RUBRICATOR_URL"))
 ENCODER = os.environ.get("RUBRICATOR_ENCODER", "FacebookAI/roberta-base")
 SENTENCE_ENCODER = os.environ.get("RUBRICATOR_SENTENCE_ENCODER", "")
 
@@ -159,5 +160,9 @@ LOGGING = {
     "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"annotator": {"level": "INFO"}, "django.request": {"level": "ERROR"}},
+    "loggers": {
+        "annotator": {"level": "INFO"},
+        "annotator.audit": {"level": "WARNING"},
+        "django.request": {"level": "ERROR"},
+    },
 }

@@ -11,11 +11,16 @@ from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django_htmx.http import HttpResponseClientRedirect
 
+from annotator import audit
 from annotator.actions.annotating import InvalidMarkup
 from annotator.corpus.errors import InputError
 from annotator.views.errors import error_page
 
 _POLICY = "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'; object-src 'none'"
+
+
+def _name(request: HttpRequest) -> str:
+    return request.user.get_username()
 
 
 class CompressStatic(GZipMiddleware):
@@ -37,7 +42,8 @@ class PageMiddleware:
                 request, 413, "Too large", f"An upload may have {settings.MAX_UPLOAD_BYTES // 2**20} MB at most."
             )
         else:
-            response = self.get_response(request)
+            with audit.acting(audit.API if request.path.startswith("/api/") else audit.PAGE, lambda: _name(request)):
+                response = self.get_response(request)
         if "HX-Request" in request.headers and urlsplit(response.get("Location", "")).path == reverse("sign-in"):
             # The whole window goes to sign in, and comes back to the page that it was on, not to a form's address.
             page = urlsplit(request.headers.get("HX-Current-URL", "/"))._replace(scheme="", netloc="").geturl()

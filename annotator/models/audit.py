@@ -1,0 +1,21 @@
+from django.db import models
+from django.utils import timezone
+
+from annotator.models.projects import Project
+
+
+class AuditEntry(models.Model):
+    """Who did what. Never changed. It holds names, since it outlives the people and projects that it tells of."""
+
+    project = models.ForeignKey(Project, models.SET_NULL, null=True, related_name="audit", db_index=False)
+    project_name = models.CharField(max_length=100, blank=True)
+    # Blank for the command line, and for work that nobody started.
+    actor = models.CharField(max_length=150, blank=True)
+    channel = models.CharField(max_length=20)
+    # A noun and a verb, such as "round.saved".
+    action = models.CharField(max_length=40)
+    detail = models.TextField(blank=True)
+    created = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [models.Index(fields=["project", "-id"], name="audit_by_project")]
