@@ -5,13 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from annotator.actions.import_store import ImportStore, Incoming
+from annotator.actions.import_staging import Incoming, Staging, staged
+from annotator.actions.import_store import ImportStore
 from annotator.corpus.formats.choices import some
 from annotator.corpus.formats.owners import lookalike_folders
 from annotator.corpus.formats.reading import Intake
-from annotator.corpus.markup import Markup
-from annotator.corpus.scores import count_linkable_pairs
-from annotator.corpus.statements import relations
 from annotator.corpus.wording import counted
 from annotator.models import Project
 
@@ -49,20 +47,24 @@ class ImportReport:
         names = ("contexts", "new", "tokens", "spans", "links", "pairs", "details", "left_out")
         return {name: getattr(self, name) for name in names} | {"lines": self.lines()}
 
-    def note(self, cases: Sequence[str], noun: str, message: str, separator: str = ", ") -> None:
-        if cases:
-            more = f"{separator}and {len(cases) - _NAMED_IN_A_NOTE:,} more" if len(cases) > _NAMED_IN_A_NOTE else ""
+    def note(self, cases: Sequence[str], noun: str, message: str, separator: str = ", ", total: int = 0) -> None:
+        if total := total or len(cases):
+            more = f"{separator}and {total - _NAMED_IN_A_NOTE:,} more" if total > _NAMED_IN_A_NOTE else ""
             self.notes.append(
-                f"{message.format(counted(len(cases), noun))}: {separator.join(cases[:_NAMED_IN_A_NOTE])}{more}"
+                f"{message.format(counted(total, noun))}: {separator.join(cases[:_NAMED_IN_A_NOTE])}{more}"
             )
 
 
 def report_on(
-    project: Project, incoming: list[Incoming], store: ImportStore, intake: Intake, *, has_owner: bool
+    project: Project, incoming: Staging | list[Incoming], store: ImportStore, intake: Intake, *, has_owner: bool
 ) -> ImportReport:
     """`has_owner` says that the marks were declared gold or one annotator's."""
-    records = [item.record for item in incoming]
-    report = _counts(project, incoming, store)
+    staging = staged(project.scheme, incoming)
+    records, tokens = staging.outlines, staging.tokens
+    report = ImportReport(
+        project, len(tokens), store.new, sum(tokens.values()), dict(+staging.spans), staging.links, staging.pairs,
+        details=dict(+staging.details),
+    )  # fmt: skip
     marked = [record for record in records if record.markup is not None]
     if people := Counter(record.annotator for record in marked if record.annotator):
         each = [f"{name} ({counted(count, 'context')})" for name, count in people.items()]
@@ -86,29 +88,9 @@ def report_on(
         report.note([*unstarted], "context", "Left {} unstarted, for lack of markup")
     aligned = [*dict.fromkeys(store.aligned)]
     report.note(aligned, "context", "Aligned {} by token, since their text differs from the stored one")
-    broken = [f"{item.record.id}: {problem.message}" for item in incoming for problem in item.problems]
-    report.note(broken, "mark", "Kept and flagged {} that the scheme doesn't allow", separator=" ")
+    broken = "Kept and flagged {} that the scheme doesn't allow"
+    report.note(staging.first_broken, "mark", broken, separator=" ", total=staging.broken)
     report.notes += intake.ledger.lines()
     report.left_out = dict(intake.ledger.left_out)
     report.note(intake.passed_over, "file", "Passed over {}")
     return report
-
-
-def _counts(project: Project, incoming: list[Incoming], store: ImportStore) -> ImportReport:
-    scheme = project.scheme
-    spans, details = Counter(dict.fromkeys(scheme.label, 0)), Counter[str]()
-    tokens: dict[str, int] = {}
-    links = pairs = 0
-    for record in (item.record for item in incoming):
-        markup = record.markup or Markup()
-        tokens.setdefault(record.id, len(record.text.tokens))
-        spans.update(span.label for span in markup.spans)
-        links += len(relations(markup, scheme))
-        pairs += sum(count_linkable_pairs(markup.spans, kind, record.text) for kind in scheme.relations.values())
-        details["statement"] += sum(span.label in scheme.anchors for span in markup.spans)
-        details["attribute"] += sum(len(mark.attributes) for marks in (markup.spans, markup.links) for mark in marks)
-        details["note"] += len(markup.notes())
-        details["outside reference"] += sum(len(span.references) for span in markup.spans)
-    return ImportReport(
-        project, len(tokens), store.new, sum(tokens.values()), dict(+spans), links, pairs, details=dict(+details)
-    )

@@ -1,22 +1,26 @@
-"""Files into a project: read and check everything first, then store it in one transaction."""
+"""Files into a project: read, check and stage everything first, then store it in one transaction."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import cast
 
+import msgspec
+
+from annotator import audit
 from annotator.actions.import_report import ImportReport, report_on
-from annotator.actions.import_store import ImportStore, Incoming
+from annotator.actions.import_staging import Incoming, Staging, text_digest
+from annotator.actions.import_store import ImportStore, take_turn
 from annotator.actions.people import annotator_named
-from annotator.actions.planning import replan
 from annotator.actions.projects import create_project
 from annotator.actions.schemes import add_version
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats import reading
 from annotator.corpus.formats.brat.survey import configured_scheme
-from annotator.corpus.formats.choices import Choices, some
+from annotator.corpus.formats.choices import ADD, Choices, some
 from annotator.corpus.formats.records import GOLD, InputFile, Record, Split
+from annotator.corpus.formats.spool import Spool
 from annotator.corpus.markup import as_accepted
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.scheme_changes import removes_names
@@ -29,6 +33,7 @@ from annotator.schemes import DEFAULT_SCHEME, built_in, built_in_names
 
 AUTO = "auto"
 MAX_ANNOTATORS = 1000
+_SCHEME_CHANGED = "The scheme was changed while the files were being read. Import them again."
 
 
 @dataclass(frozen=True)
@@ -52,62 +57,75 @@ def import_files(
     work.progress("Reading", 0)
     with tempfile.TemporaryDirectory() as scratch:
         intake = reading.gather(paths, options.format, Path(scratch), options)
-        records = []
-        for record in intake.records(_scheme_for(project, options.scheme, intake)):
-            work.progress("Reading", 0)
-            records.append(replace(record, markup=as_accepted(record.markup)) if record.markup else record)
-    scheme, incoming = intake.fitted_scheme, []
-    for record in _as_one_persons(records) if has_owner else _vouched_for(records, intake):
-        work.progress("Checking", 0)
-        incoming.append(Incoming(record, validate(record.markup, record.text, scheme) if record.markup else []))
+        scheme, records = _read(intake, _scheme_for(project, options.scheme, intake), work)
+        checked = (
+            Incoming(record, validate(record.markup, record.text, scheme) if record.markup else [])
+            for record in (_as_one_persons(records) if has_owner else records)
+        )
+        staging = Staging(scheme, checked)
+    if not has_owner:
+        _unmark_unvouched(staging, intake)
 
-    work.progress("Storing", 0)
     with work.publishing():
         if isinstance(project, str):
             project = create_project(project, scheme, author)
-        # Imports of one project take turns.
-        latest = Project.objects.select_for_update().get(pk=project.pk)
+        take_turn(project)
         if scheme != project.scheme:
-            if latest.scheme != project.scheme:
-                raise InputError("The scheme was changed while the files were being read. Import them again.")
+            if Project.objects.select_for_update(no_key=True).get(pk=project.pk).scheme != project.scheme:
+                raise InputError(_SCHEME_CHANGED)
             add_version(project, scheme, author, "Built from imported files")
-        store = ImportStore(project, cast(Split, options.split))
-        store.add_contexts(incoming)
-        _store_marks(store, options, author)
-        replan(project)
-    return report_on(project, incoming, store, intake, has_owner=has_owner)
+        store = ImportStore(project, cast(Split, options.split), work)
+        with store.adding():
+            store.add_contexts(staging)
+            _store_marks(store, options, author)
+        if removes_names(scheme, project.schemes.latest("number").definition):
+            raise InputError(_SCHEME_CHANGED)
+        report = report_on(project, staging, store, intake, has_owner=has_owner)
+        audit.record(project, "files.imported", f"{some([path.name for path in paths])}: {report.lines()[0]}")
+    return report
 
 
-def _as_one_persons(records: list[Record]) -> list[Record]:
+def _read(intake: reading.Intake, scheme: Scheme, work: Work) -> tuple[Scheme, Iterable[Record]]:
+    """The records, with the scheme that they fit. Where they may add to it, all are read before any is checked."""
+
+    def records() -> Iterator[Record]:
+        for number, record in enumerate(intake.records(scheme)):
+            work.progress(f"Reading ({number // 1000 * 1000:,} so far)" if number >= 1000 else "Reading", 0)
+            accepted = record.markup and as_accepted(record.markup)
+            yield record if accepted == record.markup else replace(record, markup=accepted)
+
+    if not (intake.choices.add or intake.choices.unknown == ADD):
+        return scheme, records()
+    read = Spool(records())
+    return intake.fitted_scheme, read
+
+
+def _as_one_persons(records: Iterable[Record]) -> Iterator[Record]:
     """Whoever the files name, the marks are to be gold or one annotator's. So a context can have but one markup."""
-    chosen: dict[str, Record] = {}
+    chosen: dict[str, tuple[str, str] | None] = {}
     for record in records:
-        first = chosen.setdefault(record.id, record)
-        if first.markup is None:
-            chosen[record.id] = record
-        elif record.markup not in (None, first.markup):
-            whose = listed(one.annotator or "someone unnamed" for one in (first, record))
-            advice = "Name no annotator and no gold, and each keeps their own."
-            raise record.error(f"context {quoted(record.id)} has different marks from {whose}. {advice}")
-    return [replace(record, annotator="") if record.annotator else record for record in chosen.values()]
+        digest = text_digest(msgspec.json.encode(record.markup, order="deterministic").decode())
+        if first := chosen.get(record.id):
+            if record.markup and digest != first[1]:
+                whose = listed(name or "someone unnamed" for name in (first[0], record.annotator))
+                advice = "Name no annotator and no gold, and each keeps their own."
+                raise record.error(f"context {quoted(record.id)} has different marks from {whose}. {advice}")
+        elif record.markup or record.id not in chosen:
+            chosen[record.id] = (record.annotator, digest) if record.markup else None
+            yield replace(record, annotator="") if record.annotator else record
 
 
-def _vouched_for(records: list[Record], intake: reading.Intake) -> list[Record]:
+def _unmark_unvouched(staging: Staging, intake: reading.Intake) -> None:
     """Nobody vouches that a file without a single mark was read, so it is work to do, not empty gold.
 
     Nor is a person's folder or file without one: doccano exports a file for every member, whatever they did.
     """
-    marked = [record for record in records if record.markup and not record.markup.is_empty]
-    files = {record.file for record in marked}
-    idle = {owner.name for owner in intake.owners.values()} - {record.annotator for record in marked} - {GOLD}
+    idle = {owner.name for owner in intake.owners.values()} - staging.busy - {GOLD}
     if idle:
         intake.ledger.remark(f"Stored no work for {some(sorted(idle))}, whose files have no marks.")
-    return [
-        replace(record, markup=None)
-        if record.annotator in idle or not (record.annotator or record.file in files)
-        else record
-        for record in records
-    ]
+    for at, outline in enumerate(staging.outlines):
+        if outline.annotator in idle or not (outline.annotator or outline.file in staging.marked_files):
+            staging.outlines[at] = replace(outline, markup=None)
 
 
 def _store_marks(store: ImportStore, options: ImportOptions, author: User | None) -> None:

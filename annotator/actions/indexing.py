@@ -1,45 +1,46 @@
 """Keeps the search table in step with the latest revisions and gold."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Container, Iterable, Iterator, Sequence
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import QuerySet
 
 from annotator.corpus.markup import Markup
 from annotator.corpus.problems import Problem
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.statements import relations
+from annotator.corpus.text import Text
 from annotator.corpus.validation import validate
-from annotator.models import Annotation, Context, Mark, Project
+from annotator.models import Annotation, Context, Mark, Project, bulk
 from annotator.queries.search import normalised
 from annotator.queries.work import submitted
 
+# A row of the table, and the part of it that the markup tells.
 Row = tuple[int, int | None, bool, str, int, int, str, bool]
-_COLUMNS = ("context_id", "annotation_id", "is_link", "name", "start", "end", "phrase", "breaks_a_rule")
+Entry = tuple[bool, str, int, int, str, bool]
+_FIELDS = ("context", "annotation", "is_link", "name", "start", "end", "phrase", "breaks_a_rule")
 _MAX_PHRASE = 500
-_ROWS_AT_ONCE = 120
+
+
+def entries_of(markup: Markup, text: Text, scheme: Scheme, flagged: Container[str]) -> Iterator[Entry]:
+    places = {}
+    for span in markup.spans:
+        places[span.id] = place = span.start, span.end, normalised(text.quote(span.fragments))[:_MAX_PHRASE]
+        yield False, span.label, *place, span.id in flagged
+    for link in relations(markup, scheme):
+        yield True, link.type, *places[link.source], False
 
 
 def marks_of(
     context: Context, annotation: Annotation | None, markup: Markup, scheme: Scheme, problems: Sequence[Problem] = ()
 ) -> Iterator[Row]:
-    flagged = {id for problem in problems for id in problem.spans[:1]}
-    spans, owner = markup.spans_by_id(), annotation.pk if annotation else None
-    named = [(False, span.label, span) for span in markup.spans]
-    for is_link, name, span in named + [(True, link.type, spans[link.source]) for link in relations(markup, scheme)]:
-        phrase = normalised(context.text.quote(span.fragments))[:_MAX_PHRASE]
-        yield context.pk, owner, is_link, name, span.start, span.end, phrase, not is_link and span.id in flagged
+    flagged, owner = {id for problem in problems for id in problem.spans[:1]}, annotation.pk if annotation else None
+    return ((context.pk, owner, *entry) for entry in entries_of(markup, context.text, scheme, flagged))
 
 
 def index_marks(outdated: QuerySet[Mark], marks: Iterable[Row]) -> None:
-    """In plain SQL: a large import has a dozen rows a context, and making models of them would be half its time."""
     outdated.delete()
-    rows, values = iter(marks), f"({', '.join(['%s'] * len(_COLUMNS))})"
-    insert = f"INSERT INTO {Mark._meta.db_table} ({', '.join(map(connection.ops.quote_name, _COLUMNS))}) VALUES "
-    with connection.cursor() as cursor:
-        while batch := list(islice(rows, _ROWS_AT_ONCE)):
-            cursor.execute(insert + ", ".join([values] * len(batch)), [value for row in batch for value in row])
+    bulk.insert(Mark, _FIELDS, marks)
 
 
 def reindex(project: Project) -> None:

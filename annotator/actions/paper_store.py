@@ -6,8 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any
 
-from annotator.actions.import_store import ImportStore, Incoming
-from annotator.actions.planning import replan
+from annotator.actions.import_store import ImportStore, Incoming, take_turn
 from annotator.corpus.formats.records import MAX_CONTEXT_CHARACTERS, Record, Split
 from annotator.corpus.papers import paper as values
 from annotator.corpus.papers.choosing import context_id, fits_a_context, record_of
@@ -91,8 +90,7 @@ def records_of(paper: values.Paper, chosen: Iterable[Range], method: str, report
 
 
 def lock(project: Project) -> None:
-    """Imports of one project take turns."""
-    Project.objects.select_for_update().get(pk=project.pk)
+    take_turn(project)
 
 
 def store_papers(project: Project, arrivals: Iterable[Arrival], report: PaperReport, split: str = "") -> list[Record]:
@@ -130,7 +128,7 @@ def store_contexts(project: Project, records: Sequence[Record], split: Split, re
     sides: dict[str, Any] = dict(project.papers.exclude(split="").values_list("source__name", "split"))
     sides |= dict(earlier.values_list("source__name", "split").distinct())
     store = ImportStore(project, "")
-    store.add_contexts([Incoming(replace(record, split=sides.get(record.source, split)), []) for record in records])
-    replan(project)
+    with store.adding():
+        store.add_contexts([Incoming(replace(one, split=sides.get(one.source, split)), []) for one in records])
     report.project, report.contexts, report.held_out = project, store.new, store.held_out
     report.known_contexts += len(records) - store.new

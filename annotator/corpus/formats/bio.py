@@ -18,7 +18,7 @@ recognises = conll.recognises
 
 
 def survey(file: InputFile, sketch: Sketch, ledger: Ledger | None = None) -> None:
-    for sentences in conll.contexts(file, ledger or Ledger()):
+    for sentences in conll.each_context(file, ledger or Ledger()):
         for chunk in chunks(sentences):
             sketch.label(chunk.name)
 
@@ -26,7 +26,7 @@ def survey(file: InputFile, sketch: Sketch, ledger: Ledger | None = None) -> Non
 def read(file: InputFile, scheme: Scheme, ledger: Ledger | None = None) -> Iterator[Record]:
     ledger = ledger or Ledger()
     tagger = Tagger(scheme, file.name, ledger)
-    for position, sentences in enumerate(conll.contexts(file, ledger), 1):
+    for position, sentences in enumerate(conll.each_context(file, ledger), 1):
         text = Text.from_words([token.word for token in sentence] for sentence in sentences)
         markup = tagger.markup(chunks(sentences), text)
         yield Record(f"{file.name}#{position}", file.name, text, markup, file=file.name, line=sentences[0][0].line)
@@ -38,8 +38,9 @@ def write(records: Iterable[Record], scheme: Scheme, out: TextIO, losses: Losses
         text, tags = tags_of(record, scheme, losses)
         losses.add("the ids and sources of contexts")
         losses.add_placing(record)
+        lines = list(map("\t".join, zip(text.words, tags, strict=True)))
         for held in map(text.sentence_tokens, range(len(text.sentences))):
-            out.write("".join([f"{text.words[token]}\t{tags[token]}\n" for token in held]) + "\n")
+            out.write("\n".join(lines[held.start : held.stop]) + "\n\n")
         out.write("\n\n")
         written += 1
     return written

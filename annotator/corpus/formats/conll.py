@@ -2,9 +2,11 @@
 
 import csv
 import re
-from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from itertools import chain, islice
 from statistics import mode
 
 from annotator.corpus.errors import InputError
@@ -12,6 +14,7 @@ from annotator.corpus.formats.choices import ask
 from annotator.corpus.formats.entries import column_named
 from annotator.corpus.formats.ledger import Ledger
 from annotator.corpus.formats.records import InputFile
+from annotator.corpus.formats.spool import Spool
 from annotator.corpus.formats.tagging import TAG, Token
 from annotator.corpus.wording import listed, quoted
 
@@ -73,60 +76,96 @@ def _is_header(cells: list[str]) -> bool:
     return any(map(_WORD_HEADING.fullmatch, cells)) and any(map(_TAG_HEADING.fullmatch, cells))
 
 
-def _tag_test(rows: list[list[str]], layout: _Layout) -> Callable[[list[str]], bool]:
+def _tag_test(rows: Iterable[list[str]], layout: _Layout) -> Callable[[list[str]], bool]:
     """Whether a row has its tags. In a column without any B- or I-, bare names such as PER are the tags of IO."""
+    rows = filter(None, rows)
+    first = next(rows, [])
+    words_of_first, seen = Counter[str](), {at: Counter[str]() for at in layout.tag_columns}
+    for cells in chain([first], rows):
+        if len(cells) == layout.width and not _is_header(cells):
+            for at, tags in seen.items():
+                tags[cells[at]] += 1
+            if all(_is_prefixed(cells[at]) for at in seen):
+                break
+        words_of_first.update(set(first).intersection(cells))
     bare = {}
-    for at in layout.tag_columns:
-        seen = Counter(cells[at] for cells in rows if len(cells) == layout.width and not _is_header(cells))
-        has_prefixes = any(TAG.fullmatch(tag) and len(tag) > 1 for tag in seen)
-        bare[at] = set() if has_prefixes else {tag for tag in seen if _BARE_TAG.fullmatch(tag)}
-    first = next((cells for cells in rows if cells), [])
-    for at, tags in bare.items():
+    for at, tags in seen.items():
+        bare[at] = set() if any(map(_is_prefixed, tags)) else set(filter(_BARE_TAG.fullmatch, tags))
         # The last word of a title is no tag.
-        if len(first) == layout.width and not first[at].isupper() and sum(first[at] in cells for cells in rows) == 1:
-            tags.discard(first[at])
-    return lambda cells: (
-        len(cells) == layout.width and all(TAG.fullmatch(cells[at]) or cells[at] in bare[at] for at in bare)
-    )
+        if len(first) == layout.width and not first[at].isupper() and words_of_first[first[at]] == 1:
+            bare[at].discard(first[at])
+
+    @lru_cache(4096)
+    def is_tag(at: int, cell: str) -> bool:
+        return bool(TAG.fullmatch(cell)) or cell in bare[at]
+
+    return lambda cells: len(cells) == layout.width and all(is_tag(at, cells[at]) for at in bare)
 
 
-def _rows(
-    file: InputFile, lines: list[str], layout: _Layout, ledger: Ledger
-) -> tuple[list[str], list[list[list[_Row]]]]:
-    """The header, if there is one, and the rows by context and sentence."""
-    rows = [_cells(line, layout.separator) for line in lines]
-    has_tags = _tag_test(rows, layout)
-    contexts: list[list[list[_Row]]] = []
-    header: list[str] = []
+def _is_prefixed(tag: str) -> bool:
+    return len(tag) > 1 and bool(TAG.fullmatch(tag))
+
+
+@dataclass
+class _Table:
+    """The rows of a file, and what must be known of them all before the first can be read."""
+
+    header: list[str] = field(default_factory=list)
+    # Each with whether it starts a context.
+    sentences: Spool[tuple[bool, list[_Row]]] = field(default_factory=Spool)
+    has_contexts: bool = False
+    tags: defaultdict[int, set[str]] = field(default_factory=lambda: defaultdict(set))
+    # The columns that hold more than numbers.
+    worded: set[int] = field(default_factory=set)
+
+    def add(self, starts_context: bool, rows: list[_Row], layout: _Layout) -> None:
+        self.sentences.append((starts_context, rows))
+        for at in layout.tag_columns:
+            self.tags[at].update(cells[at] for _, cells in rows)
+        unsure = set(range(layout.width)) - self.worded
+        self.worded.update(at for at in unsure if not all(cells[at].isdecimal() for _, cells in rows))
+
+
+def _table(file: InputFile, head: list[str], layout: _Layout, ledger: Ledger) -> _Table:
+    has_tags = _tag_test((_cells(line, layout.separator) for line in file.each_line()), layout)
+    table, starts_context = _Table(), True
+    sentence: list[_Row] = []
     # A spreadsheet has a column of sentence numbers in place of blank lines.
     numbered: list[int] = []
-    blanks, parted = 2, False
-    for number, (line, cells) in enumerate(zip(lines, rows, strict=True), 1):
+    blanks = 2
+    for number, line in enumerate(file.each_line(), 1):
+        cells = _cells(line, layout.separator)
         fits = has_tags(cells)
         if not cells:
             blanks += 1
         elif cells[0].upper() == "-DOCSTART-":
-            blanks, parted = 2, True
+            blanks, table.has_contexts = 2, True
         elif blanks and (_COMMENT.fullmatch(line) or (line.startswith("# ") and not fits)):
             ledger.leave_out("comment lines", file.name, number)
         elif fits:
-            if blanks > 1:
-                parted |= bool(contexts)
-                contexts.append([])
-            if blanks or (numbered and cells[numbered[0]] != contexts[-1][-1][-1][1][numbered[0]]):
-                contexts[-1].append([])
-            contexts[-1][-1].append((number, cells))
+            if sentence and (blanks or (numbered and cells[numbered[0]] != sentence[-1][1][numbered[0]])):
+                table.add(starts_context, sentence, layout)
+                sentence, starts_context = [], blanks > 1
+                table.has_contexts |= starts_context
+            sentence.append((number, cells))
             blanks = 0
-        elif cells == header or (not contexts and _is_header(cells)):
-            header = cells
+        elif cells == table.header or (not sentence and _is_header(cells)):
+            table.header = cells
             numbered = [at for at, cell in enumerate(cells[: layout.width]) if _SENTENCE_HEADING.fullmatch(cell)]
-        elif not contexts and number <= _TITLE_LINES and _is_title(cells, rows[number : number + 1], layout):
+        elif (
+            not sentence
+            and number <= _TITLE_LINES
+            and _is_title(cells, [_cells(one, layout.separator) for one in head[number : number + 1]], layout)
+        ):
             ledger.leave_out("lines above the first token", file.name, number)
         else:
             expected = f"a token and a tag such as O or B-LABEL, in {layout.width} columns"
             raise InputError(f"expected {expected}, but found {quoted(line.strip())}", file.name, number)
-    # The end of the last line counts as one blank. With no sign of contexts at all, each sentence is one.
-    return header, contexts if parted or blanks > 3 else [[sentence] for context in contexts for sentence in context]
+    if sentence:
+        table.add(starts_context, sentence, layout)
+    # The end of the last line counts as one blank.
+    table.has_contexts |= blanks > 3
+    return table
 
 
 def _is_title(cells: list[str], following: list[list[str]], layout: _Layout) -> bool:
@@ -149,11 +188,9 @@ def _chosen_column(wanted: str, lines: list[str], layout: _Layout, file: InputFi
     return numbers.index(wanted)
 
 
-def _tag_column(rows: list[_Row], layout: _Layout, header: list[str], file: InputFile) -> int:
-    names = {
-        at: {Token.tagged("", tag, 0).name for tag in {cells[at] for _, cells in rows}} - {""}
-        for at in layout.tag_columns
-    }
+def _tag_column(table: _Table, layout: _Layout, file: InputFile) -> int:
+    header = table.header
+    names = {at: {Token.tagged("", tag, 0).name for tag in table.tags[at]} - {""} for at in layout.tag_columns}
     used = [at for at in names if names[at]]
     used = [at for at in used if not names[at] <= _PHRASE_CHUNKS] or used or layout.tag_columns[-1:]
     if len(used) > 1:
@@ -164,29 +201,36 @@ def _tag_column(rows: list[_Row], layout: _Layout, header: list[str], file: Inpu
     return used[0]
 
 
-def _word_column(rows: list[_Row], others: list[int], header: list[str]) -> int:
+def _word_column(worded: set[int], others: list[int], header: list[str]) -> int:
     """The one so headed, or else the first that doesn't just count the tokens."""
     headed = (at for at in others if header and _WORD_HEADING.fullmatch(header[at]))
-    worded = (at for at in others if not all(cells[at].isdecimal() for _, cells in rows))
-    return next(headed, next(worded, others[0]))
+    return next(headed, next((at for at in others if at in worded), others[0]))
 
 
 def contexts(file: InputFile, ledger: Ledger) -> list[list[list[Token]]]:
-    lines = file.lines()
+    return list(each_context(file, ledger))
+
+
+def each_context(file: InputFile, ledger: Ledger) -> Iterator[list[list[Token]]]:
+    """With no sign of contexts at all, each sentence is one."""
+    head = list(islice(file.each_line(), 8 * _SAMPLE_LINES))
     try:
-        found = layout = _layout(lines) or _Layout("\t", 2, [1])
+        found = layout = _layout(head) or _Layout("\t", 2, [1])
         if wanted := ledger.choices.column:
-            layout = replace(found, tag_columns=[_chosen_column(wanted, lines, found, file)])
-        header, grouped = _rows(file, lines, layout, ledger)
+            layout = replace(found, tag_columns=[_chosen_column(wanted, head, found, file)])
+        table = _table(file, head, layout, ledger)
     except csv.Error as error:
         raise InputError(f"this can't be read as columns: {error}", file.name) from error
-    rows = [row for context in grouped for sentence in context for row in sentence]
-    tag = _tag_column(rows, layout, header, file)
+    tag = _tag_column(table, layout, file)
     if not (others := [at for at in range(layout.width) if at != tag and at not in found.tag_columns]):
         raise InputError(f"column {tag + 1} holds the tokens, not their tags", file.name)
-    word = _word_column(rows, others, header if len(header) == layout.width else [])
+    word = _word_column(table.worded, others, table.header if len(table.header) == layout.width else [])
     ledger.leave_out("columns besides the tokens and their tags", file.name, count=layout.width - 2)
-    return [
-        [[Token.tagged(cells[word], cells[tag], line) for line, cells in sentence] for sentence in context]
-        for context in grouped
-    ]
+    context: list[list[Token]] = []
+    for starts_context, rows in table.sentences:
+        if context and (starts_context or not table.has_contexts):
+            yield context
+            context = []
+        context.append([Token.tagged(cells[word], cells[tag], line) for line, cells in rows])
+    if context:
+        yield context

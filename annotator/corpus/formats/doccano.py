@@ -14,6 +14,7 @@ from annotator.corpus.formats.json_objects import Object, objects, shaped, write
 from annotator.corpus.formats.ledger import Ledger
 from annotator.corpus.formats.offsets import ASTRAL, Offsets, Stretch
 from annotator.corpus.formats.records import InputFile, Losses, Record
+from annotator.corpus.formats.spool import Spool
 from annotator.corpus.markup import Markup, MarkupBuilder, Span
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.text import Range
@@ -59,14 +60,14 @@ def span_keys(values: Object) -> list[str]:
 
 
 def read(file: InputFile, scheme: Scheme, ledger: Ledger) -> Iterator[Record]:
-    rows, made = list(objects(file)), entries.Entries(file, ledger)
+    rows, made = Spool(objects(file)), entries.Entries(file, ledger)
     if not rows:
         return
     keys, wanted = entries.keys_of(values for _, values in rows), ledger.choices.column
     if not (column := entries.text_column(keys, wanted) or entries.text_column(keys, wanted or "data")):
         raise entries.which_column(keys, wanted, file.name)
     id_key = entries.id_column(keys, ledger.choices.id_column, file.name) or entries.column_named("doc_id", keys)
-    examples = [_example(row, column, file, line) for line, row in rows if made.has_text(row.get(column), line)]
+    examples = Spool(_example(row, column, file, line) for line, row in rows if made.has_text(row.get(column), line))
     offsets = Offsets(((one.content, one.stretches) for one in examples), file.name, ledger)
     for example in examples:
         values, line = example.values, example.line

@@ -3,6 +3,8 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection
+from functools import lru_cache
+from itertools import chain
 
 from msgspec.structs import replace
 
@@ -27,6 +29,7 @@ CORPUS_CODES = {
 WORD = re.compile(r"\S+")
 
 
+@lru_cache(1024)
 def spelled(name: str) -> str:
     """A scheme's name as one word of a file."""
     return re.sub(r"[^\w-]", "_", name)
@@ -50,6 +53,9 @@ def unknown_label(name: str, scheme: Scheme, file: str, line: int) -> InputError
 
 def cut_tokens(text: Text, cuts: set[int]) -> Text:
     """The same text with tokens split at these offsets, and at any space inside them."""
+    # Nearly always there is nothing to split.
+    if cuts.issubset(chain.from_iterable(text.tokens)) and " ".join(text.words).split() == text.words:
+        return text
     edges = sorted(cuts)
     tokens: list[Range] = []
     for (start, end), word in zip(text.tokens, text.words, strict=True):

@@ -40,34 +40,43 @@ class _Mark:
     line: int
 
 
+def has_marks(content: str) -> bool:
+    return bool(_ANY_MARK.search(content))
+
+
 def recognises(content: str) -> bool:
     """Without marks, every context must have an id like the corpus's. A title above them is refused when read."""
-    if _ANY_MARK.search(content):
+    if has_marks(content):
         return True
-    has_id = [bool(_CORPUS_ID.fullmatch(block[0][1])) for block in _blocks(content[:100_000].splitlines())]
+    has_id = [bool(_CORPUS_ID.fullmatch(block[0][1])) for block in _blocks_of(content[:100_000].splitlines())]
     return bool(has_id) and (all(has_id) or (len(has_id) > 2 and all(has_id[1:-1])))
 
 
 def read(file: InputFile, scheme: Scheme) -> Iterator[Record]:
-    for block in _blocks(file.lines()):
+    for block in _blocks(file.each_line(), by_id=any(map(_CORPUS_ID.fullmatch, file.each_line()))):
         yield _read_context(block, file.name, scheme)
 
 
-def _blocks(lines: list[str]) -> list[list[tuple[int, str]]]:
+def _blocks_of(lines: list[str]) -> list[list[tuple[int, str]]]:
+    return list(_blocks(lines, by_id=any(map(_CORPUS_ID.fullmatch, lines))))
+
+
+def _blocks(lines: Iterable[str], by_id: bool) -> Iterator[list[tuple[int, str]]]:
     """Numbered lines by context. Where ids have the corpus's form they, and not blank lines, start a context."""
-    by_id = any(_CORPUS_ID.fullmatch(line) for line in lines)
-    blocks: list[list[tuple[int, str]]] = []
+    block: list[tuple[int, str]] = []
     after_blank = True
     for number, line in enumerate(lines, 1):
         if not line.strip():
             after_blank = True
             continue
-        reads_as_sentence = line.rstrip()[-1] in ".?!:" or _ANY_MARK.search(line)
-        if not blocks or _CORPUS_ID.fullmatch(line) or (after_blank and not (by_id and reads_as_sentence)):
-            blocks.append([])
-        blocks[-1].append((number, line))
+        is_parted = after_blank and not (by_id and (line.rstrip()[-1] in ".?!:" or has_marks(line)))
+        if block and (is_parted or _CORPUS_ID.fullmatch(line)):
+            yield block
+            block = []
+        block.append((number, line))
         after_blank = False
-    return blocks
+    if block:
+        yield block
 
 
 def _read_context(block: list[tuple[int, str]], file: str, scheme: Scheme) -> Record:
@@ -251,7 +260,7 @@ def _side_without_anchor(span: Span, markup: Markup, text: Text) -> Side:
 def _reads_back(lines: list[str], text: Text, scheme: Scheme) -> bool:
     """The format has no escapes, so words such as // can't always be written."""
     try:
-        blocks = _blocks(["x S-0", "x", "", *lines])
+        blocks = _blocks_of(["x S-0", "x", "", *lines])
         return len(blocks) == 2 and _read_context(blocks[1], "", scheme).text.words == text.words
     except InputError:
         return False

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any, TypeVar
 
 import msgspec
@@ -14,7 +15,9 @@ from annotator.corpus.wording import quoted
 T = TypeVar("T")
 Object = dict[str, Any]
 
-_BETWEEN = re.compile(r"[\s,\ufeff]*")
+_SOMETHING = re.compile(r"[^\s,\ufeff]")
+# Such as -Infinity or an escaped pair. A fault this near the end of what was read may lie in its being cut.
+_LONGEST_WORD = 16
 _FORM = "each line must be one whole JSON object, or the file one list of them"
 
 
@@ -29,24 +32,71 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> Object:
 _DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats, parse_constant=lambda _: None)
 
 
+class _Cursor:
+    """A place in a file, with only the text around it in memory."""
+
+    def __init__(self, file: InputFile) -> None:
+        self._pieces = file.pieces()
+        self.content, self.position, self.line = "", 0, 1
+        # How much of the first line in `content` has been dropped.
+        self._indent = 0
+
+    def move_to(self, position: int) -> None:
+        self.line += self.content.count("\n", self.position, position)
+        self.position = position
+
+    def read_on(self) -> bool:
+        """At least doubles what lies ahead, so that a huge object is tried only a few times."""
+        ahead = self.content[self.position :]
+        if not (more := "".join(islice(self._pieces, 1 + len(ahead) // 2**20))):
+            return False
+        self._indent = self.column(self.position) - 1
+        self.content, self.position = ahead + more, 0
+        return True
+
+    def column(self, position: int) -> int:
+        line_end = self.content.rfind("\n", 0, position)
+        return position - line_end + (self._indent if line_end < 0 else 0)
+
+    def skip(self) -> bool:
+        """To the next thing that isn't a separator, if there is one."""
+        while not (found := _SOMETHING.search(self.content, self.position)):
+            self.move_to(len(self.content))
+            if not self.read_on():
+                return False
+        self.move_to(found.start())
+        return True
+
+    def take_object(self) -> Object:
+        while True:
+            try:
+                value, end = _DECODER.raw_decode(self.content, self.position)
+            except json.JSONDecodeError as error:
+                may_be_cut = error.msg.startswith("Unterminated") or len(self.content) - error.pos < _LONGEST_WORD
+                if not (may_be_cut and self.read_on()):
+                    raise
+            else:
+                self.move_to(end)
+                return value
+
+
 def objects(file: InputFile) -> Iterator[tuple[int, Object]]:
     """Each with the line on which it starts."""
-    content = file.unix_text()
-    position = counted = 0
-    line, in_list = 1, False
-    while (position := _skip(content, position)) < len(content):
-        line, counted = line + content.count("\n", counted, position), position
-        if content[position] == "[]"[in_list]:
-            in_list, position = not in_list, position + 1
+    cursor, line, in_list = _Cursor(file), 1, False
+    while cursor.skip():
+        line, opening = cursor.line, cursor.content[cursor.position : cursor.position + 50].partition("\n")[0]
+        if opening[0] == "[]"[in_list]:
+            in_list = not in_list
+            cursor.move_to(cursor.position + 1)
             continue
-        if content[position] != "{":
-            found = content[position : position + 50].partition("\n")[0]
-            raise InputError(f"{_FORM}, but here is {quoted(found)}", file.name, line)
+        if opening[0] != "{":
+            raise InputError(f"{_FORM}, but here is {quoted(opening)}", file.name, line)
         try:
-            value, position = _DECODER.raw_decode(content, position)
+            value = cursor.take_object()
         except json.JSONDecodeError as error:
-            cause = f"{_FORM}: {error.msg.removesuffix(' at')} at line {error.lineno}, column {error.colno}"
-            raise InputError(cause, file.name, line) from error
+            cursor.move_to(error.pos)
+            place = f"line {cursor.line}, column {cursor.column(error.pos)}"
+            raise InputError(f"{_FORM}: {error.msg.removesuffix(' at')} at {place}", file.name, line) from error
         except ValueError as error:
             raise InputError(f"this JSON can't be used: {error}", file.name, line) from error
         except RecursionError as error:
@@ -54,11 +104,6 @@ def objects(file: InputFile) -> Iterator[tuple[int, Object]]:
         yield line, value
     if in_list:
         raise InputError("the JSON list is never closed; has the file been cut short?", file.name, line)
-
-
-def _skip(content: str, position: int) -> int:
-    between = _BETWEEN.match(content, position)
-    return between.end() if between else position
 
 
 def shaped(value: object, shape: type[T], what: str, file: InputFile, line: int) -> T:

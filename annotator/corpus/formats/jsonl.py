@@ -42,11 +42,16 @@ def recognises(content: str) -> bool:
 
 def _lines(file: InputFile) -> Iterator[tuple[int, _Line]]:
     """As we write it, the file decodes at twice the speed. The general way takes other layouts, and explains faults."""
-    try:
-        return iter([(number, _DECODER.decode(row)) for number, row in enumerate(file.lines(), 1) if row.strip()])
-    except (msgspec.DecodeError, RecursionError):
-        what = "a context as jsonl has it"
-        return ((number, shaped(values, _Line, what, file, number)) for number, values in objects(file))
+    for number, row in enumerate(file.each_line(), 1):
+        if not row or row.isspace():
+            continue
+        try:
+            line = _DECODER.decode(row)
+        except (msgspec.DecodeError, RecursionError):
+            rest = ((at, values) for at, values in objects(file) if at >= number)
+            yield from ((at, shaped(values, _Line, "a context as jsonl has it", file, at)) for at, values in rest)
+            return
+        yield number, line
 
 
 def read(file: InputFile, scheme: Scheme) -> Iterator[Record]:

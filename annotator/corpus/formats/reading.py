@@ -19,6 +19,7 @@ from annotator.corpus.formats.owners import Owner, owners
 from annotator.corpus.formats.recognition import ALIASES, FORMATS, TABLE, format_of
 from annotator.corpus.formats.records import InputFile, Record
 from annotator.corpus.formats.sketch import Sketch
+from annotator.corpus.formats.spool import Spool
 from annotator.corpus.formats.tables import reader as tables
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.wording import listed, quoted
@@ -81,9 +82,9 @@ class Intake:
         """A context comes once for each person who marked it."""
         self.ledger = Ledger(self.choices, collects=True)
         names = Names(scheme, self.ledger)
-        seen: dict[tuple[str, str], Record] = {}
+        seen: dict[tuple[str, str], tuple[str, int | None]] = {}
         # Those that may have new names are checked once the scheme has them all.
-        waiting: list[Record] = []
+        waiting: Spool[Record] = Spool()
         for record in self._read(scheme):
             check_limits(record)
             record = names.fit(self._signed(record, names.decisions))
@@ -91,8 +92,9 @@ class Intake:
                 waiting.append(record)
             else:
                 check_structure(record, scheme)
-            if (first := seen.setdefault((record.id, record.annotator), record)) is not record:
-                raise self._repeated(record, first)
+            if first := seen.get((record.id, record.annotator)):
+                raise self._repeated(record, *first)
+            seen[record.id, record.annotator] = record.file, record.line
             yield record
         if not seen:
             raise InputError("there is no text to import", listed(file.name for file, _ in self.files[:5]))
@@ -121,10 +123,10 @@ class Intake:
         self.ledger.leave_out(f"the work of {quoted(record.annotator)}, as asked", record.file, record.line)
         return replace(record, markup=None)
 
-    def _repeated(self, record: Record, first: Record) -> InputError:
-        place = f"{first.file}, line {first.line}" if first.line else first.file
+    def _repeated(self, record: Record, file: str, line: int | None) -> InputError:
+        place = f"{file}, line {line}" if line else file
         cause = f"the id {quoted(record.id)} is also that of a context in {place}"
-        if self.choices.by_annotator or record.annotator or (record.file == first.file and record.line != first.line):
+        if self.choices.by_annotator or record.annotator or (record.file == file and record.line != line):
             return record.error(f"{cause}; each context needs an id of its own")
         answers = {"true": "Each file or folder is one person's work, and has their name"}
         cause += "; if these are different people's work, import them by annotator"

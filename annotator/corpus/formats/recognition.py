@@ -33,14 +33,14 @@ def format_of(file: InputFile, named: str, is_collection: bool, choices: Choices
     if suffix in WORKBOOK_SUFFIXES:
         return TABLE
     if suffix not in _NOT_TEXT:
-        content = file.unix_text()
+        content = file.head()
         if suffix in JSON_SUFFIXES or jsonl.recognises(content):
             return _json_format(file, choices)
         if suffix in _TABLE_SUFFIXES and delimited.has_texts(content):
             return TABLE
         if bio.recognises(content):
             return "bio"
-        if inline.recognises(content):
+        if inline.recognises(content) or any(map(inline.has_marks, file.pieces())):
             return "inline"
         if suffix == ".txt" and is_collection:
             return "brat"

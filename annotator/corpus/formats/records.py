@@ -1,6 +1,8 @@
 """What every format reads into and writes from."""
 
+import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -16,6 +18,8 @@ MAX_CONTEXT_CHARACTERS = 500_000
 MAX_ID_CHARACTERS = 300
 MAX_JSON_DEPTH = 100
 MAX_FOLDER_DEPTH = 30
+_PIECE_CHARACTERS = 2**20
+_UNDECODED = re.compile("[\udc80-\udcff]")
 
 # Nobody can have these names, so they can stand where an annotator's would.
 GOLD, MODEL = "gold", "model"
@@ -49,25 +53,44 @@ class InputFile:
     path: Path
     name: str
 
-    def read(self) -> str:
+    def pieces(self, *, as_unix: bool = True) -> Iterator[str]:
+        """The text, a stretch at a time."""
         if self.path.stat().st_size > MAX_FILE_BYTES:
             raise InputError(f"a file may have {MAX_FILE_BYTES // 2**20} MB at most; split it", self.name)
-        try:
-            content = self.path.read_bytes().decode("utf-8-sig")
-        except UnicodeDecodeError as error:
-            line = error.object.count(b"\n", 0, error.start) + 1
-            raise InputError("this is not UTF-8 text; save the file as UTF-8", self.name, line) from error
-        if "\0" in content:
-            line = content.count("\n", 0, content.index("\0")) + 1
-            raise InputError("this is not UTF-8 text (it has NUL bytes); save the file as UTF-8", self.name, line)
-        return content
+        line = 1
+        with self.path.open(encoding="utf-8-sig", errors="surrogateescape", newline=None if as_unix else "") as file:
+            while piece := file.read(_PIECE_CHARACTERS):
+                undecoded = None if piece.isascii() else _UNDECODED.search(piece)
+                if (at := undecoded.start() if undecoded else piece.find("\0")) >= 0:
+                    cause = f"this is not UTF-8 text{'' if undecoded else ' (it has NUL bytes)'}"
+                    raise InputError(f"{cause}; save the file as UTF-8", self.name, line + piece.count("\n", 0, at))
+                line += piece.count("\n")
+                yield piece
+
+    def head(self) -> str:
+        """Enough of the text to tell its format by."""
+        return next(self.pieces(), "")
+
+    def read(self) -> str:
+        return "".join(self.pieces(as_unix=False))
 
     def unix_text(self) -> str:
-        return self.read().replace("\r\n", "\n").replace("\r", "\n")
+        return "".join(self.pieces())
+
+    def each_line(self) -> Iterator[str]:
+        unfinished: list[str] = []
+        for piece in self.pieces():
+            # str.splitlines would also break at separators that may stand inside a text.
+            first, *others = piece.split("\n")
+            unfinished.append(first)
+            if others:
+                yield "".join(unfinished)
+                unfinished = [others.pop()]
+                yield from others
+        yield "".join(unfinished)
 
     def lines(self) -> list[str]:
-        # str.splitlines would also break at separators that may stand inside a text.
-        return self.unix_text().split("\n")
+        return list(self.each_line())
 
     def sibling(self, suffix: str) -> "InputFile":
         shouted = not self.path.with_suffix(suffix).exists() and self.path.with_suffix(suffix.upper()).exists()

@@ -10,9 +10,10 @@ from pathlib import Path
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats import bio, doccano, hf, inline, jsonl, spreadsheet
 from annotator.corpus.formats.brat import writer as brat_writer
-from annotator.corpus.formats.brat.index import INDEX_NAME, read_index
+from annotator.corpus.formats.brat.index import INDEX_NAME, StoredIndex
 from annotator.corpus.formats.label_studio import writer as label_studio
 from annotator.corpus.formats.records import MODEL, InputFile, Losses, Record
+from annotator.corpus.formats.spool import Spool
 from annotator.corpus.scheme import Scheme
 
 _FILE_WRITERS = {
@@ -94,21 +95,22 @@ def _write_file(records: Iterable[Record], scheme: Scheme, format: str, path: Pa
 
 
 def _write_file_each(records: Iterable[Record], scheme: Scheme, format: str, folder: Path, losses: Losses) -> int:
-    work: defaultdict[str, list[Record]] = defaultdict(list)
+    spool: Spool[Record] = Spool()
+    work: defaultdict[str, list[int]] = defaultdict(list)
     for record in records:
-        work[record.annotator].append(record)
+        work[record.annotator].append(spool.append(record))
     written = 0
     used: set[str] = set()
     for name, theirs in work.items():
         path = folder / (brat_writer.unused_path(name.replace("/", "_"), used) + EXPORT_FORMATS[format])
-        written += _write_file(theirs, scheme, format, path, losses)
+        written += _write_file((spool[at] for at in theirs), scheme, format, path, losses)
     return written
 
 
 def _earlier_export(folder: Path) -> list[Path]:
     """The documents that an earlier export left here, which a new one replaces. Other documents stop it."""
     index = folder / INDEX_NAME
-    ours = set(read_index(InputFile(index, str(index))).contexts) if index.is_file() else set()
+    ours = StoredIndex(InputFile(index, str(index))).encoded if index.is_file() else {}
     documents = [path for path in folder.rglob("*") if path.suffix in (".txt", ".ann") and path.is_file()]
     if any(path.relative_to(folder).with_suffix(".txt").as_posix() not in ours for path in documents):
         raise InputError("this folder holds other .txt or .ann files; choose a new or empty one", str(folder))

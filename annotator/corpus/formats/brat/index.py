@@ -1,7 +1,10 @@
 """What brat has no place for (ids, sources, order, sentences, tokens), kept in a file that brat ignores."""
 
+import codecs
 import hashlib
-from typing import Any
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -10,6 +13,7 @@ from annotator.corpus.formats.records import InputFile, Split
 from annotator.corpus.text import Range
 
 INDEX_NAME = "rubricator-index.json"
+T = TypeVar("T")
 
 
 class Entry(msgspec.Struct, omit_defaults=True):
@@ -35,8 +39,40 @@ def checksum(content: str) -> str:
     return hashlib.sha256(content.encode()).hexdigest()[:16]
 
 
+class _Outline(msgspec.Struct):
+    version: int
+    contexts: dict[str, msgspec.Raw]
+
+
+class StoredIndex:
+    """Each entry is decoded when it is asked for. All at once, their tokens would take ten times the file's size."""
+
+    def __init__(self, file: InputFile) -> None:
+        self._name = file.name
+        outline = self._decoded(file.path.read_bytes().removeprefix(codecs.BOM_UTF8), _Outline)
+        self.version, self.encoded = outline.version, outline.contexts
+
+    def entry(self, path: str) -> Entry:
+        return self._decoded(self.encoded[path], Entry)
+
+    def _decoded(self, content: bytes | msgspec.Raw, kind: type[T]) -> T:
+        try:
+            return msgspec.json.decode(content, type=kind)
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+            raise InputError(f"this index is damaged ({error}); delete it to import without it", self._name) from error
+
+
 def read_index(file: InputFile) -> Index:
-    try:
-        return msgspec.json.decode(file.read(), type=Index)
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise InputError(f"this index is damaged ({error}); delete it to import without it", file.name) from error
+    stored = StoredIndex(file)
+    return Index(stored.version, {path: stored.entry(path) for path in stored.encoded})
+
+
+def write_index(entries: Iterable[tuple[str, Entry]], path: Path) -> int:
+    """An `Index`, an entry at a time. Returns how many there were."""
+    written = 0
+    with path.open("wb") as out:
+        out.write(b'{"version":1,"contexts":{')
+        for written, (name, entry) in enumerate(entries, 1):
+            out.write(b"," * (written > 1) + msgspec.json.encode(name) + b":" + msgspec.json.encode(entry))
+        out.write(b"}}")
+    return written

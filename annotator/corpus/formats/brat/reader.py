@@ -1,11 +1,12 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from annotator.corpus.errors import InputError
-from annotator.corpus.formats.brat.index import INDEX_NAME, Entry, checksum, read_index
+from annotator.corpus.formats.brat.index import INDEX_NAME, Entry, StoredIndex, checksum
 from annotator.corpus.formats.brat.standoff import Remark, Standoff, TextBound, parse
 from annotator.corpus.formats.flat import Spellings
 from annotator.corpus.formats.ledger import Ledger
@@ -24,21 +25,28 @@ def read(texts: Sequence[InputFile], scheme: Scheme) -> Iterator[Record]:
 def documents(texts: Sequence[InputFile], scheme: Scheme, ledger: Ledger) -> Iterator[tuple[InputFile, Record]]:
     """Read each .txt with the .ann beside it. Documents that we exported come back in their old order."""
     entries, vocabulary = _indexed(texts), _Vocabulary(scheme, ledger)
-    rank = {path: position for position, path in enumerate(entries)}
-    for file in sorted(texts, key=lambda file: rank.get(file.path.resolve(), len(rank))):
-        yield file, _read_document(file, entries.get(file.path.resolve()), vocabulary)
+    found = [(file, entries.get(str(file.path.resolve()))) for file in texts]
+    for file, listed in sorted(found, key=lambda pair: pair[1].rank if pair[1] else len(entries)):
+        yield file, _read_document(file, listed.stored.entry(listed.path) if listed else None, vocabulary)
 
 
-def _indexed(texts: Sequence[InputFile]) -> dict[Path, Entry]:
+class _Listed(NamedTuple):
+    rank: int
+    stored: StoredIndex
+    path: str
+
+
+def _indexed(texts: Sequence[InputFile]) -> dict[str, _Listed]:
     """The index of an export by annotator lies above their folders, and serves one that is imported alone."""
     imported = {folder for file in texts for folder in file.folders()}
-    return {
-        folder / name: entry
-        for folder in sorted(imported | {folder.parent for folder in imported})
-        if (folder / INDEX_NAME).is_file()
-        for name, entry in read_index(InputFile(folder / INDEX_NAME, INDEX_NAME)).contexts.items()
-        if folder in imported or entry.annotator
-    }
+    entries: dict[str, _Listed] = {}
+    for folder in sorted(imported | {folder.parent for folder in imported}):
+        if (folder / INDEX_NAME).is_file():
+            index = StoredIndex(InputFile(folder / INDEX_NAME, INDEX_NAME))
+            for path in index.encoded:
+                if folder in imported or index.entry(path).annotator:
+                    entries[str(folder / path)] = _Listed(len(entries), index, path)
+    return entries
 
 
 class _Vocabulary:

@@ -3,10 +3,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-import msgspec
-
 from annotator.corpus.formats.brat.conf import annotation_conf, visual_conf
-from annotator.corpus.formats.brat.index import INDEX_NAME, Entry, Index, checksum
+from annotator.corpus.formats.brat.index import INDEX_NAME, Entry, checksum, write_index
 from annotator.corpus.formats.flat import spelled
 from annotator.corpus.formats.records import Losses, Record
 from annotator.corpus.markup import Link, Markup, Span, SpanKey
@@ -21,7 +19,14 @@ _MAX_DEPTH = 10
 
 def write(records: Iterable[Record], scheme: Scheme, folder: Path, losses: Losses) -> int:
     """A record that names its annotator goes into a folder of that name."""
-    index = Index(1, {})
+    (folder / "annotation.conf").write_bytes(annotation_conf(scheme).encode())
+    (folder / "visual.conf").write_bytes(visual_conf(scheme).encode())
+    return write_index(_write_documents(records, scheme, folder, losses), folder / INDEX_NAME)
+
+
+def _write_documents(
+    records: Iterable[Record], scheme: Scheme, folder: Path, losses: Losses
+) -> Iterator[tuple[str, Entry]]:
     used: set[str] = set()
     for record in records:
         own_folder = f"{record.annotator.replace('/', '_')}/" if record.annotator else ""
@@ -32,14 +37,10 @@ def write(records: Iterable[Record], scheme: Scheme, folder: Path, losses: Losse
             losses.add_provenance(record.markup)
             lines = _lines(record.markup, text.content, scheme, losses)
             (folder / f"{name}.ann").write_bytes("".join(f"{line}\n" for line in lines).encode())
-        index.contexts[f"{name}.txt"] = Entry(
+        yield f"{name}.txt", Entry(
             record.id, record.source, checksum(text.content), tuple(text.sentences), tuple(text.tokens),
             record.split, record.before, record.after, record.metadata, record.annotator,
         )  # fmt: skip
-    (folder / "annotation.conf").write_bytes(annotation_conf(scheme).encode())
-    (folder / "visual.conf").write_bytes(visual_conf(scheme).encode())
-    (folder / INDEX_NAME).write_bytes(msgspec.json.encode(index))
-    return len(index.contexts)
 
 
 def unused_path(id: str, used: set[str]) -> str:

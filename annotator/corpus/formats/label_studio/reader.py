@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import msgspec
@@ -12,6 +12,7 @@ from annotator.corpus.formats.label_studio.tasks import Annotation, Region, Resu
 from annotator.corpus.formats.ledger import Ledger
 from annotator.corpus.formats.offsets import Offsets, Stretch
 from annotator.corpus.formats.records import GOLD, InputFile, Record
+from annotator.corpus.formats.spool import Spool
 from annotator.corpus.markup import Markup, MarkupBuilder, Origin, Span
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.wording import quoted
@@ -21,11 +22,10 @@ _ORIGINS: dict[str | None, Origin] = {"prediction": "accepted", "prediction-chan
 
 
 def read(file: InputFile, scheme: Scheme, ledger: Ledger) -> Iterator[Record]:
-    tasks = [(line, parse(values, file, line)) for line, values in objects(file)]
+    tasks = Spool((line, parse(values, file, line)) for line, values in objects(file))
     if not tasks:
         return
-    keys = entries.keys_of(task.data for _, task in tasks)
-    column = _text_key([task for _, task in tasks], keys, ledger.choices.column, file)
+    keys, column = _keys((task for _, task in tasks), ledger.choices.column, file)
     id_key = entries.id_column(keys, ledger.choices.id_column, file.name) if ledger.choices.id_column else ID_KEY
     symmetric = Spellings([link.name for link in scheme.links if link.symmetric])
     reader = _Reader(file, ledger, Offsets((), file.name, ledger), symmetric, set(keys) - {column})
@@ -42,15 +42,20 @@ def read(file: InputFile, scheme: Scheme, ledger: Ledger) -> Iterator[Record]:
         yield from [replace(record, markup=markup, annotator=name) for name, markup in versions.items()] or [record]
 
 
-def _text_key(tasks: list[Task], keys: list[str], wanted: str, file: InputFile) -> str:
-    """A result names the tag that it is on, which is mostly called after the key that it shows."""
-    results = (result for task in tasks for annotation in task.work for result in annotation.result or ())
-    marked = {result.to_name for result in results if result.type == "labels"}.intersection(keys)
-    strings = entries.keys_of({k: v for k, v in task.data.items() if isinstance(v, str)} for task in tasks)
+def _keys(tasks: Iterable[Task], wanted: str, file: InputFile) -> tuple[list[str], str]:
+    """All the keys, and that of the text. A result names the tag that it is on, which is mostly called after it."""
+    keys: dict[str, None] = {}
+    strings: dict[str, None] = {}
+    marked: set[str] = set()
+    for task in tasks:
+        keys |= dict.fromkeys(task.data)
+        strings |= {key: None for key, value in task.data.items() if isinstance(value, str)}
+        marked.update(one.to_name for work in task.work for one in work.result or () if one.type == "labels")
+    marked.intersection_update(keys)
     if not wanted and len(marked or strings) == 1:
-        return next(iter(marked or strings))
+        return list(keys), next(iter(marked or strings))
     if (wanted or not marked) and (key := entries.text_column(keys, wanted)):
-        return key
+        return list(keys), key
     raise entries.which_column(strings or keys, wanted, file.name)
 
 

@@ -8,6 +8,7 @@ from annotator.corpus.formats.choices import ask, some_names
 from annotator.corpus.formats.json_objects import objects
 from annotator.corpus.formats.ledger import Ledger
 from annotator.corpus.formats.records import InputFile, Record
+from annotator.corpus.formats.spool import Spool
 from annotator.corpus.formats.tables import Row, delimited, workbook
 from annotator.corpus.formats.tables.header import filled, likely_header, named_header
 from annotator.corpus.scheme import Scheme
@@ -20,10 +21,11 @@ _Entry = tuple[int, dict[str, Any]]
 
 def read(file: InputFile, scheme: Scheme, ledger: Ledger) -> Iterator[Record]:
     wanted = ledger.choices.column
+    rows: list[_Entry] | Spool[_Entry]
     if file.path.suffix.lower() in WORKBOOK_SUFFIXES:
         columns, rows = _entries(_sheet(file, ledger), file, ledger)
-    elif jsonl.recognises(file.read()):
-        rows = list(objects(file))
+    elif jsonl.recognises(file.head()):
+        rows = Spool(objects(file))
         columns = entries.keys_of(values for _, values in rows)
     else:
         columns, rows = _entries(delimited.rows(file, wanted), file, ledger)

@@ -1,0 +1,62 @@
+"""Writing many rows in plain SQL. Making a model instance of each would be most of a large import's time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from django.db import connection
+from django.db.models import Field, Model
+from psycopg2.extras import execute_batch, execute_values
+
+_ROWS_AT_ONCE = 1000
+
+
+def reserve_ids(model: type[Model], count: int) -> Sequence[int]:
+    """Rising ids for rows that point at each other. Insert them in this transaction, before reserving more."""
+    table = model._meta.db_table
+    with connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            cursor.execute("SELECT coalesce(max(seq), 0) + 1 FROM sqlite_sequence WHERE name = %s", [table])
+            first = cursor.fetchone()[0]
+            return range(first, first + count)
+        cursor.execute("SELECT nextval(pg_get_serial_sequence(%s, 'id')) FROM generate_series(1, %s)", [table, count])
+        return sorted(id for (id,) in cursor.fetchall())
+
+
+def insert(model: type[Model], names: Sequence[str], rows: Iterable[tuple[Any, ...]], **shared: Any) -> None:
+    """`rows` hold the named fields as the database stores them. The others are `shared`, or have their defaults."""
+    fields = {field.name: field for field in model._meta.concrete_fields if not field.generated}
+    others = [field for name, field in fields.items() if name not in names and not field.primary_key]
+    rest = tuple(_stored(field, shared) for field in others)
+    columns = [connection.ops.quote_name(str(field.column)) for field in [*map(fields.__getitem__, names), *others]]
+    statement = f"INSERT INTO {model._meta.db_table} ({', '.join(columns)}) VALUES "
+    whole = (row + rest for row in rows)
+    with connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            cursor.executemany(f"{statement}({', '.join(['%s'] * len(columns))})", whole)  # type: ignore[arg-type]
+        else:
+            execute_values(cursor, f"{statement}%s", whole, page_size=_ROWS_AT_ONCE)
+
+
+def _stored(field: Field[Any, Any], shared: dict[str, Any]) -> Any:
+    return field.get_db_prep_save(shared[field.name] if field.name in shared else field.get_default(), connection)
+
+
+def update(model: type[Model], names: Sequence[str], rows: Sequence[tuple[Any, ...]]) -> None:
+    """Each row has the new values of the named fields, and then its id."""
+    fields = {field.name: field for field in model._meta.concrete_fields}
+    changes = ", ".join(f"{connection.ops.quote_name(str(fields[name].column))} = %s" for name in names)
+    statement = f"UPDATE {model._meta.db_table} SET {changes} WHERE id = %s"
+    with connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            cursor.executemany(statement, rows)
+        else:
+            execute_batch(cursor, statement, rows, page_size=_ROWS_AT_ONCE)
+
+
+def analyse(*models: type[Model]) -> None:
+    """PostgreSQL would go on planning for nearly empty tables until it noticed by itself, a minute later."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute(f"ANALYZE (SKIP_LOCKED) {', '.join(model._meta.db_table for model in models)}")
