@@ -7,8 +7,21 @@ from django.http import Http404
 from django.shortcuts import get_object_or_404
 
 from annotator.models import Annotation, Context, Job, Membership, Project, Role, User
+from annotator.models.prepared import first, prepared
 
 Visitor = User | AnonymousUser
+
+_project = prepared(lambda slug: Project.objects.filter(slug=slug))
+_role = prepared(
+    lambda project, user: Membership.objects.filter(project=project, user=user, active=True).values_list(
+        "role", flat=True
+    )
+)
+_annotation = prepared(
+    lambda id, user: Annotation.objects.filter(pk=id, user=user).select_related(
+        "project", "context", "assignment", "scheme"
+    )
+)
 
 
 def signed_in(visitor: Visitor) -> User:
@@ -29,7 +42,9 @@ def may_create_projects(visitor: Visitor) -> bool:
 
 
 def project_for(visitor: Visitor, slug: str, role: Role) -> Project:
-    return _admit(visitor, get_object_or_404(Project, slug=slug), role)
+    if "\0" in slug or not (project := first(_project(slug))):
+        raise Http404("There is no such project.")
+    return _admit(visitor, project, role)
 
 
 def context_for(visitor: Visitor, id: int) -> Context:
@@ -40,10 +55,8 @@ def context_for(visitor: Visitor, id: int) -> Context:
 
 
 def own_annotation(visitor: Visitor, id: int) -> Annotation:
-    own = Annotation.objects.filter(user=signed_in(visitor)).select_related(
-        "project", "context", "assignment", "scheme"
-    )
-    annotation = get_object_or_404(own, pk=id)
+    if not (annotation := first(_annotation(id, signed_in(visitor).pk))):
+        raise Http404("You have no such annotation.")
     _admit(visitor, annotation.project, Role.ANNOTATOR)
     return annotation
 
@@ -59,14 +72,10 @@ def _admit(visitor: Visitor, project: Project, needed: Role) -> Project:
     user = signed_in(visitor)
     if user.is_superuser:
         project.role = Role.LEAD
-    elif (
-        role := Membership.objects.filter(project=project, user=user, active=True)
-        .values_list("role", flat=True)
-        .first()
-    ):
+    elif role := first(_role(project.pk, user.pk)):
         project.role = Role(role)
     else:
-        raise Http404
+        raise Http404("There is no such project.")
     if not project.role.includes(needed):
         raise PermissionDenied(f"This needs the role of {needed.value} in the project.")
     return project

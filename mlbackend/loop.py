@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from annotator.jobs.queue import cancel, enqueue_sole
 from annotator.models import URGENT, Job, Project, User
+from annotator.models.prepared import prepared
 from mlbackend.learners.catalogue import DEFAULT_LEARNER
 from mlbackend.models import Learning, TrainedModel
 from mlbackend.queries import SAMPLE, current_model, learning_of, models_of, training_contexts, waiting
@@ -15,6 +16,9 @@ from mlbackend.selection.policy import FIRST_MODEL_AFTER as FIRST_MODEL_AFTER
 from mlbackend.selection.policy import MIN_CHANGES, changes_between_trainings
 
 _PAUSE_AFTER_FAILURE = timedelta(minutes=10)
+_trainings = prepared(
+    lambda project: Job.objects.filter(project=project, kind="train", state__in=Job.ACTIVE).values("pk")
+)
 
 
 def changes_until_retraining(model: TrainedModel, project: Project) -> int:
@@ -92,7 +96,7 @@ def note_for_annotators(project: Project) -> str:
         return model.fallback
     if model:
         return "The model is still learning. Its suggestions will appear once they save work."
-    if project.jobs.filter(kind="train", state__in=Job.ACTIVE).exists():
+    if _trainings(project.pk):
         return "The first model is training. Its suggestions will appear once they save work."
     if not learning_of(project).automatic:
         return ""

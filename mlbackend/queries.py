@@ -10,10 +10,14 @@ from annotator.corpus.markup import Markup
 from annotator.corpus.papers.choosing import SENT
 from annotator.corpus.text import Range
 from annotator.models import Context, Gold, Project, Queue, Split
+from annotator.models.prepared import first, prepared
 from annotator.queries.work import best_markup, submitted
 from mlbackend.learners.contract import Example
 from mlbackend.models import Doubt, Learning, TrainedModel
 from mlbackend.selection.policy import SAMPLE as SAMPLE
+
+_learning = prepared(lambda project: Learning.objects.filter(project=project))
+_current = prepared(lambda project: TrainedModel.objects.filter(project=project, current=True))
 
 
 class Marked(NamedTuple):
@@ -37,7 +41,7 @@ def digest_of(markup: Markup) -> str:
 
 
 def learning_of(project: Project) -> Learning:
-    return Learning.objects.filter(project=project).first() or Learning(project=project)
+    return first(_learning(project.pk)) or Learning(project=project)
 
 
 def models_of(project: Project) -> QuerySet[TrainedModel]:
@@ -45,7 +49,7 @@ def models_of(project: Project) -> QuerySet[TrainedModel]:
 
 
 def current_model(project: Project) -> TrainedModel | None:
-    return TrainedModel.objects.filter(project=project, current=True).first()
+    return first(_current(project.pk))
 
 
 def require_model(project: Project, number: int | None = None) -> TrainedModel:

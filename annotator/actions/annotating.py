@@ -16,6 +16,7 @@ from annotator.corpus.scheme import Scheme
 from annotator.corpus.text import Range, Text
 from annotator.corpus.validation import faults, validate
 from annotator.models import Annotation, Assignment, Context, Question, Revision, Suggestion, User
+from annotator.models.prepared import first, prepared
 
 Count = Annotated[int, Meta(ge=0, lt=2**31)]
 Words = Annotated[str, Meta(pattern=r"^[^\x00]*\Z")]
@@ -149,12 +150,19 @@ _SAVED = [
     "active_seconds",
     "state",
     "skip_reason",
-    "revision",
+    "revision_id",
 ]
 
 
+_locked = prepared(lambda id: Annotation.objects.select_for_update().filter(pk=id).values(*_SAVED))
+
+
 def _lock(annotation: Annotation) -> None:
-    annotation.refresh_from_db(fields=_SAVED, from_queryset=Annotation.objects.select_for_update())
+    """And bring it up to date, since another request may have saved it after it was fetched."""
+    if not (stored := first(_locked(annotation.pk))):
+        raise InputError("This annotation has been deleted, with its project.")
+    for name, value in stored.items():
+        setattr(annotation, name, value)
 
 
 def _is_new(annotation: Annotation, save: Save) -> bool:

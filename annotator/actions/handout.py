@@ -25,11 +25,32 @@ from annotator.models import (
     Suggestion,
     User,
 )
+from annotator.models.prepared import first, prepared
 from annotator.queries.editor import is_blind
 from annotator.queries.rounds import first_tries, open_rounds
 
 State = Assignment.State
 Reason = Assignment.Reason
+
+_suggestion = prepared(lambda context: Suggestion.objects.filter(context=context))
+# Locking the membership makes one person's simultaneous requests take turns.
+_locked_role = prepared(
+    lambda project, user: (
+        Membership.objects.select_for_update().filter(project=project, user=user).values_list("role", flat=True)
+    )
+)
+_tally = prepared(
+    lambda project, user: (
+        Assignment.objects.filter(project=project, user=user)
+        .values_list("state", "round", "blind", "reason")
+        .annotate(number=Count("*"))
+    )
+)
+_front = prepared(
+    lambda round, queue, user: _unseen(Context.objects.filter(round=round, queue=queue), user).order_by(
+        "-priority", "draw"
+    )[:1]
+)
 
 
 class NothingToDo(Exception):
@@ -43,11 +64,10 @@ def lease_end(project: Project) -> datetime:
 def take_next(project: Project, user: User) -> Annotation:
     """The context that this person has open, or else a new one."""
     with transaction.atomic():
-        # Locking the membership makes one person's simultaneous requests take turns.
-        member, _ = Membership.objects.select_for_update().get_or_create(
-            project=project, user=user, defaults={"role": project.role}
-        )
-        found = _Dealer(project, user, Role(member.role)).next()
+        if not (role := first(_locked_role(project.pk, user.pk))):
+            members = Membership.objects.select_for_update()
+            role = members.get_or_create(project=project, user=user, defaults={"role": project.role})[0].role
+        found = _Dealer(project, user, Role(role)).next()
         if isinstance(found, Assignment):
             return _open(project, found)
     raise NothingToDo(found)
@@ -57,11 +77,11 @@ def refresh_suggestion(annotation: Annotation) -> None:
     """Show the current model's work on a context that is still open. What was rejected stays rejected."""
     if annotation.state == Annotation.State.SUBMITTED or is_blind(annotation):
         return
-    newer = Suggestion.objects.filter(context=annotation.context_id).exclude(model_number=annotation.model_number or 0)
+    suggestion = first(_suggestion(annotation.context_id))
+    if not suggestion or suggestion.model_number == annotation.model_number:
+        return
     # A round that is tied to an older scheme may lack some of the model's labels.
-    if (suggestion := newer.first()) and not faults(
-        suggestion.markup, annotation.context.text, annotation.scheme.definition
-    ):
+    if not faults(suggestion.markup, annotation.context.text, annotation.scheme.definition):
         annotation.suggestion, annotation.model_number = suggestion.markup, suggestion.model_number
         annotation.save(update_fields=["suggestion", "model_number"])
 
@@ -99,7 +119,7 @@ def _open(project: Project, assignment: Assignment) -> Annotation:
 
 
 def _suggested(context: Context) -> Markup | None:
-    return Suggestion.objects.filter(context=context).values_list("markup", flat=True).first()
+    return first([suggestion.markup for suggestion in _suggestion(context.pk)])
 
 
 class _Held(NamedTuple):
@@ -115,9 +135,11 @@ class _Held(NamedTuple):
 class _Dealer:
     def __init__(self, project: Project, user: User, role: Role) -> None:
         self.project, self.user, self.role = project, user, role
-        self.mine = project.assignments.filter(user=user)
-        counts = self.mine.values_list("state", "round", "blind", "reason").annotate(Count("pk"))
-        self.tally = [_Held._make(row) for row in counts]
+        self.tally = [_Held._make(row) for row in _tally(project.pk, user.pk)]
+
+    @property
+    def mine(self) -> QuerySet[Assignment]:
+        return self.project.assignments.filter(user=self.user)
 
     def _count(self, state: State, round: Round | None = None) -> int:
         return sum(held.number for held in self.tally if held.state == state and (not round or held.round == round.pk))
@@ -198,8 +220,7 @@ class _Dealer:
         )
 
     def _claim(self, round: Round, queue: Queue) -> Assignment | None:
-        waiting = self._unseen(round.contexts.filter(queue=queue)).order_by("-priority", "draw")
-        while context := waiting.first():
+        while context := first(_front(round.pk, queue.value, self.user.pk)):
             if _take_seat(context.pk):
                 if context.blind:
                     return self._assign(context, round, Reason.AGREEMENT if context.wanted > 1 else Reason.TEST)
@@ -212,15 +233,17 @@ class _Dealer:
         return None
 
     def _unseen(self, contexts: QuerySet[Context]) -> QuerySet[Context]:
-        return contexts.filter(~Exists(Assignment.objects.filter(context=OuterRef("pk"), user=self.user))).order_by(
-            "draw"
-        )
+        return _unseen(contexts, self.user.pk).order_by("draw")
 
     def _assign(self, context: Context, round: Round, reason: Reason) -> Assignment:
         blind = reason not in (Reason.RANDOM, Reason.UNCERTAINTY, Reason.REQUESTED)
         return Assignment(
             project=self.project, context=context, user=self.user, round=round, reason=reason, blind=blind
         )
+
+
+def _unseen(contexts: QuerySet[Context], user: int) -> QuerySet[Context]:
+    return contexts.filter(~Exists(Assignment.objects.filter(context=OuterRef("pk"), user=user)))
 
 
 def _take_seat(context_id: int) -> bool:

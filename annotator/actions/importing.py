@@ -25,10 +25,10 @@ from annotator.corpus.markup import as_accepted
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.scheme_changes import removes_names
 from annotator.corpus.scheme_file import read_scheme
-from annotator.corpus.validation import validate
+from annotator.corpus.validation import errors
 from annotator.corpus.wording import listed, quoted
 from annotator.jobs.runner import Work
-from annotator.models import Gold, Project, User
+from annotator.models import Gold, Project, User, bulk
 from annotator.schemes import DEFAULT_SCHEME, built_in, built_in_names
 
 AUTO = "auto"
@@ -59,14 +59,14 @@ def import_files(
         intake = reading.gather(paths, options.format, Path(scratch), options)
         scheme, records = _read(intake, _scheme_for(project, options.scheme, intake), work)
         checked = (
-            Incoming(record, validate(record.markup, record.text, scheme) if record.markup else [])
+            Incoming(record, errors(record.markup, record.text, scheme) if record.markup else [])
             for record in (_as_one_persons(records) if has_owner else records)
         )
         staging = Staging(scheme, checked)
     if not has_owner:
         _unmark_unvouched(staging, intake)
 
-    with work.publishing():
+    with bulk.roomy_cache(), work.publishing():
         if isinstance(project, str):
             project = create_project(project, scheme, author)
         take_turn(project)
@@ -92,7 +92,7 @@ def _read(intake: reading.Intake, scheme: Scheme, work: Work) -> tuple[Scheme, I
         for number, record in enumerate(intake.records(scheme)):
             work.progress(f"Reading ({number // 1000 * 1000:,} so far)" if number >= 1000 else "Reading", 0)
             accepted = record.markup and as_accepted(record.markup)
-            yield record if accepted == record.markup else replace(record, markup=accepted)
+            yield record if accepted is record.markup else replace(record, markup=accepted)
 
     if not (intake.choices.add or intake.choices.unknown == ADD):
         return scheme, records()

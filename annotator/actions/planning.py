@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from django.db import transaction
-from django.db.models import Count, F, OuterRef, Q, QuerySet, Subquery
-from django.db.models.functions import Coalesce
+from django.db.models import Case, Count, IntegerField, OuterRef, Q, QuerySet, Subquery, When
+from django.db.models.functions import Coalesce, Greatest
 
 from annotator.corpus.errors import InputError
 from annotator.corpus.scheme_changes import removes_names
@@ -134,21 +134,16 @@ def _set_overlap(round: Round, people: int) -> None:
     def draw_at(rank: int) -> float:
         return contexts.order_by("draw").values_list("draw", flat=True)[rank] if rank < total else 2.0
 
-    def assign(which: Q, wanted: int, blind: bool) -> None:
-        # Blind contexts go out in random order, whatever a model thought of them before.
-        unscored = {"priority": -1} if blind else {}
-        contexts.filter(which, gold=None).exclude(wanted=wanted, blind=blind).update(
-            wanted=wanted, blind=blind, **unscored
-        )
-
     core_end, shared_end = draw_at(core), draw_at(several)
     among = round.shared_among
-    assign(Q(draw__lt=core_end), EVERYONE, blind=True)
-    assign(Q(draw__gte=core_end, draw__lt=shared_end), among, blind=True)
-    assign(Q(draw__gte=shared_end) & _HELD_OUT, 1, blind=True)
-    assign(Q(draw__gte=shared_end) & ~_HELD_OUT, 1, blind=False)
-
-    contexts.filter(gold=None, wanted__lt=F("requested")).update(wanted=F("requested"))
+    planned = Case(When(draw__lt=core_end, then=EVERYONE), When(draw__lt=shared_end, then=among), default=1)
+    wanted = Greatest(planned, "requested", output_field=IntegerField())
+    blind = Case(When(Q(draw__lt=shared_end) | _HELD_OUT, then=True), default=False)
+    # Blind contexts go out in random order, whatever a model thought of them before.
+    priority = Case(When(Q(draw__lt=shared_end) | _HELD_OUT, then=-1.0), default="priority")
+    contexts.exclude(gold__isnull=False).exclude(wanted=wanted, blind=blind).update(
+        wanted=wanted, blind=blind, priority=priority
+    )
 
     ordinary = contexts.filter(blind=False).count()
     everyone = people or max(round.project.members.filter(active=True).count(), 2)

@@ -96,6 +96,8 @@ class Markup(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
 
 def as_accepted(markup: Markup) -> Markup:
     """A model's markup as it stands once someone has taken it for their own."""
+    if all(mark.origin != "model" for marks in (markup.spans, markup.links) for mark in marks):
+        return markup
     return replace(
         markup,
         spans=tuple(replace(span, origin="accepted") if span.origin == "model" else span for span in markup.spans),

@@ -34,7 +34,8 @@ class Text:
 
     @cached_property
     def words(self) -> list[str]:
-        return [self.content[start:end] for start, end in self.tokens]
+        content = self.content
+        return [content[start:end] for start, end in self.tokens]
 
     @cached_property
     def _sentence_starts(self) -> list[int]:
@@ -45,14 +46,17 @@ class Text:
         return range(bisect_right(self.tokens, start, key=_END), bisect_left(self.tokens, end, key=_START))
 
     def sentence_at(self, offset: int) -> int:
-        return max(bisect_right(self._sentence_starts, offset) - 1, 0)
+        return (bisect_right(self._sentence_starts, offset) or 1) - 1
 
     def sentence_tokens(self, sentence: int) -> range:
         return self.tokens_in(*self.sentences[sentence])
 
+    @cached_property
+    def tokens_by_sentence(self) -> list[range]:
+        return [self.tokens_in(start, end) for start, end in self.sentences]
+
     def sentence_words(self) -> list[list[str]]:
-        stretches = (self.tokens_in(start, end) for start, end in self.sentences)
-        return [self.words[stretch.start : stretch.stop] for stretch in stretches]
+        return [self.words[held.start : held.stop] for held in self.tokens_by_sentence]
 
     def stretch(self, first: int, stop: int) -> "Text":
         """These sentences as a text of their own."""
@@ -65,14 +69,15 @@ class Text:
         )
 
     def quote(self, fragments: Iterable[Range]) -> str:
-        return " … ".join(self.content[start:end] for start, end in fragments)
+        return " … ".join([self.content[start:end] for start, end in fragments])
 
     def fault(self) -> str | None:
         """Why these offsets can't describe this text, if they can't."""
+        length = len(self.content)
         for name, ranges in (("sentence", self.sentences), ("token", self.tokens)):
             reached = 0
             for start, end in ranges:
-                if not reached <= start < end <= len(self.content):
+                if not reached <= start < end <= length:
                     return f"the {name} at {start}–{end} is empty, out of order or outside the text"
                 reached = end
         if not self.tokens:

@@ -31,12 +31,33 @@ def validate(markup: Markup, text: Text, scheme: Scheme) -> list[Problem]:
             if link.id not in broken_links and broken_spans.isdisjoint((link.source, link.target))
         )
         markup = replace(markup, spans=spans, links=links)
-    errors = [*_span_errors(markup, text, scheme), *_link_errors(markup, text, scheme), *_unanswered(markup, scheme)]
-    return found + [replace(error, rule=scheme.rules.get(error.code, "")) for error in errors]
+    return found + errors(markup, text, scheme)
+
+
+def errors(markup: Markup, text: Text, scheme: Scheme) -> list[Problem]:
+    """The rules that markup without faults breaks."""
+    found = [*_span_errors(markup, text, scheme), *_link_errors(markup, text, scheme), *_unanswered(markup, scheme)]
+    return [replace(error, rule=scheme.rules.get(error.code, "")) for error in found]
+
+
+def _is_plainly_sound(markup: Markup, text: Text, scheme: Scheme) -> bool:
+    """A quick look, which nearly all markup passes. It leaves gaps, attributes and answers to the full check."""
+    ids, labels, types, length = {span.id for span in markup.spans}, scheme.label, scheme.link, len(text.content)
+    if markup.answers or len(ids) < len(markup.spans) or len({link.id for link in markup.links}) < len(markup.links):
+        return False
+    for span in markup.spans:
+        (start, end), *gaps = span.fragments
+        if gaps or span.attributes or span.label not in labels or not 0 <= start <= end <= length:
+            return False
+    return all(
+        one.type in types and one.source in ids and one.target in ids and not one.attributes for one in markup.links
+    )
 
 
 def faults(markup: Markup, text: Text, scheme: Scheme) -> list[Problem]:
     """What is wrong with the structure, whatever the scheme's rules say."""
+    if _is_plainly_sound(markup, text, scheme):
+        return []
     found = []
     span_ids = Counter(span.id for span in markup.spans)
     link_ids = Counter(link.id for link in markup.links)
@@ -104,19 +125,20 @@ def _span_errors(markup: Markup, text: Text, scheme: Scheme) -> Iterator[Problem
 
     seen = set()
     furthest: Span | None = None
-    for span in sorted(markup.spans, key=lambda span: (span.start, span.end)):
-        label = scheme.label[span.label]
-        if not all(text.content[start:end].strip() for start, end in span.fragments):
+    reached = 0
+    for span in sorted(markup.spans, key=lambda span: (span.fragments[0][0], span.fragments[-1][1])):
+        label, key, start, end = scheme.label[span.label], span.key, span.fragments[0][0], span.fragments[-1][1]
+        if not all(text.content[left:right].strip() for left, right in span.fragments):
             yield _error("blank", f"A {span.label} covers no words.", span)
             continue
-        first, last = text.sentence_at(span.start), text.sentence_at(span.end - 1)
+        first, last = text.sentence_at(start), text.sentence_at(end - 1)
         # Where spans may overlap, two statements can share the words of their anchor.
-        if span.key in seen and not (scheme.overlap and span.label in scheme.anchors):
+        if key in seen and not (scheme.overlap and span.label in scheme.anchors):
             yield _error("repeated", f"{named(span)} is marked twice.", span)
         elif (
             not scheme.overlap
             and furthest
-            and span.start < furthest.end
+            and start < reached
             and shared_characters(span.fragments, furthest.fragments)
         ):
             yield _error("overlap", f"{named(span)} overlaps {named(furthest)}.", span, furthest)
@@ -130,9 +152,9 @@ def _span_errors(markup: Markup, text: Text, scheme: Scheme) -> Iterator[Problem
             yield _error("extent", f"{named(span)} runs into the next sentence.", span)
         elif label.extent == "whole-sentence" and span.fragments != (text.sentences[first],):
             yield _error("extent", f"{named(span)} must cover one whole sentence.", span)
-        seen.add(span.key)
-        if furthest is None or span.end > furthest.end:
-            furthest = span
+        seen.add(key)
+        if end > reached:
+            furthest, reached = span, end
 
     anchors: defaultdict[str, set[str]] = defaultdict(set)
     for link in markup.links:
@@ -147,13 +169,15 @@ def _span_errors(markup: Markup, text: Text, scheme: Scheme) -> Iterator[Problem
 
 
 def _link_errors(markup: Markup, text: Text, scheme: Scheme) -> Iterator[Problem]:
+    def words(span: Span) -> str:
+        return quoted(text.quote(span.fragments))
+
     spans = markup.spans_by_id()
     seen = set()
-    used: Counter[tuple[str, str]] = Counter()
+    used: defaultdict[tuple[str, str], int] = defaultdict(int)
     for link in markup.links:
         kind, source, target = scheme.link[link.type], spans[link.source], spans[link.target]
         ends = sorted((source.id, target.id)) if kind.symmetric else (source.id, target.id)
-        words = quoted(text.quote(source.fragments))
         if not kind.joins(source.label, target.label) or source is target:
             message = (
                 f"A {link.type} link can't go from {source.label} to {'itself' if source is target else target.label}."
@@ -161,15 +185,17 @@ def _link_errors(markup: Markup, text: Text, scheme: Scheme) -> Iterator[Problem
             yield _error("link-ends", message, target, source, links=(link.id,))
             continue
         if (link.type, *ends) in seen:
-            yield _error("repeated", f"The {link.type} link of {words} is there twice.", target, links=(link.id,))
+            yield _error(
+                "repeated", f"The {link.type} link of {words(source)} is there twice.", target, links=(link.id,)
+            )
             continue
         seen.add((link.type, *ends))
         used[link.type, source.id] += 1
         if kind.limit and used[link.type, source.id] > kind.limit:
-            message = f"{source.label} {words} may have {kind.limit} {link.type} at most."
+            message = f"{source.label} {words(source)} may have {kind.limit} {link.type} at most."
             yield _error("link-limit", message, target, source, links=(link.id,))
         if kind.reach == "sentence" and text.sentence_at(source.start) != text.sentence_at(target.start):
-            message = f"{source.label} {words} and its {link.type} are in different sentences."
+            message = f"{source.label} {words(source)} and its {link.type} are in different sentences."
             yield _error("link-reach", message, target, source, links=(link.id,))
 
 

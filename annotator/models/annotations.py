@@ -90,6 +90,7 @@ class Annotation(models.Model):
         constraints = [models.UniqueConstraint(fields=["context", "user"], name="one_annotation")]
         indexes = [
             models.Index(fields=["project", "user", "state"], name="annotation_by_person"),
+            models.Index(fields=["project", "user", "id"], name="annotation_in_order"),
             # Without it SQLite reads the whole project for each batch of contexts.
             models.Index(fields=["project", "context"], name="annotation_by_context"),
         ]

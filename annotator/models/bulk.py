@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain, islice
 from typing import Any
 
 from django.db import connection
 from django.db.models import Field, Model
-from psycopg2.extras import execute_batch, execute_values
+from psycopg2.extras import execute_batch
 
-_ROWS_AT_ONCE = 1000
+_VALUES_AT_ONCE = 999
+_CACHE_KB = 80_000
 
 
 def reserve_ids(model: type[Model], count: int) -> Sequence[int]:
@@ -31,12 +34,11 @@ def insert(model: type[Model], names: Sequence[str], rows: Iterable[tuple[Any, .
     rest = tuple(_stored(field, shared) for field in others)
     columns = [connection.ops.quote_name(str(field.column)) for field in [*map(fields.__getitem__, names), *others]]
     statement = f"INSERT INTO {model._meta.db_table} ({', '.join(columns)}) VALUES "
-    whole = (row + rest for row in rows)
+    places, remaining = f"({', '.join(['%s'] * len(columns))})", iter(rows)
     with connection.cursor() as cursor:
-        if connection.vendor == "sqlite":
-            cursor.executemany(f"{statement}({', '.join(['%s'] * len(columns))})", whole)  # type: ignore[arg-type]
-        else:
-            execute_values(cursor, f"{statement}%s", whole, page_size=_ROWS_AT_ONCE)
+        while batch := list(islice(remaining, _VALUES_AT_ONCE // len(columns))):
+            values = list(chain.from_iterable([row + rest for row in batch]))
+            cursor.execute(statement + ", ".join([places] * len(batch)), values)
 
 
 def _stored(field: Field[Any, Any], shared: dict[str, Any]) -> Any:
@@ -52,7 +54,22 @@ def update(model: type[Model], names: Sequence[str], rows: Sequence[tuple[Any, .
         if connection.vendor == "sqlite":
             cursor.executemany(statement, rows)
         else:
-            execute_batch(cursor, statement, rows, page_size=_ROWS_AT_ONCE)
+            execute_batch(cursor, statement, rows)
+
+
+@contextmanager
+def roomy_cache() -> Iterator[None]:
+    """With its usual 2 MB, SQLite writes each page of a long transaction out, and reads it back, again and again."""
+    if connection.vendor != "sqlite":
+        yield
+        return
+    with connection.cursor() as cursor:
+        usual = cursor.execute("PRAGMA cache_size").fetchone()[0]
+        cursor.execute(f"PRAGMA cache_size = -{_CACHE_KB}")
+    try:
+        yield
+    finally:
+        connection.connection.execute(f"PRAGMA cache_size = {usual}")
 
 
 def analyse(*models: type[Model]) -> None:

@@ -1,5 +1,6 @@
 """Columns that hold a corpus value as JSON text, and give it back typed."""
 
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import msgspec
@@ -48,6 +49,15 @@ class OptionalMarkupField(ValueField[Markup | None]):
 
 class SchemeField(ValueField[Scheme]):
     decoder = msgspec.json.Decoder(Scheme)
+
+    def from_db_value(self, value: str | None, *_: Any) -> Any:
+        return None if value is None else _shared_scheme(value)
+
+
+@lru_cache(64)
+def _shared_scheme(encoded: str) -> Scheme:
+    """Nearly every request needs one, and a scheme never changes."""
+    return SchemeField.decoder.decode(encoded)
 
 
 class OptionalSchemeField(ValueField[Scheme | None]):

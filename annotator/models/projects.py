@@ -5,6 +5,7 @@ from django.db import models
 from annotator.corpus.scheme import Scheme
 from annotator.models.fields import SchemeField
 from annotator.models.people import User
+from annotator.models.prepared import prepared
 
 
 class Role(models.TextChoices):
@@ -34,7 +35,7 @@ class Project(models.Model):
 
     @cached_property
     def scheme_version(self) -> "SchemeVersion":
-        return self.schemes.latest("number")
+        return _latest_scheme(self.pk)[0]
 
     @property
     def scheme(self) -> Scheme:
@@ -59,6 +60,9 @@ class SchemeVersion(models.Model):
 
     def __str__(self) -> str:
         return f"Version {self.number}"
+
+
+_latest_scheme = prepared(lambda project: SchemeVersion.objects.filter(project=project).order_by("-number")[:1])
 
 
 class Membership(models.Model):

@@ -3,11 +3,12 @@
 from pkgutil import resolve_name
 from typing import Any
 
-from django.db.models import Count, Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 
 from annotator.apps import plugs
 from annotator.models import Annotation, Assignment, Context, Question, Queue
-from annotator.queries.rounds import open_rounds
+from annotator.models.prepared import Counted, prepared
+from annotator.queries.rounds import rounds_open_to
 
 # Counting further would cost more than it tells.
 _COUNT_LEFT_UP_TO = 1000
@@ -55,7 +56,8 @@ def question_state(question: Question) -> dict[str, Any]:
 
 def editor_state(annotation: Annotation) -> dict[str, Any]:
     project, blind = annotation.project, is_blind(annotation)
-    mine = project.annotations.filter(user=annotation.user_id).values_list("pk", flat=True)
+    earlier, later, done, held, answers = _standing(annotation.pk, project.pk, annotation.user_id)[0]
+    left = min(held + sum(_free_seats(project.pk, annotation.user_id)), _COUNT_LEFT_UP_TO)
     unfinished = annotation.state != Annotation.State.SUBMITTED
     suggestion = annotation.suggestion if unfinished and not blind else None
     notes = [] if blind else [resolve_name(plug.model_note)(project) for plug in plugs() if plug.model_note]
@@ -69,26 +71,34 @@ def editor_state(annotation: Annotation) -> dict[str, Any]:
         "suggestion": suggestion,
         "model_note": " ".join(notes),
         "active_seconds": annotation.active_seconds,
-        "questions": [question_state(question) for question in annotation.questions.order_by("pk")],
-        "earlier": mine.filter(pk__lt=annotation.pk).order_by("-pk").first(),
-        "later": mine.filter(pk__gt=annotation.pk).order_by("pk").first(),
-        "progress": _progress(annotation),
+        "questions": [question_state(question) for question in _questions(annotation.pk)],
+        "earlier": earlier,
+        "later": later,
+        "progress": {"done": done, "left": left, "answers": answers},
     }
 
 
-def _progress(annotation: Annotation) -> dict[str, int]:
-    project, user = annotation.project, annotation.user_id
-    counts = dict(project.assignments.filter(user=user).values_list("state").annotate(Count("pk")))
-    free = Context.objects.filter(
-        ~Exists(Assignment.objects.filter(~Q(state=Assignment.State.EXPIRED), context=OuterRef("pk"), user=user)),
-        round__in=[round.pk for round in open_rounds(project, user)],
-        queue__in=[queue for queue in Queue if queue != Queue.CLOSED],
+_questions = prepared(lambda annotation: Question.objects.filter(annotation=annotation).order_by("pk"))
+
+
+@prepared
+def _standing(annotation: int, project: int, user: int) -> "QuerySet[Annotation, Any]":
+    """This person's annotations on either side, their contexts done and held, and their unread answers."""
+    mine = Annotation.objects.filter(project=project, user=user).values("pk")
+    seats = Assignment.objects.filter(project=project, user=user).values("state")
+    unread = Question.objects.filter(annotation__in=mine, answer_seen=False).exclude(answer="")
+    return Annotation.objects.filter(pk=annotation).values_list(
+        Subquery(mine.filter(pk__lt=annotation).order_by("-pk")[:1]),
+        Subquery(mine.filter(pk__gt=annotation).order_by("pk")[:1]),
+        Counted(seats.filter(state=Assignment.State.DONE)),
+        Counted(seats.filter(state__in=(Assignment.State.OPEN, Assignment.State.RESERVED))),
+        Counted(unread.values("pk")),
     )
-    held = counts.get(Assignment.State.OPEN, 0) + counts.get(Assignment.State.RESERVED, 0)
-    return {
-        "done": counts.get(Assignment.State.DONE, 0),
-        "left": min(held + free.values("pk")[:_COUNT_LEFT_UP_TO].count(), _COUNT_LEFT_UP_TO),
-        "answers": Question.objects.filter(annotation__project=project, annotation__user=user, answer_seen=False)
-        .exclude(answer="")
-        .count(),
-    }
+
+
+@prepared
+def _free_seats(project: int, user: int) -> "QuerySet[Any, int]":
+    """In each of this person's rounds. Asking for the index's order keeps PostgreSQL from reading the whole table."""
+    had = Assignment.objects.filter(~Q(state=Assignment.State.EXPIRED), context=OuterRef("pk"), user=user)
+    free = Context.objects.filter(~Exists(had), round=OuterRef("pk"), queue__gt=Queue.CLOSED).order_by("queue")
+    return rounds_open_to(project, user).values_list(Counted(free.values("queue")[:_COUNT_LEFT_UP_TO]), flat=True)

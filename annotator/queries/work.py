@@ -1,9 +1,10 @@
 """Submitted work and gold, as corpus values."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 from typing import NamedTuple, cast
 
 from django.db.models import QuerySet
@@ -12,11 +13,13 @@ from annotator.corpus.errors import InputError
 from annotator.corpus.formats.records import Record, Split
 from annotator.corpus.markup import Markup
 from annotator.corpus.scores import most_central
+from annotator.corpus.text import Text
 from annotator.corpus.wording import listed, quoted
 from annotator.models import Annotation, Context, Project
 
 GOLD, MODEL = "gold", "model"
 _CHUNK = 250
+_RECORD_FIELDS = ("key", "source__name", "content", "sentences", "tokens", "split", "before", "after", "metadata")
 
 
 class Submission(NamedTuple):
@@ -84,18 +87,34 @@ class Selection:
 
     def records(self) -> Iterator[Record]:
         """For "model" the records are unmarked. Fills `left_out` as it goes."""
-        for context, submissions in with_submissions(self.contexts(), self._annotations()):
+        for record, gold, markups in self._with_work():
             if self.origin == MODEL:
-                yield record_of(context, None)
-            elif context.gold and self.origin in ("", GOLD):
-                yield record_of(context, context.gold.markup)
-            elif len(submissions) == 1:
-                yield record_of(context, submissions[0].markup)
-            elif submissions:
+                yield record(None)
+            elif gold and self.origin in ("", GOLD):
+                yield record(gold)
+            elif len(markups) == 1:
+                yield record(markups[0])
+            elif markups:
                 self.left_out["with several annotations and no gold yet"] += 1
             else:
                 reasons = {"": "that nobody has submitted", GOLD: "without gold"}
                 self.left_out[reasons.get(self.origin, f"that {self.origin} has not submitted")] += 1
+
+    def _with_work(self) -> Iterator[tuple[Callable[[Markup | None], Record], Markup | None, list[Markup]]]:
+        """From bare rows, since making a model instance of each would double an export's time."""
+        contexts, annotations = self.contexts().order_by("pk"), self._annotations()
+        ids = list(contexts.values_list("pk", flat=True))
+        for at in range(0, len(ids), _CHUNK):
+            stretch = ids[at], ids[at : at + _CHUNK][-1]
+            markups = defaultdict(list)
+            for id, markup in annotations.filter(context__pk__range=stretch).values_list("context", "revision__markup"):
+                markups[id].append(markup)
+            for id, gold, key, source, content, sentences, tokens, split, before, after, metadata in contexts.filter(
+                pk__range=stretch
+            ).values_list("pk", "gold__markup", *_RECORD_FIELDS):
+                text = Text(content, sentences, tokens)
+                rest = {"split": split, "before": before, "after": after, "metadata": metadata}
+                yield partial(Record, key, source, text, **rest), gold, markups[id]
 
     def _annotations(self) -> QuerySet[Annotation]:
         if self.origin in (GOLD, MODEL):

@@ -38,8 +38,8 @@ def write(records: Iterable[Record], scheme: Scheme, out: TextIO, losses: Losses
         text, tags = tags_of(record, scheme, losses)
         losses.add("the ids and sources of contexts")
         losses.add_placing(record)
-        lines = list(map("\t".join, zip(text.words, tags, strict=True)))
-        for held in map(text.sentence_tokens, range(len(text.sentences))):
+        lines = [f"{word}\t{tag}" for word, tag in zip(text.words, tags, strict=True)]
+        for held in text.tokens_by_sentence:
             out.write("\n".join(lines[held.start : held.stop]) + "\n\n")
         out.write("\n\n")
         written += 1

@@ -10,7 +10,7 @@ from annotator.corpus.wording import quoted
 
 
 def check_limits(record: Record) -> None:
-    if _is_too_deep(record.metadata):
+    if record.metadata and _is_too_deep(record.metadata):
         raise record.error(f"JSON may be nested {MAX_JSON_DEPTH} deep at most")
     texts = (record.id, record.source, record.text.content, record.before, record.after, record.annotator)
     try:

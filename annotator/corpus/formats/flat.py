@@ -4,7 +4,6 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection
 from functools import lru_cache
-from itertools import chain
 
 from msgspec.structs import replace
 
@@ -53,8 +52,7 @@ def unknown_label(name: str, scheme: Scheme, file: str, line: int) -> InputError
 
 def cut_tokens(text: Text, cuts: set[int]) -> Text:
     """The same text with tokens split at these offsets, and at any space inside them."""
-    # Nearly always there is nothing to split.
-    if cuts.issubset(chain.from_iterable(text.tokens)) and " ".join(text.words).split() == text.words:
+    if not cuts and (run := "".join(text.words)).split(maxsplit=1) == [run]:
         return text
     edges = sorted(cuts)
     tokens: list[Range] = []
@@ -71,23 +69,28 @@ def cut_tokens(text: Text, cuts: set[int]) -> Text:
 def flatten(markup: Markup, text: Text, losses: Losses) -> tuple[Markup, Text]:
     """Keep what fits on one row of tags, counting the rest. Of overlapping spans the first, then the longest, stays."""
     kept: list[Span] = []
-    for span in sorted(markup.spans, key=lambda span: (span.start, -span.end)):
-        if len(span.fragments) > 1:
+    cuts: set[int] = set()
+    reached = 0
+    for span in sorted(markup.spans, key=lambda span: (span.fragments[0][0], -span.fragments[-1][1])):
+        (start, end), *gaps = span.fragments
+        if gaps:
             losses.add("spans with gaps")
-        elif not text.content[span.start : span.end].strip() or not text.tokens_in(span.start, span.end):
+        elif not text.content[start:end].strip() or not (held := text.tokens_in(start, end)):
             losses.add("blank spans")
-        elif kept and span.start < kept[-1].end:
+        elif start < reached:
             losses.add("spans that overlap another")
-        elif text.sentence_at(span.start) != text.sentence_at(span.end - 1):
-            losses.add("the unity of spans that run over a sentence end")
-            kept.append(span)
         else:
+            if text.sentence_at(start) != text.sentence_at(end - 1):
+                losses.add("the unity of spans that run over a sentence end")
+            if (start, end) != (text.tokens[held[0]][0], text.tokens[held[-1]][1]):
+                cuts |= {start, end}
             kept.append(span)
+            reached = end
     ids = {span.id for span in kept}
     links = tuple(link for link in markup.links if link.source in ids and link.target in ids)
     losses.add("links to spans that were left out", len(markup.links) - len(links))
     losses.add_details(markup)
-    finer = cut_tokens(text, {edge for span in kept for edge in span.fragments[0]})
+    finer = cut_tokens(text, cuts)
     losses.add("whole tokens, where a span's edge splits one", len(finer.tokens) - len(text.tokens))
     return replace(markup, spans=tuple(kept), links=links), finer
 

@@ -96,9 +96,9 @@ def _read_context(block: list[tuple[int, str]], file: str, scheme: Scheme) -> Re
         sentences.append((offset, offset + len(line)))
         offset += len(line) + 1
     content = "\n".join(lines)
-    text = Text(content, tuple(sentences), tuple(match.span() for match in WORD.finditer(content)))
+    text = Text(content, tuple(sentences), tuple(map(re.Match.span, WORD.finditer(content))))
     cuts = {edge for mark in marks for edge in mark.stretch}
-    if any(0 < cut < len(content) and not re.search(r"\s", content[cut - 1 : cut + 1]) for cut in cuts):
+    if any(0 < cut < len(content) and not (content[cut - 1].isspace() or content[cut].isspace()) for cut in cuts):
         text = cut_tokens(text, cuts)
     return Record(id, id.split()[0], text, _markup(marks, text, scheme, file), file=file, line=first)
 

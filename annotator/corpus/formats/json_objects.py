@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from annotator.corpus.errors import InputError
-from annotator.corpus.formats.records import MAX_JSON_DEPTH, InputFile
+from annotator.corpus.formats.records import MAX_JSON_DEPTH, PIECE_CHARACTERS, InputFile
 from annotator.corpus.wording import quoted
 
 T = TypeVar("T")
@@ -48,7 +48,7 @@ class _Cursor:
     def read_on(self) -> bool:
         """At least doubles what lies ahead, so that a huge object is tried only a few times."""
         ahead = self.content[self.position :]
-        if not (more := "".join(islice(self._pieces, 1 + len(ahead) // 2**20))):
+        if not (more := "".join(islice(self._pieces, 1 + len(ahead) // PIECE_CHARACTERS))):
             return False
         self._indent = self.column(self.position) - 1
         self.content, self.position = ahead + more, 0

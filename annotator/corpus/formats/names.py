@@ -64,12 +64,13 @@ class Names:
         self._known = {kind: Spellings(names) for kind, names in names_in(scheme).items()}
         self._values = {one.name: Spellings(one.values) for one in scheme.attributes if one.values}
         self._fates: dict[tuple[str, str], tuple[str, str]] = {}
+        self._plain: set[tuple[str, str]] = set()
         self._first_unknown: tuple[str, int | None] = ("", None)
         self._sketch = Sketch()
 
     def fit(self, record: Record) -> Record:
         """The record with the scheme's own spellings, and without what is dropped or still undecided."""
-        if not (markup := record.markup):
+        if not (markup := record.markup) or self._fits_as_it_is(markup):
             return record
         spans = [self._mark(span, "label", "label", record) for span in markup.spans]
         gone = {span.id for span, kept in zip(markup.spans, spans, strict=True) if not kept}
@@ -82,6 +83,14 @@ class Names:
         if self.added:
             self._sketch.observe(fitted, self.ledger.link_traits)
         return record if fitted == markup else replace_record(record, markup=fitted)
+
+    def _fits_as_it_is(self, markup: Markup) -> bool:
+        """Whether it has only names that were met before, and that the scheme spells so."""
+        return (
+            not (self.added or markup.answers)
+            and all(not span.attributes and ("label", span.label) in self._plain for span in markup.spans)
+            and all(not link.attributes and ("link", link.type) in self._plain for link in markup.links)
+        )
 
     def _mark(self, mark: M, kind: str, part: str, record: Record) -> M | None:
         if not (name := self._name(kind, getattr(mark, part), record)):
@@ -110,6 +119,8 @@ class Names:
     def _name(self, kind: str, spelling: str, record: Record) -> str:
         if (kind, spelling) not in self._fates:
             self._fates[kind, spelling] = self._fate(kind, spelling)
+            if self._fates[kind, spelling] == (spelling, "known"):
+                self._plain.add((kind, spelling))
         name, fate = self._fates[kind, spelling]
         return name if fate == "known" or self._settle(kind, name, fate, record) else ""
 

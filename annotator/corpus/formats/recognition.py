@@ -40,7 +40,7 @@ def format_of(file: InputFile, named: str, is_collection: bool, choices: Choices
             return TABLE
         if bio.recognises(content):
             return "bio"
-        if inline.recognises(content) or any(map(inline.has_marks, file.pieces())):
+        if inline.recognises(content) or any(map(inline.has_marks, file.each_line())):
             return "inline"
         if suffix == ".txt" and is_collection:
             return "brat"

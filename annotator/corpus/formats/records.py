@@ -1,6 +1,5 @@
 """What every format reads into and writes from."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -18,8 +17,7 @@ MAX_CONTEXT_CHARACTERS = 500_000
 MAX_ID_CHARACTERS = 300
 MAX_JSON_DEPTH = 100
 MAX_FOLDER_DEPTH = 30
-_PIECE_CHARACTERS = 2**20
-_UNDECODED = re.compile("[\udc80-\udcff]")
+PIECE_CHARACTERS = 2**17
 
 # Nobody can have these names, so they can stand where an annotator's would.
 GOLD, MODEL = "gold", "model"
@@ -59,13 +57,20 @@ class InputFile:
             raise InputError(f"a file may have {MAX_FILE_BYTES // 2**20} MB at most; split it", self.name)
         line = 1
         with self.path.open(encoding="utf-8-sig", errors="surrogateescape", newline=None if as_unix else "") as file:
-            while piece := file.read(_PIECE_CHARACTERS):
-                undecoded = None if piece.isascii() else _UNDECODED.search(piece)
-                if (at := undecoded.start() if undecoded else piece.find("\0")) >= 0:
-                    cause = f"this is not UTF-8 text{'' if undecoded else ' (it has NUL bytes)'}"
-                    raise InputError(f"{cause}; save the file as UTF-8", self.name, line + piece.count("\n", 0, at))
+            while piece := file.read(PIECE_CHARACTERS):
+                self._check(piece, line)
                 line += piece.count("\n")
                 yield piece
+
+    def _check(self, piece: str, line: int) -> None:
+        try:
+            piece.encode()
+        except UnicodeEncodeError as error:
+            line += piece.count("\n", 0, error.start)
+            raise InputError("this is not UTF-8 text; save the file as UTF-8", self.name, line) from error
+        if "\0" in piece:
+            line += piece.count("\n", 0, piece.index("\0"))
+            raise InputError("this is not UTF-8 text (it has NUL bytes); save the file as UTF-8", self.name, line)
 
     def head(self) -> str:
         """Enough of the text to tell its format by."""

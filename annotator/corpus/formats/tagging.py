@@ -95,9 +95,9 @@ def tags_of(record: Record, scheme: Scheme, losses: Losses) -> tuple[Text, list[
     tags, side_of = ["O"] * len(text.tokens), sides(markup, scheme)
     for span in markup.spans:
         name = f"{spelled(span.label)}-{side_of[span.id]}" if span.id in side_of else spelled(span.label)
-        held = text.tokens_in(span.start, span.end)
+        held = text.tokens_in(*span.fragments[0])
         tags[held.start : held.stop] = [f"B-{name}"] + [f"I-{name}"] * (len(held) - 1)
-    for held in map(text.sentence_tokens, range(len(text.sentences))):
+    for held in text.tokens_by_sentence:
         if tags[held.start].startswith("I-"):
             tags[held.start] = "B" + tags[held.start][1:]
     return text, tags
