@@ -1,9 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 # Checks never touch the data of a real installation.
 SCRATCH_HOME := RUBRICATOR_HOME=$(CURDIR)/.venv/scratch-home
 
-.PHONY: run install test lint
+.PHONY: run install test test-team lint
 
 run: install
 	@exec $(BIN)/rubricator serve $(if $(HOST),--host $(HOST)) $(if $(PORT),--port $(PORT))
@@ -12,7 +13,11 @@ install: .venv/installed
 
 test: .venv/installed-dev node_modules/.package-lock.json .venv/has-browser
 	node --test tests/js/*.test.js
-	$(BIN)/pytest $(ARGS)
+	$(PYTEST) -m "not team" $(ARGS)
+
+# On PostgreSQL and Redis, which must be installed. The tests start their own.
+test-team: .venv/installed-dev
+	$(BIN)/python -m tests.services $(PYTEST) --team $(ARGS)
 
 lint: .venv/installed-dev node_modules/.package-lock.json
 	$(BIN)/ruff check .

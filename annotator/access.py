@@ -47,6 +47,15 @@ def project_for(visitor: Visitor, slug: str, role: Role) -> Project:
     return _admit(visitor, project, role)
 
 
+def project_or_installation(visitor: Visitor, slug: str | None) -> Project | None:
+    """A project for its lead. Without a slug None, which stands for all of them, for the administrator."""
+    if slug is not None:
+        return project_for(visitor, slug, Role.LEAD)
+    if not signed_in(visitor).is_superuser:
+        raise PermissionDenied("This is for the administrator.")
+    return None
+
+
 def context_for(visitor: Visitor, id: int) -> Context:
     """With everyone's work on it."""
     context = get_object_or_404(Context.objects.select_related("project", "source", "gold"), pk=id)

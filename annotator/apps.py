@@ -29,6 +29,8 @@ class Plugs:
     queues: tuple[tuple[str, str], ...] = ()
     # Tells how likely each sentence is to be of the kinds in the scheme's focus: (project) -> Scorer | None.
     sentence_scorer: str = ""
+    # Called about once an hour in a worker, to discard what is no longer needed.
+    chores: tuple[str, ...] = ()
 
 
 def plugs() -> list[Plugs]:
@@ -51,10 +53,14 @@ class AnnotatorConfig(AppConfig):
             "agreement": JobKind("Agreement", "annotator.actions.agreement:run_agreement"),
             "reindex": JobKind("Checking work against the scheme", "annotator.actions.schemes:run_reindex"),
             "unanimous": JobKind("Accepting unanimous contexts", "annotator.actions.adjudication:run_unanimous"),
+            "summaries": JobKind("Counting", "annotator.actions.summaries:run_renewing"),
             "release": JobKind("Release", "annotator.actions.releases:run_release"),
         },
-        watchers=(
-            "annotator.actions.handout:expire_leases",
+        watchers=("annotator.actions.handout:expire_leases",),
+        chores=(
+            "annotator.jobs.housekeeping:discard_old_rows",
+            "annotator.jobs.housekeeping:discard_delivered_messages",
+            "annotator.actions.releases:discard_half_releases",
             "annotator.actions.transfers:discard_old_files",
             "annotator.actions.paper_uploads:discard_old_uploads",
         ),

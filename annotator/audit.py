@@ -35,4 +35,11 @@ def record(project: Project | None, action: str, detail: str = "", *, actor: str
         action=action,
         detail=detail.replace("\0", "")[:_MAX_DETAIL],
     )
-    logger.info("%s by %r (%s) in %r: %r", action, entry.actor, channel, entry.project_name, entry.detail)
+    if channel != COMMAND:
+        logger.info("%s by %r (%s) in %r: %r", action, entry.actor, channel, entry.project_name, entry.detail)
+
+
+def described(**settings: object) -> str:
+    return ", ".join(
+        f"{name.replace('_', ' ')}: {value}" for name, value in settings.items() if value not in (None, "")
+    )

@@ -19,6 +19,7 @@ class MlBackendConfig(AppConfig):
             "map-search": JobKind("Searching by meaning", "mlbackend.map.meaning:run_search"),
         },
         watchers=("mlbackend.loop:start_due_work",),
+        chores=("mlbackend.choosing:discard_half_models",),
         pages=(("model", "Model"), ("map", "Map")),
         queues=(("mistakes", "Probable mistakes"),),
         context_notes="mlbackend.queries:doubts_about",

@@ -5,9 +5,12 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Max
 
+from annotator import audit
+from annotator.actions.transfers import discard_unclaimed
 from annotator.corpus.errors import InputError
+from annotator.corpus.wording import counted
 from annotator.models import URGENT, Context, Project, Suggestion
-from mlbackend.models import TrainedModel
+from mlbackend.models import Learning, TrainedModel
 from mlbackend.queries import current_model, learning_of, models_of
 
 VOUCHED_FOR = "A lead chose it."
@@ -25,6 +28,9 @@ def add_model(model: TrainedModel, *, as_current: bool) -> None:
     model.save()
     if as_current:
         _make_current(model, pinned=False)
+    origin = f"from {model.imported_from}" if model.imported_from else f"on {counted(model.contexts, 'context')}"
+    detail = f"Model {model.number} ({model.learner}) {origin}{', now the current one' * as_current}"
+    audit.record(model.project, "model.imported" if model.imported_from else "model.trained", detail)
 
 
 def use_model(model: TrainedModel) -> None:
@@ -37,6 +43,7 @@ def use_model(model: TrainedModel) -> None:
         if not model.suggests:
             model.suggests, model.standing = True, VOUCHED_FOR
         _make_current(model, pinned=True)
+        audit.record(model.project, "model.chosen", f"Model {model.number}")
     # A successor's work replaces the old bit by bit. After a roll back, nobody should be handed the old again.
     if ousted and ousted.number > model.number:
         withdraw_suggestions(model.project)
@@ -53,12 +60,18 @@ def change_learning(project: Project, blind_percent: int | None = None, **change
     if blind_percent is not None:
         project.blind_percent = blind_percent
         project.save(update_fields=["blind_percent"])
+    audit.record(project, "learning.changed", audit.described(**changes, blind_percent=blind_percent))
 
 
 def withdraw_suggestions(project: Project) -> None:
     """Not while holding the lock: a submission takes these rows first and the project's after, and would deadlock."""
     Suggestion.objects.filter(context__project=project).delete()
     _forget_order(project)
+
+
+def discard_half_models() -> None:
+    for project in Project.objects.all():
+        discard_unclaimed(f"models/{project.pk}/*", set(models_of(project).values_list("folder", flat=True)))
 
 
 def _forget_order(project: Project) -> None:
@@ -69,4 +82,4 @@ def _make_current(model: TrainedModel, *, pinned: bool) -> None:
     models_of(model.project).filter(current=True).update(current=False)
     model.current = True
     model.save()
-    change_learning(model.project, pinned=pinned)
+    Learning.objects.update_or_create(project=model.project, defaults={"pinned": pinned})

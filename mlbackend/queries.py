@@ -9,7 +9,7 @@ from annotator.corpus.errors import InputError
 from annotator.corpus.markup import Markup
 from annotator.corpus.papers.choosing import SENT
 from annotator.corpus.text import Range
-from annotator.models import Context, Gold, Project, Queue, Split
+from annotator.models import Context, Gold, Project, Queue, Split, Suggestion
 from annotator.models.prepared import first, prepared
 from annotator.queries.work import best_markup, submitted
 from mlbackend.learners.contract import Example
@@ -104,6 +104,15 @@ def marked_split(project: Project, split: str) -> list[Marked]:
 def waiting(project: Project) -> QuerySet[Context]:
     """Contexts that may be handed out with a suggestion."""
     return Context.objects.filter(round__in=list(project.rounds.filter(is_open=True)), queue=Queue.ORDINARY)
+
+
+def learning_counts(project: Project) -> dict[str, int]:
+    return {
+        "marked": training_contexts(project).count(),
+        "waiting": waiting(project).count(),
+        "suggested": Suggestion.objects.filter(context__in=waiting(project)).count(),
+        "ranked": project.doubts.count(),
+    }
 
 
 def open_doubts(project: Project) -> QuerySet[Doubt]:

@@ -5,6 +5,7 @@ from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import UploadedFile
 from django.utils import timezone
 
+from annotator import audit
 from annotator.actions.transfers import new_folder
 from annotator.corpus.errors import InputError
 from annotator.jobs.queue import enqueue, enqueue_sole
@@ -17,6 +18,7 @@ _SECONDS_AFTER_FAILURE = 60
 
 
 def start_model_export(model: TrainedModel, author: User) -> Job:
+    audit.record(model.project, "model.exported", f"Model {model.number}")
     return enqueue(model.project, "export-model", author, model=model.number, folder=new_folder())
 
 
@@ -35,6 +37,7 @@ def dismiss_doubt(project: Project, context: int) -> None:
     """Someone has found the marks right. The context stays out of the queue until they change."""
     if not project.doubts.filter(context=context).update(dismissed=True):
         raise InputError("This context is not in the queue of probable mistakes.")
+    audit.record(project, "doubt.dismissed", project.contexts.get(pk=context).key)
 
 
 def report_stamp(project: Project) -> str:

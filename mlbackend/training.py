@@ -29,6 +29,9 @@ from mlbackend.trials import outcomes_on, try_out
 
 logger = logging.getLogger(__name__)
 
+# Their features take about 1.3 GB. Without a bound, importing a large corpus would start a training that fills memory.
+MOST_CONTEXTS_IN_A_JOB = 5000
+
 
 def train(
     project: Project,
@@ -39,6 +42,7 @@ def train(
     encoder: str = "",
     seed: int = 0,
     only_if_better: bool = False,
+    most_contexts: int | None = None,
 ) -> TrainedModel:
     started = time.monotonic()
     model = TrainedModel(
@@ -49,7 +53,7 @@ def train(
         data_version=Project.objects.values_list("data_version", flat=True).get(pk=project.pk),
         folder=storage.new_folder(project),
     )
-    learnt, held_out = training_set(project, work)
+    learnt, held_out = training_set(project, work, most_contexts)
     setup = replace(storage.project_setup(project, work, encoder), seed=seed, held_out=examples_of(held_out))
     pipeline = _fit(model, examples_of(learnt), setup)
     model.contexts, model.held_out = len(learnt) + len(held_out), len(held_out)
@@ -63,7 +67,7 @@ def train(
     earned = earns_suggesting(run)
     model.suggests, model.standing = bool(earned.yes), earned.reason
     model.seconds = time.monotonic() - started
-    if tests := reported_on(project, Split.TEST):
+    if tests := reported_on(project, Split.TEST, most_contexts):
         model.scores = pipeline.evaluate(examples_of(tests))
     incumbent = current_model(project)
     verdict = _against(incumbent, model, run, held_out, work) if only_if_better else Verdict(True, "")
@@ -144,6 +148,7 @@ def report_lines(model: TrainedModel) -> list[str]:
 def run_training(attempt: Attempt) -> dict[str, Any]:
     arguments = attempt.job.arguments
     options = {name: arguments[name] for name in ("encoder", "only_if_better") if name in arguments}
+    options["most_contexts"] = MOST_CONTEXTS_IN_A_JOB
     model = train(attempt.job.project, attempt, arguments["learner"], arguments["linker"], **options)
     trained = f"Trained model {model.number} on {counted(model.contexts, 'context')}."
     return {"model": model.number, "lines": [trained, *report_lines(model)]}

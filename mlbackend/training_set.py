@@ -10,7 +10,7 @@ from annotator.queries.work import submitted
 from mlbackend.choosing import lock
 from mlbackend.learners.contract import Example
 from mlbackend.models import Placement
-from mlbackend.queries import Marked, read_marked, training_contexts
+from mlbackend.queries import Marked, held_out_contexts, read_marked, training_contexts
 from mlbackend.selection.policy import Newcomer, apart_from, choose_held_out, held_out_size
 
 
@@ -31,8 +31,15 @@ def read_training_contexts(project: Project) -> list[Marked]:
     return contexts
 
 
-def training_set(project: Project, work: Work) -> TrainingSet:
-    contexts = read_training_contexts(project)
+def _at_most(project: Project, most: int) -> list[Marked]:
+    """Those that are held out, and a random sample of the others that changes little from one training to the next."""
+    drawn = training_contexts(project).order_by("draw").values_list("pk", flat=True)[:most]
+    chosen = {*drawn, *held_out_contexts(project).values_list("pk", flat=True)}
+    return read_marked(project, project.contexts.filter(pk__in=chosen))
+
+
+def training_set(project: Project, work: Work, most: int | None = None) -> TrainingSet:
+    contexts = (most and _at_most(project, most)) or read_training_contexts(project)
     assisted = set(submitted(project).filter(revision__assisted=True).values_list("context", flat=True))
     unfit = assisted | _overlapping(contexts)
     draws = dict(training_contexts(project).values_list("pk", "draw"))

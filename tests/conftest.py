@@ -15,6 +15,24 @@ hypothesis_settings.register_profile(
 hypothesis_settings.load_profile("seeded")
 
 
+_DATABASES = {"db", "transactional_db"}
+# Started first, so that the test processes end together.
+_SLOW = ("test_faults.py", "test_whole_loop.py", "test_papers_to_map.py", "test_study.py", "test_hard_cases.py")
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config, items):
+    def is_for_a_team(item):
+        return (
+            item.get_closest_marker("team") or item.get_closest_marker("django_db") or _DATABASES & {*item.fixturenames}
+        )
+
+    if config.getoption("team"):
+        config.hook.pytest_deselected(items=[item for item in items if not is_for_a_team(item)])
+        items[:] = filter(is_for_a_team, items)
+    items.sort(key=lambda item: item.path.name not in _SLOW)
+
+
 @pytest.fixture(scope="session")
 def data():
     """The public corpora. They aren't part of the repository; docs/development.md says where they come from."""

@@ -17,3 +17,9 @@ if url := os.environ.get("RUBRICATOR_TEST_DATABASE_URL"):
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 # Playwright keeps an event loop in the main thread, which Django would take for asynchronous code.
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "true"
+# Several test processes share the cores, and torch's threads would spin waiting for each other.
+os.environ["OMP_NUM_THREADS"] = "1"
+
+
+def pytest_addoption(parser):
+    parser.addoption("--team", action="store_true", help="only the tests marked team, and those that use the database")

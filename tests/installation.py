@@ -20,12 +20,12 @@ class Server:
 
 class Installation:
     def __init__(self, home, **environment):
-        self.home = home
+        self.home, self.command = home, COMMAND
         inherited = {name: value for name, value in os.environ.items() if name != "DATABASE_URL"}
         self.environment = inherited | {"RUBRICATOR_HOME": str(home), **environment}
 
     def run(self, *arguments):
-        command = [COMMAND, *map(str, arguments)]
+        command = [self.command, *map(str, arguments)]
         return subprocess.run(command, env=self.environment, capture_output=True, text=True, check=True).stdout
 
     def shell(self, code):
@@ -33,7 +33,7 @@ class Installation:
 
     @contextmanager
     def serving(self):
-        command = [COMMAND, "serve", "--port", "0"]
+        command = [self.command, "serve", "--port", "0"]
         with subprocess.Popen(command, env=self.environment, stdout=subprocess.PIPE, text=True) as process:
             try:
                 yield Server(re.search(r"http://\S+(?=/ )", process.stdout.readline())[0], process)

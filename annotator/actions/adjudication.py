@@ -5,8 +5,10 @@ from typing import Any
 import msgspec
 from django.db import transaction
 
+from annotator import audit
 from annotator.actions.annotating import require_valid
 from annotator.actions.indexing import index_marks, marks_of
+from annotator.actions.summaries import forget_summaries
 from annotator.corpus.adjudication import EDIT, REJECT, Decision, merge
 from annotator.corpus.errors import InputError
 from annotator.corpus.markup import Markup
@@ -57,6 +59,7 @@ def settle(context: Context, revisions: list[int], author: User, edited: Markup 
     unanimous = edited is None and not case.merge.disputes and len(case.revisions) > 1
     decisions = {dispute.id: dispute.decision for dispute in case.merge.disputes if dispute.decision}
     method = Gold.Method.UNANIMOUS if unanimous else Gold.Method.ADJUDICATED
+    audit.record(context.project, "gold.replaced" if context.gold_id else "gold.settled", context.key)
     return _store(
         context, Gold(markup=markup, method=method, decisions=msgspec.to_builtins(decisions), author=author), revisions
     )
@@ -77,6 +80,9 @@ def accept_unanimous(project: Project, author: User | None, work: Work) -> int:
                 gold = Gold(markup=merged.markup, method=Gold.Method.UNANIMOUS, author=author)
                 _store(context, gold, [one.revision for one in submissions])
                 accepted += 1
+    if accepted:
+        forget_summaries(project)
+        audit.record(project, "gold.settled", counted(accepted, "unanimous context"))
     return accepted
 
 

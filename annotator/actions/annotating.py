@@ -6,6 +6,7 @@ from django.db import transaction
 from django.utils import timezone
 from msgspec import Meta, Struct
 
+from annotator import audit
 from annotator.actions.handout import lease_end
 from annotator.actions.indexing import index_marks, marks_of
 from annotator.actions.planning import recount_seats
@@ -132,6 +133,7 @@ def ask(annotation: Annotation, text: str, about: Range | None) -> Question:
 def answer(question: Question, text: str, author: User) -> None:
     question.answer, question.answered_by, question.answer_seen = text.strip(), author, False
     question.save()
+    audit.record(question.annotation.project, "question.answered", question.annotation.context.key)
 
 
 def note_answers_seen(annotation: Annotation) -> None:

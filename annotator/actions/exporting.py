@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from pkgutil import resolve_name
 
+from annotator import audit
 from annotator.apps import plugs
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats import writing
@@ -36,6 +37,8 @@ def export(selection: Selection, format: str, out: Path, work: Work, *, by_annot
     lines += [f"Left out {counted(count, 'context')} {why}." for why, count in selection.left_out.items()]
     if losses:
         lines.append(f"{format} could not hold {listed(losses.lines())}. jsonl holds everything.")
+    whose = audit.described(of=selection.origin, split=selection.split)
+    audit.record(selection.project, "data.exported", f"{lines[0]}{f' ({whose})' if whose else ''}")
     return ExportReport(written, lines)
 
 

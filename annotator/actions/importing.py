@@ -66,6 +66,7 @@ def import_files(
     if not has_owner:
         _unmark_unvouched(staging, intake)
 
+    work.progress("Storing", 0)
     with bulk.roomy_cache(), work.publishing():
         if isinstance(project, str):
             project = create_project(project, scheme, author)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any
 
+from annotator import audit
 from annotator.actions.import_store import ImportStore, Incoming, take_turn
 from annotator.corpus.formats.records import MAX_CONTEXT_CHARACTERS, Record, Split
 from annotator.corpus.papers import paper as values
@@ -132,3 +133,5 @@ def store_contexts(project: Project, records: Sequence[Record], split: Split, re
         store.add_contexts([Incoming(replace(one, split=sides.get(one.source, split)), []) for one in records])
     report.project, report.contexts, report.held_out = project, store.new, store.held_out
     report.known_contexts += len(records) - store.new
+    if report.papers or store.new:
+        audit.record(project, "papers.added", report.lines()[0])

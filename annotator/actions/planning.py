@@ -8,12 +8,16 @@ from django.db import transaction
 from django.db.models import Case, Count, IntegerField, OuterRef, Q, QuerySet, Subquery, When
 from django.db.models.functions import Coalesce, Greatest
 
+from annotator import audit
+from annotator.actions.summaries import forget_summaries
 from annotator.corpus.errors import InputError
 from annotator.corpus.scheme_changes import removes_names
-from annotator.corpus.wording import counted, quoted
+from annotator.corpus.wording import counted, listed, quoted
 from annotator.models import EVERYONE, URGENT, Assignment, Context, Project, Qualification, Round, Split, User
 
 _HELD_OUT = Q(split__in=(Split.DEV, Split.TEST))
+_OVERLAP = ("core_percent", "shared_percent", "shared_among", "check_percent")
+_LOGGED = {"training": ("size", "pass_mark"), "pilot": ("size", *_OVERLAP), "main": _OVERLAP}
 
 
 def recount_seats(contexts: QuerySet[Context]) -> None:
@@ -45,6 +49,11 @@ def save_round(round: Round, people: Sequence[User]) -> None:
     elif round.kind == Round.Kind.PILOT:
         _resize_pilot(round)
     replan(project)
+    settings = {name: getattr(round, name) for name in _LOGGED[round.kind]}
+    named = listed(person.username for person in people) or "everyone"
+    audit.record(
+        project, "round.saved", f"{round.name} ({audit.described(**settings, open=round.is_open, people=named)})"
+    )
 
 
 @transaction.atomic
@@ -57,6 +66,7 @@ def delete_round(round: Round) -> None:
     _drop_reservations(project)
     round.contexts.update(round=project.rounds.get(kind=Round.Kind.MAIN))
     round.delete()
+    audit.record(project, "round.deleted", round.name)
     replan(project)
 
 
@@ -70,10 +80,13 @@ def request_annotation(context: Context) -> None:
     context.wanted = max(context.wanted, context.requested)
     context.priority = context.priority if context.blind else URGENT
     context.save(update_fields=["requested", "wanted", "priority"])
+    audit.record(context.project, "annotation.requested", context.key)
 
 
+@transaction.atomic
 def waive_training(round: Round, user: User) -> None:
     Qualification.objects.update_or_create(round=round, user=user, defaults={"waived": True})
+    audit.record(round.project, "training.waived", f"{user.username}, in {round.name}")
 
 
 def _choose_gold(round: Round) -> None:
@@ -113,6 +126,7 @@ def replan(project: Project) -> None:
         _set_overlap(round, len(people))
         if people and round.is_open:
             _deal(round, people)
+    forget_summaries(project)
 
 
 def _drop_reservations(project: Project) -> None:

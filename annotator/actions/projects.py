@@ -1,6 +1,7 @@
 from django.db import transaction
 from django.utils.text import slugify
 
+from annotator import audit
 from annotator.corpus.errors import InputError
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.wording import quoted
@@ -25,9 +26,12 @@ def create_project(name: str, scheme: Scheme, lead: User | None = None) -> Proje
     Round.objects.create(project=project, name="Main", kind=Round.Kind.MAIN)
     if lead:
         Membership.objects.create(project=project, user=lead, role=Role.LEAD)
+    audit.record(project, "project.created", f"With the scheme {scheme.name}")
     return project
 
 
+@transaction.atomic
 def update_settings(project: Project, *, test_percent: int, lease_hours: int) -> None:
     project.test_percent, project.lease_hours = test_percent, lease_hours
     project.save(update_fields=["test_percent", "lease_hours"])
+    audit.record(project, "settings.changed", audit.described(test_percent=test_percent, lease_hours=lease_hours))

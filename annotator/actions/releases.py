@@ -13,6 +13,8 @@ from django.db import transaction
 from django.utils import timezone
 from msgspec.structs import replace
 
+from annotator import audit
+from annotator.actions.transfers import discard_unclaimed
 from annotator.corpus.agreement.summary import as_latex, as_markdown, paragraph
 from annotator.corpus.agreement.versions import Shared
 from annotator.corpus.errors import InputError
@@ -82,10 +84,17 @@ def make_release(project: Project, recipe: Recipe, author: User | None, work: Wo
         with work.publishing():
             _require_new(project, recipe)
             release.save()
+            audit.record(project, "release.made", recipe.name)
     except BaseException:
         shutil.rmtree(archive.parent)
         raise
     return release
+
+
+def discard_half_releases() -> None:
+    for project in Project.objects.all():
+        archives = project.releases.values_list("archive", flat=True)
+        discard_unclaimed(f"releases/{project.pk}/*", {name.rpartition("/")[0] for name in archives})
 
 
 @transaction.atomic

@@ -8,6 +8,7 @@ from typing import Any
 from django.db import transaction
 from msgspec.structs import replace
 
+from annotator import audit
 from annotator.actions.indexing import reindex
 from annotator.corpus.errors import InputError
 from annotator.corpus.markup import Markup
@@ -86,7 +87,7 @@ def change_scheme(
 @transaction.atomic
 def add_version(project: Project, scheme: Scheme, author: User | None, note: str) -> SchemeVersion:
     """Rounds that are tied to an older version stay on it, unless it has names that the new one lacks."""
-    Project.objects.select_for_update().get(pk=project.pk)
+    Project.objects.select_for_update(no_key=True).get(pk=project.pk)
     latest = project.schemes.latest("number")
     project.scheme_version = SchemeVersion.objects.create(
         project=project, number=latest.number + 1, definition=scheme, author=author, note=note
@@ -97,6 +98,7 @@ def add_version(project: Project, scheme: Scheme, author: User | None, note: str
     if may_affect_work(latest.definition, scheme):
         Suggestion.objects.filter(context__project=project).delete()
     project.annotations.filter(assignment__round__scheme=None).update(scheme=project.scheme_version)
+    audit.record(project, "scheme.changed", f"{project.scheme_version}{f': {note}' if note else ''}")
     return project.scheme_version
 
 

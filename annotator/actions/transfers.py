@@ -4,7 +4,7 @@ import secrets
 import shutil
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -111,7 +111,17 @@ def exported_file(job: Job) -> Path | None:
     return Path(default_storage.path(name)) if name and default_storage.exists(name) else None
 
 
-def discard_old_files() -> None:
-    for folder in Path(default_storage.path(_FOLDER)).glob("*"):
-        if time.time() - folder.stat().st_mtime > KEEP_DAYS * 86400:
+def discard_unclaimed(pattern: str, claimed: Collection[str]) -> None:
+    """Folders in storage that a killed worker wrote and no row names. One that is still being written is younger."""
+    root = Path(default_storage.path(""))
+    for folder in root.glob(pattern):
+        if folder.relative_to(root).as_posix() not in claimed and _is_old(folder):
             shutil.rmtree(folder, ignore_errors=True)
+
+
+def _is_old(folder: Path) -> bool:
+    return time.time() - folder.stat().st_mtime > KEEP_DAYS * 86400
+
+
+def discard_old_files() -> None:
+    discard_unclaimed(f"{_FOLDER}/*", ())

@@ -8,12 +8,12 @@ from django.conf import settings
 from django.utils import timezone
 
 from annotator.apps import job_kinds
+from annotator.jobs.runner import HEARTBEAT_SECONDS
 from annotator.models import Job
 
 logger = logging.getLogger(__name__)
 
 RUN_JOB = "rubricator.run_job"
-_PAUSE_SECONDS = 5
 
 app = Celery("rubricator", broker=settings.CELERY_BROKER_URL, fixups=[])
 app.conf.update(
@@ -25,6 +25,8 @@ app.conf.update(
     broker_connection_timeout=1,
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
+    # A Redis that vanishes without closing its connections would otherwise hang the sweeper.
+    broker_transport_options={} if settings.EMBEDDED_BROKER else {"socket_timeout": 10, "socket_connect_timeout": 2},
     worker_prefetch_multiplier=1,
     worker_enable_remote_control=False,
     worker_hijack_root_logger=False,
@@ -32,15 +34,29 @@ app.conf.update(
 )
 
 
-def send(job: Job) -> None:
+def send(job: Job) -> bool:
     if not (kind := job_kinds().get(job.kind)):
-        return
+        return False
+    # First, or a job that ran and was requeued meanwhile would pass for sent. And so one sweeper of several sends it.
+    if not Job.objects.filter(pk=job.pk, sent=job.sent).update(sent=timezone.now()):
+        return True
     try:
         with app.connection_for_write() as broker:
             broker.ensure_connection(max_retries=0)
             app.send_task(RUN_JOB, [job.pk], queue=kind.queue, connection=broker)
     except Exception as error:  # Each broker has errors of its own, and the next sweep tries again.
         logger.warning("Job %s could not be sent, and will be sent again: %s", job.pk, error)
-        time.sleep(_PAUSE_SECONDS)
-    else:
-        Job.objects.filter(pk=job.pk).update(sent=timezone.now())
+        Job.objects.filter(pk=job.pk).update(sent=None)
+        time.sleep(HEARTBEAT_SECONDS)
+        return False
+    return True
+
+
+def is_reachable() -> bool:
+    try:
+        with app.connection_for_write() as broker:
+            broker.ensure_connection(max_retries=0)
+            broker.default_channel.queue_declare("default")
+    except Exception:
+        return False
+    return True

@@ -5,6 +5,7 @@ from typing import Any
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
+from annotator import audit
 from annotator.models import Job, Project, User
 
 
@@ -25,7 +26,7 @@ def enqueue_sole(project: Project, kind: str, author: User | None = None, **argu
 
 def cancel(job: Job) -> None:
     """A running job stops at its next report of progress, and publishes nothing more."""
-    Job.objects.filter(pk=job.pk, state__in=Job.ACTIVE).update(
-        state=Job.State.CANCELLED, message="", finished=timezone.now()
-    )
+    active = Job.objects.filter(pk=job.pk, state__in=Job.ACTIVE)
+    if active.update(state=Job.State.CANCELLED, message="", finished=timezone.now()):
+        audit.record(job.project, "job.cancelled", f"{job.title} (job {job.pk})")
     job.refresh_from_db()

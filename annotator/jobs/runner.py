@@ -3,23 +3,29 @@
 import logging
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pkgutil import resolve_name
 from typing import Any
 
-from django.db import DatabaseError, connection, transaction
-from django.db.models import F
+from django.conf import settings
+from django.db import InterfaceError, OperationalError, connection, transaction
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
+from annotator import audit
 from annotator.apps import job_kinds
 from annotator.corpus.errors import InputError
 from annotator.models import Job
 
 logger = logging.getLogger(__name__)
 
-HEARTBEAT_SECONDS = 5
+HEARTBEAT_SECONDS = settings.SILENCE_SECONDS / 9
+MAX_ATTEMPTS = 3
+# The database is restarting, is locked or has broken a deadlock. None of these is the job's fault.
+DATABASE_TROUBLE = (OperationalError, InterfaceError)
 _REPORT_SECONDS = 0.5
+_PATIENCE_SECONDS = 120
 
 
 class Superseded(Exception):
@@ -42,25 +48,45 @@ class Attempt(Work):
     def __init__(self, job: Job) -> None:
         self.job = job
         self._reported = 0.0
-        self._doing = ""
+        self._latest: dict[str, Any] = {}
+        self._is_publishing = False
+
+    def _ours(self) -> QuerySet[Job]:
+        return Job.objects.filter(pk=self.job.pk, attempt=self.job.attempt, state=Job.State.RUNNING)
 
     def update(self, **changes: Any) -> bool:
-        ours = Job.objects.filter(pk=self.job.pk, attempt=self.job.attempt, state=Job.State.RUNNING)
-        return bool(ours.update(heartbeat=timezone.now(), **changes))
+        return bool(self._ours().update(heartbeat=timezone.now(), **changes))
+
+    def beat(self) -> bool:
+        return self.update(**self._latest)
 
     def progress(self, doing: str, done: float) -> None:
-        if doing != self._doing or time.monotonic() - self._reported >= _REPORT_SECONDS:
-            self._reported, self._doing = time.monotonic(), doing
-            if not self.update(message=doing, progress=done):
+        if doing == self._latest.get("message") and time.monotonic() - self._reported < _REPORT_SECONDS:
+            return
+        self._reported, self._latest = time.monotonic(), {"message": doing, "progress": done}
+        try:
+            # A write inside the transaction would be seen by nobody, and keep the job from being cancelled.
+            is_ours = self._ours().exists() if self._is_publishing else self.beat()
+        except DATABASE_TROUBLE:
+            if connection.in_atomic_block:
+                raise
+            connection.close()  # An hour's training outlives a restart of the database.
+        else:
+            if not is_ours:
                 raise Superseded
 
     @contextmanager
     def publishing(self) -> Iterator[None]:
-        with transaction.atomic():
-            if not self.update():
-                raise Superseded
-            yield
-            self.update()
+        if not _patiently(self._ours().exists):
+            raise Superseded
+        was_publishing, self._is_publishing = self._is_publishing, True
+        try:
+            with transaction.atomic():
+                yield
+                if not self.beat():
+                    raise Superseded
+        finally:
+            self._is_publishing = was_publishing
 
 
 def run(job_id: int) -> None:
@@ -68,23 +94,49 @@ def run(job_id: int) -> None:
         waiting = Job.objects.filter(pk=job_id, state=Job.State.QUEUED)
         if not waiting.update(state=Job.State.RUNNING, attempt=F("attempt") + 1, heartbeat=timezone.now()):
             return
-        attempt = Attempt(Job.objects.select_related("project").get(pk=job_id))
-    job = attempt.job
+        attempt = Attempt(Job.objects.select_related("project", "author").get(pk=job_id))
+    job, started = attempt.job, time.monotonic()
+    author = job.author.username if job.author else ""
+    named = f"Job {job.pk} ({job.kind}{f' in {job.project.slug}' if job.project_id else ''}, attempt {job.attempt})"
+    logger.debug("%s starts", named)
     try:
-        with _beating(attempt):
+        with _beating(attempt), audit.acting(audit.JOB, lambda: author):
             result = resolve_name(job_kinds()[job.kind].handler)(attempt)
     except Superseded:
+        logger.info("%s was cancelled, or given to another worker", named)
         return
     except InputError as error:
-        attempt.update(state=Job.State.FAILED, message=str(error), finished=timezone.now())
+        ending = _failure(str(error))
+    except DATABASE_TROUBLE as error:
+        logger.warning("%s lost the database: %s", named, str(error).strip())
+        again = {"state": Job.State.QUEUED, "sent": None, "progress": 0, "message": ""}
+        ending = again if job.attempt < MAX_ATTEMPTS else _failure(f"The database failed it {MAX_ATTEMPTS} times.", job)
     except Exception as error:
-        logger.exception("Job %s (%s) failed", job.pk, job.kind)
-        message = (
-            f"Something went wrong ({type(error).__name__}). The server's log has the details, under job {job.pk}."
-        )
-        attempt.update(state=Job.State.FAILED, message=message, finished=timezone.now())
+        logger.exception("%s failed", named)
+        ending = _failure(f"Something went wrong ({type(error).__name__}).", job)
     else:
-        attempt.update(state=Job.State.DONE, message="", progress=1, result=result or {}, finished=timezone.now())
+        ending = {"state": Job.State.DONE, "message": "", "progress": 1, "result": result or {}}
+        ending["finished"] = timezone.now()
+    _patiently(lambda: attempt.update(**ending))
+    level = logging.DEBUG if ending["state"] == Job.State.DONE and job.is_routine else logging.INFO
+    logger.log(level, "%s is %s after %.1f s", named, ending["state"], time.monotonic() - started)
+
+
+def _failure(message: str, logged: Job | None = None) -> dict[str, Any]:
+    message += f" The server's log has the details, under job {logged.pk}." if logged else ""
+    return {"state": Job.State.FAILED, "message": message, "finished": timezone.now()}
+
+
+def _patiently(query: Callable[[], bool]) -> bool:
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while True:
+        try:
+            return query()
+        except DATABASE_TROUBLE:
+            if connection.in_atomic_block or time.monotonic() > deadline:
+                raise
+            connection.close()
+            time.sleep(_REPORT_SECONDS)
 
 
 @contextmanager
@@ -95,9 +147,9 @@ def _beating(attempt: Attempt) -> Iterator[None]:
     def beat() -> None:
         while not over.wait(HEARTBEAT_SECONDS):
             try:
-                attempt.update()
-            except DatabaseError as error:
-                logger.warning("Job %s missed a heartbeat: %s", attempt.job.pk, error)
+                attempt.beat()
+            except DATABASE_TROUBLE as error:
+                logger.warning("Job %s missed a heartbeat: %s", attempt.job.pk, str(error).strip())
             finally:
                 connection.close()
 

@@ -1,49 +1,80 @@
 """Mends what a dead worker or a lost message leaves behind, and starts work that has fallen due."""
 
 import logging
+from collections.abc import Iterable
 from datetime import timedelta
 from pkgutil import resolve_name
 
-from django.db.models import F, Q
+from django.conf import settings
+from django.db.models import F
 from django.utils import timezone
 
-from annotator.apps import plugs
+from annotator.apps import job_kinds, plugs
 from annotator.jobs.broker import app, send
-from annotator.jobs.runner import HEARTBEAT_SECONDS
-from annotator.models import Job
+from annotator.jobs.runner import DATABASE_TROUBLE, HEARTBEAT_SECONDS
+from annotator.jobs.runner import MAX_ATTEMPTS as MAX_ATTEMPTS
+from annotator.models import Job, Worker
 
 logger = logging.getLogger(__name__)
 
-MAX_ATTEMPTS = 3
-_SILENCE = timedelta(seconds=9 * HEARTBEAT_SECONDS)
-_UNCLAIMED = timedelta(minutes=2)
+_SILENCE = timedelta(seconds=settings.SILENCE_SECONDS)
+_UNCLAIMED = timedelta(seconds=3 * HEARTBEAT_SECONDS)
 
 
-def sweep() -> None:
+def sweep(*, trust_silence: bool = True) -> None:
+    if trust_silence:
+        _requeue_silent()
+    _call(watcher for plug in plugs() for watcher in plug.watchers)
+    _forget_lost_messages()
+    send_waiting()
+
+
+def do_chores() -> None:
+    _call(chore for plug in plugs() for chore in plug.chores)
+
+
+def _call(paths: Iterable[str]) -> None:
+    """One that fails doesn't keep the others, or any job, from running."""
+    for path in paths:
+        try:
+            resolve_name(path)()
+        except DATABASE_TROUBLE:
+            raise
+        except Exception:
+            logger.exception("%s failed, and will be tried again", path)
+
+
+def _requeue_silent() -> None:
     now = timezone.now()
     for job in Job.objects.filter(state=Job.State.RUNNING, heartbeat__lt=now - _SILENCE):
+        logger.warning("Job %s (%s) lost its worker at attempt %s", job.pk, job.kind, job.attempt)
         still_silent = Job.objects.filter(pk=job.pk, state=Job.State.RUNNING, heartbeat=job.heartbeat)
         if job.attempt < MAX_ATTEMPTS:
             still_silent.update(state=Job.State.QUEUED, sent=None, progress=0, message="")
         else:
             message = f"Its worker stopped {MAX_ATTEMPTS} times. The machine may be short of memory."
             still_silent.update(state=Job.State.FAILED, message=message, finished=now)
-    for watcher in (watcher for plug in plugs() for watcher in plug.watchers):
-        resolve_name(watcher)()
-    send_waiting()
+
+
+def _forget_lost_messages() -> None:
+    """A job that waits while a worker of its queue is idle has lost its message. One sent twice is claimed once."""
+    overdue = Job.objects.filter(state=Job.State.QUEUED, sent__lt=timezone.now() - _UNCLAIMED)
+    if overdue.exists():
+        idle = set(Worker.objects.alive().filter(job_id=None).values_list("queue", flat=True))
+        overdue.filter(kind__in=[name for name, kind in job_kinds().items() if kind.queue in idle]).update(sent=None)
 
 
 def send_waiting() -> None:
-    """New jobs, and those whose message seems lost. One that is sent twice is claimed once."""
-    overdue = timezone.now() - _UNCLAIMED
-    for job in Job.objects.filter(Q(sent=None) | Q(sent__lt=overdue), state=Job.State.QUEUED).order_by("pk"):
-        send(job)
+    for job in Job.objects.filter(sent=None, state=Job.State.QUEUED, kind__in=job_kinds()).order_by("pk"):
+        if not send(job):
+            return
 
 
 def requeue_all() -> None:
     """For a start with an empty broker and no worker running. Being stopped doesn't count against a job."""
     Job.objects.filter(state=Job.State.RUNNING).update(state=Job.State.QUEUED, attempt=F("attempt") - 1, message="")
     Job.objects.filter(state=Job.State.QUEUED).update(sent=None, progress=0)
+    Worker.objects.all().delete()
     # Workers that start together would race to make the broker's tables.
     with app.connection_for_write() as broker:
         broker.default_channel.queue_declare("default")

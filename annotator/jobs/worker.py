@@ -1,21 +1,24 @@
-"""The Celery side of a worker: one task, and the sweeper on a thread beside it."""
+"""The Celery side of a worker: one task, and a thread beside it that shows it alive and sweeps."""
 
 import logging
 import threading
 import time
+from contextlib import suppress
 from itertools import count
 from typing import Any
 
-from celery.signals import worker_ready
+from celery.signals import celeryd_after_setup, worker_shutdown
 from django.db import close_old_connections, connection
 from kombu.transport import sqlalchemy
 
 from annotator.jobs import runner, sweeper
 from annotator.jobs.broker import RUN_JOB, app
+from annotator.jobs.presence import Presence
 
 logger = logging.getLogger(__name__)
 
-_TICK_SECONDS, _TICKS_PER_SWEEP = 0.2, 10
+_TICK_SECONDS, _TICKS_PER_SWEEP, _TICKS_PER_CHORES = 0.2, 10, 18_000
+_presence = Presence([])
 
 # The embedded broker is asked for messages once a second, and refuses the option that would change that.
 sqlalchemy.Transport.polling_interval = _TICK_SECONDS
@@ -24,21 +27,51 @@ sqlalchemy.Transport.polling_interval = _TICK_SECONDS
 @app.task(name=RUN_JOB)
 def run_job(job_id: int) -> None:
     close_old_connections()
-    runner.run(job_id)
+    _presence.job_id = job_id
+    try:
+        runner.run(job_id)
+    except runner.DATABASE_TROUBLE as error:
+        logger.warning("Job %s waits for the database: %s", job_id, str(error).strip())
+    finally:
+        _presence.job_id = None
 
 
-@worker_ready.connect
+@celeryd_after_setup.connect
 def start_sweeping(**_: Any) -> None:
-    """Every worker of the default queue sweeps. Each step is a conditional update, so several do no harm."""
-    if "default" in app.amqp.queues.consume_from:
-        threading.Thread(target=_sweep_for_ever, daemon=True).start()
+    """Before the broker has answered, so that a worker without one can say so."""
+    _presence.queues = sorted(app.amqp.queues.consume_from)
+    threading.Thread(target=_tick_for_ever, daemon=True).start()
 
 
-def _sweep_for_ever() -> None:
+@worker_shutdown.connect
+def leave(**_: Any) -> None:
+    _presence.queues = []
+    with suppress(*runner.DATABASE_TROUBLE):
+        _presence.leave()
+
+
+def _tick_for_ever() -> None:
     for tick in count():
         try:
-            (sweeper.send_waiting if tick % _TICKS_PER_SWEEP else sweeper.sweep)()
+            _tick(tick)
+        except runner.DATABASE_TROUBLE as error:
+            logger.warning("The database can't be reached, and will be tried again: %s", str(error).strip())
+            connection.close()
+            time.sleep(runner.HEARTBEAT_SECONDS)
         except Exception:
             logger.exception("The sweeper failed, and will try again")
             connection.close()
         time.sleep(_TICK_SECONDS)
+
+
+def _tick(number: int) -> None:
+    """Every worker of the default queue sweeps. Each step is a conditional update, so several do no harm."""
+    _presence.beat_if_due()
+    if "default" not in _presence.queues:
+        return
+    if number % _TICKS_PER_SWEEP:
+        sweeper.send_waiting()
+    else:
+        sweeper.sweep(trust_silence=_presence.is_steady)
+    if number % _TICKS_PER_CHORES == _TICKS_PER_SWEEP:
+        sweeper.do_chores()

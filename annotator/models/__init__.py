@@ -2,13 +2,14 @@ from annotator.models.annotations import Annotation, Assignment, Question, Revis
 from annotator.models.audit import AuditEntry
 from annotator.models.contexts import EVERYONE, URGENT, Context, Queue, Source, Split, Suggestion
 from annotator.models.gold import Deliberation, Gold
-from annotator.models.jobs import Job
+from annotator.models.jobs import Job, Worker
 from annotator.models.marks import Mark
 from annotator.models.papers import Paper, PaperUpload, UploadedPaper
 from annotator.models.people import ApiToken, User
 from annotator.models.projects import Invitation, Membership, Project, Role, SchemeVersion
 from annotator.models.reports import AgreementReport, Release
 from annotator.models.rounds import Qualification, Round
+from annotator.models.summaries import Summary
 
 __all__ = [
     "EVERYONE",
@@ -39,6 +40,8 @@ __all__ = [
     "Source",
     "Split",
     "Suggestion",
+    "Summary",
     "UploadedPaper",
     "User",
+    "Worker",
 ]

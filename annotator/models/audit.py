@@ -19,3 +19,12 @@ class AuditEntry(models.Model):
 
     class Meta:
         indexes = [models.Index(fields=["project", "-id"], name="audit_by_project")]
+
+    @property
+    def title(self) -> str:
+        return self.action.replace(".", " ").replace("-", " ").capitalize()
+
+    @property
+    def stand_in(self) -> str:
+        """For an entry that has no actor."""
+        return {"command": "The command line", "job": "A worker"}.get(self.channel, "A visitor")

@@ -2,7 +2,7 @@ import random
 from functools import cached_property
 
 from django.db import models
-from django.db.models import Case, F, When
+from django.db.models import Case, F, Q, When
 
 from annotator.corpus.text import Text
 from annotator.models.fields import DataField, MarkupField, RangesField
@@ -79,7 +79,11 @@ class Context(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "key"], name="context_key")]
-        indexes = [models.Index(fields=["round", "queue", "-priority", "draw"], name="context_queue")]
+        indexes = [
+            models.Index(fields=["round", "queue", "-priority", "draw"], name="context_queue"),
+            models.Index(fields=["project", "id"], name="context_in_order"),
+            models.Index(fields=["project", "id"], condition=Q(gold=None, taken__gt=1), name="context_unsettled"),
+        ]
 
     @cached_property
     def text(self) -> Text:

@@ -1,5 +1,9 @@
+from datetime import timedelta
+
+from django.conf import settings
 from django.db import models
 from django.db.models import Q
+from django.utils import timezone
 
 from annotator.apps import job_kinds
 from annotator.models.fields import DataField
@@ -40,6 +44,16 @@ class Job(models.Model):
                 fields=["project", "kind"], condition=Q(sole=True, state__in=["queued", "running"]), name="sole_job"
             )
         ]
+        indexes = [models.Index(fields=["project", "kind", "id"], name="job_by_kind")]
+
+    @property
+    def is_overdue(self) -> bool:
+        """Long enough in line that workers which are only starting can't be why."""
+        return self.state == Job.State.QUEUED and timezone.now() - self.created > timedelta(seconds=10)
+
+    @property
+    def is_routine(self) -> bool:
+        return self.author_id is None
 
     @property
     def is_active(self) -> bool:
@@ -48,3 +62,25 @@ class Job(models.Model):
     @property
     def title(self) -> str:
         return job_kinds()[self.kind].title if self.kind in job_kinds() else self.kind
+
+
+class _Workers(models.Manager["Worker"]):
+    def alive(self) -> models.QuerySet["Worker"]:
+        return self.filter(seen__gte=timezone.now() - timedelta(seconds=settings.SILENCE_SECONDS))
+
+
+class Worker(models.Model):
+    """A process that takes jobs from a queue. It renews its row every few seconds."""
+
+    host = models.CharField(max_length=255)
+    process = models.PositiveIntegerField()
+    queue = models.CharField(max_length=30)
+    started = models.DateTimeField()
+    seen = models.DateTimeField()
+    job_id = models.PositiveBigIntegerField(null=True)
+    reaches_broker = models.BooleanField()
+
+    objects = _Workers()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["host", "process", "queue"], name="one_worker")]

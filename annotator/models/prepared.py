@@ -22,8 +22,8 @@ class _Slot(Expression):
         super().__init__(output_field=IntegerField())
         self.position = position
 
-    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
-        return "%s", [self]
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, tuple[Any, ...]]:
+        return "%s", (self,)
 
 
 class Counted(Subquery):
@@ -40,7 +40,8 @@ def prepared(build: Callable[..., QuerySet[Any, Row]]) -> Callable[..., list[Row
     def compiled() -> tuple[QuerySet[Any, Row], Any, str, Sequence[Any]]:
         rows = build(*map(_Slot, range(build.__code__.co_argcount)))
         compiler = rows.query.get_compiler(connection=connection)
-        return rows, compiler, *compiler.as_sql()
+        sql, parameters = compiler.as_sql()
+        return rows, compiler, sql, parameters
 
     def run(*values: int | str) -> list[Row]:
         if any(isinstance(value, int) and abs(value) > _LARGEST_ID for value in values):

@@ -1,3 +1,4 @@
+from datetime import datetime
 from functools import cached_property
 
 from django.db import models
@@ -32,6 +33,8 @@ class Project(models.Model):
 
     # The visitor's role, set by annotator.access.
     role: Role
+    # When the oldest of the kept counts that a request has used was made.
+    counted_at: datetime | None = None
 
     @cached_property
     def scheme_version(self) -> "SchemeVersion":

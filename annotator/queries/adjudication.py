@@ -2,11 +2,13 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 
 import msgspec
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models.lookups import GreaterThan
 
 from annotator.apps import plugs
 from annotator.corpus.adjudication import Decision, Merge, merge
-from annotator.models import Assignment, Context, Deliberation, Gold, Project, Queue, Role
+from annotator.models import Annotation, Assignment, Context, Deliberation, Gold, Project, Queue, Role
+from annotator.models.prepared import Counted
 from annotator.queries.work import Submission, submissions_of, submitted
 
 
@@ -39,13 +41,17 @@ def model_doubts(context: Context) -> list[str]:
     return [note for plug in plugs() if plug.context_notes for note in resolve_name(plug.context_notes)(context)]
 
 
+_SUBMISSIONS = Annotation.objects.filter(context=OuterRef("pk"), state=Annotation.State.SUBMITTED, practice=False)
+_PENDING = Assignment.objects.filter(
+    context=OuterRef("pk"), state__in=(Assignment.State.OPEN, Assignment.State.RESERVED)
+)
+# The seats taken follow from the submissions, and let an index find these contexts.
+AWAITING_GOLD = Q(GreaterThan(Counted(_SUBMISSIONS.values("pk")), 1), ~Exists(_PENDING), gold=None, taken__gt=1)
+
+
 def awaiting_gold(project: Project) -> QuerySet[Context]:
     """Submitted by several people, with nobody still at work on it."""
-    several = submitted(project).values("context").annotate(people=Count("pk")).filter(people__gt=1).values("context")
-    pending = Assignment.objects.filter(
-        context=OuterRef("pk"), state__in=(Assignment.State.OPEN, Assignment.State.RESERVED)
-    )
-    return project.contexts.filter(~Exists(pending), pk__in=several, gold=None)
+    return project.contexts.filter(AWAITING_GOLD)
 
 
 def fully_marked(project: Project) -> QuerySet[Context]:
@@ -65,3 +71,7 @@ def outdated_gold(project: Project) -> QuerySet[Context]:
         ~Exists(seen), ~Q(context__gold__method=Gold.Method.IMPORTED), context__gold__isnull=False
     )
     return project.contexts.filter(pk__in=unseen.values("context"))
+
+
+def backlog(project: Project) -> dict[str, int]:
+    return {"awaiting": awaiting_gold(project).count(), "outdated": outdated_gold(project).count()}

@@ -1,9 +1,10 @@
 """Progress, pace and quality, for the lead."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, TypeVar
 
 from django.db.models import Avg, Count, F, Max, Min, Q, Sum, Value
 from django.db.models.functions import Greatest, Least
@@ -11,6 +12,10 @@ from django.utils import timezone
 
 from annotator.models import Annotation, Assignment, Membership, Project, Qualification, Revision, Role, Round
 from annotator.queries.rounds import first_tries
+
+T = TypeVar("T")
+# Gets what a function counts in a project, at once or from those that are kept.
+Summarise = Callable[[Project, Callable[[Project], Any]], Any]
 
 _PACE_WINDOW = timedelta(days=7)
 _SUBMITTED = Q(state=Annotation.State.SUBMITTED)
@@ -26,6 +31,18 @@ class RoundProgress:
     @property
     def total(self) -> int:
         return self.done + self.left
+
+
+@dataclass(frozen=True)
+class Counts:
+    submitted: int
+    skipped: int
+    unsure: int
+    checks: int
+    seconds: float | None
+    last: datetime
+    per_day: float
+    checks_f1: float | None
 
 
 @dataclass(frozen=True)
@@ -59,6 +76,26 @@ class Overview:
         )
 
 
+def counted_now(project: Project, count: Callable[[Project], T]) -> T:
+    return count(project)
+
+
+def sizes(project: Project) -> dict[str, int]:
+    return project.contexts.aggregate(contexts=Count("pk"), gold=Count("gold"))
+
+
+def round_counts(project: Project) -> dict[int, tuple[int, int, int]]:
+    return {one.round.pk: (one.contexts, one.done, one.left) for one in map(round_progress, project.rounds.all())}
+
+
+def rounds_in_order(project: Project, summary: Summarise = counted_now) -> list[RoundProgress]:
+    counts = summary(project, round_counts)
+    rounds = sorted(project.rounds.all(), key=lambda round: round.order)
+    return [
+        RoundProgress(round, *counts[round.pk]) if round.pk in counts else round_progress(round) for round in rounds
+    ]
+
+
 def round_progress(round: Round) -> RoundProgress:
     """In annotations. A context that goes to everyone counts once for each annotator that the round has now."""
     members = round.project.members.filter(active=True)
@@ -81,7 +118,7 @@ def round_progress(round: Round) -> RoundProgress:
     return RoundProgress(round, totals["contexts"], done, totals["free"] + held)
 
 
-def overview(project: Project, figures: dict[str, Any] | None) -> Overview:
+def people_counts(project: Project) -> dict[int, Counts]:
     counts = project.annotations.values("user").annotate(
         submitted=Count("pk", filter=_SUBMITTED),
         skipped=Count("pk", filter=Q(state=Annotation.State.SKIPPED)),
@@ -90,9 +127,18 @@ def overview(project: Project, figures: dict[str, Any] | None) -> Overview:
         seconds=Avg("active_seconds", filter=_SUBMITTED & Q(active_seconds__gt=0)),
         last=Max("updated"),
     )
-    by_user = {row["user"]: dict(row) for row in counts}
     pace = _pace(project)
     checks = first_tries(project.annotations.filter(assignment__reason=Assignment.Reason.CHECK))
+    return {
+        (user := row.pop("user")): Counts(
+            **row, per_day=pace.get(user, 0), checks_f1=checks[user].f1 if user in checks else None
+        )
+        for row in map(dict[str, Any], counts)
+    }
+
+
+def overview(project: Project, figures: dict[str, Any] | None, summary: Summarise = counted_now) -> Overview:
+    by_user = summary(project, people_counts)
     training = defaultdict(list)
     for result in Qualification.objects.filter(round__project=project).select_related("round"):
         training[result.user_id].append((result, result.passes(result.round.pass_mark)))
@@ -101,16 +147,16 @@ def overview(project: Project, figures: dict[str, Any] | None) -> Overview:
     people = [
         Person(
             member,
-            by_user.get(member.user_id, {}),
-            pace.get(member.user_id, 0),
+            asdict(counts) if (counts := by_user.get(member.user_id)) else {},
+            counts.per_day if counts else 0,
             against_the_rest.get(member.user.username),
-            checks[member.user_id].f1 if member.user_id in checks else None,
+            counts.checks_f1 if counts else None,
             training[member.user_id],
         )
         for member in project.members.select_related("user").order_by("-active", "user__username")
         if member.role == Role.ANNOTATOR or member.user_id in by_user
     ]
-    rounds = [round_progress(round) for round in sorted(project.rounds.all(), key=lambda round: round.order)]
+    rounds = rounds_in_order(project, summary)
     return Overview(rounds, people, sum(person.per_day for person in people if person.member.active))
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from annotator.models import Annotation, Context, Mark, Project, Question
-from annotator.queries.adjudication import awaiting_gold, outdated_gold
+from annotator.queries.adjudication import AWAITING_GOLD, outdated_gold
 from annotator.queries.work import submitted
 
 STATES = {
@@ -58,7 +58,7 @@ def search(project: Project, filters: Filters) -> QuerySet[Context]:
     conditions = {
         "unstarted": Q(~done, gold=None),
         "submitted": Q(done),
-        "awaiting": Q(pk__in=awaiting_gold(project)),
+        "awaiting": AWAITING_GOLD,
         "gold": Q(gold__isnull=False),
         "outdated": Q(pk__in=outdated_gold(project)),
         "skipped": Q(Exists(work.filter(state=Annotation.State.SKIPPED))),

@@ -6,11 +6,13 @@ import sys
 
 import django
 from django.conf import settings
-from django.core.management import call_command, execute_from_command_line
-from django.db import connection
-from filelock import FileLock
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import execute_from_command_line
+
+from annotator.site.migrating import migrate
 
 _WITHOUT_DATABASE = {"help", "version", "check", "migrate", "makemigrations", "showmigrations", "spectacular"}
+_SERVERS = {"serve", "web", "worker"}
 
 
 def main() -> None:
@@ -24,19 +26,12 @@ def main() -> None:
         if (
             command not in _WITHOUT_DATABASE
             and not asks_for_help
-            and (settings.EMBEDDED_DATABASE or command == "serve")
+            and (settings.EMBEDDED_DATABASE or command in _SERVERS)
         ):
-            _migrate()
+            django.setup()
+            migrate()
         execute_from_command_line(["rubricator", *sys.argv[1:]])
+    except ImproperlyConfigured as error:
+        sys.exit(str(error))
     except KeyboardInterrupt:
         sys.exit(130)
-
-
-def _migrate() -> None:
-    django.setup()
-    from django.db.migrations.executor import MigrationExecutor
-
-    with FileLock(settings.HOME / "migrate.lock"):
-        executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            call_command("migrate", verbosity=0)

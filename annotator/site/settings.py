@@ -5,6 +5,7 @@ import hashlib
 import os
 from pathlib import Path
 from typing import Any
+from urllib.parse import SplitResult, urlsplit
 
 import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
@@ -12,11 +13,27 @@ from django.core.exceptions import ImproperlyConfigured
 from annotator.site.home import home_folder, stored_secret_key
 
 
-def _switch(name: str, default: str) -> bool:
-    value = os.environ.get(name, default).lower()
-    if value not in ("on", "off"):
-        raise ImproperlyConfigured(f"{name} must be on or off, not {value!r}.")
-    return value == "on"
+def _choice(name: str, *choices: str) -> str:
+    value = os.environ.get(name, "").lower() or choices[0]
+    if value not in choices:
+        raise ImproperlyConfigured(f"{name} must be {', '.join(choices[:-1])} or {choices[-1]}, not {value!r}.")
+    return value
+
+
+def _seconds(name: str, default: int) -> int:
+    value = os.environ.get(name) or str(default)
+    if not value.isdecimal() or int(value) < 3:
+        raise ImproperlyConfigured(f"{name} must be a whole number of seconds, from 3 up, not {value!r}.")
+    return int(value)
+
+
+def _origin(name: str) -> SplitResult | None:
+    if not (value := os.environ.get(name)):
+        return None
+    url = urlsplit(value)
+    if url.scheme not in ("http", "https") or not url.hostname or url.path.strip("/"):
+        raise ImproperlyConfigured(f"{name} must be like https://rubricator.example.org, with no path, not {value!r}.")
+    return url
 
 
 def _words(name: str, default: str = "") -> list[str]:
@@ -32,16 +49,30 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 _ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 
 SECRET_KEY = os.environ.get("RUBRICATOR_SECRET_KEY") or stored_secret_key(HOME)
-DEBUG = _switch("RUBRICATOR_DEBUG", "off")
+DEBUG = _choice("RUBRICATOR_DEBUG", "off", "on") == "on"
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *_words("RUBRICATOR_ALLOWED_HOSTS")]
 CSRF_TRUSTED_ORIGINS = _words("RUBRICATOR_TRUSTED_ORIGINS")
-BEHIND_PROXY = bool(os.environ.get("RUBRICATOR_URL"))
+
+# The address at which a proxy serves it.
+PUBLIC_URL = _origin("RUBRICATOR_URL")
+BEHIND_PROXY = PUBLIC_URL is not None
+if PUBLIC_URL:
+    ALLOWED_HOSTS.append(f"[{PUBLIC_URL.hostname}]" if "[" in PUBLIC_URL.netloc else str(PUBLIC_URL.hostname))
+    CSRF_TRUSTED_ORIGINS.append(f"{PUBLIC_URL.scheme}://{PUBLIC_URL.netloc.lower()}")
+if PUBLIC_URL and PUBLIC_URL.scheme == "https":
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_SSL_HOST, SECURE_REDIRECT_EXEMPT = PUBLIC_URL.netloc, [r"^health/"]
+    SECURE_HSTS_SECONDS, SECURE_HSTS_INCLUDE_SUBDOMAINS, SECURE_HSTS_PRELOAD = 180 * 86400, True, True
+
+# A worker or a job that gives no sign of life for this long counts as dead.
+SILENCE_SECONDS = _seconds("RUBRICATOR_SILENCE_SECONDS", 45)
 ENCODER = os.environ.get("RUBRICATOR_ENCODER", "FacebookAI/roberta-base")
 SENTENCE_ENCODER = os.environ.get("RUBRICATOR_SENTENCE_ENCODER", "")
 
 INSTALLED_APPS = [
     "annotator",
-    *(["mlbackend"] if _switch("RUBRICATOR_LEARNING", "on") else []),
+    *(["mlbackend"] if _choice("RUBRICATOR_LEARNING", "on", "off") == "on" else []),
     "annotator.site",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -55,8 +86,10 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "annotator.views.middleware.CompressStatic",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "annotator.site.request_log.log_requests",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -104,6 +137,8 @@ _SQLITE: dict[str, Any] = {
 DATABASES = {
     "default": _SQLITE if EMBEDDED_DATABASE else dj_database_url.config(conn_max_age=600, conn_health_checks=True)
 }
+if not EMBEDDED_DATABASE:
+    os.environ.setdefault("PGCONNECT_TIMEOUT", "5")
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 EMBEDDED_BROKER = None if os.environ.get("CELERY_BROKER_URL") else HOME / "broker.sqlite3"
@@ -157,12 +192,11 @@ TIME_ZONE = "UTC"
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s [%(process)d] %(name)s: %(message)s"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
-        "annotator": {"level": "INFO"},
-        "annotator.audit": {"level": "WARNING"},
+        "annotator": {"level": _choice("RUBRICATOR_LOG_LEVEL", "info", "debug", "warning").upper()},
         "django.request": {"level": "ERROR"},
     },
 }

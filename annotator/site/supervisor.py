@@ -1,6 +1,7 @@
 """Runs the web server and the workers as child processes, restarts any that dies, and stops them together."""
 
 import contextlib
+import ctypes
 import logging
 import os
 import signal
@@ -14,10 +15,16 @@ logger = logging.getLogger(__name__)
 _GRACE_SECONDS = 3
 _MAX_QUICK_DEATHS = 5
 _QUICK_SECONDS = 20
+_PR_SET_PDEATHSIG = 1
 
 
 class ChildFailed(Exception):
     pass
+
+
+def _die_with_parent() -> None:
+    """After `kill -9` of the supervisor, orphans would hold the port and go on with jobs that were requeued."""
+    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
 @dataclass
@@ -38,6 +45,7 @@ class Child:
             stdin=subprocess.DEVNULL,
             pass_fds=self.keep_open,
             start_new_session=True,
+            preexec_fn=_die_with_parent,
         )
         if self.niceness:
             os.setpriority(os.PRIO_PROCESS, self.process.pid, max(self.niceness, os.nice(0)))
@@ -46,7 +54,11 @@ class Child:
         if self.process.poll() is None:
             return
         self.signal(signal.SIGKILL)
-        self._quick_deaths = self._quick_deaths + 1 if time.monotonic() - self._started < _QUICK_SECONDS else 0
+        # One that was killed, as for want of memory, has not shown that it can't start.
+        failed_at_once = (
+            time.monotonic() - self._started < _QUICK_SECONDS and self.process.returncode != -signal.SIGKILL
+        )
+        self._quick_deaths = self._quick_deaths + 1 if failed_at_once else 0
         if self._quick_deaths >= _MAX_QUICK_DEATHS:
             raise ChildFailed(f"The {self.name} keeps stopping. Its messages above say why.")
         logger.warning("The %s stopped with code %s. Starting it again.", self.name, self.process.returncode)

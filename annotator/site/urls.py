@@ -10,3 +10,4 @@ urlpatterns = [
 handler400 = "annotator.views.errors.bad_request"
 handler403 = "annotator.views.errors.forbidden"
 handler404 = "annotator.views.errors.not_found"
+handler500 = "annotator.views.failures.server_error"

@@ -5,21 +5,23 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from django import forms
-from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from annotator.access import project_for
+from annotator.actions.summaries import summary
 from annotator.corpus.adjudication import merge
 from annotator.corpus.errors import InputError
 from annotator.corpus.markup import Markup
 from annotator.models import Context, Project, Role
 from annotator.queries import search
-from annotator.queries.adjudication import awaiting_gold, outdated_gold
+from annotator.queries.adjudication import backlog
 from annotator.queries.agreement import BLIND
+from annotator.queries.overview import sizes
 from annotator.queries.work import Submission, submitted, with_submissions
 from annotator.views.marked import Marker
+from annotator.views.paging import page_of
 
 
 class SearchForm(forms.Form):
@@ -87,7 +89,7 @@ def _row(context: Context, submissions: list[Submission], project: Project, filt
 
 
 def _listing(request: HttpRequest, project: Project, chosen: Chosen) -> dict[str, Any]:
-    page = Paginator(chosen.contexts.values_list("pk", flat=True), 25).get_page(request.GET.get("page"))
+    page = page_of(chosen.contexts.values_list("pk", flat=True), request, 25)
     found = with_submissions(Context.objects.filter(pk__in=list(page)).select_related("gold"), submitted(project))
     rows = [_row(context, submissions, project, chosen.filters) for context, submissions in found]
     return {"project": project, "page": page, "rows": rows, "chosen": chosen}
@@ -95,14 +97,15 @@ def _listing(request: HttpRequest, project: Project, chosen: Chosen) -> dict[str
 
 def browse(request: HttpRequest, slug: str) -> HttpResponse:
     project = project_for(request.user, slug, Role.ADJUDICATOR)
-    return render(request, "browse/browse.html", _listing(request, project, chosen_contexts(request, project)))
+    chosen = chosen_contexts(request, project)
+    total = summary(project, sizes)["contexts"] if chosen.filters == search.Filters() and not chosen.title else None
+    return render(request, "browse/browse.html", _listing(request, project, chosen) | {"total": total})
 
 
 def adjudicate(request: HttpRequest, slug: str) -> HttpResponse:
     project = project_for(request.user, slug, Role.ADJUDICATOR)
     counts = {
-        "awaiting": awaiting_gold(project).count(),
-        "outdated": outdated_gold(project).count(),
+        **summary(project, backlog),
         "job": project.jobs.filter(kind="unanimous").order_by("pk").last(),
     }
     return render(
@@ -122,6 +125,6 @@ def concordance(request: HttpRequest, slug: str) -> HttpResponse:
     else:
         parts["varied"] = [
             (words, [(project.scheme.label.get(name), uses) for name, uses in labels])
-            for words, labels in search.varied_phrases(project)
+            for words, labels in summary(project, search.varied_phrases)
         ]
     return render(request, "browse/concordance.html", parts)

@@ -13,12 +13,14 @@ from annotator.access import job_for, project_for, signed_in
 from annotator.actions import transfers
 from annotator.actions.importing import AUTO, ImportOptions
 from annotator.actions.releases import start_release
+from annotator.actions.summaries import summary
 from annotator.apps import plugs
 from annotator.corpus.formats.reading import IMPORT_FORMATS
 from annotator.corpus.release.contents import Recipe
 from annotator.jobs.queue import cancel
 from annotator.models import Job, Project, Role, Split
-from annotator.queries.adjudication import awaiting_gold, outdated_gold
+from annotator.queries.adjudication import backlog
+from annotator.queries.overview import sizes
 from annotator.queries.work import GOLD, MODEL, Selection
 from annotator.views.forms import attempt, bound, percent_field
 from annotator.views.import_choices import AnswerForm, NamesForm
@@ -117,7 +119,7 @@ def _recent_jobs(project: Project, *kinds: str) -> dict[str, Any]:
 
 def _files_page(request: HttpRequest, project: Project, **forms_shown: forms.Form) -> HttpResponse:
     empty = {"import_form": ImportForm(label_suffix=""), "export_form": ExportForm(project=project, label_suffix="")}
-    parts = {"project": project, "contexts": project.contexts.count(), **_recent_jobs(project, "import", "export")}
+    parts = {"project": project, **summary(project, sizes), **_recent_jobs(project, "import", "export")}
     return render(request, "files/files.html", parts | empty | forms_shown)
 
 
@@ -170,8 +172,7 @@ def releases(request: HttpRequest, slug: str) -> HttpResponse:
         "form": form,
         "job": project.jobs.filter(kind="release").order_by("pk").last(),
         "releases": project.releases.order_by("-pk"),
-        "awaiting": awaiting_gold(project).count(),
-        "outdated": outdated_gold(project).count(),
+        **summary(project, backlog),
     }
     return render(request, "files/releases.html", parts)
 

@@ -11,8 +11,9 @@ from django.views.decorators.http import require_POST
 from annotator.access import project_for
 from annotator.actions import planning
 from annotator.actions.projects import update_settings
+from annotator.actions.summaries import summary
 from annotator.models import Project, Role, Round, User
-from annotator.queries.overview import round_progress
+from annotator.queries.overview import rounds_in_order, sizes
 from annotator.views.forms import attempt, bound, number, percent_field
 
 _OVERLAP = ("shared_percent", "shared_among", "core_percent", "check_percent")
@@ -88,13 +89,12 @@ def plan(request: HttpRequest, slug: str) -> HttpResponse:
     if attempt(form, lambda given: _save_settings(project, given)):
         messages.success(request, "The settings are saved.")
         return redirect("plan", slug)
-    rounds = [round_progress(round) for round in sorted(project.rounds.all(), key=lambda round: round.order)]
     parts = {
         "project": project,
-        "rounds": rounds,
+        "rounds": rounds_in_order(project, summary),
         "form": form,
         "members": project.members.filter(active=True).count(),
-        "has_gold": project.contexts.filter(gold__isnull=False).exists(),
+        "has_gold": summary(project, sizes)["gold"] > 0,
     }
     return render(request, "plan/rounds.html", parts)
 

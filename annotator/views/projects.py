@@ -4,7 +4,6 @@ from typing import Any
 
 from django import forms
 from django.core.exceptions import PermissionDenied
-from django.db.models import Count, OuterRef, Subquery
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -14,12 +13,15 @@ from annotator.actions import annotating
 from annotator.actions.agreement import refresh
 from annotator.actions.demo import create_demo
 from annotator.actions.projects import create_project
+from annotator.actions.summaries import summary
 from annotator.corpus.errors import InputError
 from annotator.corpus.scheme_file import MAX_SCHEME_CHARACTERS, read_scheme
-from annotator.models import Context, Project, Question, Role, User
-from annotator.queries.adjudication import awaiting_gold
+from annotator.models import Project, Question, Role, User
+from annotator.queries.adjudication import backlog
 from annotator.queries.agreement import BLIND, scope_named
+from annotator.queries.health import health
 from annotator.queries.overview import overview as overview_of
+from annotator.queries.overview import sizes
 from annotator.schemes import built_in, built_in_names
 from annotator.views.forms import attempt, bound, number
 
@@ -55,8 +57,7 @@ def projects(request: HttpRequest) -> HttpResponse:
     form = bound(ProjectForm, request)
     if created := attempt(form, lambda given: _create(request, given)):
         return redirect("files", created.slug)
-    sizes = Context.objects.filter(project=OuterRef("pk")).values("project").annotate(size=Count("pk")).values("size")
-    listed = access.projects_for(request.user).annotate(size=Subquery(sizes))
+    listed = [(one, summary(one, sizes)["contexts"]) for one in access.projects_for(request.user)]
     return render(
         request,
         "projects/list.html",
@@ -82,12 +83,12 @@ def overview(request: HttpRequest, slug: str) -> HttpResponse:
     )
     parts = {
         "project": project,
-        "overview": overview_of(project, report.figures if report else None),
+        "overview": overview_of(project, report.figures if report else None, summary),
         "report": report,
         "job": job,
-        "contexts": project.contexts.count(),
-        "gold": project.contexts.filter(gold__isnull=False).count(),
-        "awaiting": awaiting_gold(project).count(),
+        **summary(project, sizes),
+        **summary(project, backlog),
+        "troubles": health().troubles if job and job.is_overdue else [],
         "questions": questions.order_by("pk")[:50],
     }
     return render(request, "projects/overview.html", parts)

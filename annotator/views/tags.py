@@ -10,7 +10,8 @@ from annotator.apps import plugs
 from annotator.corpus import wording
 from annotator.corpus.examples import read_example
 from annotator.corpus.scheme import Scheme
-from annotator.models import Project, Role
+from annotator.models import Job, Project, Role
+from annotator.queries.health import health
 from annotator.views.marked import Piece, short_name
 
 register = template.Library()
@@ -57,6 +58,11 @@ def example(source: str, scheme: Scheme) -> dict[str, Any]:
     return {"pieces": [Piece(words, label, short_name(label) if label else "") for words, label in pieces]}
 
 
+@register.filter
+def hold_up(job: Job) -> str:
+    return health().hold_up(job) if job.is_overdue else ""
+
+
 @register.simple_tag
 def other_queues(project: Project) -> str:
     links = ((reverse(route, args=[project.slug]), title) for plug in plugs() for route, title in plug.queues)
@@ -79,6 +85,7 @@ def navigation(project: Project, current: str) -> dict[str, Any]:
         (Role.LEAD, "papers", "Papers"),
         (Role.LEAD, "files", "Files"),
         (Role.LEAD, "releases", "Releases"),
+        (Role.LEAD, "jobs", "Activity"),
     ]
     links = [
         (route, reverse(route, args=[project.slug]), title)

@@ -3,11 +3,13 @@ from django.urls import include, path
 
 from annotator.views import (
     accounts,
+    activity,
     adjudication,
     agreement,
     annotating,
     browse,
     files,
+    health,
     papers,
     people,
     plan,
@@ -52,6 +54,8 @@ _in_a_project = [
     path("paper-uploads/<int:id>/discard/", papers.discard, name="discard-papers"),
     path("files/", files.files, name="files"),
     path("files/export/", files.export, name="export"),
+    path("jobs/", activity.jobs, name="jobs"),
+    path("audit/", activity.audit_log, name="audit"),
     path("releases/", files.releases, name="releases"),
     path("releases/<int:id>/", files.download_release, name="release-file"),
 ]
@@ -73,6 +77,11 @@ urlpatterns = [
     path("contexts/<int:id>/edit/", adjudication.edit_gold, name="edit-gold"),
     path("contexts/<int:id>/example/", adjudication.make_example, name="make-example"),
     path("contexts/<int:id>/view/", adjudication.toggle_view, name="toggle-view"),
+    path("health/", health.whole, name="health"),
+    path("health/live/", health.live, name="health-live"),
+    path("health/ready/", health.ready, name="health-ready"),
+    path("audit/", activity.audit_log, name="all-audit"),
+    path("jobs/", activity.jobs, name="all-jobs"),
     path("jobs/<int:id>/answer/", files.answer_import, name="answer-import"),
     path("jobs/<int:id>/cancel/", files.cancel_job, name="cancel-job"),
 ]

@@ -2,16 +2,17 @@
 
 from typing import Any
 
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from annotator.access import project_for, signed_in
+from annotator.actions.summaries import summary
 from annotator.corpus.markup import Markup, Span
 from annotator.models import Project, Role
 from annotator.queries.work import best_markup
 from annotator.views.forms import number
 from annotator.views.marked import Marker
+from annotator.views.paging import page_of
 from mlbackend import queries, requests
 from mlbackend.models import Doubt
 from mlbackend.selection.policy import FEWEST_TO_SEARCH
@@ -27,7 +28,7 @@ def mistakes_page(request: HttpRequest, slug: str) -> HttpResponse:
         requests.start_mistake_search(project, signed_in(request.user))
     if request.method == "POST":
         return redirect(request.get_full_path())
-    page = Paginator(queries.open_doubts(project), _PAGE).get_page(request.GET.get("page"))
+    page = page_of(queries.open_doubts(project), request, _PAGE)
     contexts = project.contexts.filter(pk__in=[doubt.pk for doubt in page])
     markups = {context.pk: markup for context, markup in best_markup(project, contexts)}
     parts = {
@@ -35,8 +36,7 @@ def mistakes_page(request: HttpRequest, slug: str) -> HttpResponse:
         "page": page,
         "rows": [_row(doubt, markups[doubt.pk], project) for doubt in page if doubt.pk in markups],
         "job": project.jobs.filter(kind="mistakes").order_by("pk").last(),
-        "ranked": project.doubts.count(),
-        "marked": queries.training_contexts(project).count(),
+        **summary(project, queries.learning_counts),
         "needed": FEWEST_TO_SEARCH,
     }
     return render(request, "model/mistakes.html", parts)

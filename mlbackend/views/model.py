@@ -10,8 +10,9 @@ from django.views.decorators.http import require_POST
 
 from annotator.access import project_for, signed_in
 from annotator.actions.agreement import refresh
+from annotator.actions.summaries import summary
 from annotator.corpus.wording import counted, figure, interval
-from annotator.models import Job, Project, Role, Suggestion
+from annotator.models import Job, Project, Role
 from annotator.queries.agreement import BLIND, scope_named
 from annotator.views.forms import number
 from mlbackend import choosing, loop, queries, requests
@@ -54,10 +55,8 @@ def model_page(request: HttpRequest, slug: str) -> HttpResponse:
         "assessing": assessing,
         "busy": any(job.is_active for job in filter(None, [*jobs, assessing])),
         "training": any(job.is_active and job.kind == "train" for job in jobs),
-        "marked": queries.training_contexts(project).count(),
+        **summary(project, queries.learning_counts),
         "first_after": loop.FIRST_MODEL_AFTER,
-        "waiting": queries.waiting(project).count(),
-        "suggested": Suggestion.objects.filter(context__in=queries.waiting(project)).count(),
     }
     return render(request, "model/model.html", parts)
 

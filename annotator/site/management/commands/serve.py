@@ -3,18 +3,18 @@ import ipaddress
 import os
 import socket
 import sqlite3
-import sys
 from argparse import ArgumentParser
 from typing import Any
 
-from django.apps import apps
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 from django.db import connection
 from filelock import FileLock, Timeout
 
 from annotator.actions.accounts import needs_first_account
+from annotator.apps import job_kinds
 from annotator.jobs.sweeper import requeue_all
+from annotator.site import processes
 from annotator.site.supervisor import Child, ChildFailed, supervise
 
 
@@ -73,25 +73,17 @@ def _renew_broker() -> None:
 def _web_server(host: str, listener: socket.socket) -> Child:
     everywhere = ipaddress.ip_address(listener.getsockname()[0]).is_unspecified
     names = os.environ.get("RUBRICATOR_ALLOWED_HOSTS") or ("*" if everywhere else f"[{host}]" if ":" in host else host)
-    command = [
-        *(sys.executable, "-m", "gunicorn", "annotator.site.wsgi", "--preload", "--no-control-socket"),
-        *("--bind", f"fd://{listener.fileno()}", "--workers", "2", "--threads", "4"),
-        *("--log-level", "warning", "--graceful-timeout", "2"),
-    ]
+    command = processes.web_server(f"fd://{listener.fileno()}")
     return Child("web server", command, {"RUBRICATOR_ALLOWED_HOSTS": names}, keep_open=(listener.fileno(),))
 
 
 def _workers() -> list[Child]:
-    def command(queue: str) -> list[str]:
-        return [
-            *(sys.executable, "-m", "celery", "--app", "annotator.site.worker", "--quiet", "worker"),
-            *("--queues", queue, "--hostname", f"{queue}@%h", "--pool", "solo"),
-            *("--without-gossip", "--without-mingle", "--without-heartbeat"),
-        ]
-
-    workers = [Child("default worker", command("default"), {"OMP_NUM_THREADS": "1"}, niceness=5)]
-    if apps.is_installed("mlbackend"):
-        # Training leaves a core to the web server.
-        threads = os.environ.get("OMP_NUM_THREADS") or str(max((os.cpu_count() or 1) - 1, 1))
-        workers.append(Child("ml worker", command("ml"), {"OMP_NUM_THREADS": threads}, niceness=10))
-    return workers
+    return [
+        Child(
+            f"{queue} worker",
+            processes.worker(queue),
+            processes.worker_environment(queue),
+            niceness=processes.niceness(queue),
+        )
+        for queue in sorted({kind.queue for kind in job_kinds().values()})
+    ]

@@ -1,0 +1,81 @@
+"""Counts for the pages. A small project's are made at once. A large one's are kept, and a worker renews them."""
+
+from collections.abc import Callable
+from datetime import timedelta
+from functools import cache
+from pkgutil import resolve_name
+from typing import Any, TypeVar, get_type_hints
+
+import msgspec
+from django.utils import timezone
+
+from annotator.jobs.queue import enqueue_sole
+from annotator.jobs.runner import Attempt
+from annotator.models import Context, Project, Summary
+from annotator.models.prepared import prepared
+
+T = TypeVar("T")
+
+LARGE_FROM_CONTEXTS = 3000
+FRESH_FOR = timedelta(seconds=15)
+
+
+def _is_large(project: Project) -> bool:
+    return bool(_context_past_the_limit(project.pk))
+
+
+# In the order of an index, so that PostgreSQL doesn't read other projects' rows to find it.
+_context_past_the_limit = prepared(
+    lambda project: Context.objects.filter(project=project).order_by("key").values("key")[LARGE_FROM_CONTEXTS - 1 :][:1]
+)
+
+
+def summary(project: Project, count: Callable[[Project], T]) -> T:
+    """`count` is a module's function that names its return type. With kept counts, `counted_at` gives their age."""
+    kept = Summary.objects.filter(project=project, counter=_path(count)).first()
+    if not kept:
+        return _renew(project, count) if _is_large(project) else count(project)
+    try:
+        value: T = _decoder(count).decode(kept.value)
+    except msgspec.ValidationError:  # It is from before an upgrade.
+        return _renew(project, count)
+    if timezone.now() - kept.counted > FRESH_FOR:
+        if not kept.wanted:
+            Summary.objects.filter(pk=kept.pk).update(wanted=True)
+        enqueue_sole(project, "summaries")
+    project.counted_at = min(project.counted_at or kept.counted, kept.counted)
+    return value
+
+
+def forget_summaries(project: Project) -> None:
+    """After a change that its author would expect to see at once."""
+    project.summaries.all().delete()
+
+
+def run_renewing(attempt: Attempt) -> dict[str, Any]:
+    project = attempt.job.project
+    for kept in project.summaries.filter(wanted=True):
+        counted, count = timezone.now(), resolve_name(kept.counter)
+        # An update, so that counts from before an import can't come back after it.
+        Summary.objects.filter(pk=kept.pk).update(value=_json(count(project)), counted=counted, wanted=False)
+    return {}
+
+
+def _renew(project: Project, count: Callable[[Project], T]) -> T:
+    counted, value = timezone.now(), count(project)
+    state = {"value": _json(value), "counted": counted, "wanted": False}
+    Summary.objects.update_or_create(project=project, counter=_path(count), defaults=state)
+    return value
+
+
+def _path(count: Callable[..., Any]) -> str:
+    return f"{count.__module__}:{count.__name__}"
+
+
+def _json(value: object) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+@cache
+def _decoder(count: Callable[..., Any]) -> msgspec.json.Decoder[Any]:
+    return msgspec.json.Decoder(get_type_hints(count)["return"])

@@ -1,0 +1,26 @@
+"""Jobs and the audit log, of one project or of the whole installation."""
+
+from django.db.models import Q, QuerySet
+
+from annotator.models import AuditEntry, Job, Project
+
+
+def jobs(project: Project | None, *, state: str = "", kind: str = "", routine: bool = True) -> QuerySet[Job]:
+    """The latest first. Without `routine`, not those that nobody asked for and that went well."""
+    found = (project.jobs if project else Job.objects).select_related("project", "author").order_by("-pk")
+    found = found.filter(**{name: value for name, value in (("state", state), ("kind", kind)) if value})
+    return found if routine else found.exclude(author=None, state=Job.State.DONE)
+
+
+def audit_entries(
+    project: Project | None, *, actor: str = "", action: str = "", words: str = ""
+) -> QuerySet[AuditEntry]:
+    """The latest first. `action` may be just its noun, such as "round"."""
+    found = (project.audit if project else AuditEntry.objects).select_related("project").order_by("-pk")
+    if actor:
+        found = found.filter(actor__iexact=actor)
+    if action:
+        found = found.filter(Q(action=action) | Q(action__startswith=f"{action}."))
+    for word in words.split():
+        found = found.filter(Q(detail__icontains=word) | Q(action__icontains=word) | Q(project_name__icontains=word))
+    return found

@@ -1,0 +1,58 @@
+"""Whether the installation can do its work, and if not, why."""
+
+from dataclasses import dataclass
+from functools import cache
+
+from django.db import DatabaseError, InterfaceError, connection
+from django.db.migrations.executor import MigrationExecutor
+
+from annotator.apps import job_kinds
+from annotator.models import Job, Worker
+
+_WITHOUT = {"default": "Imports, exports and all other jobs wait", "ml": "Training and suggesting wait"}
+
+
+@dataclass(frozen=True)
+class Health:
+    # How many workers are alive on each queue.
+    workers: dict[str, int]
+    # None where there is no worker to ask.
+    broker: bool | None
+
+    @property
+    def troubles(self) -> list[str]:
+        lacking = [
+            f"No {queue} worker is alive. {_WITHOUT.get(queue, 'Its jobs wait')} until one is started."
+            for queue, alive in self.workers.items()
+            if not alive
+        ]
+        return lacking + ["The workers can't reach the broker. Jobs wait until it is back."] * (self.broker is False)
+
+    def hold_up(self, job: Job) -> str:
+        """Why a job is not getting on, if it is not merely in line. A default worker is what sends every job."""
+        queue = job_kinds()[job.kind].queue if job.kind in job_kinds() else "default"
+        if lacking := next((one for one in (queue, "default") if not self.workers.get(one)), None):
+            return f"No {lacking} worker is alive, so this waits"
+        return "The broker can't be reached, so this waits" if self.broker is False else ""
+
+
+def health() -> Health:
+    alive = list(Worker.objects.alive().values_list("queue", "reaches_broker"))
+    queues = sorted({kind.queue for kind in job_kinds().values()})
+    workers = {queue: sum(its_queue == queue for its_queue, _ in alive) for queue in queues}
+    return Health(workers, any(reaches for _, reaches in alive) if alive else None)
+
+
+def database_is_ready() -> bool:
+    """It answers, and has the tables that this version needs."""
+    try:
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT app, name FROM django_migrations")
+            return _latest_migrations() <= set(cursor.fetchall())
+    except (DatabaseError, InterfaceError):
+        return False
+
+
+@cache
+def _latest_migrations() -> set[tuple[str, str]]:
+    return set(MigrationExecutor(connection).loader.graph.leaf_nodes())

@@ -1,0 +1,47 @@
+"""Bringing the database up to date when a process starts, however many start at once."""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.conf import settings
+from django.core.management import call_command
+from django.db import OperationalError, connection
+from django.db.migrations.executor import MigrationExecutor
+from filelock import FileLock
+
+_ADVISORY_LOCK = 0x5275_6272
+_PATIENCE_SECONDS = 30
+
+
+def migrate() -> None:
+    _await_database()
+    with _alone():
+        executor = MigrationExecutor(connection)
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            call_command("migrate", verbosity=0, skip_checks=True)
+
+
+def _await_database() -> None:
+    """After a reboot it may be starting too."""
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while True:
+        try:
+            return connection.ensure_connection()
+        except OperationalError as error:
+            if settings.EMBEDDED_DATABASE or time.monotonic() > deadline:
+                sys.exit(f"The database can't be opened: {str(error).strip()}")
+            time.sleep(0.5)
+
+
+@contextmanager
+def _alone() -> Iterator[None]:
+    if connection.vendor == "sqlite":
+        with FileLock(settings.HOME / "migrate.lock"):
+            yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_lock(%s)", [_ADVISORY_LOCK])
+        yield
+        cursor.execute("SELECT pg_advisory_unlock(%s)", [_ADVISORY_LOCK])

@@ -1,0 +1,30 @@
+"""The command lines of the web server and the workers, which are the same under `serve` and on their own."""
+
+import os
+import sys
+
+
+def web_server(bind: str, processes: int = 2, grace_seconds: int = 2) -> list[str]:
+    return [
+        *(sys.executable, "-m", "gunicorn", "annotator.site.wsgi", "--preload", "--no-control-socket"),
+        *("--bind", bind, "--workers", str(processes), "--threads", "4"),
+        *("--log-level", "warning", "--graceful-timeout", str(grace_seconds)),
+    ]
+
+
+def worker(queue: str) -> list[str]:
+    return [
+        *(sys.executable, "-m", "celery", "--app", "annotator.site.worker", "--quiet", "worker"),
+        *("--queues", queue, "--hostname", f"{queue}@%h", "--pool", "solo"),
+        *("--without-gossip", "--without-mingle", "--without-heartbeat"),
+    ]
+
+
+def worker_environment(queue: str) -> dict[str, str]:
+    """Training leaves a core to the web server."""
+    threads = os.environ.get("OMP_NUM_THREADS") or str(max(len(os.sched_getaffinity(0)) - 1, 1))
+    return {"OMP_NUM_THREADS": threads if queue == "ml" else "1"}
+
+
+def niceness(queue: str) -> int:
+    return 10 if queue == "ml" else 5

@@ -1,0 +1,33 @@
+"""For a load balancer, a container's health check or a monitor. They need no sign-in, and tell of no project."""
+
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, JsonResponse
+from django.views.decorators.http import require_safe
+
+from annotator.queries.health import database_is_ready, health
+
+
+def _answer(is_well: bool, **details: object) -> JsonResponse:
+    return JsonResponse({"ok": is_well, **details}, status=200 if is_well else 503)
+
+
+@login_not_required
+@require_safe
+def live(request: HttpRequest) -> JsonResponse:
+    return _answer(True)
+
+
+@login_not_required
+@require_safe
+def ready(request: HttpRequest) -> JsonResponse:
+    """Annotating needs only the database."""
+    return _answer(database := database_is_ready(), database=database)
+
+
+@login_not_required
+@require_safe
+def whole(request: HttpRequest) -> JsonResponse:
+    if not database_is_ready():
+        return _answer(False, database=False)
+    found = health()
+    return _answer(not found.troubles, database=True, broker=found.broker, workers=found.workers)

@@ -1,0 +1,153 @@
+"""The two set-ups as processes that a test can kill: `rubricator serve`, and the services of docker-compose.yml."""
+
+import re
+import secrets
+import subprocess
+import sys
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import psutil
+import requests
+import yaml
+
+from tests.installation import COMMAND, Installation, eventually
+from tests.services import Postgres, Redis, free_port, kill
+
+COMPOSE_FILE = Path(__file__).parents[1] / "docker-compose.yml"
+
+
+class Deployment:
+    def health(self, which=""):
+        with suppress(requests.ConnectionError):
+            return requests.get(f"{self.url}/health/{which}", timeout=30).json()
+        return {"ok": False}
+
+    def await_health(self):
+        eventually(lambda: self.health()["ok"], 90)
+
+
+class Embedded(Deployment):
+    def __init__(self, home, **environment):
+        self.installation, self.port = Installation(home, **environment), free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+
+    def __enter__(self):
+        command = [COMMAND, "serve", "--port", str(self.port)]
+        self.process = subprocess.Popen(command, env=self.installation.environment, stdout=subprocess.DEVNULL)
+        return self
+
+    def __exit__(self, *_):
+        self.process.terminate()
+        self.process.wait()
+
+    def processes(self, role):
+        word = "gunicorn" if role == "web" else f"{role}@%h"
+        children = psutil.Process(self.process.pid).children()
+        return [child for child in children if child.status() != psutil.STATUS_ZOMBIE and word in child.cmdline()]
+
+    @contextmanager
+    def without(self, victim):
+        """The broker and the database are files. One is down while it is locked, and the other with all its users."""
+        if victim == "broker":
+            lock = "import sqlite3, sys; held = sqlite3.connect(sys.argv[1]); held.execute('BEGIN EXCLUSIVE'); print(); input()"
+            command = [sys.executable, "-uc", lock, self.installation.home / "broker.sqlite3"]
+            with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
+                assert holder.stdout.readline()
+                yield
+                holder.kill()
+        elif victim == "database":
+            family = psutil.Process(self.process.pid).children(recursive=True)
+            self.process.kill()
+            self.process.wait()
+            eventually(lambda: not any(map(_is_running, family)))
+            yield
+            self.__enter__()
+        else:
+            (process,) = self.processes(victim)
+            kill(process.pid)
+            yield
+
+
+def _is_running(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+
+
+class Team(Deployment):
+    """The compose file's own commands and environment, with the addresses of servers on loopback."""
+
+    def __init__(self, home, variables=None, **environment):
+        self.database, self.broker, port = Postgres(), Redis(), free_port()
+        self.url = f"http://127.0.0.1:{port}"
+        values = {
+            "POSTGRES_PASSWORD": self.database.password,
+            "REDIS_PASSWORD": self.broker.password,
+            "RUBRICATOR_SECRET_KEY": secrets.token_hex(32),
+            "RUBRICATOR_ENCODER": Installation(home).environment.get("RUBRICATOR_ENCODER", ""),
+        } | (variables or {})
+        text = re.sub(
+            r"\$\{(\w+):([-?])([^}]*)\}",
+            lambda found: values[found[1]] if found[2] == "?" else values.get(found[1]) or found[3],
+            COMPOSE_FILE.read_text(),
+        )
+        for theirs, ours in {
+            "postgres:5432/rubricator": f"127.0.0.1:{self.database.port}/postgres",
+            "redis:6379": f"127.0.0.1:{self.broker.port}",
+            "0.0.0.0": "127.0.0.1",
+            '"8000"': f'"{port}"',
+            ":8000/": f":{port}/",
+        }.items():
+            assert theirs in text
+            text = text.replace(theirs, ours)
+        self.services = yaml.safe_load(text)["services"]
+        given = {name: value or "" for name, value in self.services["web"]["environment"].items()}
+        self.installation, self.running = Installation(home, **given | environment), {}
+
+    def __enter__(self):
+        with ExitStack() as self.stack:
+            self.stack.enter_context(self.database)
+            self.stack.enter_context(self.broker)
+            self.stack.callback(lambda: [self.stop(role) for role in list(self.running)])
+            for role in ("web", "default", "ml"):
+                self.start(role)
+            self.stack = self.stack.pop_all()
+        return self
+
+    def __exit__(self, *_):
+        self.stack.close()
+
+    def command(self, words):
+        return [COMMAND.with_name(words[0]), *words[1:]]
+
+    def start(self, role):
+        service = self.services[role]
+        self.running[role] = [
+            subprocess.Popen(self.command(service["command"]), env=self.installation.environment)
+            for _ in range(service.get("deploy", {}).get("replicas", 1))
+        ]
+
+    def stop(self, role):
+        for process in self.running.pop(role):
+            kill(process.pid)
+            process.wait()
+
+    def processes(self, role):
+        return [psutil.Process(process.pid) for process in self.running[role]]
+
+    def is_healthy(self, role):
+        """By the service's own health check."""
+        command = self.command(self.services[role]["healthcheck"]["test"][1:])
+        return subprocess.run(command, env=self.installation.environment, capture_output=True).returncode == 0
+
+    @contextmanager
+    def without(self, victim):
+        """What comes back afterwards is what `restart: unless-stopped` would bring back."""
+        if service := {"database": self.database, "broker": self.broker}.get(victim):
+            service.kill()
+            yield
+            service.start()
+        else:
+            self.stop(victim)
+            yield
+            self.start(victim)
