@@ -50,7 +50,8 @@ class Embedded(Deployment):
     def without(self, victim):
         """The broker and the database are files. One is down while it is locked, and the other with all its users."""
         if victim == "broker":
-            lock = "import sqlite3, sys; held = sqlite3.connect(sys.argv[1]); held.execute('BEGIN EXCLUSIVE'); print(); input()"
+            lock = "import sqlite3, sys; held = sqlite3.connect(sys.argv[1])\n"
+            lock += "held.execute('BEGIN EXCLUSIVE'); print(); input()"
             command = [sys.executable, "-uc", lock, self.installation.home / "broker.sqlite3"]
             with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
                 assert holder.stdout.readline()

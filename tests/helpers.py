@@ -4,6 +4,8 @@ import json
 import tempfile
 from pathlib import Path
 
+from django.utils import timezone
+
 from annotator.actions import annotating, planning
 from annotator.actions.handout import NothingToDo, take_next
 from annotator.actions.importing import ImportOptions, import_files
@@ -12,7 +14,7 @@ from annotator.corpus.formats.choices import Choices
 from annotator.corpus.markup import Link, Markup, Span
 from annotator.corpus.scheme_file import read_scheme
 from annotator.jobs import runner
-from annotator.models import Job, Project, Round
+from annotator.models import Job, Project, Round, Worker
 from annotator.schemes import FOLDER, built_in
 
 SCHEME = built_in("problem-solving")
@@ -144,6 +146,12 @@ def run_jobs():
     """Do what the workers would, with their own code."""
     while job := Job.objects.filter(state=Job.State.QUEUED).order_by("pk").first():
         runner.run(job.pk)
+
+
+def enlist(queue, **state):
+    """The row of a worker that is alive."""
+    usual = {"host": "here", "process": 1, "started": timezone.now(), "seen": timezone.now(), "reaches_broker": True}
+    return Worker.objects.create(queue=queue, **usual | state)
 
 
 def fresh(project):

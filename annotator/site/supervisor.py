@@ -38,13 +38,14 @@ class Child:
 
     def start(self) -> None:
         self._started = time.monotonic()
-        # In a session of its own, so that Ctrl-C reaches only the supervisor, which stops them in order.
+        # In a group of its own, so that Ctrl-C reaches only the supervisor, which stops them in order.
+        # Not in a session of its own: Linux would share the cores out by session, whatever the niceness.
         self.process = subprocess.Popen(
             self.command,
             env=os.environ | self.environment,
             stdin=subprocess.DEVNULL,
             pass_fds=self.keep_open,
-            start_new_session=True,
+            process_group=0,
             preexec_fn=_die_with_parent,
         )
         if self.niceness:

@@ -2,12 +2,14 @@ from datetime import timedelta
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import OperationalError
 from django.utils import timezone
 
 from annotator.actions.importing import ImportOptions
 from annotator.actions.transfers import run_import, start_import
-from annotator.jobs import queue, runner, sweeper
-from annotator.models import Job
+from annotator.jobs import housekeeping, queue, runner, sweeper
+from annotator.models import Job, Worker
+from tests.helpers import enlist
 
 
 def upload(project, lead, content="It leaks."):
@@ -52,3 +54,48 @@ def test_an_attempt_that_is_no_longer_ours_publishes_nothing(project, lead, take
 
 def test_a_sole_job_is_not_started_twice(project):
     assert queue.enqueue_sole(project, "unanimous") == queue.enqueue_sole(project, "unanimous")
+
+
+def test_a_job_cancelled_while_it_stores_leaves_nothing(project, lead):
+    attempt = claimed(upload(project, lead))
+    with pytest.raises(runner.Superseded), attempt.publishing():
+        project.sources.create(name="half")
+        queue.cancel(Job.objects.get())
+    assert not project.sources.exists()
+
+
+def test_silence_is_not_trusted_just_after_the_database_was_away(project, lead):
+    claimed(upload(project, lead), silent_for=600)
+    sweeper.sweep(trust_silence=False)
+    assert Job.objects.get().state == "running"
+
+
+def test_a_job_that_loses_the_database_runs_again_and_at_last_fails_visibly(project, lead, monkeypatch):
+    def lose(attempt):
+        raise OperationalError("server closed the connection")
+
+    monkeypatch.setattr("annotator.actions.transfers.run_import", lose)
+    job, states = upload(project, lead), []
+    for _ in range(runner.MAX_ATTEMPTS):
+        runner.run(job.pk)
+        states.append(Job.objects.get().state)
+    assert states == ["queued", "queued", "failed"] and "database" in Job.objects.get().message
+
+
+def test_a_message_is_sent_again_only_when_a_worker_of_its_queue_is_idle(project, lead):
+    long_ago = timezone.now() - timedelta(minutes=5)
+    Job.objects.filter(pk=upload(project, lead).pk).update(sent=long_ago)
+    enlist("ml"), enlist("default", job_id=99)
+    sweeper.sweep()
+    assert Job.objects.get().sent == long_ago
+    Worker.objects.update(job_id=None)
+    sweeper.sweep()
+    assert Job.objects.get().sent > long_ago
+
+
+def test_old_routine_jobs_go_but_the_last_of_each_kind_and_peoples_own_stay(project, lead):
+    kinds = [("agreement", None), ("export", lead), ("export", lead), ("agreement", None)]
+    jobs = [queue.enqueue(project, kind, author) for kind, author in kinds]
+    Job.objects.update(state="done", finished=timezone.now() - timedelta(days=30))
+    housekeeping.discard_old_rows()
+    assert list(Job.objects.order_by("pk")) == jobs[1:]
