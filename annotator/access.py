@@ -50,7 +50,10 @@ def own_annotation(visitor: Visitor, id: int) -> Annotation:
 
 def job_for(visitor: Visitor, id: int) -> Job:
     job = get_object_or_404(Job.objects.select_related("project"), pk=id)
-    _admit(visitor, job.project, Role.LEAD)
+    if job.project:
+        _admit(visitor, job.project, Role.LEAD)
+    elif not signed_in(visitor).is_superuser:
+        raise Http404
     return job
 
 

@@ -8,7 +8,7 @@ from django.utils import timezone
 from annotator.models import Job, Project, User
 
 
-def enqueue(project: Project, kind: str, author: User | None = None, **arguments: Any) -> Job:
+def enqueue(project: Project | None, kind: str, author: User | None = None, **arguments: Any) -> Job:
     return Job.objects.create(project=project, kind=kind, author=author, arguments=arguments)
 
 

@@ -17,7 +17,8 @@ class Job(models.Model):
 
     ACTIVE = (State.QUEUED, State.RUNNING)
 
-    project = models.ForeignKey(Project, models.CASCADE, related_name="jobs")
+    # None for the installation's own work.
+    project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="jobs")
     kind = models.CharField(max_length=30)
     arguments = DataField(default=dict)
     author = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
