@@ -7,8 +7,8 @@ from annotator.corpus.wording import quoted
 from annotator.models import Membership, Project, Role, Round, SchemeVersion, User
 
 
-@transaction.atomic
-def create_project(name: str, scheme: Scheme, lead: User | None = None) -> Project:
+def free_name(name: str) -> tuple[str, str]:
+    """The name and slug for a new project."""
     name = " ".join(name.split())
     if not name or len(name) > 100 or not name.isprintable():
         raise InputError("A project's name must have from 1 to 100 printable characters.")
@@ -19,6 +19,12 @@ def create_project(name: str, scheme: Scheme, lead: User | None = None) -> Proje
     while Project.objects.filter(slug=slug).exists():
         number += 1
         slug = f"{stem}-{number}"
+    return name, slug
+
+
+@transaction.atomic
+def create_project(name: str, scheme: Scheme, lead: User | None = None) -> Project:
+    name, slug = free_name(name)
     project = Project.objects.create(name=name, slug=slug)
     project.role = Role.LEAD
     SchemeVersion.objects.create(project=project, number=1, definition=scheme, author=lead)
