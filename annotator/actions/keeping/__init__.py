@@ -1,0 +1,1 @@
+"""Backups, project archives and deleting. docs/keeping.md describes the archive format."""

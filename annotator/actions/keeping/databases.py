@@ -1,0 +1,162 @@
+"""The two databases beside the live one: a snapshot of it to read from, and a scratch one to open an archive in."""
+
+import shutil
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from django.apps import apps
+from django.apps.registry import Apps
+from django.core.files.storage import default_storage
+from django.db import DEFAULT_DB_ALIAS, DatabaseError, connections, transaction
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
+from django.db.migrations.recorder import MigrationRecorder
+from django.db.utils import ConnectionHandler
+
+from annotator.actions.keeping import rows
+from annotator.actions.keeping.archive import NEWER, Reader
+from annotator.actions.keeping.inventory import OPTIONAL_APP
+from annotator.actions.transfers import new_folder
+from annotator.corpus.errors import InputError
+from annotator.jobs.runner import Work
+
+Migrations = dict[str, list[str]]
+SNAPSHOT, SCRATCH = "snapshot", "scratch"
+
+
+@contextmanager
+def snapshot() -> Iterator[None]:
+    """Under the alias SNAPSHOT, the database as it is now. It takes no lock that a save would wait for."""
+    database = connections[DEFAULT_DB_ALIAS].copy(SNAPSHOT)
+    if database.vendor == "sqlite":
+        database.settings_dict["OPTIONS"]["transaction_mode"] = "DEFERRED"
+    with _registered(database), transaction.atomic(SNAPSHOT):
+        if database.vendor == "postgresql":
+            with database.cursor() as cursor:
+                cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+        yield
+
+
+def applied_migrations(alias: str) -> Migrations:
+    applied = defaultdict(list)
+    for app, name in sorted(MigrationRecorder(connections[alias]).applied_migrations()):
+        applied[app].append(name)
+    return dict(applied)
+
+
+def is_switched_off(app: str) -> bool:
+    return app == OPTIONAL_APP and not apps.is_installed(app)
+
+
+def tables_at(migrations: Migrations) -> Apps | None:
+    """The tables as those migrations left them, or None if one is a later release's."""
+    loader = MigrationLoader(None, replace_migrations=False)
+    nodes = [(app, name) for app, names in migrations.items() if not is_switched_off(app) for name in names]
+    return loader.project_state(nodes).apps if all(node in loader.graph.nodes for node in nodes) else None  # type: ignore[arg-type]
+
+
+@dataclass
+class Staged:
+    """An archive that has proved whole. Its rows are under the alias SCRATCH, as this release would store them."""
+
+    files: Path
+    placed: list[Path]
+
+    def place(self, stored: str, name: str) -> None:
+        """Move a file or folder into storage. It is taken out again if the work then fails."""
+        target = Path(default_storage.path(name))
+        if not target.exists():
+            self.placed.append(target)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        (self.files / stored).replace(target)
+
+
+@contextmanager
+def staged(archive: Reader, work: Work) -> Iterator[Staged]:
+    """Load the rows into tables of their own release, and migrate those. Nothing live is touched."""
+    if not (then := tables_at(archive.manifest.migrations)):
+        raise InputError(NEWER, archive.name)
+    # Among the transfers, so that what a killed process leaves is swept away.
+    folder = Path(default_storage.path(new_folder()))
+    folder.mkdir(mode=0o700, parents=True)
+    options = {"init_command": "PRAGMA journal_mode=MEMORY; PRAGMA synchronous=OFF"}
+    settings = {"ENGINE": "django.db.backends.sqlite3", "NAME": folder / "scratch.sqlite3", "OPTIONS": options}
+    result = Staged(folder / "files", [])
+    try:
+        archive.require_room(folder)
+        with _registered(ConnectionHandler({DEFAULT_DB_ALIAS: {}, SCRATCH: settings}).create_connection(SCRATCH)):
+            _load(archive, then, work)
+            for done, stored in enumerate(archive.manifest.files):
+                work.progress("Unpacking the files", done / len(archive.manifest.files))
+                archive.unpack(stored, result.files)
+            _migrate(archive.manifest.migrations)
+            yield result
+    except BaseException:
+        for path in result.placed:
+            remove(path)
+        raise
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def remove(path: Path) -> None:
+    """A file or folder in storage, and the folders that this leaves empty, short of the top ones."""
+    if path.is_dir():
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        path.unlink(missing_ok=True)
+    with suppress(OSError):
+        for parent in path.parents[: len(path.relative_to(default_storage.path("")).parts) - 2]:
+            parent.rmdir()
+
+
+def _load(archive: Reader, then: Apps, work: Work) -> None:
+    tables = {table._meta.label: table for table in rows.tables_of(then)}
+    present = [label for label in archive.manifest.tables if not is_switched_off(label.split(".")[0])]
+    if strange := [label for label in present if label not in tables]:
+        raise archive.damaged(f"its release had no table {strange[0][:100]}")
+    scratch = connections[SCRATCH]
+    try:
+        with scratch.schema_editor() as editor:
+            for table in tables.values():
+                if not table._meta.auto_created:
+                    editor.create_model(table)
+        with scratch.constraint_checks_disabled(), transaction.atomic(SCRATCH):
+            for done, label in enumerate(present):
+                work.progress("Checking the archive", done / len(present))
+                rows.insert(tables[label], archive.rows(tables[label]), SCRATCH)
+        scratch.check_constraints()
+    except (DatabaseError, OverflowError) as error:
+        if "disk is full" in str(error):
+            raise InputError("the disk has no room to unpack this", archive.name) from error
+        raise archive.damaged(str(error).rstrip(".")) from error
+
+
+def _migrate(migrations: Migrations) -> None:
+    scratch, live = connections[SCRATCH], connections[DEFAULT_DB_ALIAS]
+    recorder = MigrationRecorder(scratch)
+    for app, names in migrations.items():
+        for name in names:
+            recorder.record_applied(app, name)
+    # A data migration that names no database would otherwise rewrite the live one. Other threads keep theirs.
+    connections[DEFAULT_DB_ALIAS] = scratch
+    try:
+        executor = MigrationExecutor(scratch)
+        if plan := executor.migration_plan(targets := executor.loader.graph.leaf_nodes()):
+            executor.migrate(targets, plan)
+    finally:
+        connections[DEFAULT_DB_ALIAS] = live
+
+
+@contextmanager
+def _registered(database: BaseDatabaseWrapper) -> Iterator[None]:
+    connections[database.alias] = database
+    try:
+        yield
+    finally:
+        database.close()
+        del connections[database.alias]

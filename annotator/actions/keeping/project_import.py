@@ -1,0 +1,150 @@
+"""A project's archive, in as a new project."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.exceptions import PermissionDenied
+from django.core.files.storage import default_storage
+from django.core.files.uploadedfile import UploadedFile
+from django.db import DEFAULT_DB_ALIAS, DataError, IntegrityError
+from django.db.models import Model
+
+from annotator import audit
+from annotator.actions.accounts import clean_name, create_account
+from annotator.actions.indexing import reindex
+from annotator.actions.keeping import archive, databases, rows
+from annotator.actions.keeping.databases import SCRATCH, Staged
+from annotator.actions.keeping.inventory import carried, file_column, inventories
+from annotator.actions.keeping.project_export import contents
+from annotator.actions.keeping.renumbering import Change, NewIds, has_own_ids, renumbered
+from annotator.actions.projects import free_name
+from annotator.actions.transfers import new_folder
+from annotator.corpus.errors import InputError
+from annotator.corpus.wording import listed, quoted
+from annotator.jobs.queue import enqueue
+from annotator.jobs.runner import Attempt, Work
+from annotator.models import Job, Project, Round, SchemeVersion, User
+
+
+def importer(user: User) -> User:
+    if not user.is_superuser:
+        raise PermissionDenied("Only the administrator can import a project, since it puts work in people's names.")
+    return user
+
+
+def start_import(upload: UploadedFile, name: str, author: User) -> Job:
+    """Without a name, the project keeps the one that it had."""
+    if (upload.size or 0) > settings.MAX_UPLOAD_BYTES:
+        limit = f"An upload may have {settings.MAX_UPLOAD_BYTES // 2**20} MB at most"
+        raise InputError(f"{limit}. `rubricator import-project` takes any size.")
+    if name:
+        free_name(name)
+    stored = default_storage.save(f"{new_folder()}/project.zip", upload)
+    return enqueue(None, "import-project", author, upload=stored, names=[upload.name or "upload"], name=name)
+
+
+def run_import(attempt: Attempt) -> dict[str, Any]:
+    job = attempt.job
+
+    def note(project: Project, lines: list[str]) -> None:
+        job.result = {"project": project.slug, "lines": lines}
+        attempt.update(result=job.result)
+
+    if "project" not in job.result:
+        path = Path(default_storage.path(job.arguments["upload"]))
+        import_project(path, attempt, job.arguments["name"], job.arguments["names"][0], note)
+    elif stored := Project.objects.filter(slug=job.result["project"]).first():
+        # An earlier attempt stored it, and died before it had finished the search table.
+        reindex(stored)
+    databases.remove(Path(default_storage.path(job.arguments["upload"])).parent)
+    return job.result
+
+
+def import_project(
+    path: Path,
+    work: Work,
+    name: str = "",
+    file_name: str = "",
+    on_stored: Callable[[Project, list[str]], None] | None = None,
+) -> tuple[Project, list[str]]:
+    """Returns the project and a report. `on_stored` gets them inside the transaction."""
+    with archive.reading(path, file_name or str(path), archive.PROJECT) as source:
+        name = name or source.manifest.project
+        free_name(name)
+        with databases.staged(source, work) as staged:
+            _check(source)
+            work.progress("Storing the project", 0)
+            try:
+                with work.publishing():
+                    project, lines = _store(source, staged, name)
+                    audit.record(project, "project.imported", f"{Path(source.name).name}. {' '.join(lines)}")
+                    if on_stored:
+                        on_stored(project, lines)
+            except (ValueError, DataError, IntegrityError) as error:
+                raise source.damaged(str(error).strip()) from error
+    # In small transactions of its own, which let other people's saves through.
+    reindex(project)
+    return project, lines
+
+
+def _check(source: archive.Reader) -> None:
+    """Every foreign key has been followed, so with a single project no row can belong to another."""
+    main_rounds = Round.objects.using(SCRATCH).filter(kind=Round.Kind.MAIN)
+    if rows.every_row(Project, SCRATCH).count() != 1:
+        raise source.damaged("it must hold exactly one project")
+    if not SchemeVersion.objects.using(SCRATCH).exists() or not main_rounds.exists():
+        raise source.damaged("its project has no scheme or no main round")
+    for inventory in inventories():
+        if inventory.check:
+            inventory.check(SCRATCH)
+
+
+def _store(source: archive.Reader, staged: Staged, name: str) -> tuple[Project, list[str]]:
+    name, slug = free_name(name)
+    people, notes = _match_people()
+    ids: dict[type[Model], Change] = {table: NewIds(table) for table in carried() if has_own_ids(table)}
+    ids[User] = people.__getitem__
+    id = ids[Project](rows.every_row(Project, SCRATCH).values_list("pk", flat=True).get())
+    for table in carried():
+        changes: dict[str, Change] = {"name": lambda _: name, "slug": lambda _: slug} if table is Project else {}
+        if column := file_column(table):
+            changes[column[0]] = partial(_move_in, staged, column[1], id, notes)
+        rows.insert(table, renumbered(table, ids, changes), DEFAULT_DB_ALIAS)
+    rows.analyse(carried())
+    tables = source.manifest.tables.items()
+    if any(table.rows for label, table in tables if databases.is_switched_off(label.split(".")[0])):
+        notes.append("Learning is off here, so its models and their settings are left out. The archive keeps them.")
+    return Project.objects.get(pk=id), [f"Imported {quoted(name, 100)}, with {contents(source.manifest)}.", *notes]
+
+
+def _match_people() -> tuple[dict[int, int], list[str]]:
+    people: dict[int, int] = {}
+    matched, made = [], []
+    for id, name in rows.every_row(User, SCRATCH).order_by("pk").values_list("pk", "username"):
+        alike = User.objects.filter(username__iexact=clean_name(name))
+        user = alike.filter(username=name).first() or alike.first()
+        (matched if user else made).append(name)
+        user = user or create_account(name, None)
+        if user.pk in people.values():
+            raise InputError(f"Two people in the archive would both be {quoted(user.username)} here.")
+        people[id] = user.pk
+    notes = [f"Matched by name to accounts here: {listed(matched)}."] if matched else []
+    notes += [f"New here, and without a password until they are given one: {listed(made)}."] if made else []
+    return people, notes
+
+
+def _move_in(staged: Staged, folder: str, project: int, notes: list[str], stored: str) -> str:
+    """From the old project's folder to the new one's. Returns the new name."""
+    found = re.fullmatch(rf"{folder}/\d+/(\w+(/[^/]+)?)", stored)
+    if not found or not archive.is_safe(stored):
+        raise ValueError(f"the path {quoted(stored, 100)} points outside the project's folder")
+    name = f"{folder}/{project}/{found[1]}"
+    if (staged.files / stored).exists():
+        staged.place(stored, name)
+    else:
+        notes.append(f"Missing from the archive: {stored}")
+    return name

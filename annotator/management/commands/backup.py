@@ -1,0 +1,12 @@
+from pathlib import Path
+from typing import Any
+
+from annotator.actions.keeping.backup import back_up
+from annotator.management.keeping import FileCommand
+
+
+class Command(FileCommand):
+    help = "Write every project, account and stored file to one zip file. The server may keep running."
+
+    def run(self, name: str, options: dict[str, Any]) -> str:
+        return "\n".join(back_up(Path(name), self.work))
