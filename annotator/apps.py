@@ -29,6 +29,8 @@ class Plugs:
     queues: tuple[tuple[str, str], ...] = ()
     # Tells how likely each sentence is to be of the kinds in the scheme's focus: (project) -> Scorer | None.
     sentence_scorer: str = ""
+    # What becomes of its tables and files in a backup and in a project's archive: an Inventory.
+    inventory: str = ""
 
 
 def plugs() -> list[Plugs]:
@@ -52,6 +54,9 @@ class AnnotatorConfig(AppConfig):
             "reindex": JobKind("Checking work against the scheme", "annotator.actions.schemes:run_reindex"),
             "unanimous": JobKind("Accepting unanimous contexts", "annotator.actions.adjudication:run_unanimous"),
             "release": JobKind("Release", "annotator.actions.releases:run_release"),
+            "export-project": JobKind("Archive", "annotator.actions.keeping.project_export:run_export"),
+            "import-project": JobKind("Project import", "annotator.actions.keeping.project_import:run_import"),
+            "delete-project": JobKind("Deleting the project", "annotator.actions.keeping.deleting:run_deletion"),
         },
         watchers=(
             "annotator.actions.handout:expire_leases",

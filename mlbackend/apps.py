@@ -25,4 +25,5 @@ class MlBackendConfig(AppConfig):
         sentence_scorer="mlbackend.storage:sentence_scorer",
         marker="mlbackend.suggesting:mark_records",
         model_note="mlbackend.loop:note_for_annotators",
+        inventory="mlbackend.keeping:INVENTORY",
     )

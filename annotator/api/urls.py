@@ -1,7 +1,7 @@
 from django.urls import path
 from drf_spectacular.views import SpectacularAPIView
 
-from annotator.api import annotating, papers, projects
+from annotator.api import annotating, keeping, papers, projects
 
 urlpatterns = [
     path("schema/", SpectacularAPIView.as_view(), name="api-schema"),
@@ -12,6 +12,9 @@ urlpatterns = [
     path("projects/<str:slug>/contexts/", projects.contexts, name="api-contexts"),
     path("projects/<str:slug>/imports/", projects.imports, name="api-imports"),
     path("projects/<str:slug>/exports/", projects.exports, name="api-exports"),
+    path("projects/<str:slug>/archives/", keeping.archives, name="api-archives"),
+    path("projects/<str:slug>/deletion/", keeping.deletion, name="api-delete-project"),
+    path("project-imports/", keeping.project_imports, name="api-import-project"),
     path("projects/<str:slug>/papers/", papers.papers, name="api-papers"),
     path("projects/<str:slug>/papers/choose/", papers.choose_contexts, name="api-choose-contexts"),
     path("projects/<str:slug>/papers/<int:id>/", papers.paper, name="api-paper"),

@@ -11,6 +11,8 @@ from django.db import connection
 from filelock import FileLock
 
 _WITHOUT_DATABASE = {"help", "version", "check", "migrate", "makemigrations", "showmigrations", "spectacular"}
+# These take the database as they find it, and with the models' tables even while learning is off.
+_WHOLE_DATABASE = {"backup", "restore"}
 
 
 def main() -> None:
@@ -20,9 +22,11 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     command = sys.argv[1] if len(sys.argv) > 1 else "help"
     asks_for_help = command.startswith("-") or not {"-h", "--help"}.isdisjoint(sys.argv)
+    if command in _WHOLE_DATABASE:
+        os.environ["RUBRICATOR_LEARNING"] = "on"
     try:
         if (
-            command not in _WITHOUT_DATABASE
+            command not in _WITHOUT_DATABASE | _WHOLE_DATABASE
             and not asks_for_help
             and (settings.EMBEDDED_DATABASE or command == "serve")
         ):

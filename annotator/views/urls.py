@@ -8,6 +8,7 @@ from annotator.views import (
     annotating,
     browse,
     files,
+    keeping,
     papers,
     people,
     plan,
@@ -54,11 +55,14 @@ _in_a_project = [
     path("files/export/", files.export, name="export"),
     path("releases/", files.releases, name="releases"),
     path("releases/<int:id>/", files.download_release, name="release-file"),
+    path("archive/", keeping.archive, name="archive"),
+    path("archive/delete/", keeping.delete_project, name="delete-project"),
 ]
 
 urlpatterns = [
     path("", projects.projects, name="projects"),
     path("demo/", projects.demo, name="demo"),
+    path("import-project/", keeping.import_project, name="import-project"),
     path("welcome/", accounts.first_account, name="first-account"),
     path("sign-in/", accounts.SignIn.as_view(), name="sign-in"),
     path("sign-out/", LogoutView.as_view(), name="sign-out"),
@@ -75,4 +79,5 @@ urlpatterns = [
     path("contexts/<int:id>/view/", adjudication.toggle_view, name="toggle-view"),
     path("jobs/<int:id>/answer/", files.answer_import, name="answer-import"),
     path("jobs/<int:id>/cancel/", files.cancel_job, name="cancel-job"),
+    path("jobs/<int:id>/deletion/", keeping.deletion, name="deletion"),
 ]

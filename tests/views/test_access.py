@@ -15,6 +15,8 @@ from tests.papers import load_papers, upload_papers
 
 OPEN = {"first-account", "sign-in", "sign-out", "join", "api-schema"}
 ONES_OWN = {"projects", "demo", "account", "change-password", "revoke-token", "api-projects"}
+# Tried in tests/keeping/test_pages.py.
+ADMINISTRATORS = {"import-project", "api-import-project"}
 NEEDS = {
     "author": "annotation feedback api-annotation api-draft api-submit api-skip api-ask",
     "annotator": "project annotate my-work rubric rubric-version scheme-file "
@@ -30,6 +32,7 @@ NEEDS = {
     "papers choose-contexts paper paper-upload uploaded-paper leave-out-paper commit-papers discard-papers "
     "api-papers api-choose-contexts api-paper api-paper-uploads api-paper-upload api-commit-papers "
     "api-uploaded-papers api-uploaded-paper "
+    "archive delete-project deletion api-archives api-delete-project "
     "answer-import api-job-retry map send-row download-map api-map api-map-search api-send-row api-map-file",
 }
 BARRED = {
@@ -49,7 +52,7 @@ def routes(patterns=None, prefix=""):
 
 
 def test_the_table_has_every_route():
-    assert {name for name, _ in routes()} == OPEN | ONES_OWN | {
+    assert {name for name, _ in routes()} == OPEN | ONES_OWN | ADMINISTRATORS | {
         name for names in NEEDS.values() for name in names.split()
     }
 
