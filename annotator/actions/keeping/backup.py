@@ -7,7 +7,6 @@ from pathlib import Path
 from django.apps import apps
 from django.conf import settings
 from django.core.files.storage import default_storage
-from django.core.management import call_command
 from django.core.management.color import no_style
 from django.db import DEFAULT_DB_ALIAS, DatabaseError, connection, transaction
 from django.db.models import F
@@ -15,11 +14,12 @@ from django.utils import timezone
 from filelock import FileLock, Timeout
 
 from annotator import audit
-from annotator.actions.keeping import archive, databases, rows
+from annotator.actions.keeping import archive, databases, deleting, rows
 from annotator.actions.keeping.databases import SCRATCH, SNAPSHOT, Migrations
 from annotator.actions.keeping.inventory import backed_up, carried, label_of, stored_names
 from annotator.corpus.errors import InputError
 from annotator.corpus.wording import counted
+from annotator.jobs.queue import cancel
 from annotator.jobs.runner import Work
 from annotator.models import Job, Project, User
 
@@ -73,7 +73,7 @@ def restore(path: Path, work: Work, *, replace: bool = False) -> list[str]:
                 source.require_safe(name)
             work.progress("Preparing the database", 0)
             with FileLock(settings.HOME / "migrate.lock"):
-                call_command("migrate", verbosity=0)
+                databases.catch_up(DEFAULT_DB_ALIAS)
             with transaction.atomic():
                 _require_empty(unless=replace)
                 outdated = _files_in(DEFAULT_DB_ALIAS) - kept
@@ -107,6 +107,9 @@ def _replace_rows(source: archive.Reader, work: Work) -> None:
     rows.analyse(tables)
     Job.objects.filter(state=Job.State.RUNNING).update(state=Job.State.QUEUED, attempt=F("attempt") - 1, message="")
     Job.objects.filter(state=Job.State.QUEUED).update(sent=None, progress=0)
+    # Undoing that very deletion may be why someone restores.
+    for job in Job.objects.filter(kind=deleting.KIND, state=Job.State.QUEUED, project__isnull=False):
+        cancel(job)
 
 
 def _files_in(alias: str) -> set[str]:

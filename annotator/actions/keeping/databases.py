@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from django.apps import apps
@@ -12,6 +13,7 @@ from django.apps.registry import Apps
 from django.core.files.storage import default_storage
 from django.db import DEFAULT_DB_ALIAS, DatabaseError, connections, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.migrations.exceptions import InconsistentMigrationHistory
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
@@ -54,9 +56,22 @@ def is_switched_off(app: str) -> bool:
 
 def tables_at(migrations: Migrations) -> Apps | None:
     """The tables as those migrations left them, or None if one is a later release's."""
-    loader = MigrationLoader(None, replace_migrations=False)
-    nodes = [(app, name) for app, names in migrations.items() if not is_switched_off(app) for name in names]
-    return loader.project_state(nodes).apps if all(node in loader.graph.nodes for node in nodes) else None  # type: ignore[arg-type]
+    return _tables_at(tuple((app, name) for app in migrations if not is_switched_off(app) for name in migrations[app]))
+
+
+@lru_cache(4)
+def _tables_at(nodes: tuple[tuple[str, str], ...]) -> Apps | None:
+    graph = MigrationLoader(None, replace_migrations=False).graph
+    if any(node not in graph.nodes for node in nodes):
+        return None
+    return graph.make_state(list(nodes)).apps
+
+
+def catch_up(alias: str) -> None:
+    executor = MigrationExecutor(connections[alias])
+    executor.loader.check_consistent_history(connections[alias])
+    if plan := executor.migration_plan(targets := executor.loader.graph.leaf_nodes()):
+        executor.migrate(targets, plan)
 
 
 @dataclass
@@ -69,6 +84,9 @@ class Staged:
     def place(self, stored: str, name: str) -> None:
         """Move a file or folder into storage. It is taken out again if the work then fails."""
         target = Path(default_storage.path(name))
+        if target.is_dir():
+            # What a killed attempt left.
+            shutil.rmtree(target)
         if not target.exists():
             self.placed.append(target)
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -93,7 +111,7 @@ def staged(archive: Reader, work: Work) -> Iterator[Staged]:
             for done, stored in enumerate(archive.manifest.files):
                 work.progress("Unpacking the files", done / len(archive.manifest.files))
                 archive.unpack(stored, result.files)
-            _migrate(archive.manifest.migrations)
+            _migrate(archive)
             yield result
     except BaseException:
         for path in result.placed:
@@ -136,18 +154,18 @@ def _load(archive: Reader, then: Apps, work: Work) -> None:
         raise archive.damaged(str(error).rstrip(".")) from error
 
 
-def _migrate(migrations: Migrations) -> None:
+def _migrate(archive: Reader) -> None:
     scratch, live = connections[SCRATCH], connections[DEFAULT_DB_ALIAS]
     recorder = MigrationRecorder(scratch)
-    for app, names in migrations.items():
-        for name in names:
-            recorder.record_applied(app, name)
+    recorder.ensure_schema()
+    applied = ((app, name) for app, names in archive.manifest.migrations.items() for name in names)
+    recorder.migration_qs.bulk_create(recorder.Migration(app=app, name=name) for app, name in applied)
     # A data migration that names no database would otherwise rewrite the live one. Other threads keep theirs.
     connections[DEFAULT_DB_ALIAS] = scratch
     try:
-        executor = MigrationExecutor(scratch)
-        if plan := executor.migration_plan(targets := executor.loader.graph.leaf_nodes()):
-            executor.migrate(targets, plan)
+        catch_up(SCRATCH)
+    except (DatabaseError, InconsistentMigrationHistory) as error:
+        raise archive.damaged(f"it can't be brought up to this release ({error})") from error
     finally:
         connections[DEFAULT_DB_ALIAS] = live
 

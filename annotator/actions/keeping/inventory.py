@@ -72,7 +72,7 @@ def inventories() -> list[Inventory]:
 
 def label_of(table: type[Model]) -> str:
     owner = table._meta.auto_created
-    return (owner if isinstance(owner, type) else table)._meta.label  # type: ignore[attr-defined]
+    return (owner if isinstance(owner, type) else table)._meta.label
 
 
 def backed_up(registry: Apps) -> list[type[Model]]:

@@ -123,7 +123,7 @@ def _store(source: archive.Reader, staged: Staged, name: str) -> tuple[Project, 
 
 def _match_people() -> tuple[dict[int, int], list[str]]:
     people: dict[int, int] = {}
-    matched, made = [], []
+    matched, made = list[str](), list[str]()
     for id, name in rows.every_row(User, SCRATCH).order_by("pk").values_list("pk", "username"):
         alike = User.objects.filter(username__iexact=clean_name(name))
         user = alike.filter(username=name).first() or alike.first()

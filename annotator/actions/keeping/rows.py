@@ -105,7 +105,7 @@ def from_lines(table: type[Model], columns: Sequence[str], pieces: Iterable[byte
     decoder = msgspec.json.Decoder(tuple[types])  # type: ignore[valid-type]
     order = None if list(columns) == list(fields) else [columns.index(name) for name in fields]
     for piece in pieces:
-        rows: list[Row] = decoder.decode_lines(piece)
+        rows: Sequence[Row] = decoder.decode_lines(piece)
         yield from ([row[at] for at in order] for row in rows) if order else rows
 
 
