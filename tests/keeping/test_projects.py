@@ -3,11 +3,14 @@
 import io
 import sys
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing
 
 import pytest
 from django.apps import apps
 from django.core.files.storage import default_storage
 from django.core.management import CommandError, call_command
+from django.db import connection
 from django.db.models import FileField
 
 from annotator.actions.handout import take_next
@@ -19,10 +22,10 @@ from annotator.corpus.errors import InputError
 from annotator.jobs import runner
 from annotator.jobs.queue import enqueue
 from annotator.jobs.runner import Work
-from annotator.models import ApiToken, AuditEntry, Invitation, Job, Mark, Project, Role, User
+from annotator.models import ApiToken, AuditEntry, Invitation, Job, Mark, Project, Revision, Role, User
 from mlbackend.models import Doubt
 from mlbackend.queries import open_doubts
-from tests.helpers import run_jobs, submit
+from tests.helpers import pool, run_jobs, submit
 from tests.installation import Installation
 from tests.keeping.archives import SECOND, Contents, everything, read_zip, stored_files, unpack_release
 from tests.keeping.releases.reports import reported
@@ -168,6 +171,26 @@ def test_deleting_takes_all_of_one_project_and_nothing_of_another(study, archive
     last = AuditEntry.objects.latest("pk")
     assert (last.action, last.project, last.project_name) == ("project.deleted", None, "Copy")
     assert "1 paper, 1 release and 1 trained model" in last.detail
+
+
+@pytest.mark.team
+def test_a_submission_that_comes_meanwhile_does_not_stop_a_deletion(transactional_db, project, first):
+    pool(project, 1)
+    annotation, submissions = take_next(project, first), []
+
+    def try_to_submit():
+        with closing(connection):
+            submit(annotation)
+
+    def meanwhile(stored):
+        submissions.append(threads.submit(try_to_submit))
+        # For longer than PostgreSQL waits before it looks for a deadlock.
+        assert not wait(submissions, timeout=1.5).done
+
+    with ThreadPoolExecutor(1) as threads:
+        deleting.delete_project(project, Work(), meanwhile)
+    assert len(submissions) == 1 and submissions[0].exception()
+    assert not Project.objects.exists() and not Revision.objects.exists()
 
 
 def test_with_learning_off_nothing_is_dropped_or_left_in_silence(archive, tmp_path):

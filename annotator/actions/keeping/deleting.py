@@ -16,7 +16,7 @@ from annotator.corpus.errors import InputError
 from annotator.corpus.wording import counted, listed, quoted
 from annotator.jobs.queue import cancel, enqueue_sole
 from annotator.jobs.runner import Attempt, Work
-from annotator.models import Job, Project, User
+from annotator.models import Annotation, Context, Job, Project, User
 
 KIND = "delete-project"
 _TRIES = 5
@@ -65,8 +65,7 @@ def delete_project(project: Project, work: Work, before_rows: Callable[[list[str
     for tries_left in reversed(range(_TRIES)):
         try:
             with work.publishing():
-                if not rows_of(project, Project).select_for_update().values_list("pk"):
-                    raise InputError(f"{project.name} has been deleted already.")
+                _lock(project)
                 stored = _files_of(project)
                 if before_rows:
                     before_rows(stored)
@@ -83,6 +82,14 @@ def delete_project(project: Project, work: Work, before_rows: Callable[[list[str
 def _stop_jobs(project: Project) -> None:
     for job in project.jobs.filter(state__in=Job.ACTIVE).exclude(kind=KIND):
         cancel(job)
+
+
+def _lock(project: Project) -> None:
+    """In the order in which a submission does, or each one that came meanwhile would deadlock with us."""
+    for table in (Annotation, Context, Project):
+        found = list(rows_of(project, table).select_for_update(of=["self"]).values_list("pk", flat=True))
+    if not found:
+        raise InputError(f"{project.name} has been deleted already.")
 
 
 def _owned() -> list[type[Model]]:
