@@ -31,6 +31,8 @@ class Plugs:
     sentence_scorer: str = ""
     # Called about once an hour in a worker, to discard what is no longer needed.
     chores: tuple[str, ...] = ()
+    # What becomes of its tables and files in a backup and in a project's archive: an Inventory.
+    inventory: str = ""
 
 
 def plugs() -> list[Plugs]:
@@ -55,6 +57,9 @@ class AnnotatorConfig(AppConfig):
             "unanimous": JobKind("Accepting unanimous contexts", "annotator.actions.adjudication:run_unanimous"),
             "summaries": JobKind("Counting", "annotator.actions.summaries:run_renewing"),
             "release": JobKind("Release", "annotator.actions.releases:run_release"),
+            "export-project": JobKind("Archive", "annotator.actions.keeping.project_export:run_export"),
+            "import-project": JobKind("Project import", "annotator.actions.keeping.project_import:run_import"),
+            "delete-project": JobKind("Deleting the project", "annotator.actions.keeping.deleting:run_deletion"),
         },
         watchers=("annotator.actions.handout:expire_leases",),
         chores=(

@@ -59,7 +59,7 @@ def assess(project: Project, work: Work) -> ModelReport:
 
 
 def run_assessing(attempt: Attempt) -> Figures:
-    assess(attempt.job.project, attempt)
+    assess(attempt.project, attempt)
     return {}
 
 

@@ -45,8 +45,8 @@ def find_mistakes(project: Project, work: Work, learner: str = DEFAULT_LEARNER, 
 
 def run_mistake_search(attempt: Attempt) -> dict[str, Any]:
     try:
-        ranked, notes = find_mistakes(attempt.job.project, attempt), []
+        ranked, notes = find_mistakes(attempt.project, attempt), []
     except EncoderUnavailable as error:
-        ranked = find_mistakes(attempt.job.project, attempt, OFFLINE_LEARNER, LEARNERS[OFFLINE_LEARNER].linker)
+        ranked = find_mistakes(attempt.project, attempt, OFFLINE_LEARNER, LEARNERS[OFFLINE_LEARNER].linker)
         notes = [f"{error}, so a CRF on word features stood in. It finds fewer mistakes."]
     return {"contexts": ranked, "lines": [f"Ranked {counted(ranked, 'context')}.", *notes]}

@@ -131,13 +131,13 @@ def imported_line(model: TrainedModel) -> str:
 
 def run_model_export(attempt: Attempt) -> dict[str, Any]:
     job = attempt.job
-    name = f"{job.arguments['folder']}/{job.project.slug[:50]}-model-{job.arguments['model']}.zip"
-    export_model(require_model(job.project, job.arguments["model"]), Path(default_storage.path(name)))
+    name = f"{job.arguments['folder']}/{attempt.project.slug[:50]}-model-{job.arguments['model']}.zip"
+    export_model(require_model(attempt.project, job.arguments["model"]), Path(default_storage.path(name)))
     return {"file": name}
 
 
 def run_model_import(attempt: Attempt) -> dict[str, Any]:
     job = attempt.job
     archive = Path(default_storage.path(job.arguments["upload"]))
-    model = import_model(job.project, archive, job.arguments["names"][0], attempt)
+    model = import_model(attempt.project, archive, job.arguments["names"][0], attempt)
     return {"model": model.number, "lines": [imported_line(model)]}

@@ -78,7 +78,7 @@ def _set_priorities(ids: Iterable[int], values: list[float]) -> None:
 
 
 def run_suggesting(attempt: Attempt) -> dict[str, Any]:
-    return {"contexts": suggest(attempt.job.project, attempt, attempt.job.arguments.get("sample", True))}
+    return {"contexts": suggest(attempt.project, attempt, attempt.job.arguments.get("sample", True))}
 
 
 def mark_records(project: Project, records: Iterable[Record]) -> Iterator[Record]:

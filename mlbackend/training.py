@@ -149,7 +149,7 @@ def run_training(attempt: Attempt) -> dict[str, Any]:
     arguments = attempt.job.arguments
     options = {name: arguments[name] for name in ("encoder", "only_if_better") if name in arguments}
     options["most_contexts"] = MOST_CONTEXTS_IN_A_JOB
-    model = train(attempt.job.project, attempt, arguments["learner"], arguments["linker"], **options)
+    model = train(attempt.project, attempt, arguments["learner"], arguments["linker"], **options)
     trained = f"Trained model {model.number} on {counted(model.contexts, 'context')}."
     return {"model": model.number, "lines": [trained, *report_lines(model)]}
 

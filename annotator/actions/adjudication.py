@@ -87,7 +87,7 @@ def accept_unanimous(project: Project, author: User | None, work: Work) -> int:
 
 
 def run_unanimous(attempt: Attempt) -> dict[str, Any]:
-    accepted = accept_unanimous(attempt.job.project, attempt.job.author, attempt)
+    accepted = accept_unanimous(attempt.project, attempt.job.author, attempt)
     return {"contexts": accepted, "lines": [f"Accepted {counted(accepted, 'unanimous context')} as gold."]}
 
 

@@ -50,5 +50,5 @@ def refresh(scope: Scope) -> tuple[AgreementReport | None, Job | None]:
 
 
 def run_agreement(attempt: Attempt) -> dict[str, Any]:
-    measure(scope_named(attempt.job.project, attempt.job.arguments["scope"]), attempt)
+    measure(scope_named(attempt.project, attempt.job.arguments["scope"]), attempt)
     return {}

@@ -162,7 +162,7 @@ def start_choosing(project: Project, method: str, window: int, author: User, pap
 
 
 def run_choosing(attempt: Attempt) -> dict[str, Any]:
-    project, given = attempt.job.project, attempt.job.arguments
+    project, given = attempt.project, attempt.job.arguments
     chooser = chooser_for(project, project.scheme, given["method"], given["window"])
     report = PaperReport(chooser.describe())
     ids = given["papers"] or list(project.papers.order_by("pk").values_list("pk", flat=True))

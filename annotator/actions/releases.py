@@ -52,9 +52,9 @@ def start_release(project: Project, recipe: Recipe, author: User) -> Job:
 def run_release(attempt: Attempt) -> dict[str, Any]:
     job = attempt.job
     # An earlier attempt of this job may have published it and died before saying so.
-    since = job.project.releases.filter(created__gte=job.created)
+    since = attempt.project.releases.filter(created__gte=job.created)
     earlier = next((release for release in since if release.summary["recipe"] == job.arguments), None)
-    release = earlier or make_release(job.project, Recipe(**job.arguments), job.author, attempt)
+    release = earlier or make_release(attempt.project, Recipe(**job.arguments), job.author, attempt)
     return {"release": release.name, "lines": [f"Released {release.name}."]}
 
 

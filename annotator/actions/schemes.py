@@ -117,5 +117,5 @@ def add_example(project: Project, name: str, example: str, author: User) -> Sche
 
 
 def run_reindex(attempt: Attempt) -> dict[str, Any]:
-    reindex(attempt.job.project)
+    reindex(attempt.project)
     return {}

@@ -53,7 +53,7 @@ def forget_summaries(project: Project) -> None:
 
 
 def run_renewing(attempt: Attempt) -> dict[str, Any]:
-    project = attempt.job.project
+    project = attempt.project
     for kept in project.summaries.filter(wanted=True):
         counted, count = timezone.now(), resolve_name(kept.counter)
         # An update, so that counts from before an import can't come back after it.

@@ -61,7 +61,7 @@ def run_import(attempt: Attempt) -> dict[str, Any]:
     if not job.arguments["options"].get("format") and are_papers(paths):
         raise InputError("These are papers. Upload them under Papers, where you can preview what is read from them.")
     try:
-        report = import_files(job.project, paths, ImportOptions(**job.arguments["options"]), attempt, job.author)
+        report = import_files(attempt.project, paths, ImportOptions(**job.arguments["options"]), attempt, job.author)
     except Undecided as error:
         attempt.update(result={"question": error.question})
         raise
@@ -90,10 +90,10 @@ def start_export(selection: Selection, format: str, author: User, *, by_annotato
 
 def run_export(attempt: Attempt) -> dict[str, Any]:
     job, format = attempt.job, attempt.job.arguments["format"]
-    selection = Selection(job.project, job.arguments["origin"], job.arguments["split"])
+    selection = Selection(attempt.project, job.arguments["origin"], job.arguments["split"])
     by_annotator = job.arguments.get("by_annotator", False)
     suffix = ".zip" if is_folder(format, by_annotator) else EXPORT_FORMATS[format]
-    stem = "-".join(filter(None, [job.project.slug[:50], selection.split, format * (suffix != f".{format}")]))
+    stem = "-".join(filter(None, [attempt.project.slug[:50], selection.split, format * (suffix != f".{format}")]))
     name = f"{new_folder()}/{stem}{suffix}"
     out = Path(default_storage.path(name))
     if suffix != ".zip":

@@ -9,7 +9,7 @@ from annotator import audit
 from annotator.models import Job, Project, User
 
 
-def enqueue(project: Project, kind: str, author: User | None = None, **arguments: Any) -> Job:
+def enqueue(project: Project | None, kind: str, author: User | None = None, **arguments: Any) -> Job:
     return Job.objects.create(project=project, kind=kind, author=author, arguments=arguments)
 
 

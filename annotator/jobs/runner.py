@@ -16,7 +16,7 @@ from django.utils import timezone
 from annotator import audit
 from annotator.apps import job_kinds
 from annotator.corpus.errors import InputError
-from annotator.models import Job
+from annotator.models import Job, Project
 
 logger = logging.getLogger(__name__)
 
@@ -50,6 +50,13 @@ class Attempt(Work):
         self._reported = 0.0
         self._latest: dict[str, Any] = {}
         self._is_publishing = False
+
+    @property
+    def project(self) -> Project:
+        """For the kinds of job that have one, as nearly all do."""
+        if self.job.project is None:
+            raise Superseded
+        return self.job.project
 
     def _ours(self) -> QuerySet[Job]:
         return Job.objects.filter(pk=self.job.pk, attempt=self.job.attempt, state=Job.State.RUNNING)
@@ -97,7 +104,7 @@ def run(job_id: int) -> None:
         attempt = Attempt(Job.objects.select_related("project", "author").get(pk=job_id))
     job, started = attempt.job, time.monotonic()
     author = job.author.username if job.author else ""
-    named = f"Job {job.pk} ({job.kind}{f' in {job.project.slug}' if job.project_id else ''}, attempt {job.attempt})"
+    named = f"Job {job.pk} ({job.kind}{f' in {job.project.slug}' if job.project else ''}, attempt {job.attempt})"
     logger.debug("%s starts", named)
     try:
         with _beating(attempt), audit.acting(audit.JOB, lambda: author):

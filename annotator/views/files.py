@@ -135,10 +135,14 @@ def files(request: HttpRequest, slug: str) -> HttpResponse:
     return redirect("files", slug) if attempt(form, start) else _files_page(request, project, import_form=form)
 
 
+def _to_its_page(job: Job) -> HttpResponse:
+    return redirect("files", job.project.slug) if job.project else redirect("all-jobs")
+
+
 def answer_import(request: HttpRequest, id: int) -> HttpResponse:
     job = job_for(request.user, id)
-    if not (question := job.result.get("question")):
-        return redirect("files", job.project.slug)
+    if not job.project or not (question := job.result.get("question")):
+        return _to_its_page(job)
     form: forms.Form
     if question["option"] == "unknown":
         form = bound(NamesForm, request, question=question, scheme=job.project.scheme)
@@ -188,7 +192,5 @@ def cancel_job(request: HttpRequest, id: int) -> HttpResponse:
     cancel(job)
     came_from = request.headers.get("Referer", "")
     return (
-        redirect(came_from)
-        if url_has_allowed_host_and_scheme(came_from, {request.get_host()})
-        else redirect("files", job.project.slug)
+        redirect(came_from) if url_has_allowed_host_and_scheme(came_from, {request.get_host()}) else _to_its_page(job)
     )

@@ -10,6 +10,7 @@ from annotator.views import (
     browse,
     files,
     health,
+    keeping,
     papers,
     people,
     plan,
@@ -58,11 +59,14 @@ _in_a_project = [
     path("audit/", activity.audit_log, name="audit"),
     path("releases/", files.releases, name="releases"),
     path("releases/<int:id>/", files.download_release, name="release-file"),
+    path("archive/", keeping.archive, name="archive"),
+    path("archive/delete/", keeping.delete_project, name="delete-project"),
 ]
 
 urlpatterns = [
     path("", projects.projects, name="projects"),
     path("demo/", projects.demo, name="demo"),
+    path("import-project/", keeping.import_project, name="import-project"),
     path("welcome/", accounts.first_account, name="first-account"),
     path("sign-in/", accounts.SignIn.as_view(), name="sign-in"),
     path("sign-out/", LogoutView.as_view(), name="sign-out"),
@@ -84,4 +88,5 @@ urlpatterns = [
     path("jobs/", activity.jobs, name="all-jobs"),
     path("jobs/<int:id>/answer/", files.answer_import, name="answer-import"),
     path("jobs/<int:id>/cancel/", files.cancel_job, name="cancel-job"),
+    path("jobs/<int:id>/deletion/", keeping.deletion, name="deletion"),
 ]

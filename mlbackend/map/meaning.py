@@ -47,4 +47,4 @@ def rank(project: Project, question: str, filters: Filters, work: Work) -> list[
 
 def run_search(attempt: Attempt) -> dict[str, Any]:
     given = attempt.job.arguments
-    return {"rows": rank(attempt.job.project, given["question"], Filters(**given["filters"]), attempt)}
+    return {"rows": rank(attempt.project, given["question"], Filters(**given["filters"]), attempt)}

@@ -58,8 +58,8 @@ def summary(model: TrainedModel) -> str:
 
 def run_mining(attempt: Attempt) -> dict[str, Any]:
     job = attempt.job
-    model = require_model(job.project, job.arguments["model"])
+    model = require_model(attempt.project, job.arguments["model"])
     if left := mine_papers(model, attempt, SECONDS_IN_A_JOB):
         with attempt.publishing():
-            return {"papers_left": left, "next_job": enqueue(job.project, "mine", job.author, **job.arguments).pk}
+            return {"papers_left": left, "next_job": enqueue(attempt.project, "mine", job.author, **job.arguments).pk}
     return {"papers_left": 0, "lines": [summary(model)]}

@@ -43,5 +43,5 @@ def _update_paper(paper: Paper, work: Work) -> None:
 
 
 def run_update(attempt: Attempt) -> dict[str, Any]:
-    update_people(attempt.job.project, attempt)
+    update_people(attempt.project, attempt)
     return {}
