@@ -5,7 +5,7 @@ from annotator.models.gold import Deliberation, Gold
 from annotator.models.jobs import Job
 from annotator.models.marks import Mark
 from annotator.models.papers import Paper, PaperUpload, UploadedPaper
-from annotator.models.people import ApiToken, User
+from annotator.models.people import ApiToken, SignInAttempt, User
 from annotator.models.projects import Invitation, Membership, Project, Role, SchemeVersion
 from annotator.models.reports import AgreementReport, Release
 from annotator.models.rounds import Qualification, Round
@@ -36,6 +36,7 @@ __all__ = [
     "Role",
     "Round",
     "SchemeVersion",
+    "SignInAttempt",
     "Source",
     "Split",
     "Suggestion",

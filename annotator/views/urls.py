@@ -4,6 +4,7 @@ from django.urls import include, path
 from annotator.views import (
     accounts,
     adjudication,
+    administration,
     agreement,
     annotating,
     browse,
@@ -13,6 +14,7 @@ from annotator.views import (
     plan,
     projects,
     rubric,
+    signing_in,
 )
 
 _in_a_project = [
@@ -63,6 +65,9 @@ urlpatterns = [
     path("sign-in/", accounts.SignIn.as_view(), name="sign-in"),
     path("sign-out/", LogoutView.as_view(), name="sign-out"),
     path("join/<slug:code>/", accounts.join, name="join"),
+    path("reset/<slug:code>/", signing_in.reset_password, name="reset-password"),
+    path("accounts/", administration.accounts, name="accounts"),
+    path("accounts/change/", administration.change_account, name="change-account"),
     path("account/", accounts.account, name="account"),
     path("account/password/", accounts.change_password, name="change-password"),
     path("account/revoke/", accounts.revoke_token, name="revoke-token"),
