@@ -11,10 +11,26 @@ from annotator.models import Annotation, Context, Job, Membership, Project, Role
 Visitor = User | AnonymousUser
 
 
+class NotAdministrator(PermissionDenied):
+    pass
+
+
 def signed_in(visitor: Visitor) -> User:
     if not isinstance(visitor, User):
         raise PermissionDenied
     return visitor
+
+
+def administrator(visitor: Visitor) -> User:
+    if not (user := signed_in(visitor)).is_superuser:
+        raise NotAdministrator("This needs an administrator.")
+    return user
+
+
+def project_creator(visitor: Visitor) -> User:
+    if not may_create_projects(visitor):
+        raise PermissionDenied("Only a lead can create a project.")
+    return signed_in(visitor)
 
 
 def projects_for(visitor: Visitor) -> QuerySet[Project]:

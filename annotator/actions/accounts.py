@@ -1,14 +1,21 @@
 import hashlib
 import secrets
+from datetime import timedelta
 
 from django.conf import settings
 from django.contrib.auth.hashers import make_password
+from django.db import IntegrityError, transaction
+from django.db.models import F
+from django.utils import timezone
 from filelock import FileLock
 
+from annotator import audit
 from annotator.corpus.errors import InputError
 from annotator.corpus.wording import quoted
-from annotator.models import ApiToken, User
+from annotator.models import ApiToken, Invitation, Role, User
 from annotator.queries.work import GOLD, MODEL
+
+_LAST_USE_WITHIN = timedelta(minutes=10)
 
 
 def needs_first_account() -> bool:
@@ -27,9 +34,17 @@ def clean_name(name: str) -> str:
 def create_account(name: str, password: str | None, *, administrator: bool = False) -> User:
     """Without a password, the person is a name on imported work and can't sign in."""
     name = clean_name(name)
+    taken = InputError(f"Someone is called {quoted(name)} already. Choose another name.")
     if User.objects.filter(username__iexact=name).exists():
-        raise InputError(f"Someone is called {quoted(name)} already. Choose another name.")
-    return User.objects.create(username=name, password=make_password(password), is_superuser=administrator)
+        raise taken
+    user = User(username=name, password=make_password(password), is_superuser=administrator)
+    try:
+        with transaction.atomic():
+            user.save()
+            audit.record(None, "account.created", name, actor=name if password else None)
+    except IntegrityError:
+        raise taken from None
+    return user
 
 
 def create_first_account(name: str, password: str) -> User:
@@ -39,21 +54,85 @@ def create_first_account(name: str, password: str) -> User:
         # The command line may have imported work under this name already.
         if imported := User.objects.filter(username__iexact=clean_name(name), password__startswith="!").first():
             imported.password, imported.is_superuser = make_password(password), True
-            imported.save()
+            with transaction.atomic():
+                imported.save()
+                audit.record(None, "account.claimed", imported.username, actor=imported.username)
             return imported
         return create_account(name, password, administrator=True)
+
+
+@transaction.atomic
+def change_password(user: User, password: str) -> None:
+    """Their other sign-ins end, and their tokens stay."""
+    user.set_password(password)
+    user.save(update_fields=["password"])
+    audit.record(None, "password.changed", user.username)
+
+
+@transaction.atomic
+def update_account(user: User, author: User, *, active: bool | None = None, administrator: bool | None = None) -> None:
+    """Their work and their places in projects stay either way."""
+    # With these rows locked, two administrators can't oust each other and leave nobody.
+    locked = User.objects.select_for_update(no_key=True)
+    if author not in locked.filter(is_superuser=True, is_active=True).order_by("pk"):
+        raise InputError("You are no longer an administrator.")
+    if user == author and False in (active, administrator):
+        raise InputError("Only another administrator can do this to your account.")
+    user.refresh_from_db(from_queryset=locked)
+    if (active is False and user.is_active) or (administrator is False and user.is_superuser):
+        _withdraw_invitations_seen_by(user)
+    if administrator is not None and administrator != user.is_superuser:
+        user.is_superuser = administrator
+        audit.record(None, "administrator.added" if administrator else "administrator.removed", user.username)
+    if active is not None and active != user.is_active:
+        user.is_active = active
+        shut_out(user)
+        audit.record(None, "account.reactivated" if active else "account.deactivated", user.username)
+    user.save(update_fields=["is_active", "is_superuser"])
+
+
+def shut_out(user: User) -> None:
+    """End their sign-ins, tokens and reset links."""
+    user.tokens.all().delete()
+    User.objects.filter(pk=user.pk).update(generation=F("generation") + 1)
+    user.refresh_from_db(fields=["generation"])
+
+
+def _withdraw_invitations_seen_by(user: User) -> None:
+    """They could otherwise get back what they have lost. Annotators' links stay, since a class may be using one."""
+    seen = Invitation.objects.filter(expires__gt=timezone.now()).exclude(role=Role.ANNOTATOR)
+    if not user.is_superuser:
+        seen = seen.filter(project__in=user.memberships.filter(role=Role.LEAD, active=True).values("project"))
+    for invitation in seen.select_related("project"):
+        audit.record(invitation.project, "invitation.withdrawn", f"{invitation.role}, known to {user.username}")
+        invitation.delete()
 
 
 def token_digest(token: str) -> str:
     return hashlib.sha256(token.encode()).hexdigest()
 
 
+@transaction.atomic
 def issue_token(user: User, name: str) -> str:
     """Only a digest is kept, so the token can be shown just this once."""
+    if not user.is_active:
+        raise InputError(f"The account of {user.username} is deactivated.")
+    if not 1 <= len(name) <= 100:
+        raise InputError("What a token is for must have from 1 to 100 characters.")
     token = secrets.token_urlsafe(32)
     ApiToken.objects.create(user=user, name=name, digest=token_digest(token))
+    audit.record(None, "token.made", f"{name}, for {user.username}")
     return token
 
 
+@transaction.atomic
 def revoke_token(user: User, id: int) -> None:
-    user.tokens.filter(pk=id).delete()
+    if token := user.tokens.filter(pk=id).first():
+        token.delete()
+        audit.record(None, "token.revoked", f"{token.name}, for {user.username}")
+
+
+def note_use(token: ApiToken) -> None:
+    now = timezone.now()
+    if not token.last_used or now - token.last_used > _LAST_USE_WITHIN:
+        ApiToken.objects.filter(pk=token.pk).update(last_used=now)

@@ -5,7 +5,7 @@ from rest_framework.authentication import BaseAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.request import Request
 
-from annotator.actions.accounts import token_digest
+from annotator.actions.accounts import note_use, token_digest
 from annotator.models import ApiToken, User
 
 
@@ -23,6 +23,7 @@ class TokenAuthentication(BaseAuthentication):
         )
         if not found:
             raise AuthenticationFailed("This token is unknown, or was revoked.")
+        note_use(found)
         return found.user, found
 
     def authenticate_header(self, request: Request) -> str:

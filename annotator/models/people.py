@@ -1,5 +1,6 @@
 from django.contrib.auth.models import AbstractUser
 from django.db import models
+from django.utils import timezone
 
 
 class User(AbstractUser):
@@ -8,6 +9,11 @@ class User(AbstractUser):
     username = models.CharField(
         "name", max_length=150, unique=True, error_messages={"unique": "Someone has this name already."}
     )
+    # Raising it ends their sign-ins and reset links for good, which `is_active` only suspends.
+    generation = models.PositiveIntegerField(default=0, db_default=0)
+
+    def get_session_auth_hash(self) -> str:
+        return f"{super().get_session_auth_hash()}{self.generation or ''}"
 
 
 class ApiToken(models.Model):
@@ -15,3 +21,16 @@ class ApiToken(models.Model):
     name = models.CharField(max_length=100)
     digest = models.CharField(max_length=64, unique=True)
     created = models.DateTimeField(auto_now_add=True)
+    # A few minutes behind at most, so that few requests write.
+    last_used = models.DateTimeField(null=True)
+
+
+class SignInAttempt(models.Model):
+    """One that failed, or whose password is still being checked. It is kept for minutes."""
+
+    # A digest, since people type their password into the wrong field.
+    name = models.CharField(max_length=64, db_index=True)
+    # The client's address, or the mark of a browser that has signed in under this name before.
+    origin = models.CharField(max_length=64, db_index=True)
+    known_browser = models.BooleanField()
+    created = models.DateTimeField(default=timezone.now, db_index=True)

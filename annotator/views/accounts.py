@@ -1,4 +1,4 @@
-"""The first account, signing in, joining by invitation, and one's own account."""
+"""The first account, joining by invitation, and one's own account."""
 
 from typing import Any
 
@@ -6,9 +6,7 @@ from django import forms
 from django.contrib import messages
 from django.contrib.auth import login, update_session_auth_hash
 from django.contrib.auth.decorators import login_not_required
-from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm
-from django.contrib.auth.password_validation import validate_password
-from django.contrib.auth.views import LoginView
+from django.contrib.auth.forms import PasswordChangeForm
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
@@ -18,33 +16,23 @@ from annotator.access import signed_in
 from annotator.actions import accounts
 from annotator.actions.demo import create_demo
 from annotator.actions.people import accept_invitation, join_as_newcomer
-from annotator.models import Invitation, User
+from annotator.models import Invitation
 from annotator.views.errors import error_page
 from annotator.views.forms import attempt, bound, number
+from annotator.views.signing_in import SignIn as SignIn
+from annotator.views.signing_in import SignInForm as SignInForm
+from annotator.views.signing_in import new_password_field, remember_browser
 
 
 class NewAccountForm(forms.Form):
     name = forms.CharField(
         label="Your name", max_length=150, widget=forms.TextInput({"autofocus": True, "autocomplete": "username"})
     )
-    password = forms.CharField(
-        help_text="Eight characters or more.",
-        strip=False,
-        validators=[validate_password],
-        widget=forms.PasswordInput({"autocomplete": "new-password"}),
-    )
+    password = new_password_field()
 
 
 class FirstAccountForm(NewAccountForm):
     demo = forms.BooleanField(label="Add a demo project to look around in", required=False, initial=True)
-
-
-class SignInForm(AuthenticationForm):
-    error_messages = AuthenticationForm.error_messages | {"invalid_login": "That name and password don't match."}
-
-    def clean_username(self) -> str:
-        typed = " ".join(self.cleaned_data["username"].split())
-        return User.objects.filter(username__iexact=typed).values_list("username", flat=True).first() or typed
 
 
 class TokenForm(forms.Form):
@@ -58,18 +46,9 @@ def first_account(request: HttpRequest) -> HttpResponse:
     form = bound(FirstAccountForm, request)
     if user := attempt(form, lambda given: accounts.create_first_account(given["name"], given["password"])):
         login(request, user)
-        return redirect("overview", create_demo(user).slug) if form.cleaned_data["demo"] else redirect("projects")
+        onward = redirect("overview", create_demo(user).slug) if form.cleaned_data["demo"] else redirect("projects")
+        return remember_browser(onward, user)
     return render(request, "accounts/first.html", {"form": form})
-
-
-class SignIn(LoginView):
-    template_name, form_class = "accounts/sign_in.html", SignInForm
-
-    def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        return redirect("first-account") if accounts.needs_first_account() else super().get(request, *args, **kwargs)
-
-    def get_form_kwargs(self) -> dict[str, Any]:
-        return super().get_form_kwargs() | {"label_suffix": ""}
 
 
 @login_not_required
@@ -84,7 +63,7 @@ def join(request: HttpRequest, code: str) -> HttpResponse:
         login(request, user)
     else:
         return render(request, "accounts/join.html", {"form": form, "invitation": invitation})
-    return redirect("project", invitation.project.slug)
+    return remember_browser(redirect("project", invitation.project.slug), signed_in(request.user))
 
 
 def _account_page(request: HttpRequest, **parts: Any) -> HttpResponse:
@@ -107,9 +86,11 @@ def revoke_token(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 def change_password(request: HttpRequest) -> HttpResponse:
-    form = PasswordChangeForm(signed_in(request.user), request.POST, label_suffix="")
+    user = signed_in(request.user)
+    form = PasswordChangeForm(user, request.POST, label_suffix="")
     if not form.is_valid():
         return _account_page(request, password_form=form)
-    update_session_auth_hash(request, form.save())
+    accounts.change_password(user, form.cleaned_data["new_password1"])
+    update_session_auth_hash(request, user)
     messages.success(request, "Your password is changed.")
-    return redirect("account")
+    return remember_browser(redirect("account"), user)

@@ -1,8 +1,12 @@
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
+
+from annotator.access import NotAdministrator
 
 
 def error_page(request: HttpRequest, status: int, title: str, advice: str) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return JsonResponse({"detail": f"{title}. {advice}"}, status=status)
     return render(request, "error.html", {"title": title, "advice": advice}, status=status)
 
 
@@ -12,7 +16,8 @@ def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
-    return error_page(request, 403, "This isn't open to you", f"{exception} A lead can change your role.")
+    remedy = "" if isinstance(exception, NotAdministrator) else " A lead can change your role."
+    return error_page(request, 403, "This isn't open to you", f"{exception}{remedy}")
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:

@@ -4,14 +4,17 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from annotator.access import project_for, signed_in
 from annotator.actions import people as actions
+from annotator.actions.password_resets import make_reset_link, resettable_by
 from annotator.corpus.errors import InputError
 from annotator.models import Role
+from annotator.queries.people import open_invitations
 from annotator.views.forms import number
+
+_INVITATION_DAYS = (1, 7, 14, 30, 90)
 
 
 def _role(request: HttpRequest) -> Role:
@@ -21,23 +24,31 @@ def _role(request: HttpRequest) -> Role:
 
 
 def people(request: HttpRequest, slug: str) -> HttpResponse:
-    project = project_for(request.user, slug, Role.LEAD)
-    open_invitations = project.invitations.filter(expires__gt=timezone.now()).order_by("-pk")
+    """Posting to it makes a reset link, which is shown just once."""
+    project, author = project_for(request.user, slug, Role.LEAD), signed_in(request.user)
     parts = {
         "project": project,
         "members": project.members.select_related("user").order_by("-active", "user__username"),
+        "resettable": set(resettable_by(author).filter(memberships__project=project).values_list("pk", flat=True)),
         "invitations": [
-            (one, request.build_absolute_uri(reverse("join", args=[one.code]))) for one in open_invitations
+            (one, request.build_absolute_uri(reverse("join", args=[one.code]))) for one in open_invitations(project)
         ],
         "roles": Role.choices,
+        "lives": _INVITATION_DAYS,
+        "usual_life": actions.INVITATION_LIFE.days,
         "is_local": request.get_host().rpartition(":")[0] in ("127.0.0.1", "localhost", "[::1]"),
     }
+    if request.method == "POST":
+        member = get_object_or_404(project.members, pk=number(request, "member"))
+        parts["reset"] = make_reset_link(member.user, author, project)
     return render(request, "projects/people.html", parts)
 
 
 @require_POST
 def invite(request: HttpRequest, slug: str) -> HttpResponse:
-    actions.invite(project_for(request.user, slug, Role.LEAD), _role(request), signed_in(request.user))
+    project = project_for(request.user, slug, Role.LEAD)
+    days = number(request, "days") if "days" in request.POST else actions.INVITATION_LIFE.days
+    actions.invite(project, _role(request), signed_in(request.user), days)
     return redirect("people", slug)
 
 
