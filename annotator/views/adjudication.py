@@ -15,10 +15,9 @@ from django.views.decorators.http import require_POST
 
 from annotator.access import context_for, project_for, signed_in
 from annotator.actions import adjudication as actions
-from annotator.actions.schemes import add_example
+from annotator.actions import examples
 from annotator.corpus.adjudication import EDIT, Decision, Dispute
 from annotator.corpus.errors import InputError
-from annotator.corpus.examples import write_example
 from annotator.corpus.validation import validate
 from annotator.corpus.wording import counted
 from annotator.jobs.queue import enqueue_sole
@@ -185,27 +184,8 @@ def edit_gold(request: HttpRequest, id: int) -> HttpResponse:
 
 @require_POST
 def make_example(request: HttpRequest, id: int) -> HttpResponse:
-    context = context_for(request.user, id)
-    project, case, text = context.project, case_of(context), context.text
-    dispute = next((one for one in case.merge.disputes if one.id == request.POST.get("dispute")), None)
-    if not dispute or not dispute.decision or dispute.kind == "answer":
-        raise InputError("Decide this disagreement first.")
-    spans = (dispute.chosen or dispute.options[0]).spans
-    example = write_example(text, [text.sentence_at(span.start) for span in spans], case.merge.markup.spans)
-    if dispute.kind == "link":
-        name, verdict = (
-            dispute.subject,
-            f"“{text.quote(spans[0].fragments)}” is {'linked' if dispute.chosen else 'not linked'}.",
-        )
-    elif dispute.decision.span:
-        name, verdict = dispute.decision.span[0], ""
-    else:
-        name, verdict = (
-            spans[-1].label,
-            "" if dispute.chosen else f"“{text.quote(spans[-1].fragments)}” is no {spans[-1].label}.",
-        )
-    remark = " ".join(filter(None, [verdict, dispute.decision.reason]))
-    version = add_example(project, name, f"{example} → {remark}" if remark else example, signed_in(request.user))
+    context, dispute = context_for(request.user, id), request.POST.get("dispute", "")
+    name, version = examples.make_example(context, dispute, signed_in(request.user))
     messages.success(request, f"This is now an example of {name}, in version {version.number} of the rubric.")
     return redirect(_page_url(request, id))
 
