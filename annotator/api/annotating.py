@@ -11,7 +11,7 @@ from annotator.access import own_annotation, project_for, signed_in
 from annotator.actions import annotating
 from annotator.actions.handout import NothingToDo, refresh_suggestion, take_next
 from annotator.api import serializers as shapes
-from annotator.api.paging import page_of, paged
+from annotator.api.paging import filters, page_of, paged
 from annotator.api.values import body, json_body
 from annotator.corpus.hints import hints
 from annotator.models import Project, Role
@@ -41,13 +41,15 @@ def next_context(request: Request, slug: str) -> Response:
     return Response(_next(request, project_for(request.user, slug, Role.ANNOTATOR)))
 
 
-@paged(shapes.AnnotationSummarySerializer)
+@paged(shapes.AnnotationSummarySerializer, shapes.AnnotationFilterSerializer)
 @api_view(["GET"])
 def my_annotations(request: Request, slug: str) -> Response:
     """Your own work in a project."""
     project = project_for(request.user, slug, Role.ANNOTATOR)
     mine = project.annotations.filter(user=signed_in(request.user)).select_related("context").order_by("pk")
-    return page_of(mine, request, shapes.AnnotationSummarySerializer)
+    return page_of(
+        mine.filter(**filters(request, shapes.AnnotationFilterSerializer)), request, shapes.AnnotationSummarySerializer
+    )
 
 
 @extend_schema(responses=shapes.AnnotationSerializer)

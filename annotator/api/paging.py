@@ -8,22 +8,43 @@ from rest_framework.pagination import PageNumberPagination
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from annotator.api.serializers import checked
+
 
 class _Paging(PageNumberPagination):
     page_size, page_size_query_param, max_page_size = 100, "page_size", 1000
 
 
-def page_of(rows: QuerySet[Any], request: Request, serializer: type[serializers.Serializer]) -> Response:
+def page_of(
+    rows: QuerySet[Any, Any],
+    request: Request,
+    serializer: type[serializers.Serializer],
+    complete: Callable[[list[Any]], list[Any]] = list,
+) -> Response:
+    """`complete` adds to one page's rows what would cost too much for all."""
     paging = _Paging()
-    return paging.get_paginated_response(serializer(paging.paginate_queryset(rows, request), many=True).data)
+    shown = complete(paging.paginate_queryset(rows, request) or [])
+    return paging.get_paginated_response(serializer(shown, many=True, context={"request": request}).data)
 
 
-def paged(serializer: type[serializers.Serializer], *filters: OpenApiParameter) -> Callable[[Any], Any]:
+def filters(request: Request, serializer: type[serializers.Serializer]) -> dict[str, Any]:
+    # As a plain dict, or a boolean that is left out would be read as an unticked box.
+    return checked(serializer, request.query_params.dict())
+
+
+def paged(
+    serializer: type[serializers.Serializer], *filters: OpenApiParameter | type[serializers.Serializer]
+) -> Callable[[Any], Any]:
     """Describes a GET that answers with `page_of`."""
     name = serializer.__name__.removesuffix("Serializer")
     neighbours = {side: serializers.URLField(allow_null=True) for side in ("next", "previous")}
     page = inline_serializer(
         f"{name}Page", {"count": serializers.IntegerField(), **neighbours, "results": serializer(many=True)}
     )
-    parameters = [OpenApiParameter("page", int), OpenApiParameter("page_size", int), *filters]
+    size = f"{_Paging.page_size} by default, and {_Paging.max_page_size} at most."
+    parameters = [
+        OpenApiParameter("page", {"type": "integer", "minimum": 1}),
+        OpenApiParameter("page_size", {"type": "integer", "minimum": 1}, description=size),
+        *filters,
+    ]
     return extend_schema(methods=["GET"], operation_id=f"list{name}", responses=page, parameters=parameters)

@@ -16,7 +16,8 @@ from rest_framework.serializers import Serializer
 from annotator import access
 from annotator.actions import paper_uploads
 from annotator.actions.papers import start_choosing
-from annotator.api.paging import page_of, paged
+from annotator.api.fields import id_field
+from annotator.api.paging import filters, page_of, paged
 from annotator.api.serializers import ErrorSerializer, JobSerializer, checked
 from annotator.corpus.papers import paper as values
 from annotator.corpus.papers.choosing import DEFAULT_WINDOW, MAX_WINDOW
@@ -39,7 +40,7 @@ class PaperFilesSerializer(ContextChoiceSerializer):
 
 
 class MoreContextsSerializer(ContextChoiceSerializer):
-    papers = fields.ListField(child=fields.IntegerField(), default=list, help_text="Their ids; by default all.")
+    papers = fields.ListField(child=id_field(), default=list, help_text="Their ids; by default all.")
 
 
 class PaperUploadSerializer(Serializer):
@@ -76,6 +77,14 @@ class PaperSerializer(Serializer):
     context_count = fields.IntegerField()
 
 
+class PaperFilterSerializer(Serializer):
+    title = fields.CharField(source="title__icontains", max_length=300, required=False, help_text="A part of it.")
+
+
+class UploadSummarySerializer(PaperUploadSerializer):
+    counts = None  # type: ignore[assignment]
+
+
 class PaperTextSerializer(Serializer):
     name = fields.CharField()
     title = fields.CharField()
@@ -103,15 +112,18 @@ def _upload_for(request: Request, slug: str, id: int) -> PaperUpload:
 _STARTED = {202: PaperUploadSerializer, 400: ErrorSerializer}
 
 
-@paged(PaperSerializer)
+@paged(PaperSerializer, PaperFilterSerializer)
 @api_view(["GET"])
 def papers(request: Request, slug: str) -> Response:
-    return page_of(listed_papers(access.project_for(request.user, slug, Role.LEAD)), request, PaperSerializer)
+    """The project's papers."""
+    found = listed_papers(access.project_for(request.user, slug, Role.LEAD))
+    return page_of(found.filter(**filters(request, PaperFilterSerializer)), request, PaperSerializer)
 
 
 @extend_schema(responses=PaperTextSerializer)
 @api_view(["GET"])
 def paper(request: Request, slug: str, id: int) -> Response:
+    """A paper's text and outline, and the stretches that are contexts."""
     found = get_object_or_404(access.project_for(request.user, slug, Role.LEAD).papers, pk=id)
     return Response(_text_of(found.value, stretches_of(found.source.contexts.all()).get(found.source_id, {})))
 
@@ -126,12 +138,18 @@ def choose_contexts(request: Request, slug: str) -> Response:
     return Response(JobSerializer(started).data, 202)
 
 
-@extend_schema(request=PaperFilesSerializer, responses=_STARTED)
-@api_view(["POST"])
+@paged(UploadSummarySerializer)
+@extend_schema(methods=["POST"], request=PaperFilesSerializer, responses=_STARTED)
+@api_view(["GET", "POST"])
 @parser_classes([MultiPartParser])
 def uploads(request: Request, slug: str) -> Response:
-    """Upload papers, to be read in the background. Nothing joins the project before the commit."""
+    """The uploads that are yet to be added or discarded, newest first.
+    POST: Upload papers, to be read in the background. Nothing joins the project before the commit.
+    """
     project, author = access.project_for(request.user, slug, Role.LEAD), access.signed_in(request.user)
+    if request.method == "GET":
+        waiting = project.paper_uploads.exclude(state=PaperUpload.State.ADDED).select_related("job")
+        return page_of(waiting.order_by("-pk"), request, UploadSummarySerializer)
     given = checked(PaperFilesSerializer, request.data)
     started = paper_uploads.start_upload(project, given["files"], given["contexts"], given["window"], author)
     return Response(PaperUploadSerializer(started).data, 202)
@@ -142,7 +160,10 @@ def uploads(request: Request, slug: str) -> Response:
 @extend_schema(methods=["DELETE"], responses={204: None})
 @api_view(["GET", "PUT", "DELETE"])
 def upload(request: Request, slug: str, id: int) -> Response:
-    """PUT chooses its contexts anew, and DELETE discards it."""
+    """One upload.
+    PUT: Choose its contexts anew.
+    DELETE: Discard it.
+    """
     found = _upload_for(request, slug, id)
     if request.method == "DELETE":
         paper_uploads.discard(found)
@@ -156,6 +177,7 @@ def upload(request: Request, slug: str, id: int) -> Response:
 @paged(UploadedPaperSerializer)
 @api_view(["GET"])
 def uploaded_papers(request: Request, slug: str, id: int) -> Response:
+    """An upload's files, with their warnings and failures."""
     return page_of(listed_files(_upload_for(request, slug, id)), request, UploadedPaperSerializer)
 
 
@@ -163,7 +185,9 @@ def uploaded_papers(request: Request, slug: str, id: int) -> Response:
 @extend_schema(methods=["PUT"], request=UploadedPaperSerializer, responses={204: None, 400: ErrorSerializer})
 @api_view(["GET", "PUT"])
 def uploaded_paper(request: Request, slug: str, id: int, number: int) -> Response:
-    """What was read from the file. PUT leaves it out, or takes it back in."""
+    """What was read from a file.
+    PUT: Leave it out, or take it back in.
+    """
     found = _upload_for(request, slug, id)
     file = get_object_or_404(found.files, pk=number)
     if request.method == "PUT":

@@ -1,9 +1,7 @@
-"""Projects, and what their leads do."""
+"""Projects, their imports, exports and agreement, and the jobs that do those."""
 
-from django.core.exceptions import PermissionDenied
+from django.db.models import OuterRef, Subquery
 from django.http import FileResponse, Http404
-from django.shortcuts import get_object_or_404
-from django.urls import reverse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.decorators import api_view, parser_classes
@@ -12,91 +10,68 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotator import access
-from annotator.actions import adjudication, transfers
+from annotator.actions import transfers
 from annotator.actions.agreement import refresh
+from annotator.actions.demo import create_demo
 from annotator.actions.importing import ImportOptions
-from annotator.actions.people import invite
-from annotator.actions.projects import create_project
+from annotator.actions.projects import create_project, update_settings
 from annotator.api import serializers as shapes
+from annotator.api.adjudication import gold as gold
+from annotator.api.contexts import context as context
+from annotator.api.contexts import contexts as contexts
 from annotator.api.paging import page_of, paged
-from annotator.api.values import Settlement, body, json_body
+from annotator.api.people import invitations as invitations
+from annotator.api.schemes import scheme as scheme
 from annotator.jobs.queue import cancel
-from annotator.models import Role, Split
+from annotator.models import Role, SchemeVersion
 from annotator.queries.agreement import BLIND, scope_named
-from annotator.queries.editor import context_state
-from annotator.queries.work import Selection, submissions_of
+from annotator.queries.work import Selection
 from annotator.schemes import built_in
 
 _STARTED = {202: shapes.JobSerializer, 400: shapes.ErrorSerializer}
 
 
-@paged(shapes.ProjectSerializer)
+@paged(shapes.ProjectSerializer, OpenApiParameter("name", description="A part of it."))
 @extend_schema(methods=["POST"], request=shapes.ProjectSerializer, responses={201: shapes.ProjectSerializer})
 @api_view(["GET", "POST"])
 def projects(request: Request) -> Response:
-    """The projects that you are in. Leads may create more."""
+    """The projects that you are in, by name.
+    POST: Create a project, with a built-in scheme or your own. You must lead one already.
+    """
     if request.method == "GET":
-        return page_of(access.projects_for(request.user), request, shapes.ProjectSerializer)
-    if not access.may_create_projects(request.user):
-        raise PermissionDenied("Only a lead can create a project.")
-    given = shapes.checked(shapes.ProjectSerializer, request.data)
-    created = create_project(given["name"], built_in(given["scheme"]), access.signed_in(request.user))
+        latest = SchemeVersion.objects.filter(project=OuterRef("pk")).order_by("-number").values("number")[:1]
+        found = access.projects_for(request.user).filter(name__icontains=request.query_params.get("name", "")[:101])
+        return page_of(found.annotate(latest_number=Subquery(latest)), request, shapes.ProjectSerializer)
+    creator, given = access.project_creator(request.user), shapes.checked(shapes.ProjectSerializer, request.data)
+    created = create_project(given["name"], shapes.own_scheme(given) or built_in(given["scheme"]), creator)
     return Response(shapes.ProjectSerializer(created).data, 201)
+
+
+@extend_schema(request=None, responses={201: shapes.ProjectSerializer})
+@api_view(["POST"])
+def demo(request: Request) -> Response:
+    """Add a demo project, with invented texts and model-labelled marks."""
+    return Response(shapes.ProjectSerializer(create_demo(access.project_creator(request.user))).data, 201)
 
 
 @extend_schema(responses=shapes.ProjectSerializer)
 @api_view(["GET"])
 def project(request: Request, slug: str) -> Response:
+    """One project."""
     return Response(shapes.ProjectSerializer(access.project_for(request.user, slug, Role.ANNOTATOR)).data)
 
 
-@extend_schema(responses=shapes.SchemeVersionSerializer)
-@api_view(["GET"])
-def scheme(request: Request, slug: str, number: int) -> Response:
-    """One version of the project's scheme. A setting that has its default value is left out."""
-    version = get_object_or_404(access.project_for(request.user, slug, Role.ANNOTATOR).schemes, number=number)
-    return Response(shapes.SchemeVersionSerializer(version).data)
-
-
-@extend_schema(request=shapes.InvitationSerializer, responses={201: shapes.InvitationSerializer})
-@api_view(["POST"])
-def invitations(request: Request, slug: str) -> Response:
-    """A link with which anyone can join the project, until it expires."""
+@extend_schema(request=shapes.SettingsSerializer, responses=shapes.SettingsSerializer)
+@api_view(["GET", "PATCH"])
+def project_settings(request: Request, slug: str) -> Response:
+    """The share held out for testing, and how long a lease lasts.
+    PATCH: Change the settings.
+    """
     found = access.project_for(request.user, slug, Role.LEAD)
-    role = Role(shapes.checked(shapes.InvitationSerializer, request.data)["role"])
-    invitation = invite(found, role, access.signed_in(request.user))
-    url = request.build_absolute_uri(reverse("join", args=[invitation.code]))
-    return Response({"role": role.value, "url": url, "expires": invitation.expires}, 201)
-
-
-@paged(shapes.ContextSummarySerializer, OpenApiParameter("split", enum=Split.values))
-@api_view(["GET"])
-def contexts(request: Request, slug: str) -> Response:
-    """In import order."""
-    found = access.project_for(request.user, slug, Role.ADJUDICATOR).contexts.order_by("pk")
-    if (split := request.query_params.get("split")) is not None:
-        found = found.filter(split=split) if split in Split.values else found.none()
-    return page_of(found, request, shapes.ContextSummarySerializer)
-
-
-@extend_schema(responses=shapes.ContextWorkSerializer)
-@api_view(["GET"])
-def context(request: Request, number: int) -> Response:
-    """A context with everyone's submitted work, and its gold."""
-    found = access.context_for(request.user, number)
-    annotations = shapes.SubmissionSerializer(submissions_of(found), many=True).data
-    return Response(
-        {"context": context_state(found), "annotations": annotations, "gold": found.gold and found.gold.markup}
-    )
-
-
-@extend_schema(request=json_body(Settlement), responses={204: None, 400: shapes.ErrorSerializer})
-@api_view(["PUT"])
-def gold(request: Request, number: int) -> Response:
-    """Settle the context. Earlier gold stays in its history."""
-    found, given = access.context_for(request.user, number), body(request, Settlement)
-    adjudication.settle(found, given.revisions, access.signed_in(request.user), given.markup)
-    return Response(status=204)
+    if request.method == "PATCH":
+        given = shapes.exact(shapes.SettingsSerializer, request.data)
+        update_settings(found, **{**shapes.SettingsSerializer(found).data, **given})
+    return Response(shapes.SettingsSerializer(found).data)
 
 
 @extend_schema(request=shapes.ImportSerializer, responses=_STARTED)
@@ -138,7 +113,10 @@ def exports(request: Request, slug: str) -> Response:
 )
 @api_view(["GET"])
 def agreement(request: Request, slug: str) -> Response:
-    """The latest figures, at once. If they are behind the work, a job is started to bring them up to date."""
+    """The latest agreement figures, at once. If they are behind the work, a job is started to bring them up to date.
+
+    To see the contexts behind a figure, give its `evidence` to the search of contexts.
+    """
     found = access.project_for(request.user, slug, Role.ADJUDICATOR)
     report, updating = refresh(scope_named(found, request.query_params.get("scope", BLIND)))
     described = shapes.JobSerializer(updating).data if updating else None
@@ -148,12 +126,14 @@ def agreement(request: Request, slug: str) -> Response:
 @extend_schema(responses=shapes.JobSerializer)
 @api_view(["GET"])
 def job(request: Request, id: int) -> Response:
+    """A job's state, progress and result."""
     return Response(shapes.JobSerializer(access.job_for(request.user, id)).data)
 
 
 @extend_schema(request=None, responses=shapes.JobSerializer)
 @api_view(["POST"])
 def cancel_job(request: Request, id: int) -> Response:
+    """Cancel a job."""
     cancel(found := access.job_for(request.user, id))
     return Response(shapes.JobSerializer(found).data)
 

@@ -7,14 +7,19 @@ from rest_framework import serializers as fields
 from rest_framework.serializers import Serializer
 
 from annotator.actions.importing import AUTO
+from annotator.actions.people import INVITATION_LIFE, MOST_INVITATION_DAYS
+from annotator.api.fields import percent_field
 from annotator.api.values import value_field
+from annotator.corpus.errors import InputError
 from annotator.corpus.formats.choices import ADD, CODE_POINTS, DROP, UTF_16, parse_mapping
 from annotator.corpus.formats.reading import IMPORT_FORMATS
 from annotator.corpus.formats.writing import EXPORT_FORMATS
 from annotator.corpus.markup import Markup
 from annotator.corpus.problems import Problem
 from annotator.corpus.scheme import Scheme
-from annotator.models import Annotation, Job, Role, Split
+from annotator.corpus.scheme_file import read_scheme, write_scheme
+from annotator.corpus.wording import quoted
+from annotator.models import Annotation, Context, Invitation, Job, Project, Role, Split
 from annotator.schemes import DEFAULT_SCHEME, built_in_names
 
 
@@ -27,23 +32,62 @@ class ErrorSerializer(Serializer):
     problems = fields.ListField(child=value_field(Problem), required=False)
 
 
-class ProjectSerializer(Serializer):
+class OwnSchemeSerializer(Serializer):
+    toml = fields.CharField(required=False, write_only=True, trim_whitespace=False, help_text="A scheme, as TOML.")
+    definition = value_field(Scheme, required=False, write_only=True, help_text="A scheme, as JSON.")
+
+
+def own_scheme(given: dict[str, Any]) -> Scheme | None:
+    if "toml" in given and "definition" in given:
+        raise InputError("Give the scheme as `toml` or as `definition`, and not as both.")
+    # By way of TOML, so that it meets the same limits and can be downloaded as such.
+    toml = write_scheme(given["definition"]) if "definition" in given else given.get("toml")
+    return read_scheme(toml) if toml else None
+
+
+class ProjectSerializer(OwnSchemeSerializer):
     slug = fields.CharField(read_only=True)
     name = fields.CharField(max_length=100)
-    scheme = fields.ChoiceField(built_in_names(), default=DEFAULT_SCHEME, write_only=True)
-    scheme_version = fields.IntegerField(source="scheme_version.number", read_only=True)
+    scheme = fields.ChoiceField(
+        built_in_names(), default=DEFAULT_SCHEME, write_only=True, help_text="Unless you give one of your own."
+    )
+    scheme_version = fields.SerializerMethodField()
     created = fields.DateTimeField(read_only=True)
 
+    def get_scheme_version(self, project: Project) -> int:
+        return getattr(project, "latest_number", None) or project.scheme_version.number
 
-class SchemeVersionSerializer(Serializer):
+
+class SettingsSerializer(Serializer):
+    test_percent = percent_field(50, required=False, help_text="Of newly imported texts, held out for testing.")
+    lease_hours = fields.IntegerField(
+        min_value=1, max_value=10_000, required=False, help_text="An untouched context then goes to someone else."
+    )
+
+
+class SchemeSummarySerializer(Serializer):
     number = fields.IntegerField()
+    note = fields.CharField()
+    author = fields.CharField(source="author.username", allow_null=True)
+    created = fields.DateTimeField()
+
+
+class SchemeVersionSerializer(SchemeSummarySerializer):
     definition = value_field(Scheme)
 
 
 class InvitationSerializer(Serializer):
+    id = fields.IntegerField(read_only=True)
     role = fields.ChoiceField(Role.values, default=Role.ANNOTATOR.value)
-    url = fields.URLField(read_only=True)
+    days = fields.IntegerField(
+        min_value=1, max_value=MOST_INVITATION_DAYS, default=INVITATION_LIFE.days, write_only=True
+    )
+    url = fields.SerializerMethodField()
     expires = fields.DateTimeField(read_only=True)
+    author = fields.CharField(source="author.username", read_only=True, allow_null=True)
+
+    def get_url(self, invitation: Invitation) -> str:
+        return self.context["request"].build_absolute_uri(reverse("join", args=[invitation.code]))
 
 
 class ContextTextSerializer(Serializer):
@@ -60,7 +104,12 @@ class ContextSummarySerializer(Serializer):
     number = fields.IntegerField(source="pk")
     id = fields.CharField(source="key")
     split = fields.CharField()
+    source = fields.CharField(source="source.name")  # type: ignore[assignment]
     text = fields.CharField(source="content")
+    has_gold = fields.SerializerMethodField()
+
+    def get_has_gold(self, context: Context) -> bool:
+        return context.gold_id is not None
 
 
 class SubmissionSerializer(Serializer):
@@ -118,6 +167,12 @@ class AnnotationSummarySerializer(Serializer):
     state = fields.CharField()
     unsure = fields.BooleanField()
     updated = fields.DateTimeField()
+
+
+class AnnotationFilterSerializer(Serializer):
+    state = fields.ChoiceField(Annotation.State.values, required=False)
+    unsure = fields.BooleanField(required=False)
+    since = fields.DateTimeField(source="updated__gte", required=False, help_text="Changed at or after this time.")
 
 
 class NextSerializer(Serializer):
@@ -196,3 +251,11 @@ def checked(kind: type[Serializer], data: Any) -> dict[str, Any]:
     serializer = kind(data=data)
     serializer.is_valid(raise_exception=True)
     return dict(serializer.validated_data)
+
+
+def exact(kind: type[Serializer], data: Any) -> dict[str, Any]:
+    """As `checked`, but a misspelt field is refused, where it would otherwise be passed over in silence."""
+    given = checked(kind, data)
+    if unknown := sorted(data.keys() - kind().fields.keys()):
+        raise InputError(f"There is no field {quoted(unknown[0])}.")
+    return given

@@ -3,11 +3,13 @@
 from typing import Any, TypeVar
 
 import msgspec
+from django.core.exceptions import ImproperlyConfigured
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 from rest_framework.request import Request
 
 from annotator.actions.annotating import Save
+from annotator.corpus.adjudication import Decision
 from annotator.corpus.errors import InputError
 from annotator.corpus.markup import Markup
 from annotator.corpus.problems import Problem
@@ -39,15 +41,24 @@ def json_body(kind: type) -> dict[str, Any]:
 
 
 def value_field(kind: type, **options: Any) -> serializers.Field:
-    class ValueField(serializers.ReadOnlyField):
-        pass
+    class ValueField(serializers.Field):
+        def to_representation(self, value: Any) -> Any:
+            return value
+
+        def to_internal_value(self, data: Any) -> Any:
+            try:
+                return msgspec.convert(data, kind)
+            except msgspec.ValidationError as error:
+                raise serializers.ValidationError(str(error)) from error
 
     return extend_schema_field({"allOf": [reference(kind)]})(ValueField)(**options)
 
 
 def add_value_schemas(result: dict[str, Any], **_: Any) -> dict[str, Any]:
-    kinds = [Markup, Scheme, Problem, Save, Settlement]
-    result["components"]["schemas"] |= msgspec.json.schema_components(
-        kinds, ref_template="#/components/schemas/{name}"
-    )[1]
+    kinds = [Markup, Scheme, Problem, Save, Settlement, Decision]
+    values = msgspec.json.schema_components(kinds, ref_template="#/components/schemas/{name}")[1]
+    if clashes := values.keys() & result["components"]["schemas"].keys():
+        raise ImproperlyConfigured(f"A serializer has the name of a corpus value: {sorted(clashes)}")
+    # A pattern in a schema is JavaScript's, where the end of the text is written $.
+    result["components"]["schemas"] |= msgspec.json.decode(msgspec.json.encode(values).replace(rb'\\Z"', b'$"'))
     return result

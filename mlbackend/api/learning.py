@@ -1,3 +1,6 @@
+from typing import Any
+
+import msgspec
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import api_view, parser_classes
@@ -6,12 +9,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotator.access import project_for, signed_in
-from annotator.api.paging import page_of, paged
+from annotator.api.paging import filters, page_of, paged
 from annotator.api.serializers import JobSerializer, checked
-from annotator.models import Job, Role
-from mlbackend import choosing, queries, requests
+from annotator.models import Job, Role, Suggestion
+from mlbackend import choosing, loop, queries, requests
 from mlbackend.learners.catalogue import DEFAULT_LEARNER, LEARNERS, LINKERS
 from mlbackend.loop import start_training
+from mlbackend.models import Doubt, TrainedModel
 from mlbackend.selection.policy import MOST_BLIND_PERCENT, STRATEGIES
 
 
@@ -33,6 +37,27 @@ class ModelSerializer(serializers.Serializer):
     imported_from = serializers.CharField(read_only=True)
     scores = serializers.DictField(read_only=True, allow_null=True, help_text="On the test split.")
     created = serializers.DateTimeField(read_only=True)
+    seconds = serializers.FloatField(read_only=True, help_text="That it took to train.")
+    usable = serializers.SerializerMethodField(help_text="Not if the scheme's rules have changed since.")
+
+    def get_usable(self, model: TrainedModel) -> bool:
+        return model.fits(model.project)
+
+
+class ModelFilterSerializer(serializers.Serializer):
+    current = serializers.BooleanField(required=False)
+    learner = serializers.ChoiceField(list(LEARNERS), required=False)
+
+
+class ModelStatusSerializer(serializers.Serializer):
+    current = ModelSerializer(allow_null=True)
+    marked = serializers.IntegerField(help_text="Contexts that a model can learn from.")
+    first_after = serializers.IntegerField(help_text="How many of them the first model needs.")
+    until_retraining = serializers.IntegerField(allow_null=True, help_text="Submissions.")
+    waiting = serializers.IntegerField(help_text="Contexts that may go out with a suggestion.")
+    suggested = serializers.IntegerField(help_text="Those of them that have one.")
+    training = JobSerializer(allow_null=True, help_text="The latest training.")
+    mistake_search = JobSerializer(allow_null=True, help_text="The latest search for mistakes.")
 
 
 class LearningSerializer(serializers.Serializer):
@@ -59,20 +84,29 @@ class MistakeSerializer(serializers.Serializer):
     id = serializers.CharField(source="context.key", read_only=True)
     score = serializers.FloatField(read_only=True)
     doubts = serializers.ListField(source="sentences", child=serializers.CharField(), read_only=True)
+    suspicions = serializers.SerializerMethodField(
+        help_text="The strongest first: its `kind`, `odds`, and the label and fragments `marked` and `expected`."
+    )
+
+    def get_suspicions(self, doubt: Doubt) -> list[dict[str, Any]]:
+        return msgspec.to_builtins(doubt.suspicions)
 
 
 def _started(job: Job) -> Response:
     return Response(JobSerializer(job).data, 202)
 
 
-@paged(ModelSerializer)
+@paged(ModelSerializer, ModelFilterSerializer)
 @extend_schema(methods=["POST"], request=ModelSerializer, responses={202: JobSerializer})
 @api_view(["GET", "POST"])
 def models(request: Request, slug: str) -> Response:
-    """The project's models, newest first. A POST starts training, or returns the training that is under way."""
+    """The project's models, newest first.
+    POST: Start training. If a training is under way, that is returned.
+    """
     project = project_for(request.user, slug, Role.LEAD)
     if request.method == "GET":
-        return page_of(queries.models_of(project), request, ModelSerializer)
+        found = project.models.filter(**filters(request, ModelFilterSerializer)).select_related("scheme")
+        return page_of(found.order_by("-number"), request, ModelSerializer)
     return _started(start_training(project, signed_in(request.user), **checked(ModelSerializer, request.data)))
 
 
@@ -88,7 +122,7 @@ def use_model(request: Request, slug: str, number: int) -> Response:
 @extend_schema(request=None, responses={202: JobSerializer})
 @api_view(["POST"])
 def export_model(request: Request, slug: str, number: int) -> Response:
-    """When the job is done, `download` is where to get the zip file."""
+    """Export a model. When the job is done, `download` is where to get the zip file."""
     model = queries.require_model(project_for(request.user, slug, Role.LEAD), number)
     return _started(requests.start_model_export(model, signed_in(request.user)))
 
@@ -106,15 +140,36 @@ def import_model(request: Request, slug: str) -> Response:
 @extend_schema(responses=ModelReportSerializer)
 @api_view(["GET"])
 def model_report(request: Request, slug: str) -> Response:
-    """The latest figures, at once. If they are behind the work, a job is started to bring them up to date."""
+    """The models' latest figures, at once. If they are behind the work, a job is started to bring them up to date."""
     report, job = requests.refresh_report(project_for(request.user, slug, Role.LEAD))
     return Response({"figures": report and report.figures, "job": JobSerializer(job).data if job else None})
+
+
+@extend_schema(responses=ModelStatusSerializer)
+@api_view(["GET"])
+def model_status(request: Request, slug: str) -> Response:
+    """The current model, when the next is due, and how far suggesting has got."""
+    project = project_for(request.user, slug, Role.LEAD)
+    latest, waiting = loop.latest_trained(project), queries.waiting(project)
+    parts = {
+        "current": queries.current_model(project),
+        "marked": queries.training_contexts(project).count(),
+        "first_after": loop.FIRST_MODEL_AFTER,
+        "until_retraining": loop.changes_until_retraining(latest, project) if latest else None,
+        "waiting": waiting.count(),
+        "suggested": Suggestion.objects.filter(context__in=waiting).count(),
+        "training": project.jobs.filter(kind="train").order_by("pk").last(),
+        "mistake_search": project.jobs.filter(kind="mistakes").order_by("pk").last(),
+    }
+    return Response(ModelStatusSerializer(parts).data)
 
 
 @extend_schema(request=LearningSerializer, responses=LearningSerializer)
 @api_view(["GET", "PATCH"])
 def learning(request: Request, slug: str) -> Response:
-    """How the loop runs."""
+    """How the loop runs.
+    PATCH: Change how the loop runs.
+    """
     project = project_for(request.user, slug, Role.LEAD)
     if request.method == "PATCH":
         choosing.change_learning(project, **checked(LearningSerializer, request.data))
@@ -126,7 +181,9 @@ def learning(request: Request, slug: str) -> Response:
 @extend_schema(methods=["POST"], request=None, responses={202: JobSerializer})
 @api_view(["GET", "POST"])
 def mistakes(request: Request, slug: str) -> Response:
-    """The queue of probable mistakes, the most probable first. A POST starts a new search."""
+    """The queue of probable mistakes, the most probable first.
+    POST: Start a new search for mistakes.
+    """
     project = project_for(request.user, slug, Role.ADJUDICATOR)
     if request.method == "GET":
         return page_of(queries.open_doubts(project), request, MistakeSerializer)

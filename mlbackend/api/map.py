@@ -4,13 +4,14 @@ from django.db.models import QuerySet
 from django.http import Http404, StreamingHttpResponse
 from django.shortcuts import get_object_or_404
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema, inline_serializer
+from drf_spectacular.utils import OpenApiParameter, extend_schema, inline_serializer
 from rest_framework import serializers
 from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotator.access import project_for, signed_in
+from annotator.api.fields import ShareField, id_field
 from annotator.api.paging import page_of, paged
 from annotator.api.serializers import JobSerializer, checked
 from annotator.corpus.errors import InputError
@@ -18,23 +19,20 @@ from annotator.models import Job, Project, Role
 from mlbackend.map import download, requests
 from mlbackend.map.rows import BY_MODEL, BY_PEOPLE, Filters, matching
 from mlbackend.models import MapRow
+from mlbackend.queries import current_model
 from mlbackend.views.map import streamed
-
-_LARGEST_ID = 2**62
 
 
 class MapFilterSerializer(serializers.Serializer):
     words = serializers.CharField(max_length=500, allow_blank=True, required=False)
     by = serializers.ChoiceField([BY_MODEL, BY_PEOPLE], required=False)
     linked = serializers.BooleanField(required=False)
-    sure = serializers.FloatField(min_value=0, max_value=1, required=False, help_text="The least confidence.")
-    paper = serializers.IntegerField(min_value=1, max_value=_LARGEST_ID, required=False)
+    sure = ShareField(required=False, help_text="The least confidence.")
+    paper = id_field(required=False)
 
 
 class MapQuerySerializer(MapFilterSerializer):
-    search = serializers.IntegerField(
-        min_value=1, max_value=_LARGEST_ID, required=False, help_text="The job of a finished search by meaning."
-    )
+    search = id_field(required=False, help_text="The job of a finished search by meaning.")
 
 
 class MapRowSerializer(serializers.Serializer):
@@ -50,9 +48,17 @@ class MapRowSerializer(serializers.Serializer):
     sentence_start = serializers.IntegerField(help_text="Offsets count in the paper's text.")
     marks = serializers.ListField(child=serializers.DictField(), help_text="The anchor, then its parts.")
     linked = serializers.ListField(child=serializers.DictField())
+    number = serializers.IntegerField(allow_null=True, help_text="Of the context that it is from, or was sent to.")
 
     def to_representation(self, row: MapRow) -> dict[str, Any]:
-        return download.described(row)
+        return download.described(row) | {"number": row.context_id}
+
+
+class MapStatusSerializer(serializers.Serializer):
+    papers = serializers.IntegerField()
+    unmarked = serializers.IntegerField(help_text="Papers that the current model has yet to mark.")
+    marking = JobSerializer(allow_null=True, help_text="The model's latest job.")
+    updating = JobSerializer(allow_null=True, help_text="Set while people's rows are behind their work.")
 
 
 class MeaningSerializer(MapFilterSerializer):
@@ -75,11 +81,28 @@ def _chosen(request: Request, project: Project) -> QuerySet[MapRow]:
 @extend_schema(methods=["POST"], request=None, responses={202: JobSerializer})
 @api_view(["GET", "POST"])
 def rows(request: Request, slug: str) -> Response:
-    """The map. A POST has the current model mark the papers, in jobs of a minute that each name the `next_job`."""
+    """Search the map's rows.
+    POST: Have the current model mark the papers. That is done in jobs of a minute that each name the `next_job`.
+    """
     project = project_for(request.user, slug, Role.LEAD)
     if request.method == "GET":
         return page_of(_chosen(request, project), request, MapRowSerializer)
     return Response(JobSerializer(requests.start_mining(project, signed_in(request.user))).data, 202)
+
+
+@extend_schema(responses=MapStatusSerializer)
+@api_view(["GET"])
+def status(request: Request, slug: str) -> Response:
+    """How far the map is up to date."""
+    project = project_for(request.user, slug, Role.LEAD)
+    model, papers = current_model(project), project.papers.count()
+    parts = {
+        "papers": papers,
+        "unmarked": requests.unmined(model).count() if model else papers,
+        "marking": project.jobs.filter(kind="mine").order_by("pk").last(),
+        "updating": requests.refresh_people(project),
+    }
+    return Response(MapStatusSerializer(parts).data)
 
 
 @extend_schema(request=MeaningSerializer, responses={202: JobSerializer})
@@ -103,7 +126,10 @@ def send(request: Request, slug: str, id: int) -> Response:
     return Response({"number": context.pk, "id": context.key})
 
 
-@extend_schema(parameters=[MapQuerySerializer], responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
+@extend_schema(
+    parameters=[MapQuerySerializer, OpenApiParameter("extension", location="path", enum=list(download.CONTENT_TYPES))],
+    responses={(200, kind.partition(";")[0]): OpenApiTypes.BINARY for kind in download.CONTENT_TYPES.values()},
+)
 @api_view(["GET"])
 def file(request: Request, slug: str, extension: str) -> StreamingHttpResponse:
     """All the rows that match, as csv or jsonl."""

@@ -1,0 +1,181 @@
+"""Deciding disagreements, and settling gold."""
+
+from collections import Counter
+from typing import Any
+
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers as fields
+from rest_framework.decorators import api_view
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.serializers import Serializer
+
+from annotator.access import context_for, project_for, signed_in
+from annotator.actions import adjudication as actions
+from annotator.actions.examples import make_example
+from annotator.api import serializers as shapes
+from annotator.api.contexts import SearchSerializer, searched
+from annotator.api.paging import filters, page_of, paged
+from annotator.api.values import Settlement, body, json_body, value_field
+from annotator.corpus.adjudication import EDIT, Decision, merge
+from annotator.corpus.errors import InputError
+from annotator.corpus.markup import Link, Markup, Span
+from annotator.corpus.problems import Problem
+from annotator.corpus.validation import validate
+from annotator.jobs.queue import enqueue_sole
+from annotator.models import Context, Gold, Role
+from annotator.queries.adjudication import case_of, model_doubts
+from annotator.queries.work import submitted, with_submissions
+
+
+class WaitingSerializer(shapes.ContextSummarySerializer):
+    people = fields.ListField(child=fields.CharField())
+    disagreements = fields.DictField(child=fields.IntegerField(), help_text="A count for each kind.")
+
+
+class OptionSerializer(Serializer):
+    key = fields.CharField(help_text="The `choice` that takes this option.")
+    people = fields.ListField(child=fields.CharField())
+    spans = fields.ListField(child=value_field(Span), help_text="For a link or a grouping, its two ends.")
+    link = value_field(Link, allow_null=True)
+    answer = fields.CharField()
+
+
+class DisputeSerializer(Serializer):
+    id = fields.CharField()
+    kind = fields.CharField(help_text="missing, boundary, label, grouping, link or answer")
+    subject = fields.CharField()
+    place = fields.ListField(child=fields.IntegerField(), help_text="Its start and end in the text.")
+    options = OptionSerializer(many=True)
+    against = fields.ListField(child=fields.CharField(), help_text="Who could have marked it and did not.")
+    decision = value_field(Decision, allow_null=True)
+
+
+class CaseSerializer(Serializer):
+    revisions = fields.ListField(child=fields.IntegerField(), help_text="Send them back to settle it.")
+    disputes = DisputeSerializer(many=True)
+    undecided = fields.IntegerField()
+    merged = value_field(Markup, help_text="What all agree on, with what has been decided.")
+    problems = fields.ListField(child=value_field(Problem), help_text="The rules that the merge breaks.")
+    doubts = fields.ListField(child=fields.CharField(), help_text="A model's.")
+
+
+class DecidingSerializer(Serializer):
+    choice = fields.CharField(max_length=64, help_text="An option's `key`, reject, or edit.")
+    reason = fields.CharField(max_length=1000, allow_blank=True, default="")
+    label = fields.CharField(required=False, help_text="For edit, with `start` and `end`.")  # type: ignore[assignment]
+    start = fields.IntegerField(min_value=0, required=False)
+    end = fields.IntegerField(min_value=0, required=False)
+
+
+class SettlingSerializer(Serializer):
+    revisions = fields.ListField(child=fields.IntegerField(), help_text="As you last read them.")
+
+
+class GoldSerializer(Serializer):
+    id = fields.IntegerField()
+    markup = value_field(Markup)
+    method = fields.ChoiceField(Gold.Method.values)
+    author = fields.CharField(source="author.username", allow_null=True)
+    scheme_version = fields.IntegerField(source="scheme.number")
+    decisions = fields.DictField(child=value_field(Decision), help_text="By dispute.")
+    created = fields.DateTimeField()
+
+
+def _case(context: Context) -> Response:
+    case = case_of(context)
+    parts = {
+        "revisions": case.revisions,
+        "disputes": case.merge.disputes,
+        "undecided": len(case.merge.undecided),
+        "merged": case.merge.markup,
+        "problems": [] if case.merge.undecided else validate(case.merge.markup, context.text, context.project.scheme),
+        "doubts": model_doubts(context),
+    }
+    return Response(CaseSerializer(parts).data)
+
+
+def _decision(given: dict[str, Any]) -> Decision:
+    edited = [given[name] for name in ("label", "start", "end") if name in given]
+    if len(edited) != (3 if given["choice"] == EDIT else 0):
+        raise InputError("The choice “edit” needs `label`, `start` and `end`, and no other choice has them.")
+    return Decision(given["choice"], (edited[0], ((edited[1], edited[2]),)) if edited else None, given["reason"])
+
+
+@paged(WaitingSerializer, SearchSerializer)
+@api_view(["GET"])
+def queue(request: Request, slug: str) -> Response:
+    """The contexts that await gold, with their disagreements. `state=outdated` gives those to look at again."""
+    project = project_for(request.user, slug, Role.ADJUDICATOR)
+    waiting = searched(project, {"state": "awaiting"} | filters(request, SearchSerializer))
+
+    def compared(ids: list[int]) -> list[Context]:
+        rows: list[Any] = []
+        for context, work in with_submissions(Context.objects.select_related("source"), submitted(project), ids):
+            disputes = merge({one.name: one.markup for one in work}, project.scheme, {}).disputes
+            vars(context).update(people=[one.name for one in work], disagreements=Counter(one.kind for one in disputes))
+            rows.append(context)
+        return rows
+
+    return page_of(waiting.values_list("pk", flat=True), request, WaitingSerializer, compared)
+
+
+@extend_schema(request=None, responses={202: shapes.JobSerializer})
+@api_view(["POST"])
+def accept_unanimous(request: Request, slug: str) -> Response:
+    """Make gold of every context whose annotations are all in and all alike."""
+    job = enqueue_sole(project_for(request.user, slug, Role.ADJUDICATOR), "unanimous", signed_in(request.user))
+    return Response(shapes.JobSerializer(job).data, 202)
+
+
+@extend_schema(operation_id="contexts_disputes_list", responses=CaseSerializer)
+@api_view(["GET"])
+def disputes(request: Request, number: int) -> Response:
+    """Where a context's annotations differ, and their merge so far."""
+    return _case(context_for(request.user, number))
+
+
+@extend_schema(request=DecidingSerializer, responses={200: CaseSerializer})
+@api_view(["PUT", "DELETE"])
+def decide(request: Request, number: int, dispute: str) -> Response:
+    """Decide a disagreement. That may open or close others, so all are returned.
+    DELETE: Take a decision back.
+    """
+    context = context_for(request.user, number)
+    decision = _decision(shapes.exact(DecidingSerializer, request.data)) if request.method == "PUT" else None
+    actions.decide(context, dispute, decision)
+    return _case(context)
+
+
+@extend_schema(request=None, responses={201: shapes.SchemeSummarySerializer})
+@api_view(["POST"])
+def example(request: Request, number: int, dispute: str) -> Response:
+    """Add a decided disagreement to the rubric, as an example in a new version."""
+    _, version = make_example(context_for(request.user, number), dispute, signed_in(request.user))
+    return Response(shapes.SchemeSummarySerializer(version).data, 201)
+
+
+@extend_schema(request=SettlingSerializer, responses={201: GoldSerializer})
+@api_view(["POST"])
+def settle(request: Request, number: int) -> Response:
+    """Make gold of the merge, once every disagreement is decided."""
+    context = context_for(request.user, number)
+    revisions = shapes.exact(SettlingSerializer, request.data)["revisions"]
+    return Response(GoldSerializer(actions.settle(context, revisions, signed_in(request.user))).data, 201)
+
+
+@paged(GoldSerializer)
+@extend_schema(methods=["PUT"], request=json_body(Settlement), responses={204: None})
+@api_view(["GET", "PUT"])
+def gold(request: Request, number: int) -> Response:
+    """The history of a context's gold, newest first.
+    PUT: Settle the context with markup of your own. Earlier gold stays in its history.
+    """
+    context = context_for(request.user, number)
+    if request.method == "GET":
+        history: QuerySet[Gold] = context.golds.select_related("author", "scheme").defer("scheme__definition")
+        return page_of(history.order_by("-pk"), request, GoldSerializer)
+    given = body(request, Settlement)
+    actions.settle(context, given.revisions, signed_in(request.user), given.markup)
+    return Response(status=204)

@@ -1,0 +1,27 @@
+// The API reference. Its requests go with the visitor's own sign-in.
+
+const root = document.getElementById("reference");
+const dark = matchMedia("(prefers-color-scheme: dark)");
+
+function followTheme() {
+  document.documentElement.classList.toggle("dark-mode", dark.matches);
+}
+
+function withCsrfToken(request) {
+  const token = document.cookie.match(/(?:^|; )rubricator_csrf=([^;]*)/)?.[1];
+  if (token && (request.method ?? "GET") !== "GET") request.headers["X-CSRFToken"] = token;
+  return request;
+}
+
+followTheme();
+dark.addEventListener("change", followTheme);
+window.SwaggerUIBundle({
+  domNode: root,
+  url: root.dataset.schema,
+  requestInterceptor: withCsrfToken,
+  deepLinking: true,
+  defaultModelsExpandDepth: -1,
+  validatorUrl: null,
+  // A path is otherwise a link inside the button that opens its operation.
+  plugins: [() => ({ components: { DeepLink: ({ text }) => text } })],
+});
