@@ -8,6 +8,7 @@ from hypothesis import settings as hypothesis_settings
 from annotator.actions.projects import create_project
 from annotator.models import Membership, Role, User
 from tests.helpers import SCHEME
+from tests.study import build_study
 
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
@@ -54,6 +55,11 @@ def enrol(project):
         return user
 
     return enrol
+
+
+@pytest.fixture
+def study(project, lead, enrol):
+    return build_study(project, lead, enrol)
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from django.contrib.auth import login, update_session_auth_hash
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.forms import PasswordChangeForm
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
@@ -80,7 +80,8 @@ def account(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 def revoke_token(request: HttpRequest) -> HttpResponse:
-    accounts.revoke_token(signed_in(request.user), number(request, "token"))
+    user = signed_in(request.user)
+    accounts.revoke_token(user, get_object_or_404(user.tokens, pk=number(request, "token")).pk)
     return redirect("account")
 
 

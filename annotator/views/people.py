@@ -54,7 +54,8 @@ def invite(request: HttpRequest, slug: str) -> HttpResponse:
 
 @require_POST
 def withdraw_invitation(request: HttpRequest, slug: str) -> HttpResponse:
-    actions.withdraw_invitation(project_for(request.user, slug, Role.LEAD), number(request, "invitation"))
+    project = project_for(request.user, slug, Role.LEAD)
+    actions.withdraw_invitation(project, get_object_or_404(project.invitations, pk=number(request, "invitation")).pk)
     return redirect("people", slug)
 
 

@@ -1,132 +1,157 @@
-"""Every route, tried by everyone who must not get in."""
+"""Every route of tests/routes.py, tried by everyone."""
+
+from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
-from django.urls import URLResolver, get_resolver, reverse
+from django.conf import settings
+from django.db import connection
+from django.test import Client
+from django.urls import reverse
 
 from annotator.actions.handout import take_next
-from annotator.actions.releases import make_release
-from annotator.actions.transfers import start_export
-from annotator.corpus.release.contents import Recipe
-from annotator.jobs.runner import Work
-from annotator.models import Role, User
-from annotator.queries.work import Selection
-from tests.helpers import PARSER, inline, plan, pool, run_jobs, submit
-from tests.papers import load_papers, upload_papers
+from tests.helpers import PARSER, inline, plan, pool, submit
+from tests.routes import ALL_PATTERNS, ANYONE, PATTERNS, ROUTES, Id, NoApi
+from tests.study import undone
 
-OPEN = {"first-account", "sign-in", "sign-out", "join", "api-schema"}
-ONES_OWN = {"projects", "demo", "account", "change-password", "revoke-token", "api-projects"}
-NEEDS = {
-    "author": "annotation feedback api-annotation api-draft api-submit api-skip api-ask",
-    "annotator": "project annotate my-work rubric rubric-version scheme-file "
-    "api-project api-scheme api-next api-annotations",
-    "adjudicator": "agreement adjudicate accept-unanimous browse concordance context decide settle edit-gold "
-    "make-example toggle-view mistakes api-mistakes api-dismiss-mistake "
-    "api-contexts api-context api-gold api-agreement",
-    "lead": "overview answer-question edit-scheme preview-scheme people invite withdraw-invitation update-member plan "
-    "new-round round delete-round waive-training files export releases release-file cancel-job model "
-    "api-invitations api-imports api-exports api-job api-job-cancel api-job-file api-models "
-    "model-methods use-model release-model export-model api-use-model api-export-model api-import-model "
-    "api-model-report api-learning "
-    "papers choose-contexts paper paper-upload uploaded-paper leave-out-paper commit-papers discard-papers "
-    "api-papers api-choose-contexts api-paper api-paper-uploads api-paper-upload api-commit-papers "
-    "api-uploaded-papers api-uploaded-paper "
-    "answer-import api-job-retry map send-row download-map api-map api-map-search api-send-row api-map-file",
-}
-BARRED = {
-    "author": ["anonymous", "outsider", "leaver", "annotator", "adjudicator"],
-    "annotator": ["anonymous", "outsider", "leaver"],
-    "adjudicator": ["anonymous", "outsider", "leaver", "annotator"],
-    "lead": ["anonymous", "outsider", "leaver", "annotator", "adjudicator"],
-}
+POLICY = "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'; object-src 'none'"
 
 
-def routes(patterns=None, prefix=""):
-    for pattern in get_resolver().url_patterns if patterns is None else patterns:
-        if isinstance(pattern, URLResolver):
-            yield from routes(pattern.url_patterns, prefix + str(pattern.pattern))
-        else:
-            yield pattern.name, prefix + str(pattern.pattern)
+def api_methods(name):
+    """None for a page, whose view doesn't tell."""
+    view = getattr(PATTERNS[name][1], "cls", None)
+    return view and set(view().allowed_methods) - {"OPTIONS", "HEAD"}
 
 
-def test_the_table_has_every_route():
-    assert {name for name, _ in routes()} == OPEN | ONES_OWN | {
-        name for names in NEEDS.values() for name in names.split()
-    }
+def test_the_table_has_every_route_once_and_every_method_of_the_api():
+    assert sorted(route.name for route in ROUTES) == sorted(name for name, _ in ALL_PATTERNS)
+    for route in ROUTES:
+        if methods := api_methods(route.name):
+            assert set(route.bodies) == methods - {"GET"}, route.name
+
+
+def test_a_script_can_do_what_each_page_does():
+    rows = {route.name: route for route in ROUTES}
+    for page in (route for route in ROUTES if not api_methods(route.name) and not isinstance(route.api, NoApi)):
+        twins = [rows[name] for name in page.api.split()]
+        assert twins and all(api_methods(twin.name) for twin in twins), f"{page.name} has no API route"
+        assert any(twin.who >= page.who for twin in twins), f"The API of {page.name} is open to fewer people"
+        if page.bodies:
+            writers = [twin.allowed("POST") for twin in twins if twin.bodies]
+            assert page.allowed("POST") in writers, f"The API lacks the change that {page.name} makes"
+
+
+@contextmanager
+def noting_writes():
+    writes = []
+
+    def watch(execute, sql, parameters, many, context):
+        result = execute(sql, parameters, many, context)
+        if sql.startswith("INSERT") or (sql.startswith(("UPDATE", "DELETE")) and context["cursor"].rowcount):
+            writes.append(sql[:60])
+        return result
+
+    with undone(), connection.execute_wrapper(watch):
+        yield writes
+
+
+def stored_files():
+    return set(Path(settings.MEDIA_ROOT).rglob("*"))
+
+
+class Visitors:
+    """Each request starts from the same study and the same sign-in."""
+
+    def __init__(self, study):
+        self.study, self.client, self.cookies = study, Client(), {"anonymous": ""}
+        for who, user in study.people.items():
+            self.client.cookies.clear()
+            self.client.force_login(user)
+            self.cookies[who] = self.client.cookies[settings.SESSION_COOKIE_NAME].value
+
+    def send(self, who, route, method, url=None):
+        """The status, which is 401 too for being sent to sign in, and what was written."""
+        self.client.cookies.clear()
+        self.client.cookies[settings.SESSION_COOKIE_NAME] = self.cookies[who]
+        with noting_writes() as writes:
+            response = route.send(self.client, self.study, method, url)
+            response.getvalue()
+        assert response["Content-Security-Policy"] == POLICY, (route.name, who)
+        to_sign_in = response.get("Location", "").startswith(f"{reverse('sign-in')}?next=")
+        return 401 if to_sign_in else response.status_code, writes
 
 
 @pytest.fixture
-def url_of(project, lead, first):
+def visitors(study):
+    return Visitors(study)
+
+
+def tried_methods(route):
+    return sorted(api_methods(route.name) or {"GET", "POST"})
+
+
+def refusals_for(who, route):
+    if route.refusal or who == "anonymous":
+        return {route.refusal or 401}
+    # Nobody outside a project learns that it exists.
+    is_in_a_project = any(
+        part in PATTERNS[route.name][0] for part in ("slug>", "contexts/<", "jobs/<", "annotations/<")
+    )
+    return {404} if who in ("outsider", "leaver") and is_in_a_project else {403, 404}
+
+
+def test_everyone_else_is_refused_and_changes_nothing(visitors):
+    faults, files = [], stored_files()
+    for route in ROUTES:
+        for method in tried_methods(route):
+            for who in sorted(ANYONE - route.allowed(method)):
+                status, writes = visitors.send(who, route, method)
+                is_unused_method = status == 405 and method not in route.bodies
+                if writes or not (status in refusals_for(who, route) or is_unused_method):
+                    faults.append((route.name, method, who, status, writes))
+    assert (faults, stored_files()) == ([], files)
+
+
+def test_the_same_requests_succeed_for_those_who_may(visitors):
+    """So the refusals are for want neither of an object nor of a valid body."""
+    faults = []
+    for route in ROUTES:
+        for method in ["GET"] * ("GET" in tried_methods(route)) + list(route.bodies):
+            for who in sorted(route.allowed(method)):
+                status, writes = visitors.send(who, route, method)
+                if status == 405 and method == "GET" and route.bodies:
+                    break
+                if status >= 400 or (method != "GET" and route.stores and not writes):
+                    faults.append((route.name, method, who, status, writes))
+    assert faults == []
+
+
+def test_a_page_that_takes_a_post_has_its_body_in_the_table(visitors):
+    """A page that only shows something answers a POST as it does a GET."""
+    for route in (route for route in ROUTES if route.api and not route.bodies):
+        got, posted = (visitors.send(max(route.who), route, method) for method in ("GET", "POST"))
+        assert posted in (got, (405, [])), route.name
+
+
+def test_leading_one_project_opens_nothing_of_another(visitors):
+    """The study's ids, under the address of the outsider's own project."""
+    faults, tried = [], 0
+    for route in (route for route in ROUTES if "slug>" in PATTERNS[route.name][0]):
+        for method in tried_methods(route):
+            if "<int:" in PATTERNS[route.name][0] or Id in map(type, route.bodies.get(method, {}).values()):
+                status, writes = visitors.send("outsider", route, method, route.url(visitors.study, slug="elsewhere"))
+                tried += 1
+                if writes or (status < 400 and route.name != "edit-scheme"):
+                    faults.append((route.name, method, status, writes))
+    assert faults == [] and tried > 50
+
+
+def test_a_blind_context_carries_nothing_of_anyone_elses(client, project, first, second):
     pool(project, 1)
     plan(project, shared_percent=100)
-    annotation = submit(take_next(project, first), inline(PARSER).markup)
-    job = start_export(Selection(project), "jsonl", lead)
-    upload = upload_papers(project, lead, {"a.txt": "It leaks."})
-    run_jobs()
-    load_papers(project, {"b.txt": "It is sealed."})
-    ids = {
-        "paper-uploads/": upload.pk,
-        "map/": 1,
-        "papers/": project.papers.get().pk,
-        "annotat": annotation.pk,
-        "contexts/": annotation.context_id,
-        "jobs/": job.pk,
-        "plan/": project.rounds.get().pk,
-        "releases/": make_release(project, Recipe("v1"), lead, Work()).pk,
-    }
-
-    def url_of(name):
-        path = dict(routes())[name]
-        id = next((id for word, id in ids.items() if word in path), None)
-        values = {
-            "slug": project.slug,
-            "kind": "pilot",
-            "extension": "csv",
-            "id": id,
-            "number": id if "contexts/" in path else 1,
-        }
-        values |= {"number": upload.files.get().pk} if "paper-uploads/" in path else {}
-        return reverse(name, kwargs={key: value for key, value in values.items() if f":{key}>" in path})
-
-    return url_of
-
-
-@pytest.mark.parametrize("needed", NEEDS)
-def test_only_the_right_people_get_in(client, url_of, project, enrol, lead, first, needed):
-    cast = {
-        "anonymous": None,
-        "outsider": User.objects.create_user("outsider"),
-        "leaver": enrol("leaver", Role.LEAD),
-        "annotator": enrol("annotator"),
-        "adjudicator": enrol("adjudicator", Role.ADJUDICATOR),
-        "lead": lead,
-        "author": first,
-    }
-    project.members.filter(user=cast["leaver"]).update(active=False)
-    for who in BARRED[needed]:
-        client.force_login(cast[who]) if cast[who] else client.logout()
-        for name in NEEDS[needed].split():
-            answers = [client.generic(method, url_of(name)) for method in ("GET", "POST", "PUT")]
-            statuses = {"sign-in" if "/sign-in/" in one.get("Location", "") else one.status_code for one in answers} - {
-                405
-            }
-            assert statuses and statuses <= {"sign-in", 401, 403, 404}, (who, name)
-
-    # The same addresses do open for those who may, so the refusals above are not for want of an object.
-    client.force_login(cast[needed])
-    for name in set(NEEDS[needed].split()) - {"feedback"}:
-        assert client.get(url_of(name)).status_code in (200, 302, 405), name
-
-
-def test_a_blind_context_carries_nothing_of_anyone_elses(client, url_of, second):
+    submit(take_next(project, first), inline(PARSER).markup)
     client.force_login(second)
-    answer = client.post(url_of("api-next"))
+    answer = client.post(reverse("api-next", args=["study"]))
     assert answer.json()["next"]["markup"]["spans"] == []
-    assert b"first annotator" not in answer.content + client.get(url_of("my-work")).content
-    assert client.get(url_of("api-annotations")).json()["count"] == 1
-
-
-def test_an_annotator_cannot_create_projects(client, first):
-    client.force_login(first)
-    assert client.post(reverse("demo")).status_code == 403
-    assert client.post(reverse("projects"), {"name": "Mine", "scheme": "problem-solving"}).status_code == 403
-    assert client.post(reverse("api-projects"), {"name": "Mine"}, "application/json").status_code == 403
+    assert b"first annotator" not in answer.content + client.get(reverse("my-work", args=["study"])).content
+    assert client.get(reverse("api-annotations", args=["study"])).json()["count"] == 1
