@@ -9,25 +9,23 @@ from django.shortcuts import render
 from django.views.decorators.csrf import ensure_csrf_cookie
 from django.views.decorators.http import require_safe
 from drf_spectacular.generators import SchemaGenerator
+from drf_spectacular.utils import extend_schema
 from drf_spectacular.views import SpectacularAPIView
+from rest_framework.renderers import BaseRenderer
+from rest_framework.request import Request
 
 
 @cache
-def _whole_schema() -> dict[str, Any]:
-    return SchemaGenerator().get_schema(public=True)
-
-
-class _Once(SchemaGenerator):
-    """Anyone may ask for the schema, and it is slow to work out."""
-
-    def get_schema(self, request: Any = None, public: bool = False) -> dict[str, Any]:
-        return _whole_schema()
+def _rendered(renderer: type[BaseRenderer]) -> bytes | str:
+    """Anyone may ask for the schema, and it takes most of a second to write."""
+    return renderer().render(SchemaGenerator().get_schema(public=True), renderer_context={})
 
 
 class Schema(SpectacularAPIView):
-    """This API's OpenAPI schema. It is YAML, or JSON for `Accept: application/json`."""
-
-    generator_class = _Once
+    @extend_schema(exclude=True)
+    def get(self, request: Request, *args: Any, **options: Any) -> HttpResponse:
+        renderer = request.accepted_renderer
+        return HttpResponse(_rendered(type(renderer)), renderer.media_type)
 
 
 @require_safe
