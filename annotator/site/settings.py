@@ -141,6 +141,7 @@ REST_FRAMEWORK = {
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_RENDERER_CLASSES": ["annotator.api.json.Renderer"],
     "DEFAULT_PARSER_CLASSES": ["annotator.api.json.Parser"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "annotator.api.json.Negotiation",
     "DEFAULT_SCHEMA_CLASS": "annotator.api.schema.AutoSchema",
     "EXCEPTION_HANDLER": "annotator.api.errors.respond",
     "URL_FORMAT_OVERRIDE": None,
@@ -151,6 +152,8 @@ SPECTACULAR_SETTINGS = {
     "OAS_VERSION": "3.1.0",
     "SCHEMA_PATH_PREFIX": "/api/v1",
     "COMPONENT_SPLIT_REQUEST": True,
+    "ENUM_GENERATE_CHOICE_DESCRIPTION": False,
+    "SORT_OPERATION_PARAMETERS": False,
     "POSTPROCESSING_HOOKS": ["annotator.api.values.add_value_schemas", "annotator.api.schema.order_tags"],
 }
 
