@@ -3,7 +3,6 @@
 from collections import Counter
 from typing import Any
 
-from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers as fields
 from rest_framework.decorators import api_view
@@ -111,7 +110,7 @@ def queue(request: Request, slug: str) -> Response:
     waiting = searched(project, {"state": "awaiting"} | filters(request, SearchSerializer))
 
     def compared(ids: list[int]) -> list[Context]:
-        rows: list[Any] = []
+        rows = []
         for context, work in with_submissions(Context.objects.select_related("source"), submitted(project), ids):
             disputes = merge({one.name: one.markup for one in work}, project.scheme, {}).disputes
             vars(context).update(people=[one.name for one in work], disagreements=Counter(one.kind for one in disputes))
@@ -174,7 +173,7 @@ def gold(request: Request, number: int) -> Response:
     """
     context = context_for(request.user, number)
     if request.method == "GET":
-        history: QuerySet[Gold] = context.golds.select_related("author", "scheme").defer("scheme__definition")
+        history = context.golds.select_related("author", "scheme").defer("scheme__definition")
         return page_of(history.order_by("-pk"), request, GoldSerializer)
     given = body(request, Settlement)
     actions.settle(context, given.revisions, signed_in(request.user), given.markup)

@@ -19,7 +19,7 @@ from annotator.api.values import value_field
 from annotator.corpus.errors import InputError
 from annotator.corpus.markup import Markup
 from annotator.corpus.wording import quoted
-from annotator.models import Annotation, Context, Project, Role, Split
+from annotator.models import Context, Project, Role, Split
 from annotator.queries import search
 from annotator.queries.agreement import BLIND, scope_named
 from annotator.queries.editor import context_state
@@ -161,7 +161,7 @@ def work(request: Request, slug: str) -> Response:
 @api_view(["GET"])
 def revisions(request: Request, slug: str, id: int) -> Response:
     """Every submitted revision of anyone's annotation, oldest first."""
-    found: Annotation = get_object_or_404(project_for(request.user, slug, Role.ADJUDICATOR).annotations, pk=id)
+    found = get_object_or_404(project_for(request.user, slug, Role.ADJUDICATOR).annotations, pk=id)
     history = found.revisions.select_related("scheme").defer("scheme__definition").order_by("pk")
     return page_of(history, request, RevisionSerializer)
 

@@ -5,9 +5,12 @@ from typing import Any
 
 from rest_framework import serializers
 
+# The largest that JSON carries exactly.
+LARGEST_ID = 2**53 - 1
+
 
 def id_field(**options: Any) -> serializers.IntegerField:
-    return serializers.IntegerField(min_value=1, max_value=2**53 - 1, **options)
+    return serializers.IntegerField(min_value=1, max_value=LARGEST_ID, **options)
 
 
 def percent_field(maximum: int = 100, **options: Any) -> serializers.IntegerField:

@@ -6,8 +6,10 @@ from typing import IO, Any
 import msgspec
 from django.conf import settings
 from rest_framework.exceptions import ParseError
+from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.parsers import BaseParser
 from rest_framework.renderers import BaseRenderer
+from rest_framework.request import Request
 
 # DRF's error messages are subclasses of str, which msgspec leaves to this hook.
 _ENCODER = msgspec.json.Encoder(enc_hook=lambda value: "".join(str(value)))
@@ -20,6 +22,15 @@ class Renderer(BaseRenderer):
         self, data: Any, accepted_media_type: str | None = None, renderer_context: Mapping[str, Any] | None = None
     ) -> bytes:
         return b"" if data is None else _ENCODER.encode(data)
+
+
+class Negotiation(DefaultContentNegotiation):
+    """A client that asks for a download by its type, such as application/zip, would otherwise be refused."""
+
+    def select_renderer(self, request: Request, renderers: Any, format_suffix: str | None = None) -> Any:
+        if len(renderers) == 1:
+            return renderers[0], renderers[0].media_type
+        return super().select_renderer(request, renderers, format_suffix)
 
 
 class Parser(BaseParser):

@@ -12,6 +12,7 @@ from annotator.access import project_for, signed_in
 from annotator.actions import people as actions
 from annotator.actions.password_resets import make_reset_link
 from annotator.api.accounts import ResetLinkSerializer, link_response
+from annotator.api.fields import LARGEST_ID
 from annotator.api.paging import filters, page_of, paged
 from annotator.api.serializers import InvitationSerializer, checked, exact
 from annotator.models import Membership, Role
@@ -32,7 +33,8 @@ class MemberSerializer(MemberFilterSerializer):
 
 def _member(request: Request, slug: str, id: int) -> Membership:
     members = project_for(request.user, slug, Role.LEAD).members.select_related("user")
-    return get_object_or_404(members, user__id=min(id, 2**62))
+    # Django bounds a lookup by primary key, but not one by a foreign key.
+    return get_object_or_404(members, user__id=min(id, LARGEST_ID))
 
 
 @paged(MemberSerializer, MemberFilterSerializer)
@@ -51,8 +53,8 @@ def member(request: Request, slug: str, id: int) -> Response:
     """
     found = _member(request, slug, id)
     if request.method == "PATCH":
-        given = {"role": found.role, "active": found.active} | exact(MemberSerializer, request.data)
-        actions.update_member(found, role=Role(given["role"]), active=bool(given["active"]))
+        given = exact(MemberSerializer, request.data)
+        actions.update_member(found, role=Role(given.get("role", found.role)), active=given.get("active", found.active))
     return Response(MemberSerializer(found).data)
 
 

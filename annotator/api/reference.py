@@ -11,12 +11,11 @@ from django.views.decorators.http import require_safe
 from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.utils import extend_schema
 from drf_spectacular.views import SpectacularAPIView
-from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 
 
 @cache
-def _rendered(renderer: type[BaseRenderer]) -> bytes | str:
+def _rendered(renderer: type) -> bytes:
     """Anyone may ask for the schema, and it takes most of a second to write."""
     return renderer().render(SchemaGenerator().get_schema(public=True), renderer_context={})
 
@@ -24,7 +23,7 @@ def _rendered(renderer: type[BaseRenderer]) -> bytes | str:
 class Schema(SpectacularAPIView):
     @extend_schema(exclude=True)
     def get(self, request: Request, *args: Any, **options: Any) -> HttpResponse:
-        renderer = request.accepted_renderer
+        renderer: Any = request.accepted_renderer
         return HttpResponse(_rendered(type(renderer)), renderer.media_type)
 
 

@@ -48,7 +48,7 @@ class AutoSchema(openapi.AutoSchema):
     def get_summary(self) -> str:
         return " ".join(self._sentences()[0].removesuffix(".").replace("`", "").split())
 
-    def get_description(self) -> str:
+    def get_description(self) -> str:  # type: ignore[override]
         return self._sentences()[1]
 
     def get_tags(self) -> list[str]:

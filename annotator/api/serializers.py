@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.http import QueryDict
 from django.urls import reverse
 from rest_framework import serializers as fields
 from rest_framework.serializers import Serializer
@@ -248,7 +249,8 @@ class AgreementSerializer(Serializer):
 
 
 def checked(kind: type[Serializer], data: Any) -> dict[str, Any]:
-    serializer = kind(data=data)
+    # In an empty form, every boolean would be read as an unticked box.
+    serializer = kind(data={} if isinstance(data, QueryDict) and not data else data)
     serializer.is_valid(raise_exception=True)
     return dict(serializer.validated_data)
 
