@@ -13,6 +13,15 @@ function withCsrfToken(request) {
   return request;
 }
 
+/** Swagger UI leaves its fields without names for a screen reader. */
+function nameFields() {
+  for (const field of root.querySelectorAll(":is(input, select, textarea):not([aria-label])")) {
+    const parameter = field.closest("tr")?.querySelector(".parameter__name")?.textContent;
+    field.setAttribute("aria-label", parameter ?? "Request body");
+  }
+}
+
+new MutationObserver(nameFields).observe(root, { childList: true, subtree: true });
 followTheme();
 dark.addEventListener("change", followTheme);
 window.SwaggerUIBundle({
