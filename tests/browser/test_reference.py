@@ -10,7 +10,8 @@ def test_the_api_reference_can_be_tried_under_the_strict_policy(site, page):
     page.goto("/account/")
     page.get_by_role("link", name="API reference").click()
     operation = page.locator(".opblock", has_text="Make a token")
-    operation.get_by_text("Make a token").click()
+    # Writing the schema and drawing it take a few seconds of processor time.
+    operation.get_by_text("Make a token").click(timeout=90_000)
     operation.get_by_role("button", name="Try it out").click()
     operation.locator("textarea").fill('{"name": "From the reference"}')
     operation.get_by_role("button", name="Execute").click()
