@@ -23,8 +23,8 @@ def _rendered(renderer: type) -> bytes:
 class Schema(SpectacularAPIView):
     @extend_schema(exclude=True)
     def get(self, request: Request, *args: Any, **options: Any) -> HttpResponse:
-        renderer: Any = request.accepted_renderer
-        return HttpResponse(_rendered(type(renderer)), renderer.media_type)
+        renderer: Any = type(request.accepted_renderer)
+        return HttpResponse(_rendered(renderer), renderer.media_type)
 
 
 @require_safe
