@@ -24,10 +24,26 @@ _annotation = prepared(
 )
 
 
+class NotAdministrator(PermissionDenied):
+    pass
+
+
 def signed_in(visitor: Visitor) -> User:
     if not isinstance(visitor, User):
         raise PermissionDenied
     return visitor
+
+
+def administrator(visitor: Visitor) -> User:
+    if not (user := signed_in(visitor)).is_superuser:
+        raise NotAdministrator("This needs an administrator.")
+    return user
+
+
+def project_creator(visitor: Visitor) -> User:
+    if not may_create_projects(visitor):
+        raise PermissionDenied("Only a lead can create a project.")
+    return signed_in(visitor)
 
 
 def projects_for(visitor: Visitor) -> QuerySet[Project]:
@@ -51,8 +67,7 @@ def project_or_installation(visitor: Visitor, slug: str | None) -> Project | Non
     """A project for its lead. Without a slug None, which stands for all of them, for the administrator."""
     if slug is not None:
         return project_for(visitor, slug, Role.LEAD)
-    if not signed_in(visitor).is_superuser:
-        raise PermissionDenied("This is for the administrator.")
+    administrator(visitor)
     return None
 
 

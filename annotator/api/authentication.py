@@ -5,8 +5,11 @@ from rest_framework.authentication import BaseAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.request import Request
 
-from annotator.actions.accounts import token_digest
+from annotator.actions.accounts import note_use, token_digest
 from annotator.models import ApiToken, User
+from annotator.models.prepared import first, prepared
+
+_token = prepared(lambda digest: ApiToken.objects.select_related("user").filter(digest=digest, user__is_active=True))
 
 
 class TokenAuthentication(BaseAuthentication):
@@ -16,13 +19,9 @@ class TokenAuthentication(BaseAuthentication):
         kind, _, token = request.headers.get("Authorization", "").partition(" ")
         if kind.lower() not in ("bearer", "token"):
             return None
-        found = (
-            ApiToken.objects.select_related("user")
-            .filter(digest=token_digest(token.strip()), user__is_active=True)
-            .first()
-        )
-        if not found:
+        if not (found := first(_token(token_digest(token.strip())))):
             raise AuthenticationFailed("This token is unknown, or was revoked.")
+        note_use(found)
         return found.user, found
 
     def authenticate_header(self, request: Request) -> str:
