@@ -11,6 +11,7 @@ Place = Literal["anywhere", "last-sentence"]
 
 # The editor keeps the other letters for its own commands.
 LABEL_KEYS = "bcdehiopqrsuvwz"
+MAX_LABELS = MAX_IDEAL_LINKS = 500
 
 
 class Part(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -78,6 +79,8 @@ class Hint(Part, frozen=True):
 
 
 class Step(Part, frozen=True):
+    """A question of the guide. One that names no label and no link is about all the labels."""
+
     question: str
     label: str = ""
     link: str = ""
@@ -122,9 +125,17 @@ class Focus(Part, frozen=True):
         return f"{self.holds.name}-{self.ends.name}"
 
 
+class IdealLink(Part, frozen=True):
+    """A link that an ideal answer has, from a span with one label to a span with another."""
+
+    type: Name
+    source: Name
+    target: Name
+
+
 class Scheme(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, dict=True):
     name: Name
-    labels: Annotated[tuple[Label, ...], Meta(min_length=1, max_length=500)]
+    labels: Annotated[tuple[Label, ...], Meta(min_length=1, max_length=MAX_LABELS)]
     title: str = ""
     description: str = ""
     overlap: bool = False
@@ -138,6 +149,7 @@ class Scheme(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     patterns: tuple[Pattern, ...] = ()
     layers: tuple[Layer, ...] = ()
     focus: Focus | None = None
+    ideal: Annotated[tuple[IdealLink, ...], Meta(max_length=MAX_IDEAL_LINKS)] = ()
 
     @cached_property
     def label(self) -> dict[str, Label]:

@@ -58,8 +58,8 @@ def _faults(scheme: Scheme) -> Iterator[str]:
     for hint in scheme.hints:
         yield from _unknown(f"hint {hint.name}", hint.labels, scheme.label)
     for number, step in enumerate(scheme.steps, 1):
-        if bool(step.label) == bool(step.link):
-            yield f"step {number} must name either a label or a link"
+        if step.label and step.link:
+            yield f"step {number} must name either a label or a link, not both"
         yield from _unknown(f"step {number}", filter(None, [step.label]), scheme.label)
         yield from _unknown(f"step {number}", filter(None, [step.link]), scheme.link)
     for pattern in scheme.patterns:
@@ -75,6 +75,25 @@ def _faults(scheme: Scheme) -> Iterator[str]:
         if not all(cue.strip("* ") for cue in sought.cues):
             yield f"a cue for {sought.name} is blank"
     yield from _unknown("rules", scheme.rules, RULE_CODES)
+    yield from _ideal_faults(scheme)
+
+
+def _ideal_faults(scheme: Scheme) -> Iterator[str]:
+    for link, count in Counter(scheme.ideal).items():
+        owner, kind = f"the ideal link from {link.source} to {link.target}", scheme.link.get(link.type)
+        ends = [link.source, link.target]
+        if unknown := [*_unknown(owner, ends, scheme.label), *_unknown(owner, [link.type], scheme.link)]:
+            yield from unknown
+        elif not kind or kind.role or kind.symmetric:
+            yield f"{owner} must have a type that is neither a role nor symmetric"
+        elif link.source == link.target:
+            yield f"{owner} must join two different labels"
+        elif not kind.joins(*ends):
+            yield f"{owner} has ends that {link.type} can't join"
+        elif any(scheme.label[end].retired or scheme.label[end].needs_anchor for end in ends):
+            yield f"{owner} has a label that is retired or needs an anchor"
+        elif count > 1:
+            yield f"{owner} is there twice"
 
 
 def _repeats(message: str, names: Iterable[str]) -> Iterator[str]:

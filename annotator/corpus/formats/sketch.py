@@ -1,18 +1,16 @@
 """Builds a scheme from what files are seen to hold."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import cycle
+from collections.abc import Callable, Iterable, Mapping
 
 import msgspec
 from msgspec.structs import replace
 
 from annotator.corpus.errors import InputError
 from annotator.corpus.markup import Markup
-from annotator.corpus.scheme import LABEL_KEYS, Attribute, Field, Label, LinkType, Scheme
+from annotator.corpus.scheme import MAX_LABELS, Attribute, Field, LinkType, Scheme
 from annotator.corpus.scheme_file import checked
-
-_PALETTE = ("#3b82d6", "#dc4a43", "#2f9e5b", "#d9a800", "#9159d6", "#14a3a3", "#e07b24", "#d452a0", "#7a8699")
+from annotator.corpus.scheme_labels import new_label, with_label
 
 
 class Sketch:
@@ -94,10 +92,12 @@ class Sketch:
         return self.added_to(Scheme("auto", (), overlap=self.overlap, gaps=self.gaps))
 
     def added_to(self, scheme: Scheme) -> Scheme:
-        """The scheme with the names that it lacks. What it has stays, but for new values of its attributes."""
+        """The scheme with the names that it lacks. What it has stays, but takes in new labels and values."""
+        for name in [name for name in self.labels if name not in scheme.label][: MAX_LABELS + 1]:
+            label = new_label(scheme, name)
+            scheme = with_label(scheme, replace(label, colour=self.colours.get(name, label.colour)))
         links = (*scheme.links, *(link for name, link in self._links.items() if name not in scheme.link))
-        labels = (*scheme.labels, *self._new_labels(scheme))
-        known = {*(label.name for label in labels), *(link.name for link in links)}
+        known = {*scheme.label, *(link.name for link in links)}
         attributes = {attribute.name: attribute for attribute in scheme.attributes}
         for name, owners in self._owners.items():
             if name not in attributes:
@@ -109,18 +109,7 @@ class Sketch:
                 )
         asked = {field.name for field in scheme.fields}
         fields = (*scheme.fields, *(Field(name) for name in self.fields if name not in asked))
-        return _storable(
-            replace(scheme, labels=labels, links=links, attributes=tuple(attributes.values()), fields=fields)
-        )
-
-    def _new_labels(self, scheme: Scheme) -> Iterator[Label]:
-        free = [key for key in LABEL_KEYS if all(label.key != key for label in scheme.labels)]
-        taken = {label.colour for label in scheme.labels}
-        palette = cycle(sorted(_PALETTE, key=taken.__contains__))
-        for name, colour in zip((name for name in self.labels if name not in scheme.label), palette, strict=False):
-            key = next((letter for letter in [*name.lower(), *free] if letter in free), "")
-            free = [letter for letter in free if letter != key]
-            yield Label(name, self.colours.get(name, colour), key)
+        return _storable(replace(scheme, links=links, attributes=tuple(attributes.values()), fields=fields))
 
 
 def _storable(scheme: Scheme) -> Scheme:

@@ -21,13 +21,16 @@ def _sections(scheme: Scheme) -> Iterator[str]:
     if scheme.steps:
         yield "## Steps"
         yield "\n".join(
-            f"{number}. {'In each sentence: ' * step.each_sentence}{markdown_text(step.question)} "
-            f"({markdown_text(step.label or step.link)})"
+            f"{number}. {'In each sentence: ' * step.each_sentence}{markdown_text(step.question)}"
+            + (f" ({markdown_text(step.label or step.link)})" if step.label or step.link else "")
             for number, step in enumerate(scheme.steps, 1)
         )
     if rules := dict.fromkeys(filter(None, [*scheme.rules.values(), *(hint.rule for hint in scheme.hints)])):
         yield "## Rules"
         yield "\n".join(f"- {markdown_text(rule)}" for rule in rules)
+    if scheme.ideal:
+        yield "## The ideal explanation"
+        yield "\n".join(f"- {markdown_text(f'{one.source} → {one.target} ({one.type})')}" for one in scheme.ideal)
     entries: list[Label | LinkType] = [*scheme.labels, *scheme.relations.values()]
     for entry in entries:
         yield f"## {markdown_text(entry.name)}"

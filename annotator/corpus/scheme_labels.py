@@ -1,0 +1,101 @@
+"""Adding, renaming and removing a label, in every part of a scheme that names it."""
+
+from collections import Counter
+
+from msgspec.structs import replace
+
+from annotator.corpus.scheme import LABEL_KEYS, Focus, Label, Scheme
+
+_PALETTE = (
+    "#3b82d6", "#dc4a43", "#2f9e5b", "#d9a800", "#9159d6", "#14a3a3", "#e07b24", "#d452a0", "#7a8699",
+    "#86a61f", "#5560d9", "#a8693c", "#1fa8d9", "#b5365f",
+)  # fmt: skip
+
+
+def new_label(scheme: Scheme, name: str) -> Label:
+    """With the least used colour, and a free key while there is one: from its name, if it can be."""
+    uses = Counter(label.colour for label in scheme.labels if not label.retired)
+    taken = {label.key for label in scheme.labels}
+    free = [key for key in LABEL_KEYS if key not in taken]
+    key = next((letter for letter in [*name.lower(), *free] if letter in free), "")
+    return Label(name, min(_PALETTE, key=uses.__getitem__), key)
+
+
+def with_label(scheme: Scheme, label: Label) -> Scheme:
+    """A link type that joins any two labels, and a layer or hint that is about them all, take in the new one too."""
+    everything = {one.name for one in scheme.labels if not one.retired}
+
+    def is_full(names: tuple[str, ...]) -> bool:
+        return everything <= set(names)
+
+    def grown(names: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys([*names, label.name])) if is_full(names) else names
+
+    links = [
+        replace(link, sources=grown(link.sources), targets=grown(link.targets))
+        if not link.role and is_full(link.sources) and is_full(link.targets)
+        else link
+        for link in scheme.links
+    ]
+    return replace(
+        scheme,
+        labels=tuple((scheme.label | {label.name: label}).values()),
+        links=tuple(links),
+        hints=tuple(replace(hint, labels=grown(hint.labels)) for hint in scheme.hints),
+        layers=tuple(replace(one, labels=grown(one.labels)) if one.items == "tokens" else one for one in scheme.layers),
+    )
+
+
+def renamed(scheme: Scheme, old: str, new: str) -> Scheme:
+    """With a blank `new`, the label goes, and so does whatever makes no sense without it."""
+
+    def name(one: str) -> str:
+        return new if one == old else one
+
+    def names(some: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(filter(None, map(name, some)))
+
+    def example(source: str) -> str:
+        return source.replace(f"]({old})", f"]({new})") if new or f"]({old})" not in source else ""
+
+    def examples(sources: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(filter(None, map(example, sources)))
+
+    kinds = (scheme.focus.holds, scheme.focus.ends) if scheme.focus else ()
+    sought = [replace(kind, labels=names(kind.labels)) for kind in kinds if names(kind.labels)]
+    ideal = (replace(link, source=name(link.source), target=name(link.target)) for link in scheme.ideal)
+    return replace(
+        scheme,
+        labels=tuple(
+            replace(one, name=name(one.name), examples=examples(one.examples))
+            for one in scheme.labels
+            if name(one.name)
+        ),
+        links=tuple(
+            replace(one, sources=names(one.sources), targets=names(one.targets), examples=examples(one.examples))
+            for one in scheme.links
+        ),
+        attributes=tuple(replace(one, on=names(one.on)) for one in scheme.attributes),
+        hints=tuple(replace(one, labels=names(one.labels)) for one in scheme.hints),
+        steps=tuple(replace(one, label=name(one.label)) for one in scheme.steps if new or one.label != old),
+        patterns=tuple(
+            replace(one, parts={name(key): part for key, part in one.parts.items()}, example=example(one.example))
+            for one in scheme.patterns
+            if new or old not in one.parts
+        ),
+        layers=tuple(replace(one, labels=names(one.labels)) for one in scheme.layers),
+        focus=Focus(*sought) if len(sought) == 2 else None,
+        ideal=tuple(link for link in ideal if link.source and link.target),
+    )
+
+
+def retired(scheme: Scheme, name: str) -> Scheme:
+    """Earlier work can still be read, links and all. The rubric no longer asks for the label, and its key is free."""
+    without = renamed(scheme, name, "")
+    return replace(
+        scheme,
+        labels=tuple(without.label.get(one.name) or replace(one, retired=True, key="") for one in scheme.labels),
+        links=tuple(replace(one, examples=without.link[one.name].examples) for one in scheme.links),
+        steps=without.steps,
+        ideal=without.ideal,
+    )
