@@ -16,7 +16,8 @@ FOLDER = Path(__file__).parent
 
 
 def built_in_names() -> list[str]:
-    return sorted(path.stem for path in FOLDER.glob("*.toml"))
+    """The default comes first."""
+    return sorted((path.stem for path in FOLDER.glob("*.toml")), key=lambda name: (name != DEFAULT_SCHEME, name))
 
 
 @cache
