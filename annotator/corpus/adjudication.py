@@ -153,6 +153,9 @@ class _Merger:
             kind: Kind = "missing" if len(options) == 1 else "label" if relabelled or same_words else "boundary"
             place = (cluster[0].start, max(span.end for span in cluster))
             dispute = self._settle(kind, " or ".join(labels), place, list(options.values()), self.versions)
+            if self.scheme.overlap and len(labels) == len(cluster) > max(len(one.spans) for one in dispute.options):
+                # Words can have several labels here, so everyone may be right.
+                dispute.options.append(Option(_digest([span.id for span in cluster]), spans=tuple(cluster)))
             if dispute.chosen:
                 self.spans += dispute.chosen.spans
             elif dispute.decision and dispute.decision.span:
@@ -202,6 +205,10 @@ class _Merger:
             return len(topic), [merged[id].fragments for id in topic[1:]], topic
 
         for topic in sorted(claims, key=order):
+            if topic not in claims:
+                continue
+            if len(topic) == 3 and _are_opposed(claims, topic, reverse := (topic[0], topic[2], topic[1])):
+                claims[topic] |= claims.pop(reverse)
             subject = merged[topic[1]]
             voters = [name for name in self.versions if len(topic) == 3 and present[name].issuperset(topic[1:])]
             kind: Kind = "link" if len(topic) == 3 else "grouping"
@@ -247,6 +254,12 @@ class _Merger:
                     options.setdefault(value, Option(_digest(value), answer=value)).people.append(person)
             if chosen := self._settle("answer", name, (0, 0), list(options.values()), self.versions).chosen:
                 self.answers[name] = Answer(chosen.answer)
+
+
+def _are_opposed(claims: Mapping[tuple[str, ...], dict[str, Option]], *topics: tuple[str, ...]) -> bool:
+    """A link that some drew one way and others the other way is one dispute, unless someone drew both."""
+    ours, theirs = ({name for one in claims.get(topic, {}).values() for name in one.people} for topic in topics)
+    return bool(theirs) and ours.isdisjoint(theirs)
 
 
 def _united(copies: Sequence[Span]) -> Span:

@@ -61,7 +61,14 @@ def disagreements(text: Text, ours: Side, theirs: Side, scheme: Scheme) -> Itera
                 yield Disagreement("missing", _missing(text, key), _extent(key))
         for name, source, target in side.version.links - counterpart.links:
             start, end = side.counterpart(source), side.counterpart(target)
-            if start and end and link_key(scheme.link[name], start, end) not in counterpart.links:
+            if not (start and end) or link_key(scheme.link[name], start, end) in counterpart.links:
+                continue
+            if (name, end, start) in counterpart.links and (name, target, source) not in side.version.links:
+                # Both sides word and place it alike, so it counts once.
+                first, second = sorted((source[0], target[0]))
+                place = min(map(_extent, (source, target, start, end)))
+                yield Disagreement("link", f"{name}: {first} and {second} are linked in opposite directions", place)
+            else:
                 yield Disagreement("link", _link(text, name, source, target), min(_extent(source), _extent(start)))
 
 
