@@ -3,8 +3,9 @@
 
 import { applyFirstFix } from "./fixes.js";
 import { afterMarking, stepBack, stepOn } from "./guide.js";
-import { startLinking, startMoving, toggleNumbered } from "./linking.js";
+import { reverseLink, reversible, startLinking, startMoving, toggleNumbered } from "./linking.js";
 import { addFragment, extensible, mark, remove, stepEdge } from "./marking.js";
+import { hasManyLabels } from "./scheme.js";
 import * as at from "./selection.js";
 import { edit, redo, undo } from "./state.js";
 import { accept, reject, suggestedSpan, suggestedStatement } from "./suggestions.js";
@@ -107,6 +108,7 @@ function marking(scheme) {
   const hasFreeLinks = scheme.links.length > new Set(scheme.elementRoles.values()).size;
   return [
     ...labels,
+    hasManyLabels(scheme) && { id: "find-label", keys: ["/"], title: "Find a label by name", act: "findLabel" },
     hasToggles && {
       id: "toggle",
       keys: [..."123456789"],
@@ -119,6 +121,20 @@ function marking(scheme) {
       keys: ["l"],
       title: "Link or unlink by letter; again for another type",
       run: (state) => startLinking(state),
+    },
+    scheme.relations.some((type) => !type.symmetric && type.sources.some((name) => type.targets.includes(name))) && {
+      id: "reverse",
+      keys: ["Shift+l"],
+      title: "Reverse the span's latest link",
+      when: reversible,
+      run: (state) => reverseLink(state, reversible(state)),
+    },
+    scheme.overlap && {
+      id: "also",
+      keys: ["="],
+      title: "Select the span's words, to give them a further label",
+      when: at.focused,
+      run: (state) => at.select(state, at.cursor(state)),
     },
     scheme.elementRoles.size && {
       id: "move",

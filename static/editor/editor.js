@@ -9,10 +9,10 @@ import { typeLetter } from "./linking.js";
 import { describe } from "./marking.js";
 import { listenToPointer } from "./pointer.js";
 import { render } from "./render/page.js";
-import { askFor, showKeys, showPatterns, showRubric } from "./render/dialogs.js";
+import { askFor, chooseLabel, showKeys, showPatterns, showRubric } from "./render/dialogs.js";
 import { Sheet } from "./render/sheet.js";
 import { Saver, workOf } from "./save.js";
-import { focusOn, focused } from "./selection.js";
+import { cursor, focusOn, focused } from "./selection.js";
 import { initialState, rebase, tell } from "./state.js";
 import { accept } from "./suggestions.js";
 import { Text } from "./text.js";
@@ -183,6 +183,12 @@ export class Editor {
     if (note !== null) this.update((state) => describe(state, kind, mark.id, { note: note.trim() }));
   }
 
+  async findLabel() {
+    if (!cursor(this.state)) return this.say("Select some words first.");
+    const name = await chooseLabel(this.state.scheme);
+    if (name !== null) this.run(`label ${name}`);
+  }
+
   showKeys() {
     showKeys(this.commands);
   }
@@ -192,6 +198,8 @@ export class Editor {
   }
 
   showRubric() {
-    showRubric(this.state.scheme, focused(this.state)?.label);
+    // The page was sent with the graph of the latest scheme, which an older round's work doesn't follow.
+    const isLatest = (this.item.scheme_version ?? this.setup.scheme.number) === this.setup.scheme.number;
+    showRubric(this.state.scheme, focused(this.state)?.label, isLatest && document.getElementById("ideal"));
   }
 }

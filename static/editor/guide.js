@@ -18,10 +18,10 @@ function enter(state, at) {
   const step = scheme.steps[at];
   if (!step) return { step: at };
   if (step.each_sentence) return { step: at, sentence: 0 };
-  if (step.label) {
+  if (!step.link) {
     return {
       step: at,
-      sentence: scheme.label.get(step.label).place === "last-sentence" ? text.sentences.length - 1 : undefined,
+      sentence: scheme.label.get(step.label)?.place === "last-sentence" ? text.sentences.length - 1 : undefined,
     };
   }
   return about(state, at, linkSources(state, step)[0]);

@@ -1,7 +1,7 @@
 // Drawing links and moving elements: by a card's toggles, or by picking a span by its letter.
 
 import { anchorsFor, place, roleLinkOf } from "./grouping.js";
-import { byId, sameLink, startOf, withLink, withoutLinks } from "./markup.js";
+import { byId, sameLink, startOf, withLink, withMark, withoutLinks } from "./markup.js";
 import { joins } from "./scheme.js";
 import { focusOn, focused } from "./selection.js";
 import { edit, tell } from "./state.js";
@@ -28,6 +28,35 @@ export function toggleLink(state, type, source, target) {
   const linked = existing ? markup : withLink(markup, type.name, idOf(source.id), idOf(target.id));
   return edit(state, { markup: linked }, { focus: idOf(state.focus), building: idOf(state.building) });
 }
+
+export const canReverse = (state, link) => {
+  const { span } = viewOf(state);
+  const type = state.scheme.link.get(link.type);
+  return !type.role && !type.symmetric && joins(type, span.get(link.target).label, span.get(link.source).label);
+};
+
+/** Turn a link round, with its note and attributes. Turning a suggestion accepts it, as corrected. */
+export function reverseLink(state, link) {
+  const view = viewOf(state);
+  const type = state.scheme.link.get(link.type);
+  if (state.work.markup.links.some((each) => sameLink(each, type, link.target, link.source)))
+    return tell(state, "These two are linked the other way already.");
+  const suggestedEnds = [link.source, link.target].map((id) => view.span.get(id)).filter((span) => span.suggested);
+  const { markup, idOf } = taking(state, suggestedEnds);
+  const [source, target] = [idOf(link.target), idOf(link.source)];
+  const origin = link.origin === "accepted" ? "corrected" : link.origin;
+  const turned = link.suggested
+    ? withLink(markup, link.type, source, target, { origin: "corrected" })
+    : withMark(markup, "links", { ...link, source, target, origin });
+  const rejected = link.suggested ? [...state.work.rejected, link.key] : rejecting(state, { links: [link] });
+  return edit(state, { markup: turned, rejected }, { focus: idOf(state.focus) });
+}
+
+/** The latest of one's own links at the span in focus that could be turned round. */
+export const reversible = (state) =>
+  state.work.markup.links.findLast(
+    (link) => [link.source, link.target].includes(state.focus) && canReverse(state, link),
+  );
 
 export function toggleNumbered(state, number, anchorId = state.building) {
   const view = viewOf(state);

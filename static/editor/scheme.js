@@ -2,6 +2,7 @@
 
 import { shortened } from "./wording.js";
 
+const FEW_LABELS = 8;
 const ENTRY = { definition: "", advice: [], examples: [] };
 const LABEL = { ...ENTRY, colour: "#7a8699", key: "", place: "anywhere", extent: "free" };
 const LINK = { ...ENTRY, reach: "context", limit: null };
@@ -31,6 +32,12 @@ export function readScheme(definition) {
     relations: links.filter((link) => !link.role),
     anchors: new Set(roles.flatMap((role) => role.sources)),
   };
+}
+
+/** Too many to take in at a glance, or to reach each by a key. */
+export function hasManyLabels(scheme) {
+  const inUse = scheme.labels.filter((label) => !label.retired);
+  return inUse.length > FEW_LABELS || inUse.some((label) => !label.key);
 }
 
 export function joins(type, source, target) {

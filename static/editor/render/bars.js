@@ -1,5 +1,6 @@
 // The toolbar above the text, and the footer below it.
 
+import { hasManyLabels } from "../scheme.js";
 import { cursor } from "../selection.js";
 import { counted } from "../wording.js";
 import { commandButton, h, patch } from "./dom.js";
@@ -13,6 +14,7 @@ export function drawToolbar(container, editor) {
   const { text, scheme } = state;
   const at = cursor(state);
   const isEarly = Boolean(at) && text.sentenceAt(at[0]) < text.sentences.length - 1;
+  container.classList.toggle("crowded", hasManyLabels(scheme));
   patch(container, [
     ...scheme.labels.map((label) =>
       commandButton(editor, `label ${label.name}`, label.name, {
@@ -22,6 +24,7 @@ export function drawToolbar(container, editor) {
         disabled: isEarly && label.place === "last-sentence",
       }),
     ),
+    commandButton(editor, "find-label", "Find", { selector: ".plain" }),
     spacer,
     commandButton(editor, "undo", "Undo", { selector: ".plain", showsKey: false }),
     commandButton(editor, "redo", "Redo", { selector: ".plain", showsKey: false }),

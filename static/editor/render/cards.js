@@ -2,7 +2,7 @@
 
 import { anchorsFor } from "../grouping.js";
 import { afterMarking } from "../guide.js";
-import { moveTo, removeLink, startLinking, toggleLink, toggleNumbered } from "../linking.js";
+import { canReverse, moveTo, removeLink, reverseLink, startLinking, toggleLink, toggleNumbered } from "../linking.js";
 import { answer, mark, remove } from "../marking.js";
 import { focusOn, focused } from "../selection.js";
 import { tell } from "../state.js";
@@ -29,11 +29,11 @@ function lineOf(span, state, name = state.scheme.label.get(span.label).tag) {
   };
 }
 
-function line(editor, { id, label, name, words, details, hue, focus, suggested, confidence }) {
+function line(editor, { id, label, name, words, details, hue, focus, suggested, confidence, control = id }) {
   const properties = {
     hue,
     classes: { focus, suggested },
-    "data-control": id,
+    "data-control": control,
     title: label,
   };
   return button(
@@ -43,7 +43,7 @@ function line(editor, { id, label, name, words, details, hue, focus, suggested, 
     h("span.name", {}, name),
     h("span.words", { dir: "auto" }, words),
     details && h("span.confidence.clipped", {}, details),
-    suggested && h("span.confidence", {}, percent(confidence)),
+    suggested && control === id && h("span.confidence", {}, percent(confidence)),
   );
 }
 
@@ -179,40 +179,56 @@ function statementCard(editor, statement, view) {
   ];
 }
 
-function linkRow(editor, link, view) {
+/** Right under its source's line, a link needs only its target. */
+function linkRow(editor, link, view, isUnderSource = false) {
   const { state } = editor;
   const [source, target] = [link.source, link.target].map((id) => view.span.get(id));
   const type = state.scheme.link.get(link.type);
-  const row = { link, ends: [source, target].map((span) => lineOf(span, state, tagOf(span, view, state.scheme))) };
+  const row = {
+    link,
+    isUnderSource,
+    ends: [source, target].map((span) => lineOf(span, state, tagOf(span, view, state.scheme))),
+  };
   const tool = (name, sign, change) =>
-    button(".tool", { "aria-label": `${name} the ${link.type} link`, onclick: () => editor.update(change) }, sign);
+    button(
+      ".tool",
+      {
+        title: name,
+        "aria-label": `${name} the ${link.type} link`,
+        "data-control": `${link.id} ${name}`,
+        onclick: () => editor.update(change),
+      },
+      sign,
+    );
   const offeredNow = (now) => ({ spans: [], links: viewOf(now).offered.links.filter((each) => each.id === link.id) });
-  return [
-    row,
-    () =>
-      h(
-        "section.statement.link",
-        { classes: { suggested: link.suggested }, "aria-label": `${link.type} link` },
-        line(editor, row.ends[0]),
-        h(
-          "div.row",
-          {},
-          h(
-            "span.grow.quiet",
-            {},
-            `${type.symmetric ? "↕" : "↓"} ${link.type}`,
-            link.suggested && ` ${percent(link.confidence)}`,
-          ),
-          link.suggested
-            ? [
-                tool("Accept", "✓", (now) => toggleLink(now, type, source, target)),
-                tool("Reject", "✕", (now) => reject(now, offeredNow(now))),
-              ]
-            : tool("Remove", "✕", (now) => removeLink(now, link)),
-        ),
-        line(editor, row.ends[1]),
-      ),
+  const tools = () => [
+    canReverse(state, link) && tool("Reverse", "⇅", (now) => reverseLink(now, link)),
+    link.suggested
+      ? [
+          tool("Accept", "✓", (now) => toggleLink(now, type, source, target)),
+          tool("Reject", "✕", (now) => reject(now, offeredNow(now))),
+        ]
+      : tool("Remove", "✕", (now) => removeLink(now, link)),
   ];
+  const words = `${link.type}${link.suggested ? ` ${percent(link.confidence)}` : ""}`;
+  const properties = { classes: { suggested: link.suggested }, "aria-label": `${link.type} link` };
+  const short = () =>
+    h(
+      "section.row.onward",
+      properties,
+      h("span.quiet.clipped", {}, `${type.symmetric ? "↔" : "↳"} ${words}`),
+      line(editor, { ...row.ends[1], focus: false, control: link.id }),
+      tools(),
+    );
+  const full = () =>
+    h(
+      "section.statement.link",
+      properties,
+      line(editor, row.ends[0]),
+      h("div.row", {}, h("span.grow.quiet", {}, `${type.symmetric ? "↕" : "↓"} ${words}`), tools()),
+      line(editor, row.ends[1]),
+    );
+  return [row, isUnderSource ? short : full];
 }
 
 function fieldRow(editor, field) {
@@ -277,18 +293,22 @@ export function drawCards(container, editor) {
     statements.flatMap((statement) => togglesOf(statement, view, scheme).map((toggle) => toggle.link)),
   );
   const others = view.spans.filter((span) => !view.statementOf.has(span.id) && sheet.isNear(span));
+  const onward = new Map(others.map((span) => [span.id, []]));
+  const apart = [];
+  for (const link of view.links) {
+    const isListed = !scheme.link.get(link.type).role && !onCards.has(link) && sheet.isNear(view.span.get(link.source));
+    if (isListed) (onward.get(link.source) ?? apart).push(link);
+  }
   const note = item.blind ? "This context is marked blind, without suggestions." : item.model_note;
   patch(container, [
     suggestionBar(editor, view),
     ...scheme.fields.map((field) => fieldRow(editor, field)),
     ...statements.map((statement) => statementCard(editor, statement, view)),
-    ...others
-      .map((span) => lineOf(span, state, tagOf(span, view, scheme)))
-      .map((one) => [one, () => line(editor, one)]),
-    ...view.links
-      .filter((link) => !scheme.link.get(link.type).role && !onCards.has(link))
-      .filter((link) => sheet.isNear(view.span.get(link.source)))
-      .map((link) => linkRow(editor, link, view)),
+    ...others.flatMap((span) => {
+      const one = lineOf(span, state, tagOf(span, view, scheme));
+      return [[one, () => line(editor, one)], ...onward.get(span.id).map((link) => linkRow(editor, link, view, true))];
+    }),
+    ...apart.map((link) => linkRow(editor, link, view)),
     !view.spans.length && [
       "empty",
       () =>

@@ -81,12 +81,16 @@ export function showPatterns(scheme) {
   );
 }
 
-export function showRubric(scheme, first) {
+export function showRubric(scheme, first, graphTemplate) {
+  const graph = graphTemplate && graphTemplate.content.cloneNode(true);
+  for (const part of graph ? graph.querySelectorAll("[data-colour]") : [])
+    part.style.setProperty("--hue", part.dataset.colour);
   const entries = [...scheme.labels.filter((label) => !label.retired), ...scheme.relations];
   entries.sort((a, b) => (b.name === first) - (a.name === first));
   openReference(
     "The rubric",
     "r",
+    graph,
     entries.map((entry) =>
       h(
         "section",
@@ -103,6 +107,51 @@ export function showRubric(scheme, first) {
       ),
     ),
   );
+}
+
+/** Resolves to a label's name, or to null. Enter takes the first that matches what is typed, names before definitions. */
+export function chooseLabel(scheme) {
+  return new Promise((resolve) => {
+    const give = (name) => {
+      dialog.close();
+      resolve(name);
+    };
+    const choices = h("div.choices");
+    const narrow = (typed) => {
+      const words = typed.toLowerCase().split(/\s+/);
+      const having = (text) => (label) =>
+        !label.retired && words.every((word) => text(label).toLowerCase().includes(word));
+      const found = new Set([
+        ...scheme.labels.filter(having((label) => `${label.name} ${label.tag}`)),
+        ...scheme.labels.filter(having((label) => label.definition)),
+      ]);
+      const choice = (label) =>
+        h(
+          "button.line",
+          { type: "button", hue: label.colour, onclick: () => give(label.name) },
+          nameOf(label),
+          h("span.quiet.grow.clipped", {}, label.definition),
+        );
+      choices.replaceChildren(...(found.size ? [...found].map(choice) : [h("p.quiet", {}, "No label matches.")]));
+    };
+    const field = h("input", {
+      autofocus: true,
+      "aria-label": "Part of a label's name",
+      oninput: () => narrow(field.value),
+    });
+    const dialog = open("Find a label", ".asking", field, choices);
+    dialog.addEventListener("keydown", (event) => {
+      const step = { ArrowDown: "nextElementSibling", ArrowUp: "previousElementSibling" }[event.key];
+      const first = choices.querySelector("button");
+      if (step) (event.target === field ? first : (event.target[step] ?? field))?.focus();
+      else if (event.key === "Enter" && event.target === field && !event.isComposing) first?.click();
+      else return;
+      event.preventDefault();
+      event.stopPropagation();
+    });
+    dialog.addEventListener("close", () => resolve(null));
+    narrow("");
+  });
 }
 
 /** Resolves to what was typed or chosen, or to null. */

@@ -69,6 +69,7 @@ function spanPanel(editor, span) {
     : [
         commandButton(editor, "remove", "Remove", small),
         otherHomes(state).length ? commandButton(editor, "move", "Move", small) : null,
+        commandButton(editor, "also", "Also…", small),
         commandButton(editor, "note", "Note", { ...small, showsKey: false }),
       ];
   const linkButton = (type, at) =>

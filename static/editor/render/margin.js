@@ -5,7 +5,7 @@ import { h, patch } from "./dom.js";
 import { boxesOf } from "./marks.js";
 
 const WIDTH = 52;
-const STAGGER = 6;
+const STAGGER = 9;
 
 export function drawLinks(sheet, state) {
   const { scheme } = state;
@@ -20,7 +20,7 @@ export function drawLinks(sheet, state) {
     if (box && !heights.has(id)) {
       const turn = used.get(box.y) ?? 0;
       used.set(box.y, turn + 1);
-      heights.set(id, Math.round(box.y + box.height / 3 + (turn % 4) * STAGGER));
+      heights.set(id, Math.round(box.y + box.height / 4 + (turn % 4) * STAGGER));
     }
     return heights.get(id) ?? 0;
   }

@@ -43,6 +43,17 @@ function lanesOf(spans) {
   });
 }
 
+/** The margin can't tell spans on one line apart, so a span that has no card names the spans that it leads to. */
+function arrowsOf(view, scheme) {
+  const arrows = new Map();
+  for (const { type, source, target, suggested } of view.links) {
+    if (suggested || view.statementOf.has(source) || !view.numbers.has(target)) continue;
+    const sign = scheme.link.get(type).symmetric ? "↔" : "→";
+    arrows.set(source, `${arrows.get(source) ?? ""} ${sign}${view.numbers.get(target)}`);
+  }
+  return arrows;
+}
+
 export function drawMarks(sheet, state) {
   const { scheme, selection } = state;
   const view = viewOf(state);
@@ -50,6 +61,7 @@ export function drawMarks(sheet, state) {
   const letters = pickable(state);
   const severity = new Map(view.problems.toReversed().map((problem) => [problem.spans[0], problem.severity]));
   const building = view.statementOf.get(state.building);
+  const arrows = arrowsOf(view, scheme);
   const [under, tags, over] = [[], [], []];
 
   view.spans.forEach((span, at) => {
@@ -73,7 +85,9 @@ export function drawMarks(sheet, state) {
       `${span.attributes ? ` · ${shortened(attributesInWords(span), 18)}` : ""}${span.note ? " ✎" : ""}`;
     const words =
       letters.get(span.id)?.toUpperCase() ??
-      tagOf(span, view, scheme) + (span.suggested ? ` · ${percent(span.confidence)}` : sign);
+      tagOf(span, view, scheme) +
+        (arrows.get(span.id) ?? "") +
+        (span.suggested ? ` · ${percent(span.confidence)}` : sign);
     const isBuilding = Boolean(building) && view.statementOf.get(span.id) === building;
     const tag = { id: span.id, hue, classes: { ...classes, letter: letters.has(span.id), building: isBuilding } };
     span.fragments.forEach((fragment, part) => {

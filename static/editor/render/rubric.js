@@ -6,6 +6,7 @@ import { quoted } from "../wording.js";
 import { built, commandButton, h, keyCap, patch } from "./dom.js";
 
 const GUIDE_EXAMPLES = 2;
+const ANY_LABEL = { name: "Any label", definition: "", examples: [] };
 
 /** An example writes a span as [words](LABEL), as annotator/corpus/examples.py reads it. */
 export function example(source, scheme) {
@@ -42,7 +43,7 @@ export function drawGuide(container, editor) {
         { "aria-label": "Guide" },
         h("div.row", {}, h("strong.grow", {}, "That was the last step. Submit when you are ready."), buttons()),
       );
-    const entry = step.label ? scheme.label.get(step.label) : scheme.link.get(step.link);
+    const entry = step.label ? scheme.label.get(step.label) : (scheme.link.get(step.link) ?? ANY_LABEL);
     return h(
       "section.guide",
       { "aria-label": "Guide" },
