@@ -1,5 +1,7 @@
 // What the pages need beyond htmx: label colours, copy buttons and keys.
 
+import "./graph.js";
+
 let requestsUnderWay = 0;
 const waitingKeys = [];
 
@@ -12,6 +14,20 @@ function drawLanes(element) {
     return `linear-gradient(${paint}, ${paint}) left bottom ${(colours.length - 1 - at) * step}px / 100% ${step - 1}px no-repeat`;
   });
   Object.assign(element.style, { background: lines.join(","), paddingBottom: `${colours.length * step}px` });
+}
+
+/** Tags on one line make room for each other. */
+function spaceTags(texts) {
+  const moves = texts.flatMap((text) => {
+    let before = null;
+    return [...text.querySelectorAll('.marked[data-tag]:not([data-tag=""])')].map((mark) => {
+      const [box = {}] = mark.getClientRects();
+      const nudge = before?.top === box.top && text.matches(":dir(ltr)") ? Math.max(before?.right - box.left, 0) : 0;
+      before = { top: box.top, right: box.left + nudge + parseFloat(getComputedStyle(mark, "::before").width) + 6 };
+      return [mark, nudge];
+    });
+  });
+  for (const [mark, nudge] of moves) if (nudge) mark.style.setProperty("--nudge", `${nudge}px`);
 }
 
 /** A long text outlives leaving the page or signing in again, for as long as the tab is open. */
@@ -30,6 +46,7 @@ function prepare(root) {
     if (element.dataset?.colour) element.style.setProperty("--hue", element.dataset.colour);
   }
   for (const element of root.querySelectorAll("[data-lanes]")) drawLanes(element);
+  document.fonts.ready.then(() => spaceTags([...root.querySelectorAll(".marked-text")]));
   for (const field of root.querySelectorAll("[data-keep]")) keepTyping(field);
   for (const element of root.querySelectorAll("[data-reveal]")) element.scrollIntoView({ block: "nearest" });
 }

@@ -12,6 +12,8 @@ from annotator.corpus.scheme import Label, Scheme
 from annotator.corpus.statements import relations, statements
 from annotator.corpus.text import Range, Text
 
+_MOST_LINES = 3
+
 
 @dataclass(frozen=True)
 class Piece:
@@ -20,6 +22,8 @@ class Piece:
     tag: str = ""
     in_focus: bool = False
     lanes: Sequence[Label | None] = ()
+    # The labels of the other spans on these words, from the longest.
+    around: Sequence[Label] = ()
 
 
 def short_name(label: Label) -> str:
@@ -50,7 +54,7 @@ def _tags(markup: Markup, scheme: Scheme) -> dict[str, str]:
 
 
 class Marker:
-    """Cuts stretches of a text into pieces. Where spans overlap, the words take the colour of the shortest.
+    """Cuts stretches of a text into pieces. Where spans overlap, the words take the tint of the shortest.
 
     `lanes` are other people's spans, each person's shown as a thin line under the words.
     """
@@ -86,7 +90,8 @@ class Marker:
         return Piece(
             self.text.content[start:end],
             label[own[0][1].label] if own else None,
-            " ".join(self.tags[span.id] for opens, span in own if max(opens, first) == start),
+            " · ".join(self.tags[span.id] for opens, span in own if max(opens, first) == start),
             any(a <= start and end <= b for a, b in self.focus),
             [label[lane[0][1].label] if lane else None for lane in others] if any(others) else [],
+            [label[span.label] for _, span in reversed(own[1:_MOST_LINES])],
         )

@@ -12,10 +12,13 @@ from django.views.decorators.http import require_POST
 from annotator.access import project_for, signed_in
 from annotator.actions.schemes import change_scheme, impact_of
 from annotator.corpus.errors import InputError
+from annotator.corpus.explanations.feedback import Ideal
+from annotator.corpus.explanations.ideal import may_have_ideal
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.scheme_file import read_scheme, write_scheme
 from annotator.models import Project, Role, SchemeVersion
 from annotator.views.forms import attempt, bound
+from annotator.views.graphs import picture
 
 
 class SchemeForm(forms.Form):
@@ -33,7 +36,8 @@ class SchemeForm(forms.Form):
 
 def _rubric_parts(scheme: Scheme) -> dict[str, Any]:
     rules = dict.fromkeys(filter(None, [*scheme.rules.values(), *(hint.rule for hint in scheme.hints)]))
-    return {"scheme": scheme, "rules": list(rules)}
+    graph = picture(Ideal(scheme)) if scheme.ideal else None
+    return {"scheme": scheme, "rules": list(rules), "graph": graph, "may_have_ideal": may_have_ideal(scheme)}
 
 
 def rubric(request: HttpRequest, slug: str, number: int | None = None) -> HttpResponse:

@@ -1,0 +1,145 @@
+"""The marks that feedback goes by, and the essays that it is given for."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import NamedTuple
+
+from django.db.models import Exists, Max, OuterRef, Q, QuerySet
+from django.db.models.functions import Left
+
+from annotator.apps import plugs
+from annotator.corpus.errors import InputError
+from annotator.corpus.explanations.feedback import Ideal, readable
+from annotator.corpus.explanations.roll import Entry, MarkedBy, Roll
+from annotator.corpus.markup import Markup
+from annotator.corpus.scores import most_central
+from annotator.corpus.wording import listed, quoted
+from annotator.models import Context, ModelMarks, Project
+from annotator.queries.work import GOLD, MODEL, best_markup, submissions_of, submitted
+
+# What each choice of marks takes in. People's marks always stand in place of a model's.
+MARKS: dict[str, tuple[str, tuple[MarkedBy, ...]]] = {
+    "": ("People, or else the model", ("gold", "annotator", "model")),
+    "people": ("People", ("gold", "annotator")),
+    GOLD: ("Gold", ("gold",)),
+    MODEL: ("The model", ("model",)),
+}
+_MAX_GROUPS, _CHUNK = 300, 500
+
+
+class Standing(NamedTuple):
+    """Whether there is a model to mark essays, and how far to trust it."""
+
+    number: int | None = None
+    # Why there is none.
+    obstacle: str = ""
+    is_weak: bool = False
+    evidence: str = ""
+
+
+def standing_of(project: Project) -> Standing:
+    if not (path := next((plug.model_standing for plug in plugs() if plug.model_standing), "")):
+        return Standing(obstacle="Learning is switched off here, so there is no model to mark essays.")
+    return resolve_name(path)(project)
+
+
+def ideal_of(project: Project) -> Ideal:
+    if not project.scheme.ideal:
+        raise InputError(f"{project.name} has no ideal explanation to give feedback by. Its lead can draw one.")
+    return Ideal(project.scheme)
+
+
+@dataclass(frozen=True)
+class Marks:
+    """One version of an essay. `name` is "gold", "model" or an annotator's."""
+
+    name: str
+    markup: Markup
+    model_number: int | None = None
+
+
+def versions_of(context: Context) -> list[Marks]:
+    """First the one that the class's figures count."""
+    scheme = context.project.scheme
+    people = [Marks(one.name, one.markup) for one in submissions_of(context)]
+    if people:
+        central = most_central([one.markup for one in people], scheme)
+        people.sort(key=lambda one: one.markup is not central)
+    stored = ModelMarks.objects.filter(context=context)
+    return [
+        *([Marks(GOLD, context.gold.markup)] if context.gold else []),
+        *people,
+        *(Marks(MODEL, readable(one.markup, scheme), one.model_number) for one in stored),
+    ]
+
+
+def version_named(versions: Sequence[Marks], name: str) -> Marks | None:
+    """None where the first, or the model's, is asked for and isn't there yet."""
+    found = next((one for one in versions if name in ("", one.name)), None)
+    if not found and name not in ("", MODEL):
+        others = f" Choose {listed((one.name for one in versions), 'or')}." if versions else ""
+        raise InputError(f"This essay has no marks from {quoted(name)}.{others}")
+    return found
+
+
+def unmarked(project: Project) -> QuerySet[Context]:
+    """The essays that no person has marked."""
+    return project.contexts.filter(~Exists(submitted(project).filter(context=OuterRef("pk"))), gold=None)
+
+
+def awaiting_model(project: Project, number: int) -> QuerySet[Context]:
+    return unmarked(project).exclude(model_marks__model_number=number)
+
+
+def counted_marks(project: Project) -> Iterator[tuple[int, MarkedBy, Markup]]:
+    for context, markup in best_markup(project, project.contexts.only("gold", "project")):
+        yield context.pk, "gold" if context.gold_id else "annotator", markup
+    stored = ModelMarks.objects.filter(context__in=unmarked(project)).values_list("context", "markup")
+    for id, markup in stored.iterator(_CHUNK):
+        yield id, "model", markup
+
+
+def stamp_of(project: Project) -> str:
+    """It changes whenever the roll would. A model's new marks are always new rows."""
+    version = Project.objects.values_list("data_version", flat=True).get(pk=project.pk)
+    newest = ModelMarks.objects.filter(context__project=project).aggregate(last=Max("pk"))["last"]
+    return f"{version} {project.scheme_version.number} {newest} {project.contexts.count()}"
+
+
+def groups_of(project: Project) -> list[str]:
+    """The folders that essays came in, each with a closing slash, and the sources that have several essays."""
+    sizes: Counter[str] = Counter()
+    for key, source in project.contexts.values_list("key", "source__name").iterator(_CHUNK):
+        sizes.update({source, *(key[: at + 1] for at, letter in enumerate(key) if letter == "/")})
+    return sorted(name for name, size in sizes.most_common(_MAX_GROUPS) if size > 1)
+
+
+@dataclass(frozen=True)
+class Filters:
+    marks: str = ""
+    split: str = ""
+    group: str = ""
+
+    def contexts(self, project: Project) -> QuerySet[Context]:
+        contexts = project.contexts.filter(split=self.split) if self.split else project.contexts.all()
+        if not self.group:
+            return contexts
+        # SQLite's startswith would ignore letter case.
+        in_folder = Q(head=self.group) if self.group.endswith("/") else Q()
+        return contexts.alias(head=Left("key", len(self.group))).filter(in_folder | Q(source__name=self.group))
+
+    def narrowed(self, project: Project, roll: Roll) -> Roll:
+        return roll.among(set(self.contexts(project).values_list("pk", flat=True)), MARKS[self.marks][1])
+
+
+def named(entries: Sequence[Entry]) -> Iterator[tuple[Entry, str, str, str]]:
+    """Each with its essay's id, source and split."""
+    for at in range(0, len(entries), _CHUNK):
+        chunk = entries[at : at + _CHUNK]
+        rows = Context.objects.filter(pk__in=[one.id for one in chunk]).values_list(
+            "pk", "key", "source__name", "split"
+        )
+        names = {id: (key, source, split) for id, key, source, split in rows}
+        yield from ((entry, *names[entry.id]) for entry in chunk if entry.id in names)
