@@ -20,7 +20,8 @@ from annotator.models import Context, Project, Question, Role, User
 from annotator.queries.adjudication import awaiting_gold
 from annotator.queries.agreement import BLIND, scope_named
 from annotator.queries.overview import overview as overview_of
-from annotator.schemes import built_in, built_in_names
+from annotator.schemes import DEFAULT_SCHEME, built_in, built_in_names
+from annotator.schemes.demos import demos
 from annotator.views.forms import attempt, bound, number
 
 
@@ -60,13 +61,13 @@ def projects(request: HttpRequest) -> HttpResponse:
     return render(
         request,
         "projects/list.html",
-        {"projects": listed, "form": form, "may_create": access.may_create_projects(request.user)},
+        {"projects": listed, "form": form, "demos": demos(), "may_create": access.may_create_projects(request.user)},
     )
 
 
 @require_POST
 def demo(request: HttpRequest) -> HttpResponse:
-    return redirect("overview", create_demo(_creator(request)).slug)
+    return redirect("overview", create_demo(_creator(request), request.POST.get("scheme", DEFAULT_SCHEME)).slug)
 
 
 def project_home(request: HttpRequest, slug: str) -> HttpResponse:
