@@ -29,6 +29,8 @@ class Plugs:
     queues: tuple[tuple[str, str], ...] = ()
     # Tells how likely each sentence is to be of the kinds in the scheme's focus: (project) -> Scorer | None.
     sentence_scorer: str = ""
+    # Whether a model can mark essays for feedback, and how well: (project) -> Standing.
+    model_standing: str = ""
 
 
 def plugs() -> list[Plugs]:
@@ -52,10 +54,12 @@ class AnnotatorConfig(AppConfig):
             "reindex": JobKind("Checking work against the scheme", "annotator.actions.schemes:run_reindex"),
             "unanimous": JobKind("Accepting unanimous contexts", "annotator.actions.adjudication:run_unanimous"),
             "release": JobKind("Release", "annotator.actions.releases:run_release"),
+            "sum-up-class": JobKind("Summing up the essays", "annotator.actions.feedback:run_sum_up"),
         },
         watchers=(
             "annotator.actions.handout:expire_leases",
             "annotator.actions.transfers:discard_old_files",
             "annotator.actions.paper_uploads:discard_old_uploads",
+            "annotator.actions.feedback:discard_old_essays",
         ),
     )

@@ -14,9 +14,12 @@ class MlBackendConfig(AppConfig):
             "export-model": JobKind("Model export", "mlbackend.sharing:run_model_export", queue="ml"),
             "import-model": JobKind("Model import", "mlbackend.sharing:run_model_import", queue="ml"),
             "mine": JobKind("Mapping the papers", "mlbackend.map.mining:run_mining", queue="ml"),
+            "mark-class": JobKind("Marking essays", "annotator.actions.feedback:run_marking", queue="ml"),
             # Someone is waiting for these, so they don't queue behind a training.
             "map-people": JobKind("Adding people's marks to the map", "mlbackend.map.people:run_update"),
             "map-search": JobKind("Searching by meaning", "mlbackend.map.meaning:run_search"),
+            "mark-essay": JobKind("Marking an essay", "annotator.actions.feedback:run_marking"),
+            "pasted-essay": JobKind("Marking a pasted essay", "annotator.actions.feedback:run_pasted"),
         },
         watchers=("mlbackend.loop:start_due_work",),
         pages=(("model", "Model"), ("map", "Map")),
@@ -24,5 +27,6 @@ class MlBackendConfig(AppConfig):
         context_notes="mlbackend.queries:doubts_about",
         sentence_scorer="mlbackend.storage:sentence_scorer",
         marker="mlbackend.suggesting:mark_records",
+        model_standing="mlbackend.standing:standing_of",
         model_note="mlbackend.loop:note_for_annotators",
     )

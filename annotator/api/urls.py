@@ -1,7 +1,7 @@
 from django.urls import path
 from drf_spectacular.views import SpectacularAPIView
 
-from annotator.api import annotating, papers, projects
+from annotator.api import annotating, feedback, papers, projects
 
 urlpatterns = [
     path("schema/", SpectacularAPIView.as_view(), name="api-schema"),
@@ -25,6 +25,14 @@ urlpatterns = [
         name="api-uploaded-paper",
     ),
     path("projects/<str:slug>/agreement/", projects.agreement, name="api-agreement"),
+    path("projects/<str:slug>/ideal/", feedback.edit_ideal, name="api-ideal"),
+    path("projects/<str:slug>/feedback/", feedback.of_class, name="api-class-feedback"),
+    path("projects/<str:slug>/feedback/essays/", feedback.essays, name="api-feedback-essays"),
+    path("projects/<str:slug>/feedback/table.csv", feedback.table, name="api-feedback-table"),
+    path("projects/<str:slug>/feedback/markings/", feedback.mark_class, name="api-mark-class"),
+    path("projects/<str:slug>/feedback/pasted/", feedback.paste, name="api-paste-essay"),
+    path("projects/<str:slug>/feedback/pasted/<int:id>/", feedback.pasted, name="api-pasted-essay"),
+    path("contexts/<int:number>/feedback/", feedback.of_essay, name="api-essay-feedback"),
     path("projects/<str:slug>/next/", annotating.next_context, name="api-next"),
     path("projects/<str:slug>/annotations/", annotating.my_annotations, name="api-annotations"),
     path("annotations/<int:id>/", annotating.annotation, name="api-annotation"),

@@ -1,6 +1,7 @@
 from annotator.models.annotations import Annotation, Assignment, Question, Revision
 from annotator.models.audit import AuditEntry
 from annotator.models.contexts import EVERYONE, URGENT, Context, Queue, Source, Split, Suggestion
+from annotator.models.feedback import FeedbackReport, ModelMarks
 from annotator.models.gold import Deliberation, Gold
 from annotator.models.jobs import Job
 from annotator.models.marks import Mark
@@ -20,11 +21,13 @@ __all__ = [
     "AuditEntry",
     "Context",
     "Deliberation",
+    "FeedbackReport",
     "Gold",
     "Invitation",
     "Job",
     "Mark",
     "Membership",
+    "ModelMarks",
     "Paper",
     "PaperUpload",
     "Project",

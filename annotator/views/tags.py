@@ -73,6 +73,7 @@ def navigation(project: Project, current: str) -> dict[str, Any]:
         (Role.ADJUDICATOR, "agreement", "Agreement"),
         (Role.ADJUDICATOR, "adjudicate", "Adjudicate"),
         (Role.ADJUDICATOR, "browse", "Browse"),
+        *([(Role.ADJUDICATOR, "class-feedback", "Feedback")] if project.scheme.ideal else []),
         *((Role.LEAD, route, title) for plug in plugs() for route, title in plug.pages),
         (Role.LEAD, "people", "People"),
         (Role.LEAD, "plan", "Plan"),
