@@ -2,11 +2,15 @@
 
 import pytest
 from django.urls import URLResolver, get_resolver, reverse
+from msgspec.structs import replace
 
 from annotator.actions.handout import take_next
 from annotator.actions.releases import make_release
+from annotator.actions.schemes import add_version
 from annotator.actions.transfers import start_export
 from annotator.corpus.release.contents import Recipe
+from annotator.corpus.scheme import IdealLink
+from annotator.jobs.queue import enqueue
 from annotator.jobs.runner import Work
 from annotator.models import Role, User
 from annotator.queries.work import Selection
@@ -21,7 +25,9 @@ NEEDS = {
     "api-project api-scheme api-next api-annotations",
     "adjudicator": "agreement adjudicate accept-unanimous browse concordance context decide settle edit-gold "
     "make-example toggle-view mistakes api-mistakes api-dismiss-mistake "
-    "api-contexts api-context api-gold api-agreement",
+    "api-contexts api-context api-gold api-agreement "
+    "class-feedback essay-feedback paste-essay pasted-essay api-class-feedback api-feedback-essays api-feedback-table "
+    "api-mark-class api-paste-essay api-pasted-essay api-essay-feedback",
     "lead": "overview answer-question edit-scheme preview-scheme people invite withdraw-invitation update-member plan "
     "new-round round delete-round waive-training files export releases release-file cancel-job model "
     "api-invitations api-imports api-exports api-job api-job-cancel api-job-file api-models "
@@ -30,6 +36,7 @@ NEEDS = {
     "papers choose-contexts paper paper-upload uploaded-paper leave-out-paper commit-papers discard-papers "
     "api-papers api-choose-contexts api-paper api-paper-uploads api-paper-upload api-commit-papers "
     "api-uploaded-papers api-uploaded-paper "
+    "ideal api-ideal "
     "answer-import api-job-retry map send-row download-map api-map api-map-search api-send-row api-map-file",
 }
 BARRED = {
@@ -56,6 +63,7 @@ def test_the_table_has_every_route():
 
 @pytest.fixture
 def url_of(project, lead, first):
+    add_version(project, replace(project.scheme, ideal=(IdealLink("solved-by", "SIGNAL", "SOLUTION"),)), lead, "")
     pool(project, 1)
     plan(project, shared_percent=100)
     annotation = submit(take_next(project, first), inline(PARSER).markup)
@@ -66,6 +74,7 @@ def url_of(project, lead, first):
     ids = {
         "paper-uploads/": upload.pk,
         "map/": 1,
+        "pasted/": enqueue(project, "pasted-essay", lead, text="It leaks.").pk,
         "papers/": project.papers.get().pk,
         "annotat": annotation.pk,
         "contexts/": annotation.context_id,
