@@ -5,7 +5,6 @@ import { applyFirstFix } from "./fixes.js";
 import { afterMarking, stepBack, stepOn } from "./guide.js";
 import { reverseLink, reversible, startLinking, startMoving, toggleNumbered } from "./linking.js";
 import { addFragment, extensible, mark, remove, stepEdge } from "./marking.js";
-import { hasManyLabels } from "./scheme.js";
 import * as at from "./selection.js";
 import { edit, redo, undo } from "./state.js";
 import { accept, reject, suggestedSpan, suggestedStatement } from "./suggestions.js";
@@ -108,7 +107,7 @@ function marking(scheme) {
   const hasFreeLinks = scheme.links.length > new Set(scheme.elementRoles.values()).size;
   return [
     ...labels,
-    hasManyLabels(scheme) && { id: "find-label", keys: ["/"], title: "Find a label by name", act: "findLabel" },
+    { id: "find-label", keys: ["/"], title: "Find a label by name", act: "findLabel" },
     hasToggles && {
       id: "toggle",
       keys: [..."123456789"],

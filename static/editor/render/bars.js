@@ -24,7 +24,7 @@ export function drawToolbar(container, editor) {
         disabled: isEarly && label.place === "last-sentence",
       }),
     ),
-    commandButton(editor, "find-label", "Find", { selector: ".plain" }),
+    hasManyLabels(scheme) && commandButton(editor, "find-label", "Find", { selector: ".plain" }),
     spacer,
     commandButton(editor, "undo", "Undo", { selector: ".plain", showsKey: false }),
     commandButton(editor, "redo", "Redo", { selector: ".plain", showsKey: false }),

@@ -2,50 +2,16 @@
 
 import { anchorsFor } from "../grouping.js";
 import { afterMarking } from "../guide.js";
-import { canReverse, moveTo, removeLink, reverseLink, startLinking, toggleLink, toggleNumbered } from "../linking.js";
+import { moveTo, startLinking, toggleNumbered } from "../linking.js";
 import { answer, mark, remove } from "../marking.js";
 import { focusOn, focused } from "../selection.js";
 import { tell } from "../state.js";
 import { accept, reject, suggestedStatement } from "../suggestions.js";
 import { togglesOf, viewOf } from "../view.js";
-import { attributesInWords, counted, percent, quoted } from "../wording.js";
+import { counted, percent, quoted } from "../wording.js";
 import { built, button, commandButton, h, keyCap, patch } from "./dom.js";
+import { line, lineOf, linkRow } from "./lines.js";
 import { tagOf } from "./marks.js";
-
-/** All that a line needs to be drawn, so that an unchanged line is left alone. */
-function lineOf(span, state, name = state.scheme.label.get(span.label).tag) {
-  const { label, id, suggested, confidence } = span;
-  const words = state.text.quote(span.fragments).slice(0, 120);
-  return {
-    id,
-    label,
-    name,
-    words,
-    details: attributesInWords(span),
-    hue: state.scheme.label.get(label).colour,
-    focus: id === state.focus,
-    suggested,
-    confidence,
-  };
-}
-
-function line(editor, { id, label, name, words, details, hue, focus, suggested, confidence, control = id }) {
-  const properties = {
-    hue,
-    classes: { focus, suggested },
-    "data-control": control,
-    title: label,
-  };
-  return button(
-    ".line",
-    { ...properties, onclick: () => editor.update((state) => focusOn(state, id)) },
-    suggested && h("span.unseen", {}, "Suggested"),
-    h("span.name", {}, name),
-    h("span.words", { dir: "auto" }, words),
-    details && h("span.confidence.clipped", {}, details),
-    suggested && control === id && h("span.confidence", {}, percent(confidence)),
-  );
-}
 
 /** An empty slot takes the selection, or the element in focus. */
 function fillSlot(state, anchorId, label) {
@@ -177,58 +143,6 @@ function statementCard(editor, statement, view) {
           ),
       ),
   ];
-}
-
-/** Right under its source's line, a link needs only its target. */
-function linkRow(editor, link, view, isUnderSource = false) {
-  const { state } = editor;
-  const [source, target] = [link.source, link.target].map((id) => view.span.get(id));
-  const type = state.scheme.link.get(link.type);
-  const row = {
-    link,
-    isUnderSource,
-    ends: [source, target].map((span) => lineOf(span, state, tagOf(span, view, state.scheme))),
-  };
-  const tool = (name, sign, change) =>
-    button(
-      ".tool",
-      {
-        title: name,
-        "aria-label": `${name} the ${link.type} link`,
-        "data-control": `${link.id} ${name}`,
-        onclick: () => editor.update(change),
-      },
-      sign,
-    );
-  const offeredNow = (now) => ({ spans: [], links: viewOf(now).offered.links.filter((each) => each.id === link.id) });
-  const tools = () => [
-    canReverse(state, link) && tool("Reverse", "⇅", (now) => reverseLink(now, link)),
-    link.suggested
-      ? [
-          tool("Accept", "✓", (now) => toggleLink(now, type, source, target)),
-          tool("Reject", "✕", (now) => reject(now, offeredNow(now))),
-        ]
-      : tool("Remove", "✕", (now) => removeLink(now, link)),
-  ];
-  const words = `${link.type}${link.suggested ? ` ${percent(link.confidence)}` : ""}`;
-  const properties = { classes: { suggested: link.suggested }, "aria-label": `${link.type} link` };
-  const short = () =>
-    h(
-      "section.row.onward",
-      properties,
-      h("span.quiet.clipped", {}, `${type.symmetric ? "↔" : "↳"} ${words}`),
-      line(editor, { ...row.ends[1], focus: false, control: link.id }),
-      tools(),
-    );
-  const full = () =>
-    h(
-      "section.statement.link",
-      properties,
-      line(editor, row.ends[0]),
-      h("div.row", {}, h("span.grow.quiet", {}, `${type.symmetric ? "↕" : "↓"} ${words}`), tools()),
-      line(editor, row.ends[1]),
-    );
-  return [row, isUnderSource ? short : full];
 }
 
 function fieldRow(editor, field) {

@@ -22,6 +22,7 @@ function open(title, selector, ...content) {
   });
   document.body.append(dialog);
   dialog.showModal();
+  dialog.scrollTop = 0;
   return dialog;
 }
 

@@ -3,7 +3,7 @@
 import { isEnabled } from "../commands.js";
 import { shownKey } from "../keys.js";
 
-const SVG_TAGS = new Set(["svg", "path", "circle", "g"]);
+const SVG_TAGS = new Set(["svg", "path", "circle", "g", "text"]);
 
 /** h("p.quiet", { title }, children…). `hue` sets a label's colour; `style` takes an object; `on…` adds a listener. */
 export function h(selector, properties = {}, ...children) {
