@@ -115,7 +115,9 @@ class Rater:
             if len(layer.labels) == 1:
                 return f"every token{where}, inside a {layer.labels[0]} or not"
             sides = f", with the side of its {listed(sorted(self.scheme.anchors), 'or')}" if layer.sides else ""
-            return f"every token{where}, unmarked or by its label{sides}"
+            labels = "the set of its labels" if self.scheme.overlap else "its label"
+            return f"every token{where}, unmarked or by {labels}{sides}"
         if layer.items == "link-sources":
             return f"every {listed(sorted(self._ends), 'or')} that all marked with the same boundaries, linked or not"
-        return "every linkable pair of spans that all marked with the same boundaries, by its link or none"
+        pair = "ordered pair" if any(not kind.symmetric for kind in self._kinds) else "pair"
+        return f"every linkable {pair} of spans that all marked with the same boundaries, by its link or none"
