@@ -1,6 +1,6 @@
 """Saving the edits to a project's ideal explanation, as one version of its scheme."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from functools import cache
 
 import msgspec
@@ -58,7 +58,7 @@ def _require_latest(project: Project, based_on: int) -> None:
 
 def summary(old: Scheme, new: Scheme) -> str:
     gone = concepts(old).keys() - concepts(new).keys()
-    changes = [
+    changes: list[tuple[Sized, str, str]] = [
         (concepts(new).keys() - concepts(old).keys(), "concept", "added"),
         (gone - new.label.keys(), "concept", "removed"),
         (gone & new.label.keys(), "concept", "retired"),

@@ -62,8 +62,9 @@ def _feedback(project: Project, text: Text, marks: queries.Marks) -> dict[str, A
 
 
 def _roll(project: Project, given: dict[str, Any]) -> Roll:
+    may_lag = given.pop("may_lag")
     report, job = actions.refresh_report(project)
-    if job or not report:
+    if (job and not may_lag) or not report:
         raise _Conflict("The essays are being summed up. Ask again when the class's feedback has no `job`.")
     return queries.Filters(**given).narrowed(project, report.roll)
 
@@ -110,13 +111,13 @@ def essays(request: Request, slug: str) -> Response:
 
 
 @extend_schema(
-    parameters=[shapes.FeedbackFilterSerializer], responses={(200, "text/csv"): OpenApiTypes.STR, 409: ErrorSerializer}
+    parameters=[shapes.TableFilterSerializer], responses={(200, "text/csv"): OpenApiTypes.STR, 409: ErrorSerializer}
 )
 @api_view(["GET"])
 def table(request: Request, slug: str) -> StreamingHttpResponse:
     """A row for each essay, and a column for each part."""
     project = project_for(request.user, slug, Role.ADJUDICATOR)
-    roll = _roll(project, checked(shapes.FeedbackFilterSerializer, request.query_params))
+    roll = _roll(project, checked(shapes.TableFilterSerializer, request.query_params))
     headers = {"Content-Disposition": content_disposition_header(True, f"{project.slug}-feedback.csv")}
     return StreamingHttpResponse(actions.table_lines(project, roll), "text/csv; charset=utf-8", headers=headers)
 

@@ -27,7 +27,11 @@ class FeedbackFilterSerializer(Serializer):
     group = _optional("A folder, with a closing slash, or a source.")
 
 
-class EssayFilterSerializer(FeedbackFilterSerializer):
+class TableFilterSerializer(FeedbackFilterSerializer):
+    may_lag = fields.BooleanField(default=False, help_text="Take the last summing-up, even if work has come since.")
+
+
+class EssayFilterSerializer(TableFilterSerializer):
     part = _optional("A part's id.")
     state = fields.ChoiceField(STATES, default="present")
 

@@ -15,13 +15,14 @@ from annotator.actions import feedback as actions
 from annotator.corpus.explanations.feedback import Ideal, Part, State
 from annotator.corpus.explanations.ideal import may_have_ideal
 from annotator.corpus.explanations.roll import Count, Roll
+from annotator.corpus.wording import counted
 from annotator.jobs.queue import cancel
 from annotator.models import Job, Role, Split
 from annotator.queries import feedback as queries
 from annotator.views.essay_feedback import SIGNS, with_query
 from annotator.views.graphs import Look, picture
 
-_PAGE, _EXTRA_LINKS_DRAWN, _EXTRAS_LISTED, _SHADES = 12, 3, 12, 5
+_PAGE, _EXTRA_LINKS_DRAWN, _EXTRAS_LISTED, _SHADES = 10, 3, 12, 5
 
 
 class FilterForm(forms.Form):
@@ -62,7 +63,9 @@ def class_page(request: HttpRequest, slug: str) -> HttpResponse:
         "has_essays": project.contexts.exists(),
         "unmarked": queries.unmarked(project).filter(model_marks=None).count(),
         "due": queries.awaiting_model(project, standing.number).count() if standing.number else 0,
-        "table_query": urlencode({name: value for name, value in form.cleaned_data.items() if value}),
+        "table_query": urlencode(
+            {name: value for name, value in form.cleaned_data.items() if value} | {"may_lag": "true"}
+        ),
     }
     if report and (roll := filters.narrowed(project, report.roll)).entries:
         parts |= _shown(request, roll, queries.ideal_of(project))
@@ -92,7 +95,8 @@ def _shown(request: HttpRequest, roll: Roll, ideal: Ideal) -> dict[str, Any]:
         return Look(
             shade + " chosen" * (count is chosen),
             f"{SIGNS['extra'] * bool(count.extra)}{had:,}{turned}",
-            ", ".join(f"{state} in {getattr(count, state):,}" for state in states(count)) + f" of {size:,} essays",
+            ", ".join(f"{state} in {getattr(count, state):,}" for state in states(count))
+            + f" of {counted(size, 'essay')}",
             with_query(request, part="" if count is chosen else count.part.id, state="", page=""),
         )
 

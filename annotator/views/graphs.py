@@ -1,12 +1,13 @@
 """A scheme's ideal explanation, ready for templates/explanations/graph.svg."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from annotator.corpus.explanations.detours import Ground
 from annotator.corpus.explanations.feedback import Ideal, Part
 from annotator.corpus.explanations.layout import MARGIN, lay_out
-from annotator.corpus.explanations.shapes import LINE_HEIGHT, Box, Route, arc, wrapped
+from annotator.corpus.explanations.shapes import LINE_HEIGHT, Box, Route, wrapped
 
 # A wider graph scrolls, since shrinking it further would make it unreadable.
 _SHRINKS_UP_TO = 860
@@ -30,14 +31,16 @@ def picture(ideal: Ideal, looks: Mapping[Part, Look] | None = None) -> dict[str,
     looks = looks or {}
     layout = lay_out(tuple(ideal.labels), tuple((link.source, link.target) for link in ideal.links))
     routes = dict(zip(ideal.links, layout.routes, strict=True))
-    spots = {part: _badge_spot(route, looks.get(part, Look())) for part, route in routes.items()}
+    spots: dict[Part, complex] = {}
     for name, box in layout.boxes.items():
         spots[Part(name)] = complex(box.x + box.width - _badge_width(looks.get(Part(name), Look())) / 2 + 5, box.y)
-    for part, look in looks.items():
-        if part.is_link and part not in routes and part.source != part.target:
-            ends = layout.boxes[part.source], layout.boxes[part.target]
-            routes[part] = arc(*ends, layout.boxes.values(), spots.values())
-            spots[part] = _badge_spot(routes[part], look)
+    for part, route in routes.items():
+        spots[part] = _badge_spot(route, looks.get(part, Look()), spots.values())
+    if extras := [part for part in looks if part.is_link and part not in routes and part.source != part.target]:
+        badges = [spot for part, spot in spots.items() if looks.get(part, Look()).badge]
+        ground = Ground(layout.boxes.values(), layout.routes, badges)
+        for part in extras:
+            routes[part], spots[part] = ground.detour(layout.boxes[part.source], layout.boxes[part.target])
 
     def shown(part: Part) -> dict[str, Any]:
         look, spot = looks.get(part, Look()), spots[part]
@@ -67,8 +70,17 @@ def _badge_width(look: Look) -> int:
     return max(18, 8 + 2 * round(3.3 * len(look.badge)))
 
 
-def _badge_spot(route: Route, look: Look) -> complex:
-    return route.middle + (_badge_width(look) / 2 + 6 if route.length < _SHORT_ARROW else 0)
+def _badge_spot(route: Route, look: Look, taken: Collection[complex]) -> complex:
+    """As near to the middle as other badges allow."""
+    middle, room = route.middle, _badge_width(look) / 2 + 6
+    if not look.badge:
+        return middle
+    if route.length < _SHORT_ARROW:
+        places = [middle + complex(side * room, -3) for side in (1, -1)]
+    else:
+        places = sorted(route.points()[3:-3], key=lambda point: abs(point - middle))
+    near = [spot for spot in taken if abs(spot - middle) < route.length + 2 * room]
+    return next((place for place in places if all(abs(place - spot) > room + 7 for spot in near)), places[0])
 
 
 def _lines(name: str, box: Box) -> list[tuple[int, int, str]]:

@@ -14,7 +14,7 @@ from annotator.actions.ideal import is_in_use, save_ideal, summary
 from annotator.corpus.errors import InputError
 from annotator.corpus.explanations import ideal as drawing
 from annotator.corpus.explanations.feedback import Ideal, Part
-from annotator.corpus.explanations.ideal import MAX_EDITS, Edit, InUse
+from annotator.corpus.explanations.ideal import MAX_EDITS, Action, Edit, InUse
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.scheme_changes import may_affect_work
 from annotator.models import Project, Role
@@ -22,6 +22,7 @@ from annotator.views.forms import number
 from annotator.views.graphs import Look, picture
 
 T = TypeVar("T")
+_LINK_ACTIONS: tuple[Action, ...] = ("unlink", "reverse")
 
 
 @dataclass
@@ -120,7 +121,7 @@ def _shown(project: Project, draft: Draft, chosen_id: str) -> dict[str, Any]:
     old, scheme, ideal = project.scheme, draft.scheme, Ideal(draft.scheme)
     chosen = next((part for part in (*map(Part, ideal.labels), *ideal.links) if part.id == chosen_id), None)
     links = [
-        {"name": ideal.name(link)} | {action: _encoded(Edit(action, *link)) for action in ("unlink", "reverse")}  # type: ignore[arg-type]
+        {"name": ideal.name(link)} | {action: _encoded(Edit(action, *link)) for action in _LINK_ACTIONS}
         for link in ideal.links
         if not chosen or link == chosen or (not chosen.is_link and chosen.source in (link.source, link.target))
     ]

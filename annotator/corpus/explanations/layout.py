@@ -9,7 +9,7 @@ from graphlib import TopologicalSorter
 from itertools import accumulate, pairwise
 from statistics import fmean
 
-from annotator.corpus.explanations.shapes import BOX_WIDTH, Box, Curve, Route, arc, height_of
+from annotator.corpus.explanations.shapes import BOX_WIDTH, Box, Curve, Route, height_of, straight
 
 # A concept's name, or where a link passes through a row: its number and the row's.
 _Node = str | tuple[int, int]
@@ -50,7 +50,8 @@ def lay_out(names: tuple[str, ...], links: tuple[tuple[str, str], ...]) -> Layou
     _add_loose([name for name in names if name not in rank], rows, centres)
 
     left = min((x - _width(node) / 2 for node, x in centres.items()), default=0) - MARGIN
-    places, top = {}, MARGIN
+    places: dict[_Node, Box] = {}
+    top = MARGIN
     for row in rows:
         height = max((height_of(node) for node in row if isinstance(node, str)), default=0)
         places |= {node: Box(round(centres[node] - _width(node) / 2 - left), top, height, _width(node)) for node in row}
@@ -59,7 +60,7 @@ def lay_out(names: tuple[str, ...], links: tuple[tuple[str, str], ...]) -> Layou
     routed = dict(_routes(paths, places))
     routes = []
     for at, (source, target) in enumerate(links):
-        route = routed.get(at) or arc(boxes[source], boxes[target], ())
+        route = routed.get(at) or straight(boxes[source], boxes[target])
         routes.append(route.turned if at in routed and rank[source] > rank[target] else route)
     return Layout(boxes, routes)
 
@@ -170,7 +171,8 @@ def _add_loose(names: list[str], rows: list[list[_Node]], centres: dict[_Node, f
         centres[row[-1]] = last
     abreast = max(_LOOSE_ABREAST + (len(names) > 24), int((last - first) // step) + 1)
     for at in range(0, len(names), abreast):
-        rows.append(row := list(names[at : at + abreast]))
+        row = [*names[at : at + abreast]]
+        rows.append(row)
         centres |= {name: (first + last) / 2 + (turn - (len(row) - 1) / 2) * step for turn, name in enumerate(row)}
 
 

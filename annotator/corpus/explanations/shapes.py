@@ -1,8 +1,6 @@
 """The boxes and arrows of a drawn graph, in pixels."""
 
-import math
 import unicodedata
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 # Points are complex numbers, x + y·i, for their arithmetic.
@@ -11,7 +9,6 @@ Curve = tuple[complex, complex, complex, complex]
 BOX_WIDTH, LINE_HEIGHT = 172, 16
 _TEXT_WIDTH, _MAX_LINES, _PADDING = 150, 3, 14
 _HEAD_LENGTH, _HEAD_WIDTH = 8, 4.5
-_BOWS = (0, 30, -30, 60, -60, 100, -100, 150, -150, 210, -210, 280, -280)
 
 
 def _width(text: str) -> float:
@@ -52,10 +49,6 @@ class Box:
     def centre(self) -> complex:
         return complex(self.x + self.width / 2, self.y + self.height / 2)
 
-    def holds(self, point: complex, margin: float = 4) -> bool:
-        offset = point - self.centre
-        return abs(offset.real) < self.width / 2 + margin and abs(offset.imag) < self.height / 2 + margin
-
     def edge_towards(self, point: complex) -> complex:
         way = point - self.centre
         return self.centre + way / max(abs(way.real) / (self.width / 2), abs(way.imag) / (self.height / 2))
@@ -66,7 +59,8 @@ def _written(*points: complex) -> str:
 
 
 def _along(curve: Curve, share: float) -> complex:
-    return sum((math.comb(3, at) * share**at * (1 - share) ** (3 - at) * point for at, point in enumerate(curve)), 0j)
+    (a, b, c, d), rest = curve, 1 - share
+    return rest * rest * (rest * a + 3 * share * b) + share * share * (3 * rest * c + share * d)
 
 
 @dataclass(frozen=True)
@@ -108,23 +102,10 @@ class Route:
         return abs(self.curves[-1][3] - self.curves[0][0])
 
     def points(self) -> list[complex]:
-        return [_along(curve, step / 16) for curve in self.curves for step in range(17)]
+        steps = max(24 // len(self.curves), 3)
+        return [_along(curve, step / steps) for curve in self.curves for step in range(steps + 1)]
 
 
-def arc(source: Box, target: Box, boxes: Iterable[Box], taken: Iterable[complex] = ()) -> Route:
-    """An arrow that the layout made no room for. It takes the gentlest bow that runs clear of boxes and badges."""
-    others = [box for box in boxes if box is not source and box is not target]
-    badges, way = list(taken), target.centre - source.centre
-
-    def bowed(bow: int) -> Route:
-        aside = bow * 1j * way / abs(way)
-        near, far = source.centre + way / 4 + aside, target.centre - way / 4 + aside
-        start, end = source.edge_towards(near), target.edge_towards(far)
-        return Route(((start, start + (end - start) / 3 + aside / 2, end - (end - start) / 3 + aside / 2, end),))
-
-    def cost(route: Route) -> int:
-        points = route.points()
-        crossed = sum(box.holds(point) for box in others for point in points)
-        return crossed + sum(abs(point - badge) < 16 for badge in badges for point in points)
-
-    return min(map(bowed, _BOWS), key=cost)
+def straight(source: Box, target: Box) -> Route:
+    start, end = source.edge_towards(target.centre), target.edge_towards(source.centre)
+    return Route(((start, (2 * start + end) / 3, (start + 2 * end) / 3, end),))
