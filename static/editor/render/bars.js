@@ -2,10 +2,12 @@
 
 import { hasManyLabels } from "../scheme.js";
 import { cursor } from "../selection.js";
-import { counted } from "../wording.js";
+import { counted, shortened } from "../wording.js";
 import { commandButton, h, patch } from "./dom.js";
 
 const MOST_COUNTED = 1000;
+const MOST_SHOWN = 22;
+const LONGEST_NAME = 26;
 const spacer = ["spacer", () => h("span.grow")];
 const pressed = (isOn) => ({ selector: ".plain", "aria-pressed": String(Boolean(isOn)) });
 
@@ -14,17 +16,22 @@ export function drawToolbar(container, editor) {
   const { text, scheme } = state;
   const at = cursor(state);
   const isEarly = Boolean(at) && text.sentenceAt(at[0]) < text.sentences.length - 1;
-  container.classList.toggle("crowded", hasManyLabels(scheme));
+  const isCrowded = hasManyLabels(scheme);
+  const inUse = scheme.labels.filter((label) => !label.retired);
+  // The rest are found by name, so that the tools stay in sight.
+  const shown = inUse.filter((label, place) => label.key || inUse.length <= MOST_SHOWN || place < MOST_SHOWN / 2);
+  const more = inUse.length - shown.length;
+  container.classList.toggle("crowded", isCrowded);
   patch(container, [
-    ...scheme.labels.map((label) =>
-      commandButton(editor, `label ${label.name}`, label.name, {
+    ...shown.map((label) =>
+      commandButton(editor, `label ${label.name}`, isCrowded ? shortened(label.name, LONGEST_NAME) : label.name, {
         selector: ".label",
         hue: label.colour,
-        title: label.definition,
+        title: isCrowded ? `${label.name}. ${label.definition}` : label.definition,
         disabled: isEarly && label.place === "last-sentence",
       }),
     ),
-    hasManyLabels(scheme) && commandButton(editor, "find-label", "Find", { selector: ".plain" }),
+    isCrowded && commandButton(editor, "find-label", more ? `${more} more` : "Find", { selector: ".plain" }),
     spacer,
     commandButton(editor, "undo", "Undo", { selector: ".plain", showsKey: false }),
     commandButton(editor, "redo", "Redo", { selector: ".plain", showsKey: false }),
