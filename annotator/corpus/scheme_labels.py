@@ -22,7 +22,7 @@ def new_label(scheme: Scheme, name: str) -> Label:
 
 
 def with_label(scheme: Scheme, label: Label) -> Scheme:
-    """A link type that joins any two labels, and a layer or hint that is about them all, take in the new one too."""
+    """A link type that joins any two labels, and a layer that is about them all, take in the new one too."""
     everything = {one.name for one in scheme.labels if not one.retired}
 
     def is_full(names: tuple[str, ...]) -> bool:
@@ -41,7 +41,6 @@ def with_label(scheme: Scheme, label: Label) -> Scheme:
         scheme,
         labels=tuple((scheme.label | {label.name: label}).values()),
         links=tuple(links),
-        hints=tuple(replace(hint, labels=grown(hint.labels)) for hint in scheme.hints),
         layers=tuple(replace(one, labels=grown(one.labels)) if one.items == "tokens" else one for one in scheme.layers),
     )
 

@@ -9,8 +9,8 @@ from annotator.corpus.explanations.feedback import Ideal, Part
 from annotator.corpus.explanations.layout import MARGIN, lay_out
 from annotator.corpus.explanations.shapes import LINE_HEIGHT, Box, Route, wrapped
 
-# A wider graph scrolls, since shrinking it further would make it unreadable.
-_SHRINKS_UP_TO = 860
+# A wider graph is drawn small and scrolls, since shrinking it to fit would make it unreadable.
+_SHRINKS_UP_TO, _SMALL = 900, 0.78
 # A shorter arrow has its badge beside it, where the badge doesn't hide it.
 _SHORT_ARROW = 64
 
@@ -62,8 +62,9 @@ def picture(ideal: Ideal, looks: Mapping[Part, Look] | None = None) -> dict[str,
     left, top = (round(min(values)) - MARGIN for values in zip(*((one.real, one.imag) for one in points), strict=True))
     width = round(max(one.real for one in points)) + MARGIN - left
     height = round(max(one.imag for one in points)) + MARGIN - top
-    frame = {"view": f"{left} {top} {width} {height}", "width": width, "height": height}
-    return {"nodes": nodes, "arrows": arrows, "shrinks": width <= _SHRINKS_UP_TO, **frame}
+    scale = 1 if width <= _SHRINKS_UP_TO else _SMALL
+    frame = {"view": f"{left} {top} {width} {height}", "width": round(width * scale), "height": round(height * scale)}
+    return {"nodes": nodes, "arrows": arrows, "shrinks": scale == 1, **frame}
 
 
 def _badge_width(look: Look) -> int:

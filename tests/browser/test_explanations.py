@@ -69,7 +69,9 @@ def test_from_a_causal_model_to_feedback(site, page):
     expect(page.get_by_role("link", name="Present in 1", exact=True)).to_be_visible()
     page.get_by_role("link", name="first").click()
     expect(page.locator("#chain")).to_have_text("Sunshine → Heat → Ice melts")
-    assert graph.get_by_role("link").evaluate_all("parts => parts.map(part => part.ariaLabel)") == [
+    assert graph.get_by_role("link").evaluate_all(
+        "parts => parts.map(part => part.querySelector('title').textContent)"
+    ) == [
         "Sunshine → Heat: present, in the longest chain",
         "Heat → Ice melts: present, in the longest chain",
         "More rain → Oceans rise: missing",

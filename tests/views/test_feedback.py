@@ -115,7 +115,8 @@ def test_a_model_marks_pasted_and_unmarked_essays(client, ice, lead, settings, t
     def paste(text):
         return client.post(url("api-paste-essay"), {"text": text}, "application/json").json()
 
-    assert "no model yet" in paste("Sun brings heat.")["detail"]
+    unmarked = reverse("essay-feedback", args=[ice.contexts.get(key="a/new").pk])
+    assert "no model yet" in paste("Sun brings heat.")["detail"] and "no model yet" in client.get(unmarked).text
     settings.ENCODER = str(tmp_path / "no-such-encoder")
     add_essays(ice, {f"c/{at}": f"{FULL} Essay {at}." for at in range(8)}, gold=True)
     start_training(fresh(ice), lead, "crf")
@@ -125,7 +126,10 @@ def test_a_model_marks_pasted_and_unmarked_essays(client, ice, lead, settings, t
     job = paste("Sun brings heat, so ice melts and it floods.")["id"]
     assert job_kinds()[Job.objects.get(pk=job).kind].queue == "default"
     assert client.get(url("api-pasted-essay", job)).json()["feedback"] is None
-    client.post(url("class-feedback"))
+    assert "Waiting for a worker" in client.get(url("pasted-essay", job)).text
+    assert "Waiting for a worker" in client.post(url("class-feedback"), follow=True).text
+    marked = reverse("essay-feedback", args=[ice.contexts.get(key="a/full").pk])
+    assert "Waiting for a worker" in client.post(marked, follow=True).text
     run_jobs()
     found = client.get(url("api-pasted-essay", job)).json()["feedback"]
     present = [part["concept"] for part in found["parts"] if part["concept"] and part["state"] == "present"]
@@ -133,7 +137,8 @@ def test_a_model_marks_pasted_and_unmarked_essays(client, ice, lead, settings, t
     page = client.get(url("pasted-essay", job)).text
     assert "These marks are model 1's" in page and "still weak" in page
     assert (ice.contexts.count(), counts(client)[0], counts(client, marks="model")[0]) == (12, 12, 1)
-    assert not Suggestion.objects.exists()
+    by_model = ["marks are model 1" in client.get(one).text for one in (unmarked, marked, f"{marked}?marks=model")]
+    assert by_model == [True, False, True] and not Suggestion.objects.exists()
 
     save_ideal(fresh(ice), [link("Sun", "Melt")], 1, lead)
     assert "id" in paste("Sun.")

@@ -17,7 +17,7 @@ _Neighbours = defaultdict[_Node, list[_Node]]
 
 MARGIN = 14
 _ROW_GAP, _BOX_GAP, _LANE, _PORT_GAP, _CORNER = 34, 26, 18, 46, 26
-_SWEEPS, _LOOSE_ABREAST = 8, 3
+_SWEEPS, _LOOSE_ABREAST, _LEAST_SPREAD = 8, 3, 440
 # Links that would pass through more rows than this between them go straight, so that the work stays bounded.
 _MAX_PASSAGES = 3000
 
@@ -131,8 +131,8 @@ def _untangled(rows: list[list[_Node]], above: _Neighbours, below: _Neighbours) 
     return min(tried, key=lambda order: _crossings(order, below))
 
 
-def _spaced(wishes: Sequence[float], gaps: Sequence[float]) -> list[float]:
-    """The places nearest to those wished for that keep their order and these gaps: an isotonic regression."""
+def _spaced(wishes: Sequence[float], gaps: Sequence[float], low: float, high: float) -> list[float]:
+    """The places nearest to those wished for that keep their order, gaps and bounds: an isotonic regression."""
     offsets = [0.0, *accumulate(gaps)]
     blocks: list[tuple[float, int]] = []
     for wish, offset in zip(wishes, offsets, strict=False):
@@ -141,7 +141,7 @@ def _spaced(wishes: Sequence[float], gaps: Sequence[float]) -> list[float]:
             before = blocks.pop()
             total, size = total + before[0], size + before[1]
         blocks.append((total, size))
-    levels = (total / size for total, size in blocks for _ in range(size))
+    levels = (min(max(total / size, low), high - offsets[-1]) for total, size in blocks for _ in range(size))
     return [level + offset for level, offset in zip(levels, offsets, strict=False)]
 
 
@@ -152,11 +152,13 @@ def _centres(rows: list[list[_Node]], above: _Neighbours, below: _Neighbours) ->
     for node in centres:
         if not below[node] or [below[upper] for upper in above[node]] == [[node]]:
             in_line[node] = above[node]
+    gaps = [[(_width(one) + _width(other)) / 2 + _BOX_GAP for one, other in pairwise(row)] for row in rows]
+    # Left to itself, a deep graph would drift sideways.
+    reach = max([*map(sum, gaps), _LEAST_SPREAD]) / 2
     for fixed in [*[above, below] * (_SWEEPS // 2), in_line]:
-        for row in reversed(rows) if fixed is below else rows:
+        for row, its_gaps in list(zip(rows, gaps, strict=True))[:: -1 if fixed is below else 1]:
             wishes = [fmean(centres[other] for other in fixed[node] or [node]) for node in row]
-            gaps = [(_width(one) + _width(other)) / 2 + _BOX_GAP for one, other in pairwise(row)]
-            centres |= dict(zip(row, _spaced(wishes, gaps), strict=True))
+            centres |= dict(zip(row, _spaced(wishes, its_gaps, -reach, reach), strict=True))
     return centres
 
 
@@ -189,8 +191,8 @@ def _routes(paths: dict[int, list[_Node]], places: dict[_Node, Box]) -> Iterator
         low, high = box.x + _CORNER, box.x + box.width - _CORNER
         gap = min(_PORT_GAP, (high - low) / len(ends))
         wishes = [(x + box.centre.real) / 2 for x, _ in ends]
-        for turn, (x, (_, at)) in enumerate(zip(_spaced(wishes, [gap] * len(ends)), ends, strict=True)):
-            ports[node, at] = min(max(x, low + turn * gap), high - (len(ends) - 1 - turn) * gap)
+        for x, (_, at) in zip(_spaced(wishes, [gap] * (len(ends) - 1), low, high), ends, strict=True):
+            ports[node, at] = x
     for at, path in paths.items():
         points = [
             complex(ports.get((node, at), places[node].centre.real), y)
