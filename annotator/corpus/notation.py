@@ -1,7 +1,7 @@
 """A way to write marked texts that people can read and edit, for the demos.
 
     # an-id
-    [[Heat](HEAT>STRESS) stress](STRESS) hurts {[it](CORAL)|it}.
+    [[Frost](A>B) damage](B) closes {[the road](C)|the road}.
 
 `[words](TAG)` is a span, named by its label or tag, and spans nest. `>A,B` draws the scheme's first link type to the
 nearest span of each of those labels. `{one|another}` are two readings of the same words. A line break is a space,
