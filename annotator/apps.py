@@ -33,6 +33,8 @@ class Plugs:
     chores: tuple[str, ...] = ()
     # What becomes of its tables and files in a backup and in a project's archive: an Inventory.
     inventory: str = ""
+    # Whether a model can mark essays for feedback, and how well: (project) -> Standing.
+    model_standing: str = ""
 
 
 def plugs() -> list[Plugs]:
@@ -60,6 +62,7 @@ class AnnotatorConfig(AppConfig):
             "export-project": JobKind("Archive", "annotator.actions.keeping.project_export:run_export"),
             "import-project": JobKind("Project import", "annotator.actions.keeping.project_import:run_import"),
             "delete-project": JobKind("Deleting the project", "annotator.actions.keeping.deleting:run_deletion"),
+            "sum-up-class": JobKind("Summing up the essays", "annotator.actions.feedback:run_sum_up"),
         },
         watchers=("annotator.actions.handout:expire_leases",),
         chores=(
@@ -68,5 +71,6 @@ class AnnotatorConfig(AppConfig):
             "annotator.actions.releases:discard_half_releases",
             "annotator.actions.transfers:discard_old_files",
             "annotator.actions.paper_uploads:discard_old_uploads",
+            "annotator.actions.feedback:discard_old_essays",
         ),
     )

@@ -111,6 +111,7 @@ _WINDOWS = {"method": "windows", "window": 2}
 _PILOT = {"name": "Second", "size": 1, "shared_percent": 0, "shared_among": 2, "core_percent": 100, "check_percent": 0}
 _RECIPE = {"name": "v2", "dev_percent": 10, "test_percent": 10, "seed": 1}
 _SETTINGS = {"test_percent": 5, "lease_hours": 2}
+_EDITS = [{"action": "add", "name": "CAUSE"}]
 _NEW_PASSWORD = {"old_password": "-", "new_password1": _PASSWORD, "new_password2": _PASSWORD}
 
 # fmt: off
@@ -143,7 +144,7 @@ ROUTES = [
     page("overview", LEAD, "api-overview api-questions"),
     page("answer-question", LEAD, "api-answer", post={"question": Id("question"), "answer": "Yes."}),
     api("api-projects", SIGNED_IN, writers=ANY_LEAD, post={"name": "New", "toml": _TOML}),
-    api("api-demo", ANY_LEAD, post={}),
+    api("api-demo", ANY_LEAD, post={"scheme": "causal-explanation"}),
     api("api-project", MEMBER),
     api("api-settings", LEAD, patch=_SETTINGS),
     api("api-overview", LEAD),
@@ -235,6 +236,21 @@ ROUTES = [
     api("api-job-retry", LEAD, id="asking job", post={"unknown": "drop", "map": ["A=ROOT"]}),
     api("api-releases", LEAD, post=_RECIPE),
     api("api-release-file", LEAD),
+
+    # The ideal explanation, and feedback by it
+    page("ideal", LEAD, "api-ideal", post={"edits": json.dumps(_EDITS), "based_on": Id("scheme"), "do": "save"}),
+    page("class-feedback", ADJUDICATOR, "api-class-feedback api-feedback-essays api-mark-class", post={}),
+    page("essay-feedback", ADJUDICATOR, "api-essay-feedback", post={}),
+    page("paste-essay", ADJUDICATOR, "api-paste-essay", post={"text": "It leaks."}),
+    page("pasted-essay", ADJUDICATOR, "api-pasted-essay", id="pasted"),
+    api("api-ideal", LEAD, post={"edits": _EDITS, "based_on": Id("scheme")}),
+    api("api-class-feedback", ADJUDICATOR),
+    api("api-feedback-essays", ADJUDICATOR),
+    api("api-feedback-table", ADJUDICATOR),
+    api("api-mark-class", ADJUDICATOR, post={}),
+    api("api-essay-feedback", ADJUDICATOR, post={}),
+    api("api-paste-essay", ADJUDICATOR, post={"text": "It leaks."}),
+    api("api-pasted-essay", ADJUDICATOR, id="pasted"),
 
     # Activity, health and archives
     page("jobs", LEAD, "api-jobs api-workers"),

@@ -7,6 +7,7 @@ from datetime import timedelta
 
 from django.db import transaction
 from django.utils import timezone
+from msgspec.structs import replace
 
 from annotator.actions import adjudication, annotating
 from annotator.actions.accounts import issue_token
@@ -16,10 +17,12 @@ from annotator.actions.password_resets import make_reset_link
 from annotator.actions.people import invite
 from annotator.actions.projects import create_project
 from annotator.actions.releases import make_release
-from annotator.actions.schemes import add_example
+from annotator.actions.schemes import add_example, add_version
 from annotator.actions.transfers import start_export, start_import
 from annotator.corpus.adjudication import Decision
 from annotator.corpus.release.contents import Recipe
+from annotator.corpus.scheme import IdealLink
+from annotator.jobs.queue import enqueue
 from annotator.jobs.runner import Work
 from annotator.models import Role, Round, User
 from annotator.queries.adjudication import case_of
@@ -98,6 +101,7 @@ def build_study(project, lead, enrol):
     issue_token(lead, "a script")
     invitation = invite(project, Role.ANNOTATOR, lead)
     forgetful = enrol("forgetful")
+    add_version(project, replace(SCHEME, ideal=(IdealLink("solved-by", "SIGNAL", "SOLUTION"),)), lead, "")
     ids = {
         "slug": project.slug,
         "kind": "pilot",
@@ -157,6 +161,7 @@ def _files(project, lead):
         "uploaded paper": upload.files.get().pk,
         "paper": project.papers.get().pk,
         "release": make_release(project, Recipe("v1"), lead, Work()).pk,
+        "pasted": enqueue(project, "pasted-essay", lead, text="It leaks.").pk,
         "waiting job": start_export(Selection(project), "bio", lead).pk,
     }
 

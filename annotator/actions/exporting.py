@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from pkgutil import resolve_name
 
+from django.utils.text import capfirst
+
 from annotator import audit
 from annotator.apps import plugs
 from annotator.corpus.errors import InputError
@@ -37,8 +39,8 @@ def export(selection: Selection, format: str, out: Path, work: Work, *, by_annot
     lines += [f"Left out {counted(count, 'context')} {why}." for why, count in selection.left_out.items()]
     if losses:
         lines.append(f"{format} could not hold {listed(losses.lines())}. jsonl holds everything.")
-    whose = audit.described(of=selection.origin, split=selection.split)
-    audit.record(selection.project, "data.exported", f"{lines[0]}{f' ({whose})' if whose else ''}")
+    whose = audit.described(origin=selection.origin, split=selection.split)
+    audit.record(selection.project, "data.exported", f"{lines[0]} {capfirst(whose)}".strip())
     return ExportReport(written, lines)
 
 

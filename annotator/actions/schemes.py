@@ -21,6 +21,10 @@ from annotator.jobs.runner import Attempt
 from annotator.models import Annotation, Context, Project, Revision, Round, SchemeVersion, Suggestion, User
 
 
+class Overtaken(InputError):
+    """The scheme has changed since the edits were begun."""
+
+
 @dataclass
 class Impact:
     """The annotations and gold that a scheme could not read at all, and those that would newly break a rule."""
@@ -64,8 +68,15 @@ def _stored_work(project: Project) -> Iterator[tuple[Context, Markup, bool]]:
 
 
 def change_scheme(
-    project: Project, scheme: Scheme, author: User, note: str, *, accept_breaks: bool = False
+    project: Project,
+    scheme: Scheme,
+    author: User,
+    note: str,
+    *,
+    accept_breaks: bool = False,
+    based_on: int | None = None,
 ) -> SchemeVersion:
+    """`based_on` is the version that was edited. It is refused unless that is still the latest."""
     if scheme == project.scheme:
         raise InputError("Nothing has changed.")
     impact = impact_of(project, scheme)
@@ -79,6 +90,8 @@ def change_scheme(
     needs_new_flags = may_affect_work(project.scheme, scheme)
     with transaction.atomic():
         version = add_version(project, scheme, author, note)
+        if based_on not in (None, version.number - 1):
+            raise Overtaken(f"Version {version.number - 1} was saved meanwhile, so nothing was saved.")
         if needs_new_flags:
             enqueue(project, "reindex", author)
     return version

@@ -47,11 +47,12 @@ def projects(request: Request) -> Response:
     return Response(shapes.ProjectSerializer(created).data, 201)
 
 
-@extend_schema(request=None, responses={201: shapes.ProjectSerializer})
+@extend_schema(request=shapes.DemoSerializer, responses={201: shapes.ProjectSerializer})
 @api_view(["POST"])
 def demo(request: Request) -> Response:
     """Add a demo project, with invented texts and model-labelled marks."""
-    return Response(shapes.ProjectSerializer(create_demo(access.project_creator(request.user))).data, 201)
+    creator, given = access.project_creator(request.user), shapes.checked(shapes.DemoSerializer, request.data)
+    return Response(shapes.ProjectSerializer(create_demo(creator, given["scheme"])).data, 201)
 
 
 @extend_schema(responses=shapes.ProjectSerializer)

@@ -14,7 +14,7 @@ from annotator.api.serializers import ErrorSerializer
 # In the order of the reference, each with the first parts of its paths, not counting projects/{slug}/.
 _TAGS = {
     "Projects": "projects demo settings overview",
-    "Schemes": "schemes",
+    "Schemes": "schemes ideal",
     "People": "members invitations",
     "Rounds": "rounds",
     "Imports and exports": "imports exports",
@@ -24,6 +24,7 @@ _TAGS = {
     "Contexts and work": "contexts work concordance varied-phrases",
     "Agreement": "agreement",
     "Adjudication": "adjudication gold disputes settle mistakes",
+    "Feedback": "feedback",
     "Releases": "releases",
     "Models": "models model-imports model-report model-status learning",
     "Map": "map",

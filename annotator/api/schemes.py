@@ -68,7 +68,14 @@ def schemes(request: Request, slug: str) -> Response:
     if given.get("based_on", latest) != latest:
         raise InputError(f"The latest version is {latest}. Make your changes to that one.")
     author = signed_in(request.user)
-    version = change_scheme(project, _required(given), author, given["note"], accept_breaks=given["accept_breaks"])
+    version = change_scheme(
+        project,
+        _required(given),
+        author,
+        given["note"],
+        accept_breaks=given["accept_breaks"],
+        based_on=given.get("based_on"),
+    )
     return Response(SchemeVersionSerializer(version).data, 201)
 
 

@@ -22,6 +22,7 @@ from annotator.corpus.scheme_file import read_scheme, write_scheme
 from annotator.corpus.wording import quoted
 from annotator.models import Annotation, Context, Invitation, Job, Project, Role, Split
 from annotator.schemes import DEFAULT_SCHEME, built_in_names
+from annotator.schemes.demos import demos
 
 
 def _ranges() -> fields.ListField:
@@ -71,6 +72,10 @@ class SchemeSummarySerializer(Serializer):
     note = fields.CharField()
     author = fields.CharField(source="author.username", allow_null=True)
     created = fields.DateTimeField()
+
+
+class DemoSerializer(Serializer):
+    scheme = fields.ChoiceField(list(demos()), default=DEFAULT_SCHEME)
 
 
 class SchemeVersionSerializer(SchemeSummarySerializer):

@@ -1,6 +1,7 @@
 """Each part is killed in the middle of an import, an export and a training, while people go on saving."""
 
 import json
+import re
 import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -52,7 +53,11 @@ class Study:
         lead, *self.tokens = make_tokens(installation, "pool", 2)
         self.lead, self.watcher = (Client(deployment.url, lead, patient=True) for _ in range(2))
         self.create("learnt")
-        self.lead.finish(self.lead.start_import("learnt", DEMO / "gold.txt", gold=True))
+        for copy in range(8):
+            text = re.sub(r"(?m) S-\d+$", rf"{copy}\g<0>", (DEMO / "gold.txt").read_text())
+            self.lead.finish(
+                self.lead.start_import("learnt", write_files(folder, {"a.txt": text}) / "a.txt", gold=True)
+            )
 
     def create(self, project):
         self.lead.post("projects/", name=project)

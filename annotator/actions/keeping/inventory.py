@@ -44,11 +44,11 @@ def _of_annotator(names: str) -> tuple[str, ...]:
 INVENTORY = Inventory(
     carried=_of_annotator(
         "Project SchemeVersion Membership Round Qualification Source Paper Context Suggestion "
-        "Assignment Annotation Revision Question Gold Deliberation Release AuditEntry"
+        "Assignment Annotation Revision Question Gold Deliberation Release AuditEntry ModelMarks"
     ),
     left_behind=(
         # Of a user, a project's archive has the name alone.
-        *_of_annotator("User ApiToken Invitation Job PaperUpload UploadedPaper Mark AgreementReport"),
+        *_of_annotator("User ApiToken Invitation Job PaperUpload UploadedPaper Mark AgreementReport FeedbackReport"),
         *("auth.Group", "auth.Permission", "contenttypes.ContentType"),
     ),
     # Whoever read a session's key in a backup could sign in with it.

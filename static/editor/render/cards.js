@@ -2,50 +2,16 @@
 
 import { anchorsFor } from "../grouping.js";
 import { afterMarking } from "../guide.js";
-import { moveTo, removeLink, startLinking, toggleLink, toggleNumbered } from "../linking.js";
+import { moveTo, startLinking, toggleNumbered } from "../linking.js";
 import { answer, mark, remove } from "../marking.js";
 import { focusOn, focused } from "../selection.js";
 import { tell } from "../state.js";
 import { accept, reject, suggestedStatement } from "../suggestions.js";
 import { togglesOf, viewOf } from "../view.js";
-import { attributesInWords, counted, percent, quoted } from "../wording.js";
+import { counted, percent, quoted } from "../wording.js";
 import { built, button, commandButton, h, keyCap, patch } from "./dom.js";
+import { line, lineOf, linkRow } from "./lines.js";
 import { tagOf } from "./marks.js";
-
-/** All that a line needs to be drawn, so that an unchanged line is left alone. */
-function lineOf(span, state, name = state.scheme.label.get(span.label).tag) {
-  const { label, id, suggested, confidence } = span;
-  const words = state.text.quote(span.fragments).slice(0, 120);
-  return {
-    id,
-    label,
-    name,
-    words,
-    details: attributesInWords(span),
-    hue: state.scheme.label.get(label).colour,
-    focus: id === state.focus,
-    suggested,
-    confidence,
-  };
-}
-
-function line(editor, { id, label, name, words, details, hue, focus, suggested, confidence }) {
-  const properties = {
-    hue,
-    classes: { focus, suggested },
-    "data-control": id,
-    title: label,
-  };
-  return button(
-    ".line",
-    { ...properties, onclick: () => editor.update((state) => focusOn(state, id)) },
-    suggested && h("span.unseen", {}, "Suggested"),
-    h("span.name", {}, name),
-    h("span.words", { dir: "auto" }, words),
-    details && h("span.confidence.clipped", {}, details),
-    suggested && h("span.confidence", {}, percent(confidence)),
-  );
-}
 
 /** An empty slot takes the selection, or the element in focus. */
 function fillSlot(state, anchorId, label) {
@@ -179,42 +145,6 @@ function statementCard(editor, statement, view) {
   ];
 }
 
-function linkRow(editor, link, view) {
-  const { state } = editor;
-  const [source, target] = [link.source, link.target].map((id) => view.span.get(id));
-  const type = state.scheme.link.get(link.type);
-  const row = { link, ends: [source, target].map((span) => lineOf(span, state, tagOf(span, view, state.scheme))) };
-  const tool = (name, sign, change) =>
-    button(".tool", { "aria-label": `${name} the ${link.type} link`, onclick: () => editor.update(change) }, sign);
-  const offeredNow = (now) => ({ spans: [], links: viewOf(now).offered.links.filter((each) => each.id === link.id) });
-  return [
-    row,
-    () =>
-      h(
-        "section.statement.link",
-        { classes: { suggested: link.suggested }, "aria-label": `${link.type} link` },
-        line(editor, row.ends[0]),
-        h(
-          "div.row",
-          {},
-          h(
-            "span.grow.quiet",
-            {},
-            `${type.symmetric ? "↕" : "↓"} ${link.type}`,
-            link.suggested && ` ${percent(link.confidence)}`,
-          ),
-          link.suggested
-            ? [
-                tool("Accept", "✓", (now) => toggleLink(now, type, source, target)),
-                tool("Reject", "✕", (now) => reject(now, offeredNow(now))),
-              ]
-            : tool("Remove", "✕", (now) => removeLink(now, link)),
-        ),
-        line(editor, row.ends[1]),
-      ),
-  ];
-}
-
 function fieldRow(editor, field) {
   const properties = {
     "data-field": field.name,
@@ -277,18 +207,22 @@ export function drawCards(container, editor) {
     statements.flatMap((statement) => togglesOf(statement, view, scheme).map((toggle) => toggle.link)),
   );
   const others = view.spans.filter((span) => !view.statementOf.has(span.id) && sheet.isNear(span));
+  const onward = new Map(others.map((span) => [span.id, []]));
+  const apart = [];
+  for (const link of view.links) {
+    const isListed = !scheme.link.get(link.type).role && !onCards.has(link) && sheet.isNear(view.span.get(link.source));
+    if (isListed) (onward.get(link.source) ?? apart).push(link);
+  }
   const note = item.blind ? "This context is marked blind, without suggestions." : item.model_note;
   patch(container, [
     suggestionBar(editor, view),
     ...scheme.fields.map((field) => fieldRow(editor, field)),
     ...statements.map((statement) => statementCard(editor, statement, view)),
-    ...others
-      .map((span) => lineOf(span, state, tagOf(span, view, scheme)))
-      .map((one) => [one, () => line(editor, one)]),
-    ...view.links
-      .filter((link) => !scheme.link.get(link.type).role && !onCards.has(link))
-      .filter((link) => sheet.isNear(view.span.get(link.source)))
-      .map((link) => linkRow(editor, link, view)),
+    ...others.flatMap((span) => {
+      const one = lineOf(span, state, tagOf(span, view, scheme));
+      return [[one, () => line(editor, one)], ...onward.get(span.id).map((link) => linkRow(editor, link, view, true))];
+    }),
+    ...apart.map((link) => linkRow(editor, link, view)),
     !view.spans.length && [
       "empty",
       () =>
