@@ -85,6 +85,7 @@ class ExportForm(forms.Form):
             ("doccano", "doccano"),
             ("label-studio", "Label Studio"),
             ("hf", "Hugging Face datasets"),
+            ("spert", "SpERT JSON"),
             ("csv", "Spreadsheet (CSV)"),
         ]
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from annotator.corpus.errors import InputError
-from annotator.corpus.formats import bio, doccano, hf, inline, jsonl, jsonlines, plain
+from annotator.corpus.formats import bio, doccano, hf, inline, jsonl, jsonlines, plain, spert
 from annotator.corpus.formats.brat import reader as brat_reader
 from annotator.corpus.formats.brat import survey as brat_survey
 from annotator.corpus.formats.checks import check_limits, check_structure
@@ -34,6 +34,7 @@ _READERS: dict[str, Callable[[InputFile, Scheme, Ledger], Iterator[Record]]] = {
     "label-studio": label_studio.read,
     "jsonlines": jsonlines.read,
     "hf": hf.read,
+    "spert": spert.read,
     TABLE: tables.read,
 }
 _NO_SCHEME = Scheme("none", ())
@@ -64,6 +65,8 @@ class Intake:
         if texts := self._of("brat"):
             brat_survey.survey(texts, sketch)
         for file, format in self.files:
+            if format == "spert":
+                spert.survey(file, sketch)
             if format == "bio":
                 bio.survey(file, sketch, ledger)
             elif format == "jsonl":

@@ -1,7 +1,7 @@
 """Tells a file's format from its content."""
 
 from annotator.corpus.errors import InputError
-from annotator.corpus.formats import bio, doccano, hf, inline, jsonl, jsonlines
+from annotator.corpus.formats import bio, doccano, hf, inline, jsonl, jsonlines, spert
 from annotator.corpus.formats.choices import Choices
 from annotator.corpus.formats.json_objects import Object, objects
 from annotator.corpus.formats.label_studio.tasks import is_task
@@ -11,7 +11,7 @@ from annotator.corpus.formats.tables.reader import WORKBOOK_SUFFIXES
 from annotator.corpus.wording import listed
 
 TABLE = "table"
-FORMATS = ("inline", "bio", "brat", "jsonl", "text", "doccano", "label-studio", "jsonlines", "hf", TABLE)
+FORMATS = ("inline", "bio", "brat", "jsonl", "text", "doccano", "label-studio", "jsonlines", "hf", "spert", TABLE)
 ALIASES = {"conll": "bio", "csv": TABLE, "tsv": TABLE, "xlsx": TABLE}
 
 BIO_SUFFIXES = (".bio", ".iob", ".iob2", ".conll")
@@ -66,6 +66,8 @@ def _marked_format(values: Object) -> str:
         return "jsonl"
     if jsonlines.is_line(values):
         return "jsonlines"
+    if spert.is_document(values) or spert.is_types(values):
+        return "spert"
     if is_task(values):
         return "label-studio"
     if any(values[key] for key in doccano.span_keys(values)):

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from annotator.corpus.errors import InputError
-from annotator.corpus.formats import bio, doccano, hf, inline, jsonl, spreadsheet
+from annotator.corpus.formats import bio, doccano, hf, inline, jsonl, spert, spreadsheet
 from annotator.corpus.formats.brat import writer as brat_writer
 from annotator.corpus.formats.brat.index import INDEX_NAME, read_index
 from annotator.corpus.formats.label_studio import writer as label_studio
@@ -23,6 +23,7 @@ _FILE_WRITERS = {
     "doccano": doccano.write,
     "label-studio": label_studio.write,
     "hf": hf.write,
+    "spert": spert.write,
     "csv": spreadsheet.write,
 }
 # The suffix of each format's download. A brat folder is zipped.
@@ -35,6 +36,7 @@ EXPORT_FORMATS = {
     "doccano": ".jsonl",
     "label-studio": ".json",
     "hf": ".jsonl",
+    "spert": ".json",
     "csv": ".csv",
 }
 RELEASE_FORMATS = ("jsonl", "bio", "brat", "inline")
