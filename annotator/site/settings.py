@@ -38,6 +38,7 @@ CSRF_TRUSTED_ORIGINS = _words("RUBRICATOR_TRUSTED_ORIGINS")
 BEHIND_PROXY = bool(os.environ.get("RUBRICATOR_URL"))
 ENCODER = os.environ.get("RUBRICATOR_ENCODER", "FacebookAI/roberta-base")
 SENTENCE_ENCODER = os.environ.get("RUBRICATOR_SENTENCE_ENCODER", "")
+GLOVE = os.environ.get("RUBRICATOR_GLOVE", "")
 
 INSTALLED_APPS = [
     "annotator",
