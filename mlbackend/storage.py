@@ -20,7 +20,9 @@ from mlbackend.queries import current_model, learning_of
 
 def setup_for(scheme: Scheme, encoder: str, work: Work, sentence_encoder: str = "") -> Setup:
     sentences = sentence_encoder or settings.SENTENCE_ENCODER or SENTENCE_ENCODER
-    return Setup(scheme, encoder, settings.HOME / "features", progress=work.progress, sentence_encoder=sentences)
+    glove = Path(settings.GLOVE).expanduser() if settings.GLOVE else None
+    cache = settings.HOME / "features"
+    return Setup(scheme, encoder, cache, progress=work.progress, sentence_encoder=sentences, glove=glove)
 
 
 def project_setup(project: Project, work: Work, encoder: str = "") -> Setup:

@@ -17,7 +17,7 @@ from annotator.schemes import focus_of
 from mlbackend import storage
 from mlbackend.choosing import add_model, lock, withdraw_suggestions
 from mlbackend.evaluation.outcomes import Outcome
-from mlbackend.learners.catalogue import DEFAULT_LEARNER, LEARNERS, OFFLINE_LEARNER
+from mlbackend.learners.catalogue import DEFAULT_LEARNER, LEARNERS, LINKERS, OFFLINE_LEARNER, own_linker
 from mlbackend.learners.contract import EncoderUnavailable, Example, Setup
 from mlbackend.learners.pipeline import Pipeline
 from mlbackend.learners.sentences.classifiers import SentenceClassifiers, score_sentences
@@ -44,7 +44,7 @@ def train(
     model = TrainedModel(
         project=project,
         learner=learner,
-        linker=linker or LEARNERS[learner].linker,
+        linker=linker or own_linker(learner, project.scheme),
         scheme=project.scheme_version,
         data_version=Project.objects.values_list("data_version", flat=True).get(pk=project.pk),
         folder=storage.new_folder(project),
@@ -93,15 +93,17 @@ def train(
 def _fit(model: TrainedModel, examples: list[Example], setup: Setup) -> Pipeline:
     """The loop must run without a network. But whoever names another method or encoder gets that, or an error."""
     model.sentence_encoder = setup.sentence_encoder
-    model.encoder = setup.encoder if LEARNERS[model.learner].uses_encoder else ""
+    uses_encoder = LEARNERS[model.learner].uses_encoder or LINKERS[model.linker].uses_encoder
+    model.encoder = setup.encoder if uses_encoder else ""
     try:
         return Pipeline.fit(model.learner, model.linker, examples, setup)
     except EncoderUnavailable as error:
         cause = str(error.__cause__).strip().split("\n")[0]
-        if (model.learner, model.encoder) != (DEFAULT_LEARNER, settings.ENCODER) or model.linker != "logistic":
+        is_usual = model.linker in (LEARNERS[OFFLINE_LEARNER].linker, own_linker(DEFAULT_LEARNER, setup.scheme))
+        if (model.learner, model.encoder) != (DEFAULT_LEARNER, settings.ENCODER) or not is_usual:
             raise InputError(f"{error}, or is no encoder with safetensors weights: {cause}") from error
         logger.warning("%s: %s", error, cause)
-    model.learner, model.encoder = OFFLINE_LEARNER, ""
+    model.learner, model.linker, model.encoder = OFFLINE_LEARNER, LEARNERS[OFFLINE_LEARNER].linker, ""
     model.fallback = f"The encoder {setup.encoder} could not be downloaded, so a CRF on word features stands in."
     return Pipeline.fit(model.learner, model.linker, examples, setup)
 

@@ -1,6 +1,9 @@
 """The learners by name. They are dotted paths, so that reading this list loads no torch."""
 
 from dataclasses import dataclass
+from typing import Any
+
+from annotator.corpus.scheme import Scheme
 
 
 @dataclass(frozen=True)
@@ -11,6 +14,11 @@ class Entry:
     uses_encoder: bool = False
     # Whether another seed gives another model.
     random: bool = False
+    # The learner's own linker where spans may overlap, if it is another.
+    overlap_linker: str = ""
+    # Whether it needs held-out contexts, and whether a linker fits copies of the learner.
+    stops_early: bool = False
+    fits_learner: bool = False
 
 
 DEFAULT_LEARNER = "quick"
@@ -19,13 +27,28 @@ SENTENCE_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
 _SPANS, _LINKS = "mlbackend.learners.spans", "mlbackend.learners.links"
 
+_ENCODED: dict[str, Any] = {"uses_encoder": True, "random": True}
+_RECURRENT = _ENCODED | {"stops_early": True}
+
 LEARNERS = {
-    "quick": Entry(f"{_SPANS}.quick:QuickTagger", "a frozen transformer with a trained head", "logistic", True, True),
-    "accurate": Entry(f"{_SPANS}.accurate:AccurateTagger", "a fine-tuned transformer", "semantic", True, True),
+    "quick": Entry(
+        f"{_SPANS}.quick:QuickTagger", "a frozen transformer with a trained head", overlap_linker="graph", **_ENCODED
+    ),
+    "accurate": Entry(
+        f"{_SPANS}.accurate:AccurateTagger",
+        "a fine-tuned transformer",
+        "semantic",
+        overlap_linker="graph-panel",
+        **_ENCODED,
+    ),
     "crf": Entry(f"{_SPANS}.crf:WordCrf", "a CRF on word features"),
     "hmm": Entry(f"{_SPANS}.hmm:HiddenMarkovTagger", "a first-order hidden Markov model"),
-    "bilstm-crf": Entry(f"{_SPANS}.bilstm_crf:BiLstmCrf", "a BiLSTM-CRF with a character CNN", "logistic", True, True),
-    "biaffine": Entry(f"{_SPANS}.biaffine:Biaffine", "a biaffine model, whose spans may nest", "logistic", True, True),
+    "bilstm-crf": Entry(f"{_SPANS}.bilstm_crf:BiLstmCrf", "a BiLSTM-CRF with a character CNN", **_RECURRENT),
+    "biaffine": Entry(f"{_SPANS}.biaffine:Biaffine", "a biaffine model, whose spans may nest", **_RECURRENT),
+    "window": Entry(f"{_SPANS}.window:WindowTagger", "logistic regression on a window of words", uses_encoder=True),
+    "perceptron": Entry(f"{_SPANS}.window:PerceptronTagger", "an averaged structured perceptron", **_ENCODED),
+    "gru": Entry(f"{_SPANS}.gru:GruTagger", "a bidirectional GRU over word vectors", **_RECURRENT),
+    "commonest-label": Entry(f"{_SPANS}.commonest:CommonestLabel", "a baseline: each word's commonest label"),
 }
 LINKERS = {
     "logistic": Entry(f"{_LINKS}.logistic:LogisticLinker", "logistic regression on pairs of spans"),
@@ -38,8 +61,29 @@ LINKERS = {
     "mlp-bow": Entry(f"{_LINKS}.published:MlpOnWords", "an MLP on a bag of words", random=True),
     "mlp-sbert": Entry(f"{_LINKS}.published:MlpOnEmbeddings", "an MLP on sentence embeddings", random=True),
     "nrtm": Entry(f"{_LINKS}.published:TopicLinker", "a neural relational topic model", random=True),
+    "graph": Entry(f"{_LINKS}.graph:GraphLinker", "a network that weighs neighbouring links together", **_ENCODED),
+    "graph-panel": Entry(f"{_LINKS}.graph:GraphPanel", "the mean of three such networks", **_ENCODED),
+    "word-tagger": Entry(f"{_LINKS}.word_tagger:WordTaggerLinker", "a GRU that tags words with links", **_RECURRENT),
+    "stacked": Entry(
+        f"{_LINKS}.stacked:StackedLinker",
+        "logistic regression on the labels that the learner finds",
+        fits_learner=True,
+        **_ENCODED,
+    ),
+    "shift-reduce": Entry(f"{_LINKS}.shift_reduce:ShiftReduceLinker", "a transition-based parser"),
+    "adjacent": Entry(f"{_LINKS}.adjacent:AdjacentLinker", "a baseline: the usual link between neighbouring spans"),
 }
 
 # Those of Heffernan and Teufel, in the order of their tables.
 PUBLISHED_LEARNERS = ["biaffine", "bilstm-crf", "hmm"]
 PUBLISHED_LINKERS = ["most-frequent", "nb-bow", "nb-sbert", "svm-bow", "svm-sbert", "mlp-bow", "mlp-sbert", "nrtm"]
+# Those of Hughes, Hastings and Britt, in the order of their table, after the baselines.
+ESSAY_METHODS = [
+    "commonest-label+adjacent", "window", "crf", "hmm", "perceptron",
+    "gru+word-tagger", "gru+stacked", "gru+shift-reduce",
+]  # fmt: skip
+
+
+def own_linker(learner: str, scheme: Scheme) -> str:
+    entry = LEARNERS[learner]
+    return entry.overlap_linker if scheme.overlap and entry.overlap_linker else entry.linker

@@ -47,6 +47,10 @@ class Setup:
     sentence_encoder: str = SENTENCE_ENCODER
     # Spans that are less probable than this are not weighed.
     least_chance: float = 0.05
+    # A text file of word vectors, for the methods that were published with GloVe's.
+    glove: Path | None = None
+    # The learner whose spans the linker will be given.
+    learner: str = "gru"
 
     def during(self, start: float, end: float, doing: str = "") -> "Setup":
         """For one stage of a longer job, whose own 0 to 1 is only this stretch of the whole."""

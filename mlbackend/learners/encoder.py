@@ -1,6 +1,7 @@
 """A frozen transformer that turns each token into a vector."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -14,6 +15,11 @@ from mlbackend.learners.pretrained import Pretrained, like_lengths, word_means
 
 # The top quarter of a masked language model serves its own task; the middle layers carry the syntax we need.
 DEPTH_KEPT, _DEPTH_AVERAGED = 0.75, 0.5
+PANEL_SIZE = 3
+# Encoders that were trained differently err differently. Stored models rely on these staying as they are.
+_COMPANIONS = dict.fromkeys(
+    ("FacebookAI/roberta-base", "roberta-base"), ("google/flan-t5-base", "sentence-transformers/all-mpnet-base-v2")
+)
 _TEXTS_AT_ONCE = 16
 _RECENT_SENTENCES = 2000
 _recent: dict[tuple[str, ...], np.ndarray] = {}
@@ -39,6 +45,15 @@ def token_vectors(texts: Sequence[Text], setup: Setup) -> list[np.ndarray]:
     return [vectors[index] for index in range(len(texts))]
 
 
+def panel(setup: Setup) -> list[Setup]:
+    """For models whose mean is taken: the encoder and its companions, or if it has none, itself with other seeds."""
+    names = (setup.encoder, *_COMPANIONS.get(setup.encoder, [setup.encoder] * (PANEL_SIZE - 1)))
+    return [
+        replace(setup.during(at / PANEL_SIZE, (at + 1) / PANEL_SIZE), encoder=name, seed=setup.seed + 1000 * at)
+        for at, name in enumerate(names)
+    ]
+
+
 def averaged_layers(encoder: Pretrained) -> int:
     """How many of the top layers that are kept make a token's vector."""
     return max(1, round(encoder.layers * _DEPTH_AVERAGED / DEPTH_KEPT))
@@ -55,7 +70,7 @@ def _recalled(sentences: list[list[str]], name: str) -> list[np.ndarray]:
     return found
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=PANEL_SIZE)
 def _load(name: str) -> Pretrained:
     encoder = Pretrained(name, DEPTH_KEPT)
     encoder.network.to(best_device())
@@ -69,7 +84,7 @@ def _encode(sentences: list[list[str]], encoder: Pretrained) -> list[np.ndarray]
     states: dict[int, torch.Tensor] = {}
     for batch in like_lengths([len(window.pieces) for window in windows]):
         layers = encoder.network(**encoder.inputs([windows[at] for at in batch]), output_hidden_states=True)
-        states.update(zip(batch, torch.stack(layers.hidden_states[-averaged_layers(encoder) :]).mean(0), strict=True))
+        states.update(zip(batch, encoder.mean_of(layers.hidden_states[-averaged_layers(encoder) :]), strict=True))
     in_order = (states[at] for at in range(len(windows)))
     return [
         word_means(len(words), found, [next(in_order) for _ in found]).half().cpu().numpy()

@@ -37,7 +37,7 @@ class Pipeline:
     @classmethod
     def fit(cls, learner: str, linker: str, examples: Sequence[Example], setup: Setup) -> Self:
         """The linker goes first: it is quick, and a download that it lacks should not be found out an hour in."""
-        links = resolve_name(LINKERS[linker].path).fit(examples, setup)
+        links = resolve_name(LINKERS[linker].path).fit(examples, replace(setup, learner=learner))
         raw = cls(resolve_name(LEARNERS[learner].path).fit(examples, setup), links, setup)
         if not setup.held_out:
             return raw

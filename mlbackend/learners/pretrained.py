@@ -32,17 +32,24 @@ class Pretrained:
         transformers.logging.disable_progress_bar()
         try:
             config = transformers.AutoConfig.from_pretrained(name)
-            if config.is_encoder_decoder:
-                raise ValueError("It is an encoder-decoder model.")
-            config.num_hidden_layers = max(1, round(config.num_hidden_layers * depth))
+            # Of T5 and its kin only the encoder is read. It has no task of its own to spoil its top layers.
+            self.had_decoder: bool = config.is_encoder_decoder
+            kept = 1 if self.had_decoder and depth else depth
+            config.num_hidden_layers = max(1, round(config.num_hidden_layers * kept))
+            family = transformers.AutoModelForTextEncoding if self.had_decoder else transformers.AutoModel
             self.tokenizer = transformers.AutoTokenizer.from_pretrained(name, add_prefix_space=True)
-            self.network: Any = transformers.AutoModel.from_pretrained(
+            self.network: Any = family.from_pretrained(
                 name, config=config, use_safetensors=True, dtype=torch.float32
             ).eval()
         except (OSError, ValueError, AttributeError) as error:
             raise EncoderUnavailable(f"The encoder {name} could not be downloaded") from error
         self.width: int = config.hidden_size
         self.layers: int = config.num_hidden_layers
+
+    def mean_of(self, layers: Sequence[Tensor]) -> Tensor:
+        """T5 lets its states grow from layer to layer, past what float16 holds."""
+        states = torch.stack(list(layers))
+        return (torch.nn.functional.layer_norm(states, [self.width]) if self.had_decoder else states).mean(0)
 
     def windows(self, sentences: Sequence[Sequence[str]]) -> list[list[Window]]:
         """For each sentence, overlapping windows that together hold all of it."""

@@ -37,7 +37,9 @@ class TunableEncoder:
             if isinstance(child, nn.ModuleList) and len(child) == self.pretrained.layers
         )
         # An encoder that shares its layers, as ALBERT does, has no stack to split, and all of it learns.
-        self.stack = next(stacks, None) if self.averaged < self.pretrained.layers else None
+        # So does all of T5's, whose first layer works out the positions for the others.
+        splits = self.averaged < self.pretrained.layers and not self.pretrained.had_decoder
+        self.stack = next(stacks, None) if splits else None
         self.tuned: nn.Module = self.stack[2][-self.averaged :] if self.stack else self.network
         self.network.requires_grad_(False)
         self.tuned.requires_grad_(True)
@@ -68,7 +70,7 @@ class TunableEncoder:
             outputs[-1] = top
         else:
             outputs = list(self.network(**inputs, output_hidden_states=True).hidden_states[-self.averaged :])
-        states = iter(torch.stack(outputs).mean(0))
+        states = iter(self.pretrained.mean_of(outputs))
         return [
             word_means(sentence.words, sentence.windows, [next(states) for _ in sentence.windows])
             for sentence in sentences

@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from pathlib import Path
 
 import torch
 from torch import Tensor
 
+from annotator.corpus.text import Text
+from mlbackend.learners.glove import read_glove
 from mlbackend.learners.pretrained import Pretrained, word_means
 
 WORD_WIDTH = 300
@@ -34,3 +37,8 @@ class WordVectors:
 @lru_cache(maxsize=1)
 def word_vectors(encoder: str) -> WordVectors:
     return WordVectors(encoder)
+
+
+def fixed_vectors(text: Text, encoder: str, glove: Path | None) -> Tensor:
+    """A row for each token."""
+    return read_glove(glove).of(text.words) if glove else torch.cat(word_vectors(encoder).of(text.sentence_words()))

@@ -12,7 +12,7 @@ from annotator.corpus.text import Text
 from annotator.corpus.validation import validate
 from mlbackend.learners import tunable
 from mlbackend.learners.calibration import Platt, calibration_error
-from mlbackend.learners.catalogue import LINKERS
+from mlbackend.learners.catalogue import PUBLISHED_LINKERS
 from mlbackend.learners.contract import Example
 from mlbackend.learners.encoder import token_vectors
 from mlbackend.learners.links.classical import NaiveBayes
@@ -48,7 +48,7 @@ def test_a_learner_generalises_and_survives_saving(setup, learner, tmp_path, mon
     assert not any(validate(found.markup, text, SCHEME) for found, text in zip(predictions, texts, strict=True))
 
 
-@pytest.mark.parametrize("linker", LINKERS)
+@pytest.mark.parametrize("linker", ["logistic", "semantic", *PUBLISHED_LINKERS])
 def test_a_linker_finds_the_rule_and_survives_saving(setup, linker, tmp_path):
     pipeline, unseen = Pipeline.fit("hmm", linker, varied(96), setup), varied(24, seed=1)
     score = pipeline.evaluate(unseen)["links"]["macro_f1"]

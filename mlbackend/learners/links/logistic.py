@@ -40,7 +40,7 @@ class LogisticLinker(PairLinker):
             for example, pairs, linked in answered_pairs(examples, kind, setup):
                 rows += cls.describe(example, pairs, setup)
                 answers += linked
-            weights[kind.name] = _fit(rows, answers)
+            weights[kind.name] = fit_weights(rows, answers)
         return cls(weights, setup)
 
     @classmethod
@@ -52,16 +52,17 @@ class LogisticLinker(PairLinker):
 
     def probabilities(self, kind: LinkType, example: Example, pairs: list[Pair]) -> Sequence[float]:
         weights = self.weights[kind.name]
-        return [
-            expit(weights[_BIAS] + sum(weights.get(name, 0) * value for name, value in features.items()))
-            for features in self.describe(example, pairs, self.setup)
-        ]
+        return [probability(weights, features) for features in self.describe(example, pairs, self.setup)]
 
 
-def _fit(rows: list[Features], answers: list[bool]) -> Features:
+def probability(weights: Features, features: Features) -> float:
+    return float(expit(weights[_BIAS] + sum(weights.get(name, 0) * value for name, value in features.items())))
+
+
+def fit_weights(rows: list[Features], answers: list[bool], inverse_penalty: float = INVERSE_PENALTY) -> Features:
     if len(set(answers)) < 2:
         return {_BIAS: 1.0 if any(answers) else -1.0}
     vectoriser = DictVectorizer()
-    fitted = LogisticRegression(C=INVERSE_PENALTY, max_iter=1000).fit(vectoriser.fit_transform(rows), answers)
+    fitted = LogisticRegression(C=inverse_penalty, max_iter=1000).fit(vectoriser.fit_transform(rows), answers)
     weights = dict(zip(vectoriser.feature_names_, fitted.coef_[0].tolist(), strict=True))
     return weights | {_BIAS: float(fitted.intercept_[0])}

@@ -1,8 +1,10 @@
-"""`quick`, and beside it a copy that goes on to fine-tune the transformer's upper layers."""
+"""`quick`, and beside it a copy that goes on to fine-tune the transformer's upper layers.
+
+Where spans may overlap, a panel of three takes the place of `quick`.
+"""
 
 import copy
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
@@ -14,39 +16,74 @@ from annotator.corpus.text import Text
 from mlbackend.learners.contract import Example, Prediction, Setup
 from mlbackend.learners.fitting import Batch, best_device, one_cycle, seeded
 from mlbackend.learners.spans.head import BATCH_SENTENCES, Head, Sentence, plan_batches
-from mlbackend.learners.spans.quick import WEIGHT_DECAY, QuickTagger
+from mlbackend.learners.spans.layered import stored_head, targets_of
+from mlbackend.learners.spans.panel import Panel, blend
+from mlbackend.learners.spans.quick import WEIGHT_DECAY
 from mlbackend.learners.spans.tags import Candidate, TagSet
 from mlbackend.learners.tunable import Prepared, TunableEncoder
 
 # Chosen on contexts held out of the problem-solving corpus's train split.
 ENCODER_RATE, HEAD_RATE = 1e-4, 1e-3
 TUNED_SAY = 0.7
+# On SciClaim's 284 sentences, tuning took ten times as long as the panel and added nothing on the validation ones.
+TUNE_PANEL_FROM_SENTENCES, TUNED_SAY_BESIDE_PANEL = 1000, 0.4
 # More would not leave a safe margin to 45 minutes for 800 contexts on two cores.
 EPOCHS, MIN_STEPS = 3, 150
 _LAYERS, _HEAD = "tuned-layers.safetensors", "tuned-head.safetensors"
 
 
 class AccurateTagger:
-    def __init__(self, frozen: QuickTagger, encoder: TunableEncoder, head: Head, setup: Setup) -> None:
-        self.frozen, self.encoder, self.head = frozen, encoder, head.to(best_device()).eval()
-        self.setup, self.tags = setup, TagSet(setup.scheme)
+    def __init__(self, frozen: Panel, tuned: "_Tuned | None", setup: Setup) -> None:
+        self.frozen, self.tuned, self.tags = frozen, tuned, TagSet(setup.scheme)
 
     @classmethod
     def fit(cls, examples: Sequence[Example], setup: Setup) -> Self:
-        frozen = QuickTagger.fit(examples, setup.during(0, 0.15))
-        tagger = cls(frozen, TunableEncoder(setup.encoder), copy.deepcopy(frozen.head), setup)
+        if setup.scheme.overlap and sum(len(one.text.sentences) for one in examples) < TUNE_PANEL_FROM_SENTENCES:
+            return cls(Panel.fit(examples, setup), None, setup)
+        frozen = Panel.fit(examples, setup.during(0, 0.15))
+        tuned = _Tuned(TunableEncoder(setup.encoder), copy.deepcopy(frozen.first.head), setup)
         with seeded(setup.seed):
-            tagger._tune(examples)
-        return tagger
+            tuned.tune(examples)
+        return cls(frozen, tuned, setup)
 
-    def _tune(self, examples: Sequence[Example]) -> None:
+    @classmethod
+    def load(cls, folder: Path, setup: Setup) -> Self:
+        frozen = Panel.load(folder, setup)
+        if frozen.companions and not (folder / _LAYERS).exists():
+            return cls(frozen, None, setup)
+        encoder = TunableEncoder(setup.encoder)
+        encoder.tuned.load_state_dict(load_file(folder / _LAYERS))
+        return cls(frozen, _Tuned(encoder, stored_head(load_file(folder / _HEAD), TagSet(setup.scheme)), setup), setup)
+
+    def save(self, folder: Path) -> None:
+        self.frozen.save(folder)
+        if self.tuned:
+            save_file(self.tuned.encoder.tuned.state_dict(), folder / _LAYERS)
+            save_file(self.tuned.head.state_dict(), folder / _HEAD)
+
+    def predict(self, texts: Sequence[Text]) -> list[Prediction]:
+        return [
+            self.tags.decide(text, self._blended(text, frozen), layered=True)
+            for text, frozen in zip(texts, self.frozen.candidates(texts), strict=True)
+        ]
+
+    def _blended(self, text: Text, frozen: list[Candidate]) -> list[Candidate]:
+        say = TUNED_SAY_BESIDE_PANEL if self.frozen.companions else TUNED_SAY
+        return blend([(say, self.tuned.candidates(text)), (1 - say, frozen)]) if self.tuned else frozen
+
+
+class _Tuned:
+    def __init__(self, encoder: TunableEncoder, head: Head, setup: Setup) -> None:
+        self.encoder, self.head, self.setup = encoder, head.to(best_device()).eval(), setup
+
+    def tune(self, examples: Sequence[Example]) -> None:
         prepared: list[Prepared] = []
         is_last: list[bool] = []
         for done, example in enumerate(examples):
             self.setup.progress("Preparing to fine-tune", 0.15 + 0.05 * done / len(examples))
             prepared += self.encoder.prepare(example.text.sentence_words())
             is_last += [False] * (len(example.text.sentences) - 1) + [True]
-        targets = [torch.tensor(row) for example in examples for row in self.tags.encode(example.text, example.markup)]
+        targets = targets_of(examples, TagSet(self.setup.scheme))
 
         def loss(batch: Batch) -> Tensor:
             vectors = self.encoder.vectors([prepared[at] for at in batch])
@@ -62,26 +99,8 @@ class AccurateTagger:
         one_cycle(groups, batches, loss, "Fine-tuning", self.setup.during(0.2, 1))
         learning.eval().zero_grad()
 
-    @classmethod
-    def load(cls, folder: Path, setup: Setup) -> Self:
-        encoder = TunableEncoder(setup.encoder)
-        encoder.tuned.load_state_dict(load_file(folder / _LAYERS))
-        head = Head.from_weights(load_file(folder / _HEAD), TagSet(setup.scheme))
-        return cls(QuickTagger.load(folder, setup), encoder, head, setup)
-
-    def save(self, folder: Path) -> None:
-        self.frozen.save(folder)
-        save_file(self.encoder.tuned.state_dict(), folder / _LAYERS)
-        save_file(self.head.state_dict(), folder / _HEAD)
-
-    def predict(self, texts: Sequence[Text]) -> list[Prediction]:
-        return [
-            self.tags.decide(text, _blend(self._tuned_candidates(text), frozen))
-            for text, frozen in zip(texts, self.frozen.candidates(texts), strict=True)
-        ]
-
     @torch.inference_mode()
-    def _tuned_candidates(self, text: Text) -> list[Candidate]:
+    def candidates(self, text: Text) -> list[Candidate]:
         prepared = self.encoder.prepare(text.sentence_words())
         vectors = [
             rows
@@ -90,11 +109,3 @@ class AccurateTagger:
         ]
         sentences = [Sentence(rows, number == len(vectors)) for number, rows in enumerate(vectors, 1)]
         return list(self.head.candidates(text, sentences, self.setup.least_chance))
-
-
-def _blend(tuned: Iterable[Candidate], frozen: Iterable[Candidate]) -> list[Candidate]:
-    sure: defaultdict[tuple[int, int, int], float] = defaultdict(float)
-    for say, candidates in ((TUNED_SAY, tuned), (1 - TUNED_SAY, frozen)):
-        for found in candidates:
-            sure[found.first, found.stop, found.kind] += say * found.confidence
-    return [Candidate(*stretch, confidence) for stretch, confidence in sure.items()]

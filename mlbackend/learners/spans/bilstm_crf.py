@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 
-import torch
 from torch import Tensor, nn
 
 from annotator.corpus.text import Text
 from mlbackend.learners.contract import Prediction, Setup
 from mlbackend.learners.spans.chain import Chain
 from mlbackend.learners.spans.lattice import best_tagging
-from mlbackend.learners.spans.recurrent import Line, RecurrentTagger, Shape
+from mlbackend.learners.spans.recurrent import Line, RecurrentTagger, Shape, line_tags
 
 
 class BiLstmCrf(RecurrentTagger):
@@ -26,12 +25,7 @@ class BiLstmCrf(RecurrentTagger):
 
     def loss(self, lines: Sequence[Line]) -> Tensor:
         states, mask = self.reader(lines)
-        tags = torch.zeros_like(mask, dtype=torch.long)
-        for row, line in zip(tags, lines, strict=True):
-            for first, stop, kind in line.marks:
-                if not row[first:stop].any():
-                    row[first], row[first + 1 : stop] = 2 * kind + 1, 2 * kind + 2
-        return self.chain.loss(self.score(states), tags, mask)
+        return self.chain.loss(self.score(states), line_tags(lines, mask), mask)
 
     def mark(self, text: Text, lines: Sequence[Line]) -> Prediction:
         lattices = {

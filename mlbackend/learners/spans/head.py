@@ -70,7 +70,8 @@ class Head(nn.Module):
         head.load_state_dict(weights)
         return head
 
-    def forward(self, sentences: Sequence[Sentence]) -> tuple[Tensor, Tensor]:
+    def read(self, sentences: Sequence[Sentence]) -> tuple[Tensor, Tensor, Tensor]:
+        """Each token's state, what to add to the scores of its tags, and whether it is more than padding."""
         device = self.centre.device
         vectors = pad_sequence([sentence.vectors for sentence in sentences], batch_first=True).to(device).float()
         lengths = torch.tensor([len(sentence.vectors) for sentence in sentences], device=device)[:, None]
@@ -80,7 +81,11 @@ class Head(nn.Module):
         inputs = self.project((vectors - self.centre) * scale)
         inputs = drop_features(nn.functional.gelu(inputs + self.last(is_last.long())), DROPOUT, self.training)
         states = drop_features(both_ways(self.ahead, self.back, inputs, mask), DROPOUT, self.training)
-        return self.score(states) + self.early_bar * ~is_last[..., None], mask
+        return states, self.early_bar * ~is_last[..., None], mask
+
+    def forward(self, sentences: Sequence[Sentence]) -> tuple[Tensor, Tensor]:
+        states, barred, mask = self.read(sentences)
+        return self.score(states) + barred, mask
 
     def loss(self, sentences: Sequence[Sentence], targets: Sequence[Tensor]) -> Tensor:
         scores, mask = self(sentences)
@@ -93,8 +98,11 @@ class Head(nn.Module):
             scores, _ = self(sentences[at : at + BATCH_SENTENCES])
             for number, rows in enumerate(scores.cpu().double().numpy(), at):
                 held = text.sentence_tokens(number)
-                for found in self.chain.candidates(rows[: len(held)], floor):
+                for found in self.in_sentence(rows[: len(held)], floor):
                     yield found.moved(held.start)
+
+    def in_sentence(self, scores: np.ndarray, floor: float) -> Iterator[Candidate]:
+        return self.chain.candidates(scores, floor)
 
 
 def plan_batches(targets: Sequence[Tensor], epochs: int, min_steps: int, seed: int) -> list[Batch]:

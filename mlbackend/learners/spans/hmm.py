@@ -11,7 +11,7 @@ import numpy as np
 
 from annotator.corpus.text import Text
 from mlbackend.learners.contract import Example, Prediction, Setup
-from mlbackend.learners.spans.lattice import Lattice, barred_moves, best_tagging
+from mlbackend.learners.spans.lattice import Lattice, barred_moves, best_tagging, sentence_lattices
 from mlbackend.learners.spans.tags import TagSet
 
 # Added to every count, as NLTK's tagger does.
@@ -63,8 +63,7 @@ class HiddenMarkovTagger:
 
     def _lattices(self, text: Text) -> dict[int, Lattice]:
         scores = self.emissions[[self.rows.get(word.lower(), -1) for word in text.words]]
-        sentences = map(text.sentence_tokens, range(len(text.sentences)))
-        return {held.start: Lattice(scores[held.start : held.stop], self.moves, self.first) for held in sentences}
+        return sentence_lattices(text, scores, self.moves, self.first)
 
 
 def _log_shares(counts: np.ndarray, axis: int) -> np.ndarray:

@@ -67,13 +67,23 @@ class Lattice:
 
 def best_tagging(text: Text, lattices: Mapping[int, Lattice], tags: TagSet, floor: float) -> Prediction:
     """Suggests each sentence's one best tagging, as the published taggers do. `lattices` are by first token."""
+    return tags.decide(text, *weighed_and_best(lattices, floor))
+
+
+def weighed_and_best(lattices: Mapping[int, Lattice], floor: float) -> tuple[list[Candidate], list[Candidate]]:
     weighed: list[Candidate] = []
     picked: list[Candidate] = []
     for start, lattice in lattices.items():
         chances = {(one.first, one.stop, one.kind): one.confidence for one in lattice.candidates(floor)}
         weighed += (Candidate(*run, chance).moved(start) for run, chance in chances.items())
         picked += (Candidate(*run, chances.get(run, floor)).moved(start) for run in runs_of(lattice.best_tags()))
-    return tags.decide(text, weighed, picked)
+    return weighed, picked
+
+
+def sentence_lattices(text: Text, scores: np.ndarray, moves: np.ndarray, first: np.ndarray) -> dict[int, Lattice]:
+    """From a row of scores for each token of the text."""
+    sentences = map(text.sentence_tokens, range(len(text.sentences)))
+    return {held.start: Lattice(scores[held.start : held.stop], moves, first) for held in sentences}
 
 
 def _log_product(logs: np.ndarray, matrix: np.ndarray) -> np.ndarray:

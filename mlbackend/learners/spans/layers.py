@@ -21,11 +21,14 @@ def both_ways(ahead: nn.Module, back: nn.Module, inputs: Tensor, mask: Tensor) -
 
 
 class StackedBiLstm(nn.Module):
-    def __init__(self, features: int, width: int, depth: int, dropout: float) -> None:
+    """With `gated`, its cells are GRUs."""
+
+    def __init__(self, features: int, width: int, depth: int, dropout: float, gated: bool = False) -> None:
         super().__init__()
+        cell = nn.GRU if gated else nn.LSTM
         sizes = [features, *[2 * width] * (depth - 1)]
-        self.ahead = nn.ModuleList(nn.LSTM(size, width, batch_first=True) for size in sizes)
-        self.back = nn.ModuleList(nn.LSTM(size, width, batch_first=True) for size in sizes)
+        self.ahead = nn.ModuleList(cell(size, width, batch_first=True) for size in sizes)
+        self.back = nn.ModuleList(cell(size, width, batch_first=True) for size in sizes)
         self.dropout = dropout
 
     def forward(self, states: Tensor, mask: Tensor) -> Tensor:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
-import torch
 from safetensors.torch import load_file, save_file
 
 from annotator.corpus.text import Text
@@ -12,6 +11,7 @@ from mlbackend.learners.contract import Example, Prediction, Setup
 from mlbackend.learners.encoder import token_vectors
 from mlbackend.learners.fitting import one_cycle, one_thread, seeded
 from mlbackend.learners.spans.head import Head, plan_batches, sentences_of
+from mlbackend.learners.spans.layered import new_head, stored_head, targets_of
 from mlbackend.learners.spans.tags import Candidate, TagSet
 
 # Chosen on contexts held out of the problem-solving corpus's train split.
@@ -35,10 +35,10 @@ class QuickTagger:
             for text, vectors in zip(texts, token_vectors(texts, setup), strict=True)
             for sentence in sentences_of(text, vectors)
         ]
-        targets = [torch.tensor(row) for example in examples for row in tags.encode(example.text, example.markup)]
+        targets = targets_of(examples, tags)
         inlet, epochs = FULL if len(sentences) >= FULL_FROM_SENTENCES else LIGHT
         with seeded(setup.seed), one_thread():
-            head = Head.scaled_for(sentences, inlet, tags)
+            head = new_head(sentences, targets, inlet, tags)
             one_cycle(
                 [{"params": head.parameters(), "lr": LEARNING_RATE, "weight_decay": WEIGHT_DECAY}],
                 plan_batches(targets, epochs, MIN_STEPS, setup.seed),
@@ -49,14 +49,15 @@ class QuickTagger:
         return cls(head, setup)
 
     @classmethod
-    def load(cls, folder: Path, setup: Setup) -> Self:
-        return cls(Head.from_weights(load_file(folder / _WEIGHTS), TagSet(setup.scheme)), setup)
+    def load(cls, folder: Path, setup: Setup, file: str = _WEIGHTS) -> Self:
+        return cls(stored_head(load_file(folder / file), TagSet(setup.scheme)), setup)
 
-    def save(self, folder: Path) -> None:
-        save_file(self.head.state_dict(), folder / _WEIGHTS)
+    def save(self, folder: Path, file: str = _WEIGHTS) -> None:
+        save_file(self.head.state_dict(), folder / file)
 
     def predict(self, texts: Sequence[Text]) -> list[Prediction]:
-        return [self.tags.decide(text, found) for text, found in zip(texts, self.candidates(texts), strict=True)]
+        weighed = zip(texts, self.candidates(texts), strict=True)
+        return [self.tags.decide(text, found, layered=True) for text, found in weighed]
 
     def candidates(self, texts: Sequence[Text]) -> list[list[Candidate]]:
         read = token_vectors(texts, self.setup)

@@ -2,7 +2,7 @@
 
 import random
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, Self
@@ -20,7 +20,7 @@ from mlbackend.learners.encoder import token_vectors
 from mlbackend.learners.fitting import one_thread, seeded, shuffled_batches, step, until_no_better
 from mlbackend.learners.spans.layers import CharacterCnn, StackedBiLstm, drop_features
 from mlbackend.learners.spans.tags import TagSet
-from mlbackend.learners.word_vectors import word_vectors
+from mlbackend.learners.word_vectors import fixed_vectors
 
 LEARNING_RATE, EMBEDDING_DROPOUT = 1e-3, 0.5
 # Longer sentences are read in parts, since a span model's memory grows with the square of the length.
@@ -53,19 +53,24 @@ class Shape:
     max_gradient_norm: float
     epochs: int
     patience: int
+    # GRUs in place of LSTMs, and GloVe's vectors where the installation has them.
+    gated: bool = False
+    glove: bool = False
 
 
 class Reader(nn.Module):
     def __init__(self, features: int, shape: Shape) -> None:
         super().__init__()
         self.register_buffer("features", torch.tensor(features))
-        self.characters = CharacterCnn(shape.character_embedding, shape.character_filters)
-        self.lstm = StackedBiLstm(features + self.characters.width + 1, shape.width, shape.depth, shape.dropout)
+        spells = shape.character_filters > 0
+        self.characters = CharacterCnn(shape.character_embedding, shape.character_filters) if spells else None
+        inputs = features + (self.characters.width if self.characters else 0) + 1
+        self.lstm = StackedBiLstm(inputs, shape.width, shape.depth, shape.dropout, shape.gated)
 
     def forward(self, lines: Sequence[Line]) -> tuple[Tensor, Tensor]:
         vectors = pad_sequence([line.vectors for line in lines], batch_first=True).float()
         mask = torch.arange(vectors.shape[1]) < torch.tensor([len(line.words) for line in lines])[:, None]
-        words = torch.cat([vectors, self.characters([line.words for line in lines])], 2)
+        words = torch.cat([vectors, self.characters([line.words for line in lines])], 2) if self.characters else vectors
         is_last = torch.tensor([line.is_last for line in lines])[:, None, None] * mask[..., None]
         inputs = torch.cat([drop_features(words, EMBEDDING_DROPOUT, self.training), is_last.float()], 2)
         return self.lstm(inputs, mask), mask
@@ -90,34 +95,19 @@ class RecurrentTagger(nn.Module, ABC):
         lines = [line for found in cls._lines(examples, setup) for line in found]
         with seeded(setup.seed), one_thread():
             tagger = cls(lines[0].vectors.shape[1], setup)
-            tagger._learn(lines)
+            held_out = list(zip(setup.held_out, cls._lines(setup.held_out, setup), strict=True))
+            learn(tagger, cls.shape, lines, tagger.loss, lambda: tagger._score(held_out), setup)
         return tagger
 
-    def _learn(self, lines: list[Line]) -> None:
-        shuffler, lengths = random.Random(self.setup.seed), [len(line.words) for line in lines]
-        optimiser = torch.optim.Adam(self.parameters(), LEARNING_RATE, fused=True)
-        held_out = list(zip(self.setup.held_out, self._lines(self.setup.held_out, self.setup), strict=True))
-        # An epoch of very few steps would change too little to judge by.
-        turns = list(range(len(lines))) * max(1, min(_MIN_EPOCH_STEPS * _BATCH_LINES // len(lines), 5))
-
-        def run_epoch(epoch: int) -> None:
-            batches = shuffled_batches(turns, lengths, _BATCH_LINES, shuffler)
-            for done, batch in enumerate(batches):
-                self.setup.progress("Training", (epoch + done / len(batches)) / self.shape.epochs)
-                step(optimiser, self.loss([lines[at] for at in batch]) / _BATCH_LINES, self.shape.max_gradient_norm)
-
-        @torch.inference_mode()
-        def score() -> float | None:
-            marked = ((self.mark(example.text, found).markup, example.markup) for example, found in held_out)
-            tallies = (Tally.of(*({span.key for span in markup.spans} for markup in pair)) for pair in marked)
-            return sum(tallies, Tally()).f1
-
-        until_no_better(self, run_epoch, score, self.shape.epochs, self.shape.patience)
+    def _score(self, held_out: list[tuple[Example, list[Line]]]) -> float | None:
+        marked = ((self.mark(example.text, found).markup, example.markup) for example, found in held_out)
+        tallies = (Tally.of(*({span.key for span in markup.spans} for markup in pair)) for pair in marked)
+        return sum(tallies, Tally()).f1
 
     @classmethod
     def load(cls, folder: Path, setup: Setup) -> Self:
         weights = load_file(folder / cls.file)
-        tagger = cls(int(weights["reader.features"]), setup)
+        tagger = cls(stored_features(weights), setup)
         tagger.load_state_dict(weights)
         return tagger.eval()
 
@@ -130,22 +120,64 @@ class RecurrentTagger(nn.Module, ABC):
         return [self.mark(text, lines) for text, lines in zip(texts, read, strict=True)]
 
     def in_batches(self, lines: Sequence[Line]) -> Iterator[Sequence[Line]]:
-        return (lines[at : at + _BATCH_LINES] for at in range(0, len(lines), _BATCH_LINES))
+        return in_batches(lines)
 
     @classmethod
     def _lines(cls, examples: Sequence[Example], setup: Setup) -> Iterator[list[Line]]:
         tags = TagSet(setup.scheme)
         contextual = token_vectors([example.text for example in examples], setup) if cls.shape.contextual else None
         for at, example in enumerate(examples):
-            vectors = torch.cat(word_vectors(setup.encoder).of(example.text.sentence_words()))
+            vectors = fixed_vectors(example.text, setup.encoder, setup.glove if cls.shape.glove else None)
             if contextual:
                 scaled = nn.functional.layer_norm(torch.from_numpy(contextual[at]).float(), contextual[at].shape[1:])
                 vectors = torch.cat([vectors, scaled.half()], 1)
-            yield list(_cut(example, vectors, tags))
+            yield list(cut(example.text, vectors, list(tags.stretches(example.text, example.markup))))
 
 
-def _cut(example: Example, vectors: Tensor, tags: TagSet) -> Iterator[Line]:
-    text, stretches = example.text, list(tags.stretches(example.text, example.markup))
+def learn(
+    network: nn.Module,
+    shape: Shape,
+    lines: Sequence[Line],
+    loss: Callable[[Sequence[Line]], Tensor],
+    score: Callable[[], float | None],
+    setup: Setup,
+) -> None:
+    shuffler, lengths = random.Random(setup.seed), [len(line.words) for line in lines]
+    optimiser = torch.optim.Adam(network.parameters(), LEARNING_RATE, fused=True)
+    # An epoch of very few steps would change too little to judge by.
+    turns = list(range(len(lines))) * max(1, min(_MIN_EPOCH_STEPS * _BATCH_LINES // len(lines), 5))
+
+    def run_epoch(epoch: int) -> None:
+        batches = shuffled_batches(turns, lengths, _BATCH_LINES, shuffler)
+        for done, batch in enumerate(batches):
+            setup.progress("Training", (epoch + done / len(batches)) / shape.epochs)
+            step(optimiser, loss([lines[at] for at in batch]) / _BATCH_LINES, shape.max_gradient_norm)
+
+    until_no_better(network, run_epoch, torch.inference_mode()(score), shape.epochs, shape.patience)
+
+
+def stored_features(weights: dict[str, Tensor]) -> int:
+    """Checked, since a network of this size is built before the weights are found to fit it."""
+    if not 0 < (features := int(weights["reader.features"])) < weights["reader.lstm.ahead.0.weight_ih_l0"].shape[1]:
+        raise ValueError("The weights are not of the size that they state.")
+    return features
+
+
+def in_batches(lines: Sequence[Line]) -> Iterator[Sequence[Line]]:
+    return (lines[at : at + _BATCH_LINES] for at in range(0, len(lines), _BATCH_LINES))
+
+
+def line_tags(lines: Sequence[Line], mask: Tensor) -> Tensor:
+    """BIO tags in the shape of the mask. Of overlapping marks, the first is learnt."""
+    tags = torch.zeros_like(mask, dtype=torch.long)
+    for row, line in zip(tags, lines, strict=True):
+        for first, stop, kind in line.marks:
+            if not row[first:stop].any():
+                row[first], row[first + 1 : stop] = 2 * kind + 1, 2 * kind + 2
+    return tags
+
+
+def cut(text: Text, vectors: Tensor, stretches: Sequence[tuple[range, int]]) -> Iterator[Line]:
     for sentence in map(text.sentence_tokens, range(len(text.sentences))):
         for start in range(sentence.start, sentence.stop, LONGEST_LINE):
             stop = min(start + LONGEST_LINE, sentence.stop)

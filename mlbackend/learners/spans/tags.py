@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 
 from annotator.corpus.markup import Markup, MarkupBuilder, Span, SpanKey
 from annotator.corpus.scheme import Scheme
@@ -13,6 +14,9 @@ from mlbackend.learners.contract import Prediction
 OUTSIDE = 0
 # F1 is highest when spans are taken from a probability of about half that F1.
 SUGGEST_FROM = 0.35
+# Of two readings that rule each other out, the probabilities add up to 1 at most. Well above that, both are right.
+BOTH_FROM = 1.15
+MOST_LAYERS = 4
 _OPPOSITE: dict[Side, Side] = {"LEFT": "RIGHT", "RIGHT": "LEFT"}
 
 
@@ -71,18 +75,27 @@ class TagSet:
 
     def encode(self, text: Text, markup: Markup) -> list[list[int]]:
         """Of overlapping spans the first, then the longest, is learnt. So is each fragment of a broken one."""
-        tags = [OUTSIDE] * len(text.tokens)
-        for held, kind in self.stretches(text, markup):
-            if not any(tags[held.start : held.stop]):
+        return self.layers(text, markup, 1)[0]
+
+    def layers(self, text: Text, markup: Markup, most: int = MOST_LAYERS) -> list[list[list[int]]]:
+        """Taggings that together hold overlapping spans: each goes to the first that has room for it."""
+        layers = [[OUTSIDE] * len(text.tokens) for _ in range(most)]
+        for held, kind in dict.fromkeys(self.stretches(text, markup)):
+            if tags := next((tags for tags in layers if not any(tags[held.start : held.stop])), None):
                 tags[held.start : held.stop] = [2 * kind + 1] + [2 * kind + 2] * (len(held) - 1)
-        rows = [tags[held.start : held.stop] for held in map(text.sentence_tokens, range(len(text.sentences)))]
-        for row in rows:
-            if row[0] != OUTSIDE and row[0] % 2 == 0:
-                row[0] -= 1
-        return rows
+        sentences = [text.sentence_tokens(number) for number in range(len(text.sentences))]
+        for tags, held in product(layers, sentences):
+            if tags[held.start] != OUTSIDE and tags[held.start] % 2 == 0:
+                tags[held.start] -= 1
+        return [[tags[held.start : held.stop] for held in sentences] for tags in layers]
 
     def decide(
-        self, text: Text, weighed: Iterable[Candidate], picked: Iterable[Candidate] | None = None, nested: bool = False
+        self,
+        text: Text,
+        weighed: Iterable[Candidate],
+        picked: Iterable[Candidate] | None = None,
+        nested: bool = False,
+        layered: bool = False,
     ) -> Prediction:
         """Suggest the candidates that the tagger `picked`, or else all that are likely enough."""
         rivals: defaultdict[SpanKey, list[Candidate]] = defaultdict(list)
@@ -99,21 +112,27 @@ class TagSet:
                 if chance >= SUGGEST_FROM
             ]
         doubt = sum(min(chance, 1 - chance) for chance in chances.values())
-        return Prediction(self.assemble(text, picked, nested), doubt, chances)
+        return Prediction(self.assemble(text, picked, nested, layered), doubt, chances)
 
-    def assemble(self, text: Text, candidates: Iterable[Candidate], nested: bool = False) -> Markup:
-        """Take candidates from the surest down, leaving out any that would break the scheme."""
+    def assemble(
+        self, text: Text, candidates: Iterable[Candidate], nested: bool = False, layered: bool = False
+    ) -> Markup:
+        """Take candidates from the surest down, leaving out any that would break the scheme.
+
+        Where it allows overlap, `nested` lets a span lie inside another, and `layered` lets sure ones overlap freely.
+        """
         chosen: list[tuple[Span, Side | None]] = []
-        taken: defaultdict[int, list[Range]] = defaultdict(list)
+        taken: defaultdict[int, list[Span]] = defaultdict(list)
         for candidate in sorted(candidates, key=lambda candidate: -candidate.confidence):
             label, side = self.kinds[candidate.kind]
             if not (stretch := self._fitted(label, candidate, text)):
                 continue
             neighbours = taken[text.sentence_at(stretch[0])]
-            if not any(_clash(stretch, other, nested and self.scheme.overlap) for other in neighbours):
-                neighbours.append(stretch)
-                confidence = round(min(candidate.confidence, 1), 3)
-                chosen.append((Span(str(len(chosen)), label, (stretch,), confidence=confidence), side))
+            span = Span(str(len(chosen)), label, (stretch,), confidence=round(min(candidate.confidence, 1), 3))
+            clashing = (one for one in neighbours if _clash(stretch, one.fragments[0], nested and self.scheme.overlap))
+            if all(layered and self.scheme.overlap and _both_there(span, other) for other in clashing):
+                neighbours.append(span)
+                chosen.append((span, side))
 
         free = [span for span, side in chosen if side is None]
         anchors = Anchors(free, text, self.scheme)
@@ -140,6 +159,10 @@ class TagSet:
         if label.retired or (label.place == "last-sentence" and start < text.sentences[-1][0]):
             return None
         return text.sentences[text.sentence_at(start)] if label.extent == "whole-sentence" else (start, end)
+
+
+def _both_there(one: Span, other: Span) -> bool:
+    return one.key != other.key and (one.confidence or 0) + (other.confidence or 0) >= BOTH_FROM
 
 
 def _clash(one: Range, other: Range, may_nest: bool) -> bool:

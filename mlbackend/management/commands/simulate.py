@@ -14,7 +14,7 @@ from annotator.management.base import ProjectCommand, table
 from mlbackend import storage
 from mlbackend.charts import HEIGHT, WIDTH, Chart, Spot
 from mlbackend.evaluation.kept import Kept
-from mlbackend.learners.catalogue import LEARNERS
+from mlbackend.learners.catalogue import own_linker
 from mlbackend.management.options import add_method, add_study, whole_number
 from mlbackend.queries import marked_split
 from mlbackend.selection.policy import DEFAULT_STRATEGY, RANDOM, STRATEGIES
@@ -50,7 +50,7 @@ class Command(ProjectCommand):
         pool, sources = examples_of(contexts), [context.source for context in contexts]
         setup = storage.project_setup(project, self.work, options["encoder"])
         kept, learner = Kept(options["keep"], setup, pool, scored_on), options["learner"]
-        linker = options["linker"] or LEARNERS[learner].linker
+        linker = options["linker"] or own_linker(learner, setup.scheme)
 
         def replay(strategy: str, seed: int) -> list[Point]:
             plan = Plan(strategy, learner, linker, options["contexts"], project.blind_percent, options["batch"])

@@ -1,0 +1,49 @@
+"""The mean of `quick` on an encoder and on its companions."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Self
+
+from annotator.corpus.text import Text
+from mlbackend.learners.contract import Example, Setup
+from mlbackend.learners.encoder import panel
+from mlbackend.learners.spans.quick import QuickTagger
+from mlbackend.learners.spans.tags import Candidate
+
+_COMPANION = "companion-{}.safetensors"
+
+
+class Panel:
+    """Under a scheme without overlap it has only its first member."""
+
+    def __init__(self, first: QuickTagger, *companions: QuickTagger) -> None:
+        self.first, self.companions = first, companions
+
+    @classmethod
+    def fit(cls, examples: Sequence[Example], setup: Setup) -> Self:
+        return cls(*(QuickTagger.fit(examples, one) for one in (panel(setup) if setup.scheme.overlap else [setup])))
+
+    @classmethod
+    def load(cls, folder: Path, setup: Setup) -> Self:
+        files = ((one, _COMPANION.format(at)) for at, one in enumerate(panel(setup)[1:]))
+        companions = (QuickTagger.load(folder, one, file) for one, file in files if (folder / file).exists())
+        return cls(QuickTagger.load(folder, setup), *companions)
+
+    def save(self, folder: Path) -> None:
+        self.first.save(folder)
+        for at, companion in enumerate(self.companions):
+            companion.save(folder, _COMPANION.format(at))
+
+    def candidates(self, texts: Sequence[Text]) -> list[list[Candidate]]:
+        opinions = [member.candidates(texts) for member in (self.first, *self.companions)]
+        return [blend((1 / len(found), one) for one in found) for found in zip(*opinions, strict=True)]
+
+
+def blend(opinions: Iterable[tuple[float, Iterable[Candidate]]]) -> list[Candidate]:
+    """Each opinion comes with its say."""
+    sure: defaultdict[tuple[int, int, int], float] = defaultdict(float)
+    for say, candidates in opinions:
+        for found in candidates:
+            sure[found.first, found.stop, found.kind] += say * found.confidence
+    return [Candidate(*stretch, confidence) for stretch, confidence in sure.items()]
