@@ -45,14 +45,7 @@ class Measure:
 
     def interval(self, run: Run, baseline: Run | None = None) -> tuple[float, float] | None:
         """95%, by resampling contexts: of the score, or of its lead over a `baseline` on the same contexts."""
-        if len(run) < _FEWEST_FOR_AN_INTERVAL:
-            return None
-        times = np.random.default_rng(0).multinomial(len(run), [1 / len(run)] * len(run), RESAMPLES)
-        scores = _f1(times @ self.counts(run)) - (_f1(times @ self.counts(baseline)) if baseline else 0)
-        if np.isnan(scores).all():
-            return None
-        low, high = np.nanpercentile(scores, [2.5, 97.5])
-        return float(low), float(high)
+        return f1_interval(self.counts(run), self.counts(baseline) if baseline else None)
 
     def p_value(self, ours: Sequence[Run], theirs: Sequence[Run]) -> float | None:
         """A two-tailed permutation test, which swaps two methods' outcomes context by context.
@@ -67,6 +60,17 @@ class Measure:
             moved = chance.integers(2, size=(min(_PERMUTATIONS_AT_ONCE, PERMUTATIONS - done), len(one))) @ (other - one)
             as_large += int((abs(_f1(one.sum(0) + moved) - _f1(other.sum(0) - moved)) >= seen - 1e-12).sum())
         return (as_large + 1) / (PERMUTATIONS + 1)
+
+
+def f1_interval(counts: np.ndarray, baseline: np.ndarray | None = None) -> tuple[float, float] | None:
+    if len(counts) < _FEWEST_FOR_AN_INTERVAL:
+        return None
+    times = np.random.default_rng(0).multinomial(len(counts), [1 / len(counts)] * len(counts), RESAMPLES)
+    scores = _f1(times @ counts) - (0 if baseline is None else _f1(times @ baseline))
+    if np.isnan(scores).all():
+        return None
+    low, high = np.nanpercentile(scores, [2.5, 97.5])
+    return float(low), float(high)
 
 
 def _f1(totals: np.ndarray) -> np.ndarray:
