@@ -13,6 +13,7 @@ from safetensors import SafetensorError
 from annotator.actions.projects import create_project
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats import archives
+from annotator.corpus.markup import MarkupBuilder
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.scheme_changes import may_affect_work
 from annotator.corpus.scheme_file import read_scheme, write_scheme
@@ -115,7 +116,14 @@ def _require_fit(scheme: Scheme, project: Project, name: str) -> None:
 def _try(manifest: Manifest, scheme: Scheme, files: Path, name: str, work: Work) -> None:
     setup = storage.setup_for(scheme, manifest.encoder, work, manifest.sentence_encoder)
     try:
-        Pipeline.load(manifest.learner, manifest.linker, files, setup).predict([_TRIAL_TEXT])
+        pipeline = Pipeline.load(manifest.learner, manifest.linker, files, setup)
+        pipeline.predict([_TRIAL_TEXT])
+        # The learner may find nothing there, and the linker must be tried too.
+        for kind in scheme.relations.values():
+            marks = MarkupBuilder("imported")
+            for label, token in zip((*kind.sources[:1], *kind.targets[:1]), _TRIAL_TEXT.tokens, strict=False):
+                marks.span(label, token)
+            pipeline.links.link(_TRIAL_TEXT, marks.build())
     except InputError:
         raise
     except (OSError, ValueError, LookupError, TypeError, RuntimeError, SafetensorError) as error:

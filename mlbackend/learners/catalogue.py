@@ -28,7 +28,7 @@ SENTENCE_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 _SPANS, _LINKS = "mlbackend.learners.spans", "mlbackend.learners.links"
 
 _ENCODED: dict[str, Any] = {"uses_encoder": True, "random": True}
-_RECURRENT = _ENCODED | {"stops_early": True}
+_RECURRENT: dict[str, Any] = _ENCODED | {"stops_early": True}
 
 LEARNERS = {
     "quick": Entry(

@@ -2,7 +2,7 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from statistics import fmean
 from typing import Self
@@ -30,7 +30,7 @@ _WEIGHTS = "graph.safetensors"
 
 
 class GraphLinker(ScoringLinker):
-    def __init__(self, networks: Sequence[GraphNetwork], setup: Setup) -> None:
+    def __init__(self, networks: Iterable[nn.Module], setup: Setup) -> None:
         self.networks, self.setup, self.cutter = nn.ModuleList(networks).eval(), setup, Cutter(setup.scheme)
 
     @staticmethod
@@ -49,9 +49,11 @@ class GraphLinker(ScoringLinker):
     def load(cls, folder: Path, setup: Setup) -> Self:
         weights = load_file(folder / _WEIGHTS)
         widths = [len(weights[f"{at}.centre"]) for at, _ in enumerate(cls.members(setup)) if weights]
-        linker = cls([_network(width, setup) for width in widths], setup)
-        linker.networks.load_state_dict(weights)
-        return linker
+        # No memory is taken until the weights are found to be of the size that they state.
+        with torch.device("meta"):
+            networks = nn.ModuleList(_network(width, setup) for width in widths)
+        networks.load_state_dict(weights, assign=True)
+        return cls(networks, setup)
 
     def save(self, folder: Path) -> None:
         save_file(self.networks.state_dict(), folder / _WEIGHTS)

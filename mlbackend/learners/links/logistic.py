@@ -56,7 +56,7 @@ class LogisticLinker(PairLinker):
 
 
 def probability(weights: Features, features: Features) -> float:
-    return float(expit(weights[_BIAS] + sum(weights.get(name, 0) * value for name, value in features.items())))
+    return float(expit(weights.get(_BIAS, 0) + sum(weights.get(name, 0) * value for name, value in features.items())))
 
 
 def fit_weights(rows: list[Features], answers: list[bool], inverse_penalty: float = INVERSE_PENALTY) -> Features:

@@ -17,7 +17,7 @@ from mlbackend.learners.contract import Example, Setup
 from mlbackend.learners.fitting import one_thread, seeded
 from mlbackend.learners.glove import note_vectors, with_noted_vectors
 from mlbackend.learners.links.pairs import Scored, ScoringLinker
-from mlbackend.learners.links.patterns import Pattern, candidates, commonest_patterns
+from mlbackend.learners.links.patterns import MOST_PATTERNS, Pattern, candidates, commonest_patterns
 from mlbackend.learners.spans.gru import GruTagger
 from mlbackend.learners.spans.recurrent import Line, Reader, cut, in_batches, learn, stored_features
 from mlbackend.learners.word_vectors import fixed_vectors
@@ -80,8 +80,8 @@ class WordTaggerLinker(ScoringLinker):
     def load(cls, folder: Path, setup: Setup) -> Self:
         patterns = msgspec.json.decode((folder / _PATTERNS).read_bytes(), type=list[Pattern])
         weights = load_file(folder / _WEIGHTS)
-        if len(weights["score.weight"]) < 2 * len(patterns):
-            raise ValueError("There are more patterns than weights.")
+        if len(patterns) > MOST_PATTERNS:
+            raise ValueError("There are more patterns than training keeps.")
         network = _Network(stored_features(weights), len(patterns))
         network.load_state_dict(weights)
         return cls(patterns, network, with_noted_vectors(folder / _VECTORS, setup))

@@ -43,7 +43,7 @@ def stored_head(weights: dict[str, Tensor], tags: TagSet) -> Head:
     (inlet, features), (scores, states) = weights["project.weight"].shape, weights["score.weight"].shape
     if scores <= tags.size:
         return Head.from_weights(weights, tags)
-    head = LayeredHead(features, inlet, states // 2, tags).with_layers(scores // tags.size)
+    head = LayeredHead(features, inlet, states // 2, tags).with_layers(min(scores // tags.size, MOST_LAYERS))
     head.load_state_dict(weights)
     return head
 

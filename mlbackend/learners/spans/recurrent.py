@@ -27,6 +27,7 @@ LEARNING_RATE, EMBEDDING_DROPOUT = 1e-3, 0.5
 LONGEST_LINE = 200
 _BATCH_LINES = 16
 _MIN_EPOCH_STEPS = 20
+_MOST_FEATURES = 20_000
 
 
 @dataclass(frozen=True)
@@ -158,8 +159,8 @@ def learn(
 
 def stored_features(weights: dict[str, Tensor]) -> int:
     """Checked, since a network of this size is built before the weights are found to fit it."""
-    if not 0 < (features := int(weights["reader.features"])) < weights["reader.lstm.ahead.0.weight_ih_l0"].shape[1]:
-        raise ValueError("The weights are not of the size that they state.")
+    if not 0 < (features := int(weights["reader.features"])) <= _MOST_FEATURES:
+        raise ValueError("The weights state a size that no word vectors have.")
     return features
 
 
