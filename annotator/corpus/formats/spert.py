@@ -135,8 +135,8 @@ def _markup(document: _Document, text: Text) -> Markup | None:
         return at
 
     for relation in document.relations or ():
-        ends = (known(at, f"the relation {quoted(relation.type)}") for at in (relation.head, relation.tail))
-        builder.link(relation.type.strip(), *(builder.spans[at] for at in ends))
+        head, tail = (known(at, f"the relation {quoted(relation.type)}") for at in (relation.head, relation.tail))
+        builder.link(relation.type.strip(), builder.spans[head], builder.spans[tail])
     for one in document.attributes or ():
         held = attributes[known(one.entity, f"the attribute {quoted(one.type)}")]
         if one.value is not False and held.setdefault(one.type.strip(), one.value) != one.value:
@@ -178,7 +178,8 @@ def _marks(markup: Markup, text: Text, losses: Losses) -> Object:
     bare = tuple(msgspec.structs.replace(span, attributes={}) for span in markup.spans)
     losses.add_details(msgspec.structs.replace(markup, spans=bare))
     markup = unbroken(markup, losses)
-    entities, attributes, places = [], [], {}
+    entities: list[_Entity] = []
+    attributes, places = [], {}
     for span in markup.spans:
         if not (held := text.tokens_in(span.start, span.end)):
             losses.add("spans that cover no token")
