@@ -69,6 +69,7 @@ if PUBLIC_URL and PUBLIC_URL.scheme == "https":
 SILENCE_SECONDS = _seconds("RUBRICATOR_SILENCE_SECONDS", 45)
 ENCODER = os.environ.get("RUBRICATOR_ENCODER", "FacebookAI/roberta-base")
 SENTENCE_ENCODER = os.environ.get("RUBRICATOR_SENTENCE_ENCODER", "")
+GLOVE = os.environ.get("RUBRICATOR_GLOVE", "")
 
 INSTALLED_APPS = [
     "annotator",
