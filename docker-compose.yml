@@ -18,6 +18,7 @@ x-rubricator: &rubricator
     RUBRICATOR_SECRET_KEY: ${RUBRICATOR_SECRET_KEY:?set it in .env}
     RUBRICATOR_URL: ${RUBRICATOR_URL:-}
     RUBRICATOR_ENCODER: ${RUBRICATOR_ENCODER:-FacebookAI/roberta-base}
+    RUBRICATOR_GENERATOR: ${RUBRICATOR_GENERATOR:-facebook/bart-base}
     RUBRICATOR_LOG_LEVEL: ${RUBRICATOR_LOG_LEVEL:-info}
   volumes:
     - data:/data

@@ -123,9 +123,15 @@ def _human_agreement(project: Project) -> dict[str, float | None]:
 def _suggestion_figures(project: Project) -> Figures:
     work = submitted(project).exclude(suggestion__isnull=True, withheld__isnull=True).order_by("-revision")
     columns = ("revision__markup", "suggestion", "withheld", "active_seconds", "assignment__reason")
-    rows = list(work.values_list(*columns)[:LATEST_ANNOTATIONS])
-    shown = [(Submitted(markup, seen, seconds), why) for markup, seen, _, seconds, why in rows if seen is not None]
-    blind = [Submitted(markup, withheld, seconds) for markup, _, withheld, seconds, _ in rows if withheld is not None]
+    rows = list(work.values_list(*columns, "context")[:LATEST_ANNOTATIONS])
+    answered = project.contexts.filter(pk__in=[row[-1] for row in rows if row[0].answers])
+    texts = {context.pk: context.text for context in answered}
+    shown = [
+        (Submitted(markup, seen, seconds, texts.get(id)), why)
+        for markup, seen, _, seconds, why, id in rows
+        if seen is not None
+    ]
+    blind = [Submitted(markup, withheld, seconds) for markup, _, withheld, seconds, *_ in rows if withheld is not None]
     # Only those that might have gone out blind: not one that was asked for, or opened before a model had scored it.
     drawn = Assignment.Reason.RANDOM if learning_of(project).strategy == RANDOM else Assignment.Reason.UNCERTAINTY
     return {

@@ -10,6 +10,7 @@ from annotator.actions.transfers import discard_unclaimed
 from annotator.corpus.errors import InputError
 from annotator.corpus.wording import counted
 from annotator.models import URGENT, Context, Project, Suggestion
+from mlbackend.learners.catalogue import usual_learner
 from mlbackend.models import Learning, TrainedModel
 from mlbackend.queries import current_model, learning_of, models_of
 
@@ -82,4 +83,5 @@ def _make_current(model: TrainedModel, *, pinned: bool) -> None:
     models_of(model.project).filter(current=True).update(current=False)
     model.current = True
     model.save()
-    Learning.objects.update_or_create(project=model.project, defaults={"pinned": pinned})
+    at_first = {"pinned": pinned, "learner": usual_learner(model.project.scheme)}
+    Learning.objects.update_or_create(project=model.project, defaults={"pinned": pinned}, create_defaults=at_first)

@@ -9,7 +9,7 @@ from django.utils import timezone
 from annotator.jobs.queue import cancel, enqueue_sole
 from annotator.models import URGENT, Job, Project, User
 from annotator.models.prepared import prepared
-from mlbackend.learners.catalogue import DEFAULT_LEARNER
+from mlbackend.learners.catalogue import usual_learner
 from mlbackend.models import Learning, TrainedModel
 from mlbackend.queries import SAMPLE, current_model, learning_of, models_of, training_contexts, waiting
 from mlbackend.selection.policy import FIRST_MODEL_AFTER as FIRST_MODEL_AFTER
@@ -32,13 +32,13 @@ def latest_trained(project: Project) -> TrainedModel | None:
 def start_training(
     project: Project,
     author: User | None = None,
-    learner: str = DEFAULT_LEARNER,
+    learner: str = "",
     linker: str = "",
     encoder: str = "",
     only_if_better: bool = False,
 ) -> Job:
     """A person's training takes the place of one that the loop started with another method."""
-    method = {"learner": learner, "linker": linker, "encoder": encoder}
+    method = {"learner": learner or usual_learner(project.scheme), "linker": linker, "encoder": encoder}
     active = project.jobs.filter(kind="train", state__in=Job.ACTIVE, author=None).first() if author else None
     if active and any(active.arguments.get(name, "") != value for name, value in method.items()):
         cancel(active)

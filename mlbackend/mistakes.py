@@ -9,7 +9,7 @@ from annotator.jobs.runner import Attempt, Work
 from annotator.models import Project
 from annotator.queries.work import submitted
 from mlbackend import storage
-from mlbackend.learners.catalogue import DEFAULT_LEARNER, LEARNERS, OFFLINE_LEARNER
+from mlbackend.learners.catalogue import DEFAULT_LEARNER, LEARNERS, OFFLINE_LEARNER, usual_learner
 from mlbackend.learners.contract import EncoderUnavailable
 from mlbackend.models import Doubt
 from mlbackend.queries import training_contexts
@@ -45,7 +45,7 @@ def find_mistakes(project: Project, work: Work, learner: str = DEFAULT_LEARNER, 
 
 def run_mistake_search(attempt: Attempt) -> dict[str, Any]:
     try:
-        ranked, notes = find_mistakes(attempt.project, attempt), []
+        ranked, notes = find_mistakes(attempt.project, attempt, usual_learner(attempt.project.scheme)), []
     except EncoderUnavailable as error:
         ranked = find_mistakes(attempt.project, attempt, OFFLINE_LEARNER, LEARNERS[OFFLINE_LEARNER].linker)
         notes = [f"{error}, so a CRF on word features stood in. It finds fewer mistakes."]

@@ -12,6 +12,7 @@ from annotator.corpus.text import Range
 from annotator.models import Context, Gold, Project, Queue, Split, Suggestion
 from annotator.models.prepared import first, prepared
 from annotator.queries.work import best_markup, submitted
+from mlbackend.learners.catalogue import usual_learner
 from mlbackend.learners.contract import Example
 from mlbackend.models import Doubt, Learning, TrainedModel
 from mlbackend.selection.policy import SAMPLE as SAMPLE
@@ -34,14 +35,15 @@ class Marked(NamedTuple):
 
 
 def digest_of(markup: Markup) -> str:
-    """It changes when a span or link does, and not with ids, order, origins or notes."""
+    """It changes when a span, link or answer does, and not with ids, order, origins or notes."""
     spans = markup.spans_by_id()
     links = sorted((link.type, spans[link.source].key, spans[link.target].key) for link in markup.links)
-    return hashlib.sha256(repr((sorted(span.key for span in markup.spans), links)).encode()).hexdigest()[:32]
+    answers = sorted((name, answer.value) for name, answer in markup.answers.items())
+    return hashlib.sha256(repr((sorted(span.key for span in markup.spans), links, *answers)).encode()).hexdigest()[:32]
 
 
 def learning_of(project: Project) -> Learning:
-    return first(_learning(project.pk)) or Learning(project=project)
+    return first(_learning(project.pk)) or Learning(project=project, learner=usual_learner(project.scheme))
 
 
 def models_of(project: Project) -> QuerySet[TrainedModel]:

@@ -105,7 +105,9 @@ def _read(folder: Path, name: str) -> tuple[Manifest, Scheme]:
 def _require_fit(scheme: Scheme, project: Project, name: str) -> None:
     def in_order(one: Scheme) -> Scheme:
         labels, links = (tuple(sorted(parts, key=lambda part: part.name)) for parts in (one.labels, one.links))
-        return msgspec.structs.replace(one, labels=labels, links=links, attributes=(), fields=())
+        return msgspec.structs.replace(
+            one, labels=labels, links=links, attributes=(), fields=(one.expression,) if one.expression else ()
+        )
 
     if may_affect_work(in_order(scheme), in_order(project.scheme)):
         differing = sorted({*scheme.label, *scheme.link} ^ {*project.scheme.label, *project.scheme.link})

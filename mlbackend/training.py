@@ -4,12 +4,13 @@ import logging
 import shutil
 import time
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 from django.conf import settings
 
 from annotator.corpus.errors import InputError
 from annotator.corpus.papers.cues import cue_scorer
+from annotator.corpus.scheme import Scheme
 from annotator.corpus.wording import counted
 from annotator.jobs.runner import Attempt, Work
 from annotator.models import Project, Split
@@ -17,8 +18,9 @@ from annotator.schemes import focus_of
 from mlbackend import storage
 from mlbackend.choosing import add_model, lock, withdraw_suggestions
 from mlbackend.evaluation.outcomes import Outcome
-from mlbackend.learners.catalogue import DEFAULT_LEARNER, LEARNERS, LINKERS, OFFLINE_LEARNER, own_linker
-from mlbackend.learners.contract import EncoderUnavailable, Example, Setup
+from mlbackend.evaluation.solutions import solution_figures
+from mlbackend.learners.catalogue import LEARNERS, LINKERS, offline_learner, own_linker, usual_learner
+from mlbackend.learners.contract import EncoderUnavailable, Example, GeneratorUnavailable, Setup
 from mlbackend.learners.pipeline import Pipeline
 from mlbackend.learners.sentences.classifiers import SentenceClassifiers, score_sentences
 from mlbackend.models import TrainedModel, Trial
@@ -36,15 +38,17 @@ MOST_CONTEXTS_IN_A_JOB = 5000
 def train(
     project: Project,
     work: Work,
-    learner: str = DEFAULT_LEARNER,
+    learner: str = "",
     linker: str = "",
     *,
     encoder: str = "",
     seed: int = 0,
     only_if_better: bool = False,
     most_contexts: int | None = None,
+    generator: str = "",
+    epochs: int = 0,
 ) -> TrainedModel:
-    started = time.monotonic()
+    started, learner = time.monotonic(), learner or usual_learner(project.scheme)
     model = TrainedModel(
         project=project,
         learner=learner,
@@ -55,6 +59,7 @@ def train(
     )
     learnt, held_out = training_set(project, work, most_contexts)
     setup = replace(storage.project_setup(project, work, encoder), seed=seed, held_out=examples_of(held_out))
+    setup = replace(setup, generator=generator or settings.GENERATOR, epochs=epochs)
     pipeline = _fit(model, examples_of(learnt), setup)
     model.contexts, model.held_out = len(learnt) + len(held_out), len(held_out)
 
@@ -102,14 +107,28 @@ def _fit(model: TrainedModel, examples: list[Example], setup: Setup) -> Pipeline
     try:
         return Pipeline.fit(model.learner, model.linker, examples, setup)
     except EncoderUnavailable as error:
-        cause = str(error.__cause__).strip().split("\n")[0]
-        is_usual = model.linker in (LEARNERS[OFFLINE_LEARNER].linker, own_linker(DEFAULT_LEARNER, setup.scheme))
-        if (model.learner, model.encoder) != (DEFAULT_LEARNER, settings.ENCODER) or not is_usual:
-            raise InputError(f"{error}, or is no encoder with safetensors weights: {cause}") from error
+        cause, is_generator = str(error.__cause__).strip().split("\n")[0], isinstance(error, GeneratorUnavailable)
+        if not (setup.generator == settings.GENERATOR if is_generator else _is_usual(model, setup.scheme)):
+            raise InputError(f"{error}, or is no such model with safetensors weights: {cause}") from error
         logger.warning("%s: %s", error, cause)
-    model.learner, model.linker, model.encoder = OFFLINE_LEARNER, LEARNERS[OFFLINE_LEARNER].linker, ""
-    model.fallback = f"The encoder {setup.encoder} could not be downloaded, so a CRF on word features stands in."
-    return Pipeline.fit(model.learner, model.linker, examples, setup)
+    if is_generator:
+        setup, note = (
+            replace(setup, generator=""),
+            f"{setup.generator} could not be downloaded, so no expressions are suggested.",
+        )
+    else:
+        model.learner = offline_learner(setup.scheme)
+        model.linker = LEARNERS[model.learner].linker
+        stand_in = LEARNERS[model.learner].summary.rpartition(": ")[2]
+        note = f"The encoder {setup.encoder} could not be downloaded, so {stand_in} stands in."
+    model.fallback = f"{model.fallback} {note}".strip()
+    return _fit(model, examples, setup)
+
+
+def _is_usual(model: TrainedModel, scheme: Scheme) -> bool:
+    learner = usual_learner(scheme)
+    linkers = (LEARNERS[offline_learner(scheme)].linker, own_linker(learner, scheme))
+    return (model.learner, model.encoder) == (learner, settings.ENCODER) and model.linker in linkers
 
 
 def _against(
@@ -159,7 +178,10 @@ def run_training(attempt: Attempt) -> dict[str, Any]:
 def evaluate(project: Project, split: str, work: Work, number: int | None = None) -> dict[str, Any]:
     model = require_model(project, number)
     examples = examples_of(marked_split(project, split))
-    scores = storage.load(model, work).evaluate(examples)
+    pipeline = storage.load(model, work)
+    scores = pipeline.evaluate(examples)
+    if pipeline.answers and (field := project.scheme.expression):
+        scores["solutions"] = solution_figures(cast(Any, pipeline.answers), examples, field)
     if focus := focus_of(project.scheme):
         scorers = {"classifiers": storage.load_classifiers(model), "cues": cue_scorer(focus)}
         scores["sentences"] = {name: one and score_sentences(one, examples, focus) for name, one in scorers.items()}

@@ -29,7 +29,7 @@ from annotator.corpus.validation import errors
 from annotator.corpus.wording import listed, quoted
 from annotator.jobs.runner import Work
 from annotator.models import Gold, Project, User, bulk
-from annotator.schemes import DEFAULT_SCHEME, built_in, built_in_names
+from annotator.schemes import DEFAULT_SCHEME, WORD_PROBLEMS, built_in, built_in_names
 
 AUTO = "auto"
 MAX_ANNOTATORS = 1000
@@ -150,6 +150,8 @@ def _store_marks(store: ImportStore, options: ImportOptions, author: User | None
 
 def _scheme_for(project: Project | str, choice: str, intake: reading.Intake) -> Scheme:
     existing = None if isinstance(project, str) else project
+    if intake.has_word_problems and choice in ("", AUTO) and not (existing and (not choice or _has_marks(existing))):
+        return existing.scheme if existing and existing.scheme.expression else built_in(WORD_PROBLEMS)
     if choice != AUTO:
         return named_scheme(existing, choice)
     if existing and _has_marks(existing):

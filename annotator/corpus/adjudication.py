@@ -10,10 +10,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from annotator.corpus.agreement.disagreements import Kind
+from annotator.corpus.answers import meaning
 from annotator.corpus.markup import MAX_NOTE_CHARACTERS, Answer, Link, Markup, Span, SpanKey
 from annotator.corpus.matching import match, match_overlapping, shared_characters
 from annotator.corpus.scheme import Scheme
-from annotator.corpus.text import Range
+from annotator.corpus.text import Range, Text
 
 REJECT, EDIT = "reject", "edit"
 
@@ -67,12 +68,14 @@ class Merge:
         return [dispute for dispute in self.disputes if dispute.decision is None]
 
 
-def merge(versions: Mapping[str, Markup], scheme: Scheme, decisions: Mapping[str, Decision]) -> Merge:
+def merge(
+    versions: Mapping[str, Markup], scheme: Scheme, decisions: Mapping[str, Decision], text: Text | None = None
+) -> Merge:
     """Disputes are named by their content, so a decision holds for as long as the marks it was about."""
     merger = _Merger(versions, scheme, decisions)
     merger.merge_spans()
     merger.merge_links()
-    merger.merge_answers()
+    merger.merge_answers(text)
     spans = sorted(merger.spans, key=lambda span: span.fragments)
     return Merge(Markup(spans=tuple(spans), links=tuple(merger.links), answers=merger.answers), merger.disputes)
 
@@ -81,7 +84,7 @@ def _digest(*content: object) -> str:
     return hashlib.sha256(repr(content).encode()).hexdigest()[:10]
 
 
-def _joined_notes(marks: Iterable[Span | Link]) -> str:
+def _joined_notes(marks: Iterable[Span | Link | Answer]) -> str:
     return "\n".join(dict.fromkeys(mark.note for mark in marks if mark.note))[:MAX_NOTE_CHARACTERS]
 
 
@@ -245,15 +248,17 @@ class _Merger:
         id = _digest(kind.name, source, target, sorted(link.attributes.items()))
         return replace(link, id=id, type=kind.name, source=source, target=target)
 
-    def merge_answers(self) -> None:
+    def merge_answers(self, text: Text | None) -> None:
         for name in dict.fromkeys(name for markup in self.versions.values() for name in markup.answers):
             options: dict[str, Option] = {}
-            for person, markup in self.versions.items():
-                if name in markup.answers:
-                    value = markup.answers[name].value
-                    options.setdefault(value, Option(_digest(value), answer=value)).people.append(person)
+            given = {person: one.answers[name] for person, one in self.versions.items() if name in one.answers}
+            for person, answer in given.items():
+                key = (
+                    meaning(self.scheme.field[name], answer.value, text) if name in self.scheme.field else answer.value
+                )
+                options.setdefault(key, Option(_digest(key), answer=answer.value)).people.append(person)
             if chosen := self._settle("answer", name, (0, 0), list(options.values()), self.versions).chosen:
-                self.answers[name] = Answer(chosen.answer)
+                self.answers[name] = Answer(chosen.answer, note=_joined_notes(map(given.__getitem__, chosen.people)))
 
 
 def _are_opposed(claims: Mapping[tuple[str, ...], dict[str, Option]], *topics: tuple[str, ...]) -> bool:

@@ -5,11 +5,12 @@ from collections import Counter
 from annotator.corpus.markup import Markup, SpanKey
 from annotator.corpus.matching import match
 from annotator.corpus.scheme import Scheme
-from annotator.corpus.scores import link_key, link_keys
+from annotator.corpus.scores import answer_tally, link_key, link_keys
+from annotator.corpus.text import Text
 
 
-def count_edits(start: Markup, goal: Markup, scheme: Scheme) -> int:
-    """One for each span or link that is added, removed, relabelled or re-bounded.
+def count_edits(start: Markup, goal: Markup, scheme: Scheme, text: Text | None = None) -> int:
+    """One for each span or link that is added, removed, relabelled or re-bounded, and for an expression to type.
 
     A link follows its span through a change of label or bounds. Role links come with their spans, and don't count.
     """
@@ -25,7 +26,9 @@ def count_edits(start: Markup, goal: Markup, scheme: Scheme) -> int:
     }
     spare, lacking = (Counter(key[1:] for key in keys) for keys in (carried - wanted, wanted - carried))
     retyped = (spare & lacking).total()
-    return spans + len(drawn) - len(carried) + spare.total() + lacking.total() - retyped
+    answers = answer_tally(start, goal, scheme, text)
+    links = len(drawn) - len(carried) + spare.total() + lacking.total() - retyped
+    return spans + links + answers.expected - answers.matched
 
 
 def edits_from_scratch(goal: Markup, scheme: Scheme) -> int:

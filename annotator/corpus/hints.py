@@ -1,7 +1,8 @@
-"""The scheme's advice on where spans begin and end. static/editor/hints.js mirrors it, on shared test cases."""
+"""The scheme's advice on spans and answers. static/editor/hints.js mirrors it, on shared test cases."""
 
 from collections.abc import Sequence
 
+from annotator.corpus.answers import answer_hints
 from annotator.corpus.markup import Markup, Span
 from annotator.corpus.problems import Problem
 from annotator.corpus.scheme import Hint, Scheme
@@ -17,7 +18,7 @@ def hints(markup: Markup, text: Text, scheme: Scheme) -> list[Problem]:
         for hint in scheme.hints
         if span.label in hint.labels and len(span.fragments) == 1
         if (problem := _check(hint, span, text, words, taken))
-    ]
+    ] + list(answer_hints(markup, text, scheme))
 
 
 def _check(hint: Hint, span: Span, text: Text, words: Sequence[str], taken: set[int]) -> Problem | None:

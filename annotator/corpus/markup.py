@@ -71,10 +71,18 @@ class Link(Value, frozen=True):
     confidence: Confidence | None = None
 
 
+class Alternative(Value, frozen=True):
+    value: Note
+    confidence: Confidence
+
+
 class Answer(Value, frozen=True):
     value: Note
     origin: Origin = field(default_factory=_drawn)
     confidence: Confidence | None = None
+    note: Note = ""
+    # A model's next best answers, the best first.
+    alternatives: Annotated[tuple[Alternative, ...], Meta(max_length=20)] = ()
 
 
 class Markup(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
@@ -91,17 +99,24 @@ class Markup(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
         return {span.id: span for span in self.spans}
 
     def notes(self) -> list[str]:
-        return [span.note for span in self.spans if span.note] + [link.note for link in self.links if link.note]
+        return [mark.note for mark in self.marks() if mark.note]
+
+    def marks(self) -> tuple[Span | Link | Answer, ...]:
+        return (*self.spans, *self.links, *self.answers.values())
 
 
 def as_accepted(markup: Markup) -> Markup:
     """A model's markup as it stands once someone has taken it for their own."""
-    if all(mark.origin != "model" for marks in (markup.spans, markup.links) for mark in marks):
+    if all(mark.origin != "model" for mark in markup.marks()):
         return markup
     return replace(
         markup,
         spans=tuple(replace(span, origin="accepted") if span.origin == "model" else span for span in markup.spans),
         links=tuple(replace(link, origin="accepted") if link.origin == "model" else link for link in markup.links),
+        answers={
+            name: replace(answer, origin="accepted", alternatives=()) if answer.origin == "model" else answer
+            for name, answer in markup.answers.items()
+        },
     )
 
 

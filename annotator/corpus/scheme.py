@@ -58,14 +58,24 @@ class Attribute(Part, frozen=True):
     values: tuple[Name, ...] = ()
 
 
+class ExpressionLabels(Part, frozen=True):
+    """The labels that say what an expression answers, and which of the text it uses."""
+
+    question: Name
+    unused_sentence: Name
+    used_number: Name
+    unused_number: Name
+
+
 class Field(Part, frozen=True):
-    """A question answered once per context: free text, or one of `choices`."""
+    """A question answered once per context: free text, one of `choices`, or an expression over the text's numbers."""
 
     name: Name
     question: str = ""
-    type: Literal["text", "choice"] = "text"
+    type: Literal["text", "choice", "expression"] = "text"
     choices: tuple[Name, ...] = ()
     required: bool = False
+    labels: ExpressionLabels | None = None
 
 
 class Hint(Part, frozen=True):
@@ -99,11 +109,12 @@ class Layer(Part, frozen=True):
     """One way of turning markup into items and categories for the agreement measures."""
 
     name: Name
-    items: Literal["tokens", "link-sources", "link-pairs"] = "tokens"
+    items: Literal["tokens", "sentences", "link-sources", "link-pairs", "answers"] = "tokens"
     labels: tuple[Name, ...] = ()
     links: tuple[Name, ...] = ()
     place: Place = "anywhere"
     sides: bool = False
+    fields: tuple[Name, ...] = ()
 
 
 class Kind(Part, frozen=True):
@@ -160,6 +171,15 @@ class Scheme(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
         return {link.name: link for link in self.links}
 
     @cached_property
+    def field(self) -> dict[str, Field]:
+        return {field.name: field for field in self.fields}
+
+    @cached_property
+    def expression(self) -> Field | None:
+        """A scheme has one such field at most."""
+        return next((field for field in self.fields if field.type == "expression"), None)
+
+    @cached_property
     def roles(self) -> dict[str, LinkType]:
         return {link.name: link for link in self.links if link.role}
 
@@ -187,4 +207,6 @@ class Scheme(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
         if self.layers:
             return self.layers
         spans = Layer("spans", labels=tuple(self.label))
-        return (spans, Layer("links", "link-pairs", links=tuple(self.relations))) if self.relations else (spans,)
+        links = Layer("links", "link-pairs", links=tuple(self.relations))
+        answers = Layer("answers", "answers", fields=tuple(one.name for one in self.fields if one.type != "text"))
+        return tuple(layer for layer in (spans, links, answers) if layer.labels or layer.links or layer.fields)

@@ -54,9 +54,7 @@ def _faults(scheme: Scheme) -> Iterator[str]:
             yield f"link {link.name} can't be both a role and symmetric"
     for attribute in scheme.attributes:
         yield from _unknown(f"attribute {attribute.name}", attribute.on, [*scheme.label, *scheme.link])
-    for field in scheme.fields:
-        if (field.type == "choice") != bool(field.choices):
-            yield f'field {field.name} must have choices if, and only if, its type is "choice"'
+    yield from _field_faults(scheme)
     for hint in scheme.hints:
         yield from _unknown(f"hint {hint.name}", hint.labels, scheme.label)
     for number, step in enumerate(scheme.steps, 1):
@@ -69,7 +67,8 @@ def _faults(scheme: Scheme) -> Iterator[str]:
     for layer in scheme.layers:
         yield from _unknown(f"layer {layer.name}", layer.labels, scheme.label)
         yield from _unknown(f"layer {layer.name}", layer.links, scheme.relations)
-        needed = "labels" if layer.items == "tokens" else "links"
+        yield from _unknown(f"layer {layer.name}", layer.fields, scheme.field)
+        needed = {"tokens": "labels", "sentences": "labels", "answers": "fields"}.get(layer.items, "links")
         if not getattr(layer, needed):
             yield f"layer {layer.name} must list its {needed}"
     for sought in (scheme.focus.holds, scheme.focus.ends) if scheme.focus else ():
@@ -78,6 +77,19 @@ def _faults(scheme: Scheme) -> Iterator[str]:
             yield f"a cue for {sought.name} is blank"
     yield from _unknown("rules", scheme.rules, RULE_CODES)
     yield from _ideal_faults(scheme)
+
+
+def _field_faults(scheme: Scheme) -> Iterator[str]:
+    for field in scheme.fields:
+        if (field.type == "choice") != bool(field.choices):
+            yield f'field {field.name} must have choices if, and only if, its type is "choice"'
+        if field.type == "expression" and field is not scheme.expression:
+            yield f"field {field.name} is a second expression, and a scheme may have only one"
+        if field.labels:
+            names = msgspec.structs.astuple(field.labels)
+            yield from _unknown(f"field {field.name}", names, scheme.label)
+            if field.type != "expression" or not scheme.overlap or len(set(names)) < len(names):
+                yield f'the labels of field {field.name} must differ, and need the type "expression" and overlap = true'
 
 
 def _ideal_faults(scheme: Scheme) -> Iterator[str]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import product
 from typing import Any
 
+from annotator.corpus.answers import answer_keys
 from annotator.corpus.markup import Markup, Span, SpanKey
 from annotator.corpus.scheme import LinkType, Scheme
 from annotator.corpus.statements import statements
@@ -89,18 +90,26 @@ def count_linkable_pairs(spans: Iterable[Span], kind: LinkType, text: Text) -> i
     return ordered // 2 if kind.symmetric else ordered
 
 
-def similarity(one: Markup, other: Markup, scheme: Scheme) -> float:
-    """F1 over spans and links together; two empty markups are alike."""
+def answer_tally(found: Markup, expected: Markup, scheme: Scheme, text: Text | None) -> Tally:
+    """Of the field that models answer. Where the reference leaves it open, nothing can be right or wrong."""
+    if not (scheme.expression and (name := scheme.expression.name) in expected.answers):
+        return Tally()
+    return Tally.of(*({key for key in answer_keys(one, scheme, text) if key[0] == name} for one in (found, expected)))
+
+
+def similarity(one: Markup, other: Markup, scheme: Scheme, text: Text | None = None) -> float:
+    """F1 over spans, links and answers together; two empty markups are alike."""
     spans = Tally.of((span.key for span in one.spans), (span.key for span in other.spans))
-    f1 = (spans + Tally.of(link_keys(one, scheme), link_keys(other, scheme))).f1
+    answers = Tally.of(answer_keys(one, scheme, text), answer_keys(other, scheme, text))
+    f1 = (spans + Tally.of(link_keys(one, scheme), link_keys(other, scheme)) + answers).f1
     return 1.0 if f1 is None else f1
 
 
-def most_central(markups: list[Markup], scheme: Scheme) -> Markup:
+def most_central(markups: list[Markup], scheme: Scheme, text: Text | None = None) -> Markup:
     """The one closest to the others; the earliest of equals."""
     if len(markups) < 3:
         return markups[0]
-    return max(markups, key=lambda one: sum(similarity(one, other, scheme) for other in markups))
+    return max(markups, key=lambda one: sum(similarity(one, other, scheme, text) for other in markups))
 
 
 @dataclass
@@ -113,6 +122,7 @@ class Scorer:
     statements: Tally = field(default_factory=Tally)
     links: Tally = field(default_factory=Tally)
     decisions: Counter[tuple[bool, bool]] = field(default_factory=Counter)
+    answers: Tally = field(default_factory=Tally)
 
     def add(self, text: Text, expected: Markup, found: Markup, found_given_spans: Markup) -> None:
         self.contexts += 1
@@ -122,6 +132,7 @@ class Scorer:
                 (span.key for span in expected.spans if span.label == label),
             )
         self.statements += Tally.of(statement_keys(found, self.scheme), statement_keys(expected, self.scheme))
+        self.answers += answer_tally(found, expected, self.scheme, text)
         true_links, decided = link_keys(expected, self.scheme), link_keys(found_given_spans, self.scheme)
         self.links += Tally.of(link_keys(found, self.scheme), true_links)
         for kind in self.scheme.relations.values():
@@ -155,7 +166,7 @@ class Scorer:
                 "macro_f1": mean_of_defined(tally.f1 for tally in self.by_decision()),
                 "pairs": self.decisions.total(),
             },
-        }
+        } | ({"answers": self.answers.as_json()} if self.scheme.expression else {})
 
 
 def score_rows(scores: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
@@ -165,6 +176,7 @@ def score_rows(scores: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
         ("All spans (micro)", scores["spans"]["micro"]),
         ("Statements", scores["statements"]),
         ("Links, end to end", scores["links"]),
+        *([("Answers", scores["answers"])] if "answers" in scores else []),
     ]
     return [(title, row) for title, row in rows if row["f1"] is not None]
 

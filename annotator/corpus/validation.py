@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from annotator.corpus.answers import why_unusable
 from annotator.corpus.markup import Attributes, Link, Markup, Span
 from annotator.corpus.matching import shared_characters
 from annotator.corpus.problems import Problem
@@ -14,7 +15,7 @@ from annotator.corpus.wording import listed, quoted
 
 RULE_CODES = (
     "blank", "repeated", "overlap", "gaps", "place", "extent", "no-anchor", "two-anchors",
-    "link-ends", "link-limit", "link-reach", "unanswered", "retired",
+    "link-ends", "link-limit", "link-reach", "unanswered", "unusable", "retired",
 )  # fmt: skip
 
 
@@ -36,7 +37,7 @@ def validate(markup: Markup, text: Text, scheme: Scheme) -> list[Problem]:
 
 def errors(markup: Markup, text: Text, scheme: Scheme) -> list[Problem]:
     """The rules that markup without faults breaks."""
-    found = [*_span_errors(markup, text, scheme), *_link_errors(markup, text, scheme), *_unanswered(markup, scheme)]
+    found = [error for check in (_span_errors, _link_errors, _answer_errors) for error in check(markup, text, scheme)]
     return [replace(error, rule=scheme.rules.get(error.code, "")) for error in found]
 
 
@@ -199,7 +200,10 @@ def _link_errors(markup: Markup, text: Text, scheme: Scheme) -> Iterator[Problem
             yield _error("link-reach", message, target, source, links=(link.id,))
 
 
-def _unanswered(markup: Markup, scheme: Scheme) -> Iterator[Problem]:
+def _answer_errors(markup: Markup, text: Text, scheme: Scheme) -> Iterator[Problem]:
     for field in scheme.fields:
-        if field.required and not (field.name in markup.answers and markup.answers[field.name].value.strip()):
+        answer = markup.answers[field.name].value if field.name in markup.answers else ""
+        if field.required and not answer.strip():
             yield _error("unanswered", f"{field.name} needs an answer.")
+        elif cause := why_unusable(field, answer, text):
+            yield _error("unusable", f"The {field.name} has no value. {cause}")

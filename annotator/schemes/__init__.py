@@ -11,7 +11,7 @@ from annotator.corpus.scheme import Focus, Scheme
 from annotator.corpus.scheme_file import read_scheme
 from annotator.corpus.wording import listed, quoted
 
-DEFAULT_SCHEME = "problem-solving"
+DEFAULT_SCHEME, WORD_PROBLEMS = "problem-solving", "word-problem"
 FOLDER = Path(__file__).parent
 
 

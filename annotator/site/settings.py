@@ -68,6 +68,7 @@ if PUBLIC_URL and PUBLIC_URL.scheme == "https":
 # A worker or a job that gives no sign of life for this long counts as dead.
 SILENCE_SECONDS = _seconds("RUBRICATOR_SILENCE_SECONDS", 45)
 ENCODER = os.environ.get("RUBRICATOR_ENCODER", "FacebookAI/roberta-base")
+GENERATOR = os.environ.get("RUBRICATOR_GENERATOR", "facebook/bart-base")
 SENTENCE_ENCODER = os.environ.get("RUBRICATOR_SENTENCE_ENCODER", "")
 GLOVE = os.environ.get("RUBRICATOR_GLOVE", "")
 

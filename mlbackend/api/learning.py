@@ -13,7 +13,7 @@ from annotator.api.paging import filters, page_of, paged
 from annotator.api.serializers import JobSerializer, checked
 from annotator.models import Job, Role, Suggestion
 from mlbackend import choosing, loop, queries, requests
-from mlbackend.learners.catalogue import DEFAULT_LEARNER, LEARNERS, LINKERS
+from mlbackend.learners.catalogue import LEARNERS, LINKERS
 from mlbackend.loop import start_training
 from mlbackend.models import Doubt, TrainedModel
 from mlbackend.selection.policy import MOST_BLIND_PERCENT, STRATEGIES
@@ -22,7 +22,9 @@ from mlbackend.selection.policy import MOST_BLIND_PERCENT, STRATEGIES
 class ModelSerializer(serializers.Serializer):
     number = serializers.IntegerField(read_only=True)
     current = serializers.BooleanField(read_only=True)
-    learner = serializers.ChoiceField(list(LEARNERS), default=DEFAULT_LEARNER)
+    learner = serializers.ChoiceField(
+        list(LEARNERS), required=False, help_text="Default: `quick`, or for word problems `relevance`."
+    )
     linker = serializers.ChoiceField(["", *LINKERS], default="")
     encoder = serializers.CharField(max_length=300, allow_blank=True, default="", help_text="Default: the project's.")
     only_if_better = serializers.BooleanField(

@@ -90,7 +90,12 @@ def _pooled(*tallies: Counts) -> list[Counts]:
 
 
 MICRO = Measure("micro", "All spans (micro)", lambda outcome: _pooled(*outcome.spans.values()))
-MARKS = Measure("marks", "Spans and links", lambda outcome: _pooled(*outcome.spans.values(), outcome.links))
+MARKS = Measure(
+    "marks",
+    "Spans, links and answers",
+    lambda outcome: _pooled(*outcome.spans.values(), outcome.links, outcome.answers),
+)
+ANSWERS = Measure("answers", "Answers, by value", lambda outcome: [outcome.answers])
 STATEMENTS = Measure("statements", "Statements", lambda outcome: [outcome.statements])
 LINKS = Measure("links", "Links, end to end", lambda outcome: [outcome.links])
 LINKING = Measure(
@@ -111,4 +116,8 @@ def span_measures(scheme: Scheme) -> list[Measure]:
 
 
 def all_measures(scheme: Scheme) -> list[Measure]:
-    return span_measures(scheme) + ([LINKS, LINKING] if scheme.relations else [])
+    return (
+        span_measures(scheme)
+        + ([LINKS, LINKING] if scheme.relations else [])
+        + ([ANSWERS] if scheme.expression else [])
+    )

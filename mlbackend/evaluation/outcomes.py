@@ -23,6 +23,7 @@ class Outcome(Struct, frozen=True):
     unlinked: Counts
     edits: int
     edits_from_scratch: int
+    answers: Counts = (0, 0, 0)
 
 
 def outcome_of(example: Example, found: Markup, given_spans: Markup, scheme: Scheme) -> Outcome:
@@ -30,8 +31,10 @@ def outcome_of(example: Example, found: Markup, given_spans: Markup, scheme: Sch
     scorer.add(example.text, example.markup, found, given_spans)
     spans = {label: _counts(tally) for label, tally in scorer.spans.items() if tally.f1 is not None}
     linked, unlinked = map(_counts, scorer.by_decision())
-    edits = count_edits(found, example.markup, scheme), edits_from_scratch(example.markup, scheme)
-    return Outcome(spans, _counts(scorer.statements), _counts(scorer.links), linked, unlinked, *edits)
+    edits = count_edits(found, example.markup, scheme, example.text), edits_from_scratch(example.markup, scheme)
+    return Outcome(
+        spans, _counts(scorer.statements), _counts(scorer.links), linked, unlinked, *edits, _counts(scorer.answers)
+    )
 
 
 def _counts(tally: Tally) -> Counts:

@@ -9,7 +9,8 @@ import numpy as np
 from annotator.corpus.edits import count_edits, counterparts, edits_from_scratch
 from annotator.corpus.markup import Markup
 from annotator.corpus.scheme import Scheme
-from annotator.corpus.scores import Tally, link_keys
+from annotator.corpus.scores import Tally, answer_tally, link_keys
+from annotator.corpus.text import Text
 from mlbackend.evaluation.measures import RESAMPLES
 
 FEWEST_TO_COMPARE = 5
@@ -21,11 +22,13 @@ class Submitted(NamedTuple):
     markup: Markup
     suggestion: Markup
     seconds: float
+    # Needed only to tell whether two answers are the same.
+    text: Text | None = None
 
 
 def acceptance(work: Sequence[Submitted], scheme: Scheme) -> dict[str, Any]:
     fates: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for markup, suggestion, _ in work:
+    for markup, suggestion, _, text in work:
         final = dict.fromkeys(span.key for span in markup.spans)
         becomes = counterparts([span.key for span in suggestion.spans], list(final))
         for span in suggestion.spans:
@@ -39,6 +42,8 @@ def acceptance(work: Sequence[Submitted], scheme: Scheme) -> dict[str, Any]:
             fates[kind]["accepted" if (kind, *map(becomes.get, ends)) in drawn else "rejected"] += 1
         for kind, *_ in drawn - carried:
             fates[kind]["added"] += 1
+        if scheme.expression and (tally := answer_tally(suggestion, markup, scheme, text)).expected:
+            fates[scheme.expression.name]["accepted" if tally.matched else "corrected" if tally.found else "added"] += 1
 
     def row(title: str, counts: Counter[str]) -> dict[str, Any]:
         offered = counts.total() - counts["added"]
@@ -49,8 +54,8 @@ def acceptance(work: Sequence[Submitted], scheme: Scheme) -> dict[str, Any]:
     return {
         "annotations": len(work),
         "all": row("All", sum(fates.values(), Counter())),
-        "rows": [row(name, fates[name]) for name in (*scheme.label, *scheme.relations) if name in fates],
-        "edit_share": sum(count_edits(one.suggestion, one.markup, scheme) for one in work) / scratch
+        "rows": [row(name, fates[name]) for name in (*scheme.label, *scheme.relations, *scheme.field) if name in fates],
+        "edit_share": sum(count_edits(one.suggestion, one.markup, scheme, one.text) for one in work) / scratch
         if scratch
         else None,
     }

@@ -9,9 +9,10 @@ from msgspec.structs import replace
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 
-from annotator.corpus.markup import Link, Markup, Span
+from annotator.corpus.markup import Answer, Link, Markup, Span
 from annotator.corpus.scheme import Scheme
-from annotator.corpus.scores import link_key, link_keys
+from annotator.corpus.scores import answer_tally, link_key, link_keys
+from annotator.corpus.text import Text
 
 # A confidence, and whether its mark was right.
 Trial = tuple[float, bool]
@@ -46,6 +47,7 @@ class Calibration(Struct, frozen=True):
     spans: Platt = Platt()
     # A link is right only if both its ends are.
     links: Platt = Platt()
+    answers: Platt = Platt()
 
     @classmethod
     def fit(cls, marked: Sequence[tuple[Markup, Markup]], scheme: Scheme) -> Self:
@@ -60,14 +62,19 @@ class Calibration(Struct, frozen=True):
                 return self.spans(_sure(link))
             return self.links(_whole_link(link, spans))
 
+        def of_answer(answer: Answer) -> Answer:
+            others = tuple(replace(one, confidence=self.answers(one.confidence)) for one in answer.alternatives)
+            return replace(answer, confidence=self.answers(_sure(answer)), alternatives=others)
+
         return replace(
             markup,
+            answers={name: of_answer(answer) for name, answer in markup.answers.items()},
             spans=tuple(replace(span, confidence=self.spans(_sure(span))) for span in markup.spans),
             links=tuple(replace(link, confidence=of_link(link)) for link in markup.links),
         )
 
 
-def _sure(mark: Span | Link) -> float:
+def _sure(mark: Span | Link | Answer) -> float:
     return 1.0 if mark.confidence is None else mark.confidence
 
 
@@ -94,6 +101,18 @@ def link_trials(marked: Iterable[tuple[Markup, Markup]], scheme: Scheme, as_show
                 key = link_key(kind, spans[link.source].key, spans[link.target].key)
                 trials.append((_sure(link) if as_shown else _whole_link(link, spans), key in right))
     return trials
+
+
+def answer_trials(texts: Iterable[Text], marked: Iterable[tuple[Markup, Markup]], scheme: Scheme) -> list[Trial]:
+    tallies = (
+        (found, answer_tally(found, right, scheme, text)) for text, (found, right) in zip(texts, marked, strict=True)
+    )
+    return [
+        (_sure(answer), bool(tally.matched))
+        for found, tally in tallies
+        if tally.found
+        for answer in found.answers.values()
+    ]
 
 
 def calibration_error(trials: Sequence[Trial]) -> float | None:

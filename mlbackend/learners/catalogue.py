@@ -25,6 +25,8 @@ DEFAULT_LEARNER = "quick"
 OFFLINE_LEARNER = "crf"
 SENTENCE_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
+ANSWER_LEARNER, ANSWERS_FILE = "mlbackend.learners.answers.generate_and_rank:GenerateAndRank", "answers.json"
+
 _SPANS, _LINKS = "mlbackend.learners.spans", "mlbackend.learners.links"
 
 _ENCODED: dict[str, Any] = {"uses_encoder": True, "random": True}
@@ -49,6 +51,22 @@ LEARNERS = {
     "perceptron": Entry(f"{_SPANS}.window:PerceptronTagger", "an averaged structured perceptron", **_ENCODED),
     "gru": Entry(f"{_SPANS}.gru:GruTagger", "a bidirectional GRU over word vectors", **_RECURRENT),
     "commonest-label": Entry(f"{_SPANS}.commonest:CommonestLabel", "a baseline: each word's commonest label"),
+    "relevance": Entry(
+        f"{_SPANS}.relevance.encoded:RelevanceTagger",
+        "for word problems: a frozen transformer with trained heads",
+        **_ENCODED,
+    ),
+    **{
+        name: Entry(f"{_SPANS}.relevance.linear:{kind}", f"for word problems: {summary}")
+        for name, kind, summary in (
+            ("svm", "Svm", "an SVM on a sentence's words"),
+            ("svm-similarity", "SvmWithSimilarity", "an SVM that also has the similarity to the question"),
+            ("svm-joint", "JointSvm", "a Boltzmann machine over an SVM's scores"),
+            ("bbr", "Bbr", "Bayesian logistic regression on a sentence's words"),
+            ("bbr-similarity", "BbrWithSimilarity", "Bayesian logistic regression with the similarity to the question"),
+            ("bbr-joint", "JointBbr", "a Boltzmann machine over Bayesian logistic regression"),
+        )
+    },
 }
 LINKERS = {
     "logistic": Entry(f"{_LINKS}.logistic:LogisticLinker", "logistic regression on pairs of spans"),
@@ -82,6 +100,22 @@ ESSAY_METHODS = [
     "commonest-label+adjacent", "window", "crf", "hmm", "perceptron",
     "gru+word-tagger", "gru+stacked", "gru+shift-reduce",
 ]  # fmt: skip
+# The steps of the slides on irrelevant sentences, and then ours.
+RELEVANCE_LEARNERS = ["svm", "svm-similarity", "svm-joint", "bbr", "bbr-similarity", "bbr-joint", "relevance"]
+
+
+def _is_about_word_problems(scheme: Scheme) -> bool:
+    labels = scheme.expression and scheme.expression.labels
+    return bool(labels and len(scheme.labels) == len(labels.__struct_fields__))
+
+
+def usual_learner(scheme: Scheme) -> str:
+    """`relevance` knows only an expression field's labels, so a scheme with others needs a tagger."""
+    return "relevance" if _is_about_word_problems(scheme) else DEFAULT_LEARNER
+
+
+def offline_learner(scheme: Scheme) -> str:
+    return "svm-joint" if _is_about_word_problems(scheme) else OFFLINE_LEARNER
 
 
 def own_linker(learner: str, scheme: Scheme) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Protocol, Self
 
 from annotator.corpus.errors import InputError
-from annotator.corpus.markup import Markup, SpanKey
+from annotator.corpus.markup import Answer, Markup, SpanKey
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.scores import LinkKey
 from annotator.corpus.text import Text
@@ -20,6 +20,10 @@ class EncoderUnavailable(InputError):
     """The pretrained encoder is not on disk and can't be downloaded."""
 
 
+class GeneratorUnavailable(EncoderUnavailable):
+    """The same, of the encoder-decoder that proposes expressions."""
+
+
 @dataclass(frozen=True)
 class Example:
     text: Text
@@ -29,7 +33,7 @@ class Example:
 @dataclass(frozen=True)
 class Prediction:
     markup: Markup
-    # How many spans the model expects to have got wrong, by suggesting them or by not.
+    # How many spans and answers the model expects to have got wrong, by suggesting them or by not.
     uncertainty: float
     # The probability of each span that it weighed, suggested or not.
     chances: Mapping[SpanKey, float] = field(default_factory=dict)
@@ -51,6 +55,9 @@ class Setup:
     glove: Path | None = None
     # The learner whose spans the linker will be given.
     learner: str = "gru"
+    # The encoder-decoder that learns to answer an expression field, if any should, and its epochs if not the usual.
+    generator: str = ""
+    epochs: int = 0
 
     def during(self, start: float, end: float, doing: str = "") -> "Setup":
         """For one stage of a longer job, whose own 0 to 1 is only this stretch of the whole."""
@@ -79,3 +86,10 @@ class LinkLearner(Learner, Protocol):
 
     def chances(self, text: Text, markup: Markup) -> dict[LinkKey, float]:
         """The probability of each link that could join these spans."""
+
+
+class AnswerLearner(Protocol):
+    def answer(self, texts: Sequence[Text]) -> list[Answer | None]:
+        """For the scheme's expression field, with the next best as alternatives."""
+
+    def save(self, folder: Path) -> None: ...

@@ -17,6 +17,16 @@ def best_device() -> torch.device:
     return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
 
 
+def half_precision() -> torch.autocast:
+    """bfloat16 where the hardware has it, which makes a large network's products about three times as fast."""
+    kind = best_device().type
+    if kind == "cpu":
+        has_it = getattr(torch.cpu, "get_capabilities", dict)().get("avx512_bf16", False)
+    else:
+        has_it = kind == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.autocast(kind, torch.bfloat16, enabled=has_it)
+
+
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
     with torch.random.fork_rng(devices=[]):

@@ -1,4 +1,4 @@
-"""A span learner and a linker, fitted, stored and used as one model."""
+"""A span learner, a linker and perhaps a learner of answers, fitted, stored and used as one model."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -8,12 +8,19 @@ from typing import Any, NamedTuple, Self
 
 import msgspec
 
-from annotator.corpus.markup import Markup
+from annotator.corpus.markup import Answer, Markup
 from annotator.corpus.scores import Scorer
 from annotator.corpus.text import Text
-from mlbackend.learners.calibration import Calibration, calibration_error, link_trials, span_trials
-from mlbackend.learners.catalogue import LEARNERS, LINKERS
-from mlbackend.learners.contract import Example, LinkLearner, Prediction, Setup, SpanLearner
+from mlbackend.learners.calibration import (
+    Calibration,
+    Platt,
+    answer_trials,
+    calibration_error,
+    link_trials,
+    span_trials,
+)
+from mlbackend.learners.catalogue import ANSWER_LEARNER, ANSWERS_FILE, LEARNERS, LINKERS
+from mlbackend.learners.contract import AnswerLearner, Example, LinkLearner, Prediction, Setup, SpanLearner
 
 _CALIBRATION = "calibration.json"
 _TEXTS_AT_ONCE = 64
@@ -33,39 +40,51 @@ class Pipeline:
     links: LinkLearner
     setup: Setup
     calibration: Calibration | None = None
+    answers: AnswerLearner | None = None
 
     @classmethod
     def fit(cls, learner: str, linker: str, examples: Sequence[Example], setup: Setup) -> Self:
         """The linker goes first: it is quick, and a download that it lacks should not be found out an hour in."""
         links = resolve_name(LINKERS[linker].path).fit(examples, replace(setup, learner=learner))
-        raw = cls(resolve_name(LEARNERS[learner].path).fit(examples, setup), links, setup)
+        has_answers = bool(setup.generator and setup.scheme.expression)
+        spans = resolve_name(LEARNERS[learner].path).fit(examples, setup.during(0, 0.1) if has_answers else setup)
+        answers = resolve_name(ANSWER_LEARNER).fit(examples, setup.during(0.1, 1)) if has_answers else None
+        raw = cls(spans, links, setup, answers=answers)
         if not setup.held_out:
             return raw
-        found = raw.predict([example.text for example in setup.held_out])
-        marked = [(one.markup, example.markup) for one, example in zip(found, setup.held_out, strict=True)]
-        return replace(raw, calibration=Calibration.fit(marked, setup.scheme))
+        texts = [example.text for example in setup.held_out]
+        marked = [(one.markup, example.markup) for one, example in zip(raw.predict(texts), setup.held_out, strict=True)]
+        of_answers = Platt.fit(answer_trials(texts, marked, setup.scheme))
+        return replace(
+            raw, calibration=msgspec.structs.replace(Calibration.fit(marked, setup.scheme), answers=of_answers)
+        )
 
     @classmethod
     def load(cls, learner: str, linker: str, folder: Path, setup: Setup) -> Self:
         spans = resolve_name(LEARNERS[learner].path).load(folder, setup)
         stored = folder / _CALIBRATION
         calibration = msgspec.json.decode(stored.read_bytes(), type=Calibration) if stored.exists() else None
-        return cls(spans, resolve_name(LINKERS[linker].path).load(folder, setup), setup, calibration)
+        answers = resolve_name(ANSWER_LEARNER).load(folder, setup) if (folder / ANSWERS_FILE).exists() else None
+        return cls(spans, resolve_name(LINKERS[linker].path).load(folder, setup), setup, calibration, answers)
 
     def save(self, folder: Path) -> None:
         self.spans.save(folder)
         self.links.save(folder)
+        if self.answers:
+            self.answers.save(folder)
         if self.calibration:
             (folder / _CALIBRATION).write_bytes(msgspec.json.encode(self.calibration))
 
     def predict(self, texts: Sequence[Text]) -> list[Prediction]:
-        return [
-            replace(found, markup=self._calibrated(self.links.link(text, found.markup)))
-            for text, found in zip(texts, self.spans.predict(texts), strict=True)
-        ]
+        answers = self.answers.answer(texts) if self.answers else [None] * len(texts)
+        return [self._completed(*parts) for parts in zip(texts, self.spans.predict(texts), answers, strict=True)]
 
-    def _calibrated(self, markup: Markup) -> Markup:
-        return self.calibration.apply(markup, self.setup.scheme) if self.calibration else markup
+    def _completed(self, text: Text, found: Prediction, answer: Answer | None) -> Prediction:
+        scheme, markup, doubt = self.setup.scheme, self.links.link(text, found.markup), found.uncertainty
+        if answer and scheme.expression:
+            markup = msgspec.structs.replace(markup, answers={scheme.expression.name: answer})
+            doubt += 1 - (answer.confidence or 0)
+        return Prediction(self.calibration.apply(markup, scheme) if self.calibration else markup, doubt, found.chances)
 
     def attempt(self, examples: Sequence[Example]) -> Iterator[Attempted]:
         for at in range(0, len(examples), _TEXTS_AT_ONCE):
@@ -76,9 +95,11 @@ class Pipeline:
 
     def evaluate(self, examples: Iterable[Example]) -> dict[str, Any]:
         scheme = self.setup.scheme
-        scorer, marked = Scorer(scheme), []
+        scorer, marked, texts = Scorer(scheme), [], []
         for case, found, given_spans in self.attempt(list(examples)):
             scorer.add(case.text, case.markup, found, given_spans)
             marked.append((found, case.markup))
+            texts.append(case.text)
         errors = {"spans": span_trials(marked), "links": link_trials(marked, scheme, as_shown=True)}
+        errors |= {"answers": answer_trials(texts, marked, scheme)} if self.answers else {}
         return scorer.as_json() | {"calibration_error": {name: calibration_error(one) for name, one in errors.items()}}

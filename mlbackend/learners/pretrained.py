@@ -31,15 +31,17 @@ class Pretrained:
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         try:
-            config = transformers.AutoConfig.from_pretrained(name)
+            config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
             # Of T5 and its kin only the encoder is read. It has no task of its own to spoil its top layers.
             self.had_decoder: bool = config.is_encoder_decoder
             kept = 1 if self.had_decoder and depth else depth
             config.num_hidden_layers = max(1, round(config.num_hidden_layers * kept))
             family = transformers.AutoModelForTextEncoding if self.had_decoder else transformers.AutoModel
-            self.tokenizer = transformers.AutoTokenizer.from_pretrained(name, add_prefix_space=True)
+            self.tokenizer = transformers.AutoTokenizer.from_pretrained(
+                name, add_prefix_space=True, trust_remote_code=False
+            )
             self.network: Any = family.from_pretrained(
-                name, config=config, use_safetensors=True, dtype=torch.float32
+                name, config=config, use_safetensors=True, dtype=torch.float32, trust_remote_code=False
             ).eval()
         except (OSError, ValueError, AttributeError) as error:
             raise EncoderUnavailable(f"The encoder {name} could not be downloaded") from error

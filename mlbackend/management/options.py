@@ -17,9 +17,9 @@ def whole_number(least: int, most: int = 10**9) -> Callable[[str], int]:
     return number
 
 
-def add_method(parser: ArgumentParser, linker: str = "") -> None:
+def add_method(parser: ArgumentParser, linker: str = "", learner: str = DEFAULT_LEARNER) -> None:
     learners = "; ".join(f"{name} is {entry.summary}" for name, entry in LEARNERS.items())
-    parser.add_argument("--learner", choices=list(LEARNERS), default=DEFAULT_LEARNER, help=learners)
+    parser.add_argument("--learner", choices=list(LEARNERS), default=learner, help=learners)
     parser.add_argument(
         "--linker", choices=list(LINKERS), default=linker, help=f"default: {linker or 'the learner’s own'}"
     )

@@ -20,7 +20,8 @@ _SUFFIXES_OF = {
     "table": {".csv", ".tsv", ".xlsx", *JSON_SUFFIXES},
     "jsonlines": {".jsonlines", ".jsonl"},
     **{format: {f".{format}"} for format in ("csv", "tsv", "xlsx")},
-    **{format: set(JSON_SUFFIXES) for format in ("doccano", "label-studio", "hf", "spert")},
+    **{format: set(JSON_SUFFIXES) for format in ("doccano", "label-studio", "hf", "spert", "cogcomp")},
+    "mawps": {".csv", ".tsv", ".xlsx"},
 }
 
 

@@ -16,11 +16,12 @@ from annotator.corpus.formats.label_studio import reader as label_studio
 from annotator.corpus.formats.ledger import Ledger
 from annotator.corpus.formats.names import ANNOTATOR, Decisions, Names
 from annotator.corpus.formats.owners import Owner, owners
-from annotator.corpus.formats.recognition import ALIASES, FORMATS, TABLE, format_of
+from annotator.corpus.formats.recognition import ALIASES, FORMATS, TABLE, WORD_PROBLEM_FORMATS, format_of
 from annotator.corpus.formats.records import InputFile, Record
 from annotator.corpus.formats.sketch import Sketch
 from annotator.corpus.formats.spool import Spool
 from annotator.corpus.formats.tables import reader as tables
+from annotator.corpus.formats.word_problems import cogcomp, mawps, tagged
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.wording import listed, quoted
 
@@ -36,6 +37,9 @@ _READERS: dict[str, Callable[[InputFile, Scheme, Ledger], Iterator[Record]]] = {
     "jsonlines": jsonlines.read,
     "hf": hf.read,
     "spert": spert.read,
+    "mawps": mawps.read,
+    "cogcomp": cogcomp.read,
+    "irrel": tagged.read,
     TABLE: tables.read,
 }
 _NO_SCHEME = Scheme("none", ())
@@ -58,9 +62,13 @@ class Intake:
     def _of(self, format: str) -> list[InputFile]:
         return [file for file, its_format in self.files if its_format == format]
 
+    @property
+    def has_word_problems(self) -> bool:
+        return any(format in WORD_PROBLEM_FORMATS for _, format in self.files)
+
     def scheme(self) -> Scheme | None:
         """The scheme that the files suggest. None for the problem-solving corpus's, which can hold only one."""
-        if self._of("inline"):
+        if self._of("inline") or self.has_word_problems:
             return None
         sketch, ledger = Sketch(), Ledger(self.choices, collects=True)
         if texts := self._of("brat"):

@@ -8,10 +8,25 @@ from annotator.corpus.formats.label_studio.tasks import is_task
 from annotator.corpus.formats.records import InputFile
 from annotator.corpus.formats.tables import delimited
 from annotator.corpus.formats.tables.reader import WORKBOOK_SUFFIXES
+from annotator.corpus.formats.word_problems import cogcomp, mawps, tagged
 from annotator.corpus.wording import listed
 
 TABLE = "table"
-FORMATS = ("inline", "bio", "brat", "jsonl", "text", "doccano", "label-studio", "jsonlines", "hf", "spert", TABLE)
+WORD_PROBLEM_FORMATS = ("mawps", "cogcomp", "irrel")
+FORMATS = (
+    "inline",
+    "bio",
+    "brat",
+    "jsonl",
+    "text",
+    "doccano",
+    "label-studio",
+    "jsonlines",
+    "hf",
+    "spert",
+    *WORD_PROBLEM_FORMATS,
+    TABLE,
+)
 ALIASES = {"conll": "bio", "csv": TABLE, "tsv": TABLE, "xlsx": TABLE}
 
 BIO_SUFFIXES = (".bio", ".iob", ".iob2", ".conll")
@@ -36,12 +51,18 @@ def format_of(file: InputFile, named: str, is_collection: bool, choices: Choices
         content = file.head()
         if suffix in JSON_SUFFIXES or jsonl.recognises(content):
             return _json_format(file, choices)
+        if suffix in _TABLE_SUFFIXES and not choices.column and mawps.recognises(content):
+            return "mawps"
+        if suffix not in _TABLE_SUFFIXES and tagged.has_tags(content):
+            return "irrel"
         if suffix in _TABLE_SUFFIXES and delimited.has_texts(content):
             return TABLE
         if bio.recognises(content):
             return "bio"
         if inline.recognises(content) or any(map(inline.has_marks, file.each_line())):
             return "inline"
+        if suffix == ".txt" and any(map(tagged.has_tags, file.each_line())):
+            return "irrel"
         if suffix == ".txt" and is_collection:
             return "brat"
         if suffix not in _NOT_PROSE:
@@ -54,7 +75,7 @@ def _json_format(file: InputFile, choices: Choices) -> str:
     """That of the first object with marks, however far down it is."""
     is_ours, has_span_lists = not (choices.column or choices.id_column), False
     for _, values in objects(file):
-        if format := _marked_format(values):
+        if (format := _marked_format(values)) and not (format == "cogcomp" and choices.column):
             return format
         is_ours &= values.keys() <= jsonl.KEYS
         has_span_lists |= bool(doccano.span_keys(values))
@@ -68,6 +89,8 @@ def _marked_format(values: Object) -> str:
         return "jsonlines"
     if spert.is_document(values) or spert.is_types(values):
         return "spert"
+    if cogcomp.is_problem(values):
+        return "cogcomp"
     if is_task(values):
         return "label-studio"
     if any(values[key] for key in doccano.span_keys(values)):

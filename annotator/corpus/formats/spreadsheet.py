@@ -25,15 +25,20 @@ def csv_lines(rows: Iterable[Iterable[object]]) -> Iterator[str]:
     for row in rows:
         line.seek(0)
         line.truncate()
-        writer.writerow(map(_inert, row))
+        writer.writerow(map(inert, row))
         yield line.getvalue()
 
 
-def _inert(cell: object) -> object:
+def inert(cell: object) -> object:
     if isinstance(cell, int | float | None):
         return cell
     text = str(cell)
     return f"'{text}" if text.startswith(("\t", "\r")) or text.lstrip().startswith(_FORMULA_STARTS) else text
+
+
+def unguarded(cell: str) -> str:
+    """The text that `inert` was given."""
+    return cell[1:] if cell.startswith("'") and inert(cell[1:]) == cell else cell
 
 
 def write(records: Iterable[Record], scheme: Scheme, out: TextIO, losses: Losses) -> int:
@@ -66,7 +71,14 @@ def _rows(markup: Markup, record: Record) -> Iterator[dict[str, object]]:
         ends["to words"] = record.text.quote(target.fragments)
         yield {"kind": "link", "label": link.type} | place(spans[link.source]) | ends | _details(link)
     for name, answer in markup.answers.items():
-        yield {"kind": "answer", "label": name, "words": answer.value, "origin": answer.origin}
+        yield {
+            "kind": "answer",
+            "label": name,
+            "words": answer.value,
+            "note": answer.note,
+            "origin": answer.origin,
+            "confidence": answer.confidence,
+        }
 
 
 def _details(mark: Span | Link) -> dict[str, object]:

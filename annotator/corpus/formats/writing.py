@@ -14,6 +14,7 @@ from annotator.corpus.formats.brat.index import INDEX_NAME, StoredIndex
 from annotator.corpus.formats.label_studio import writer as label_studio
 from annotator.corpus.formats.records import MODEL, InputFile, Losses, Record
 from annotator.corpus.formats.spool import Spool
+from annotator.corpus.formats.word_problems import cogcomp, mawps
 from annotator.corpus.scheme import Scheme
 
 _FILE_WRITERS = {
@@ -25,6 +26,8 @@ _FILE_WRITERS = {
     "label-studio": label_studio.write,
     "hf": hf.write,
     "spert": spert.write,
+    "mawps": mawps.write,
+    "cogcomp": cogcomp.write,
     "csv": spreadsheet.write,
 }
 # The suffix of each format's download. A brat folder is zipped.
@@ -38,6 +41,8 @@ EXPORT_FORMATS = {
     "label-studio": ".json",
     "hf": ".jsonl",
     "spert": ".json",
+    "mawps": ".csv",
+    "cogcomp": ".json",
     "csv": ".csv",
 }
 RELEASE_FORMATS = ("jsonl", "bio", "brat", "inline")

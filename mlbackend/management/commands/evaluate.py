@@ -36,7 +36,21 @@ class Command(ProjectCommand):
             f"{figure(gap, 3)} on {marks}" for marks, gap in scores["calibration_error"].items() if gap is not None
         ]
         calibration = [f"Confidence is off by {listed(errors)} (expected calibration error)."] if errors else []
-        return "\n\n".join([heading, table(["", "Precision", "Recall", "F1", "N"], rows), *calibration])
+        solutions = _solution_report(scores["solutions"]) if scores.get("solutions") else []
+        return "\n\n".join([heading, table(["", "Precision", "Recall", "F1", "N"], rows), *calibration, *solutions])
+
+
+def _solution_report(figures: dict[str, Any]) -> list[str]:
+    columns = {"generator": "Generator", "ranker": "Ranker", "both": "Both", "in_beam": "In the beam"}
+    rows = [
+        [row["title"], str(row["problems"]), *(figure(100 * row[key], 1) for key in columns)] for row in figures["rows"]
+    ]
+    test = "" if figures["p"] is None else f" (McNemar's p = {figure(figures['p'], 3)})"
+    return [
+        table(["Right value first, %", "N", *columns.values()], rows),
+        f"Suggestions go by both. The ranker mends {figures['gained']} of the generator's answers, "
+        f"and spoils {figures['lost']}{test}.",
+    ]
 
 
 def _row(title: str, tally: dict[str, Any]) -> list[str]:

@@ -11,15 +11,20 @@ class Command(ProjectCommand):
     help = "Learn from the train split and from contexts with no split, and make the model the current one."
 
     def add_options(self, parser: ArgumentParser) -> None:
-        add_method(parser)
+        add_method(parser, learner="")
         add_encoder(parser)
+        parser.add_argument(
+            "--generator", default="", help="the Hugging Face encoder-decoder, or its folder, that learns expressions"
+        )
+        parser.add_argument("--epochs", type=whole_number(1, 1000), default=0, help="of that model")
         parser.add_argument("--seed", type=whole_number(0), default=0)
         parser.add_argument(
             "--if-better", action="store_true", help="keep the current model if it does better on the held-out contexts"
         )
 
     def run(self, name: str, options: dict[str, Any]) -> str:
-        choices = {"encoder": options["encoder"], "seed": options["seed"], "only_if_better": options["if_better"]}
+        choices = {name: options[name] for name in ("encoder", "generator", "epochs", "seed")}
+        choices["only_if_better"] = options["if_better"]
         model = train(self.project(name), self.work, options["learner"], options["linker"], **choices)
         what = f"model {model.number} ({model.learner}, {model.linker}) on {counted(model.contexts, 'context')}"
         held_out = [f"It was judged and calibrated on {model.held_out:,} of them, held out."] * bool(model.held_out)

@@ -1,5 +1,6 @@
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from annotator.corpus.errors import InputError
@@ -12,7 +13,7 @@ from annotator.corpus.formats.spool import Spool
 from annotator.corpus.formats.tables import Row, delimited, workbook
 from annotator.corpus.formats.tables.header import filled, likely_header, named_header
 from annotator.corpus.scheme import Scheme
-from annotator.corpus.wording import counted, quoted
+from annotator.corpus.wording import counted, listed, quoted
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 MAX_COLUMNS = 1000
@@ -42,6 +43,17 @@ def read(file: InputFile, scheme: Scheme, ledger: Ledger) -> Iterator[Record]:
                 entries.without(values, column, id_column),
             )
             yield made.record(text, values.get(id_column or ""), others, line, placed=False)
+
+
+def read_rows(file: InputFile, ledger: Ledger, needed: Sequence[str]) -> tuple[list[str], list[_Entry]]:
+    """For a format with columns of its own, the first of which holds the text."""
+    own = replace(ledger, choices=replace(ledger.choices, column=needed[0]))
+    is_workbook = file.path.suffix.lower() in WORKBOOK_SUFFIXES
+    rows = _sheet(file, own) if is_workbook else delimited.rows(file, needed[0])
+    columns, found = _entries(rows, file, own) if named_header(rows, needed[0]) is not None else ([], [])
+    if missing := [name for name in needed if not entries.column_named(name, columns)]:
+        raise InputError(f"its header must name the columns {listed(needed)}, and lacks {listed(missing)}", file.name)
+    return columns, found
 
 
 def _sheet(file: InputFile, ledger: Ledger) -> list[Row]:

@@ -1,0 +1,56 @@
+"""What an answer means, whatever the type of its field. The rest of the product asks here."""
+
+from collections.abc import Iterator
+
+from annotator.corpus.arithmetic.numbers import find_numbers, spelt
+from annotator.corpus.arithmetic.parsing import parse
+from annotator.corpus.arithmetic.relevance import number_hints
+from annotator.corpus.arithmetic.trees import Slot, Unworkable, in_infix, value_of, with_leaves
+from annotator.corpus.markup import Markup
+from annotator.corpus.problems import Problem
+from annotator.corpus.scheme import Field, Scheme
+from annotator.corpus.text import Text
+
+
+def _exact_value(answer: str, text: Text) -> str:
+    return spelt(value_of(parse(answer), find_numbers(text.content)))
+
+
+def why_unusable(field: Field, answer: str, text: Text) -> str:
+    try:
+        if field.type == "expression" and answer.strip():
+            _exact_value(answer, text)
+    except Unworkable as error:
+        return str(error)
+    return ""
+
+
+def meaning(field: Field, answer: str, text: Text | None) -> str:
+    """What two answers share when they are the same. For expressions, that is their exact value."""
+    if text and field.type == "expression" and answer.strip() and not why_unusable(field, answer, text):
+        return f"= {_exact_value(answer, text)}"
+    return answer
+
+
+def answer_keys(markup: Markup, scheme: Scheme, text: Text | None) -> set[tuple[str, str]]:
+    """Each answered field, with its answer's meaning."""
+    return {
+        (field.name, meaning(field, answer.value, text))
+        for field in scheme.fields
+        if (answer := markup.answers.get(field.name)) and answer.value.strip()
+    }
+
+
+def in_words(field: Field, answer: str, text: Text) -> str:
+    """For a reader: an expression with the text's numbers in it, and its value."""
+    if (value := meaning(field, answer, text)) == answer:
+        return answer
+    numbers = find_numbers(text.content)
+    filled = with_leaves(parse(answer), lambda leaf: numbers[leaf.index].value if isinstance(leaf, Slot) else leaf)
+    return f"{in_infix(filled)} {value}"
+
+
+def answer_hints(markup: Markup, text: Text, scheme: Scheme) -> Iterator[Problem]:
+    for field in scheme.fields:
+        if field.type == "expression":
+            yield from number_hints(markup, text, field)

@@ -1,0 +1,75 @@
+"""Which numbers and sentences an expression has no use for. static/editor/arithmetic/relevance.js mirrors it."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from annotator.corpus.arithmetic.numbers import Number, find_numbers
+from annotator.corpus.arithmetic.parsing import parse
+from annotator.corpus.arithmetic.trees import Tree, Unworkable, bound, slots_of, value_of
+from annotator.corpus.markup import Markup, MarkupBuilder, Origin, Span
+from annotator.corpus.problems import Problem
+from annotator.corpus.scheme import ExpressionLabels, Field
+from annotator.corpus.text import Text
+from annotator.corpus.wording import quoted
+
+RULE = "a sentence is irrelevant when it has quantities, uses none and isn't the question"
+
+
+def question_of(text: Text) -> int:
+    """The last sentence with a question mark, or else the last."""
+    asking = [at for at, (start, end) in enumerate(text.sentences) if {"?", "？"} & {*text.content[start:end]}]
+    return asking[-1] if asking else len(text.sentences) - 1
+
+
+def implied_marks(
+    text: Text, quantities: Sequence[Number], used: Collection[Number], labels: ExpressionLabels, origin: Origin
+) -> Markup:
+    question = question_of(text)
+    needed = {question, *(text.sentence_at(number.start) for number in used)}
+    spare = {text.sentence_at(number.start) for number in quantities} - needed
+    marks = [
+        (text.sentences[question], labels.question),
+        *((text.sentences[at], labels.unused_sentence) for at in spare),
+        *((one.place, labels.used_number if one in used else labels.unused_number) for one in quantities),
+    ]
+    builder = MarkupBuilder(origin)
+    for place, label in sorted(marks):
+        builder.span(label, place)
+    return builder.build()
+
+
+def covering(number: Number, markup: Markup, *labels: str) -> list[Span]:
+    return [
+        span
+        for span in markup.spans
+        if span.label in labels and any(start < number.end and number.start < end for start, end in span.fragments)
+    ]
+
+
+def solution(markup: Markup, numbers: Sequence[Number], field: Field) -> Tree | None:
+    """The field's expression, with typed numbers as the text's own. None unless it has a value."""
+    if not (answer := markup.answers.get(field.name)):
+        return None
+    unused = (field.labels.unused_number, field.labels.unused_sentence) if field.labels else ()
+    spare = {at for at, number in enumerate(numbers) if covering(number, markup, *unused)}
+    try:
+        value_of(tree := parse(answer.value), numbers)
+    except Unworkable:
+        return None
+    return bound(tree, numbers, spare)
+
+
+def number_hints(markup: Markup, text: Text, field: Field) -> Iterator[Problem]:
+    numbers = find_numbers(text.content)
+    if not (labels := field.labels) or (tree := solution(markup, numbers, field)) is None:
+        return
+    used = slots_of(tree)
+    for at, number in enumerate(numbers):
+        name = f"{quoted(text.quote([number.place]))} (NUM{at})"
+        marks = covering(number, markup, labels.unused_number, labels.unused_sentence)
+        if at in used and marks:
+            message = f"{name} is marked {marks[0].label}, but the {field.name} uses it."
+            yield Problem("marked-but-used", "hint", message, tuple(span.id for span in marks))
+        elif at not in used and not marks:
+            message = f"{name} is not used in the {field.name}, and not marked {labels.unused_number}."
+            others = covering(number, markup, labels.used_number)
+            yield Problem("unused-but-unmarked", "hint", message, tuple(span.id for span in others))

@@ -1,0 +1,1 @@
+"""The shapes in which datasets of maths word problems come."""
