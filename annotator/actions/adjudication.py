@@ -71,7 +71,7 @@ def accept_unanimous(project: Project, author: User | None, work: Work) -> int:
     total = waiting.count()
     for done, (context, submissions) in enumerate(with_submissions(waiting, submitted(project))):
         work.progress("Comparing the annotations", min(done / max(total, 1), 1))
-        merged = merge({one.name: one.markup for one in submissions}, project.scheme, {})
+        merged = merge({one.name: one.markup for one in submissions}, project.scheme, {}, context.text)
         if merged.disputes or validate(merged.markup, context.text, project.scheme):
             continue
         with work.publishing():

@@ -55,9 +55,8 @@ class Conflict(Exception):
 def require_valid(markup: Markup, text: Text, scheme: Scheme, *, as_draft: bool = False) -> None:
     """A draft is refused for faults only, but then every problem is named."""
     unaccepted = [
-        Problem("unaccepted", "fault", f"{mark.id} has the origin “model”. A suggestion that you take is “accepted”.")
-        for marks in (markup.spans, markup.links)
-        for mark in marks
+        Problem("unaccepted", "fault", f"{name} has the origin “model”. A suggestion that you take is “accepted”.")
+        for name, mark in (*((one.id, one) for one in (*markup.spans, *markup.links)), *markup.answers.items())
         if mark.origin == "model"
     ]
     if as_draft and not unaccepted and not faults(markup, text, scheme):
@@ -67,7 +66,7 @@ def require_valid(markup: Markup, text: Text, scheme: Scheme, *, as_draft: bool 
 
 
 def used_suggestions(markup: Markup) -> bool:
-    return any(span.origin in ("accepted", "corrected") for span in markup.spans)
+    return any(mark.origin in ("accepted", "corrected") for mark in (*markup.spans, *markup.answers.values()))
 
 
 def save_draft(annotation: Annotation, save: Save) -> None:

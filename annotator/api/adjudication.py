@@ -112,7 +112,7 @@ def queue(request: Request, slug: str) -> Response:
     def compared(ids: list[int]) -> list[Context]:
         rows = []
         for context, work in with_submissions(Context.objects.select_related("source"), submitted(project), ids):
-            disputes = merge({one.name: one.markup for one in work}, project.scheme, {}).disputes
+            disputes = merge({one.name: one.markup for one in work}, project.scheme, {}, context.text).disputes
             vars(context).update(people=[one.name for one in work], disagreements=Counter(one.kind for one in disputes))
             rows.append(context)
         return rows

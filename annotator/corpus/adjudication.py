@@ -4,7 +4,6 @@ import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -41,7 +40,7 @@ class Option:
 @dataclass
 class Dispute:
     id: str
-    kind: Kind | Literal["answer"]
+    kind: Kind
     subject: str
     place: Range
     options: list[Option]
@@ -115,9 +114,7 @@ class _Merger:
         self.disputes: list[Dispute] = []
         self.edited: set[str] = set()
 
-    def _settle(
-        self, kind: Kind | Literal["answer"], subject: str, place: Range, options: list[Option], voters: Iterable[str]
-    ) -> Dispute:
+    def _settle(self, kind: Kind, subject: str, place: Range, options: list[Option], voters: Iterable[str]) -> Dispute:
         id = _digest(kind, subject, place, sorted(option.key for option in options))
         supporters = {name for option in options for name in option.people}
         against = [name for name in voters if name not in supporters]

@@ -5,14 +5,19 @@
 
 `[words](TAG)` is a span, named by its label or tag, and spans nest. `>A,B` draws the scheme's first link type to the
 nearest span of each of those labels. `{one|another}` are two readings of the same words. A line break is a space,
-unless it comes between a full stop and a capital letter.
+unless it comes between a full stop and a capital letter. A last line `= NUM0 + NUM1` answers the scheme's expression
+field, and the text then has the marks that this implies.
 """
 
 import re
 from collections.abc import Iterator
 
+from annotator.corpus.arithmetic.numbers import find_numbers
+from annotator.corpus.arithmetic.parsing import parse
 from annotator.corpus.errors import InputError
+from annotator.corpus.formats.ledger import Ledger
 from annotator.corpus.formats.records import Record
+from annotator.corpus.formats.word_problems.equations import solved
 from annotator.corpus.markup import MarkupBuilder, Span
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.segmentation import segment
@@ -28,8 +33,14 @@ def read_notation(source: str, scheme: Scheme, reading: int = 0) -> Iterator[Rec
     """A text without a span is unmarked, unless others in its file have some."""
     _, *parts = _HEADING.split(_READINGS.sub(lambda found: found[1].split("|")[reading], source))
     for id, body in zip(parts[::2], parts[1::2], strict=True):
+        body, _, expression = body.partition("\n= ")
         text, builder = _read(_WRAP.sub(" ", body.strip()), scheme, id)
-        yield Record(id, id, text, builder.build() if "](" in source else None)
+        record = Record(id, id, text, builder.build() if "](" in source else None)
+        yield (
+            solved(record, find_numbers(text.content), parse(expression), "", scheme, Ledger())
+            if expression
+            else record
+        )
 
 
 def _read(body: str, scheme: Scheme, id: str) -> tuple[Text, MarkupBuilder]:

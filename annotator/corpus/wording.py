@@ -22,3 +22,7 @@ def figure(value: float | None, places: int = 2) -> str:
 
 def interval(bounds: Sequence[float] | None, places: int = 2) -> str:
     return f"{figure(bounds[0], places)} to {figure(bounds[1], places)}" if bounds else ""
+
+
+def p_value(value: float | None) -> str:
+    return "<0.001" if value is not None and value < 0.001 else figure(value, 3)

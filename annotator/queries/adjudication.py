@@ -33,7 +33,7 @@ def case_of(context: Context) -> Case:
     record = deliberation or context.gold
     decisions = msgspec.convert(record.decisions if record else {}, dict[str, Decision])
     submissions = submissions_of(context)
-    merged = merge({one.name: one.markup for one in submissions}, context.project.scheme, decisions)
+    merged = merge({one.name: one.markup for one in submissions}, context.project.scheme, decisions, context.text)
     return Case(submissions, decisions, merged, deliberation is not None)
 
 

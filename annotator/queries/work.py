@@ -69,7 +69,7 @@ def best_markup(project: Project, contexts: QuerySet[Context]) -> Iterator[tuple
         if context.gold:
             yield context, context.gold.markup
         elif submissions:
-            yield context, most_central([submission.markup for submission in submissions], project.scheme)
+            yield context, most_central([submission.markup for submission in submissions], project.scheme, context.text)
 
 
 @dataclass

@@ -106,7 +106,8 @@ def feedback(request: HttpRequest, slug: str, id: int) -> HttpResponse:
         "annotation": annotation,
         "rows": full_rows(context.text, versions, project.scheme),
         "differences": [
-            described(dispute, context.text, project.scheme) for dispute in merge(versions, project.scheme, {}).disputes
+            described(dispute, context.text, project.scheme)
+            for dispute in merge(versions, project.scheme, {}, context.text).disputes
         ],
         "f1": first_tries(Annotation.objects.filter(pk=id))[annotation.user_id].f1,
         "f1_so_far": first_tries(in_round)[annotation.user_id].f1,

@@ -66,7 +66,7 @@ def chosen_contexts(request: HttpRequest, project: Project, default_state: str =
 
 
 def _row(context: Context, submissions: list[Submission], project: Project, filters: search.Filters) -> dict[str, Any]:
-    merged = merge({one.name: one.markup for one in submissions}, project.scheme, {})
+    merged = merge({one.name: one.markup for one in submissions}, project.scheme, {}, context.text)
     wanted = search.normalised(filters.span or next(iter(filters.words.split()), ""))
     markups = [*([context.gold.markup] if context.gold else []), *(one.markup for one in submissions), Markup()]
     places = [

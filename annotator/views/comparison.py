@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from annotator.corpus.adjudication import Dispute, Option
-from annotator.corpus.markup import Markup, Span
-from annotator.corpus.scheme import Scheme
+from annotator.corpus.answers import in_words
+from annotator.corpus.markup import Answer, Markup, Span
+from annotator.corpus.scheme import Field, Scheme
 from annotator.corpus.text import Range, Text
 from annotator.views.marked import Marker, Piece, short_name
 
@@ -23,6 +24,22 @@ class Row:
     in_focus: bool
 
 
+def answer_rows(text: Text, versions: Mapping[str, Markup], scheme: Scheme) -> list[Row]:
+    """They have the number 0, since they are about the whole text."""
+    rows = []
+    for field in scheme.fields:
+        alike: defaultdict[str, list[str]] = defaultdict(list)
+        for name, markup in versions.items():
+            answer = markup.answers.get(field.name, Answer(""))
+            alike[f"{in_words(field, answer.value, text) or '–'}{f'. {answer.note}' * bool(answer.note)}"].append(name)
+        if any(field.name in markup.answers for markup in versions.values()):
+            readings = [
+                (names if len(alike) > 1 else [], [Piece(f"{field.name}: {words}")]) for words, names in alike.items()
+            ]
+            rows.append(Row(0, readings, False))
+    return rows
+
+
 def full_rows(text: Text, versions: Mapping[str, Markup], scheme: Scheme, focus: Sequence[Range] = ()) -> list[Row]:
     """Each sentence, once for each way in which it was marked."""
     markers = {name: Marker(text, markup, scheme, focus) for name, markup in versions.items()}
@@ -34,7 +51,7 @@ def full_rows(text: Text, versions: Mapping[str, Markup], scheme: Scheme, focus:
             alike[frozenset(content[name].get(number, ()))].append(name)
         readings = [(names if len(alike) > 1 else [], markers[names[0]].sentence(number)) for names in alike.values()]
         rows.append(Row(number + 1, readings, bool(focus) and text.sentence_at(focus[0][0]) == number))
-    return rows
+    return rows + answer_rows(text, versions, scheme)
 
 
 def compact_rows(
@@ -55,7 +72,7 @@ def compact_rows(
         rows[asked].readings.extend(
             ([name], Marker(text, markup, scheme).sentence(asked, excerpt)) for name, markup in people.items()
         )
-    return rows
+    return rows + answer_rows(text, people or {"": merged}, scheme)
 
 
 def _by_sentence(text: Text, markup: Markup) -> dict[int, set[object]]:
@@ -105,7 +122,7 @@ def described(dispute: Dispute, text: Text, scheme: Scheme) -> Described:
 
     def pieces(option: Option) -> list[Piece]:
         if dispute.kind == "answer":
-            return [Piece(option.answer)]
+            return [Piece(in_words(scheme.field.get(dispute.subject, Field(dispute.subject)), option.answer, text))]
         if dispute.kind == "grouping":
             return [piece(option.spans[1]), Piece(" goes with "), piece(option.spans[0])]
         if dispute.kind == "link":
@@ -114,7 +131,7 @@ def described(dispute: Dispute, text: Text, scheme: Scheme) -> Described:
 
     return Described(
         dispute,
-        text.sentence_at(dispute.place[0]) + 1,
+        0 if dispute.kind == "answer" else text.sentence_at(dispute.place[0]) + 1,
         text.quote([dispute.place])[:_LONGEST_QUOTE],
         [(option, pieces(option)) for option in dispute.options],
         {"link": "No link", "answer": "No answer"}.get(dispute.kind, "No span"),

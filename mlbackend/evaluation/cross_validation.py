@@ -101,7 +101,7 @@ class CrossValidation:
         marked = [
             (Example(self.examples[at].text, found), self.examples[at])
             for fold, part in enumerate(self.parts)
-            for at, found in zip(part, self._marked(method, fold), strict=True)
+            for at, found in zip(part, self.marked_in(method, fold), strict=True)
         ]
         scores = {}
         for name, items in measures.items():
@@ -114,7 +114,7 @@ class CrossValidation:
     def _done(self) -> dict[str, list[Markup]]:
         return {}
 
-    def _marked(self, method: Method, fold: int) -> list[Markup]:
+    def marked_in(self, method: Method, fold: int) -> list[Markup]:
         """A learner's spans are found once, whichever linkers go on from them."""
         name = f"{'+'.join(filter(None, method))}-seed{self.setup.seed}-fold{fold + 1}"
         if name not in self._done:
@@ -125,7 +125,7 @@ class CrossValidation:
         texts = [self.examples[at].text for at in self.parts[fold]]
         if not method.linker:
             return [found.markup for found in self._fitted(method, fold).predict(texts)]
-        spans, linker = self._marked(Method(method.learner), fold), self._fitted(method, fold)
+        spans, linker = self.marked_in(Method(method.learner), fold), self._fitted(method, fold)
         return [linker.link(text, markup) for text, markup in zip(texts, spans, strict=True)]
 
     def _fitted(self, method: Method, fold: int) -> Any:

@@ -1,12 +1,13 @@
 // The scheme's errors. It mirrors annotator/corpus/validation.py, and tests/cases/checks.json holds both to the same.
 
+import { workOut } from "./arithmetic/relevance.js";
 import { byId, endOf, inReadingOrder, keyOf, startOf, touches } from "./markup.js";
 import { joins } from "./scheme.js";
 import { listed, quoted } from "./wording.js";
 
 export function errors(markup, text, scheme) {
   const found = [...spanErrors(markup, text, scheme), ...anchorErrors(markup, text, scheme)];
-  found.push(...linkErrors(markup, text, scheme), ...unanswered(markup, scheme));
+  found.push(...linkErrors(markup, text, scheme), ...answerErrors(markup, text, scheme));
   return found.map((problem) => ({ ...problem, rule: scheme.rules[problem.code] ?? "" }));
 }
 
@@ -96,10 +97,11 @@ function* linkErrors(markup, text, scheme) {
   }
 }
 
-function* unanswered(markup, scheme) {
+function* answerErrors(markup, text, scheme) {
   for (const field of scheme.fields) {
-    if (field.required && !markup.answers[field.name]?.value.trim()) {
-      yield error("unanswered", `${field.name} needs an answer.`);
-    }
+    const answer = markup.answers[field.name]?.value ?? "";
+    const cause = field.type === "expression" && answer.trim() && workOut(answer, text).cause;
+    if (field.required && !answer.trim()) yield error("unanswered", `${field.name} needs an answer.`);
+    else if (cause) yield error("unusable", `The ${field.name} has no value. ${cause}`);
   }
 }

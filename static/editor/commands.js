@@ -6,6 +6,7 @@ import { afterMarking, stepBack, stepOn } from "./guide.js";
 import { reverseLink, reversible, startLinking, startMoving, toggleNumbered } from "./linking.js";
 import { addFragment, extensible, mark, remove, stepEdge } from "./marking.js";
 import * as at from "./selection.js";
+import { canImplyMarks, markAsImplied, offeredExpressions, takeExpression } from "./solving.js";
 import { edit, redo, undo } from "./state.js";
 import { accept, reject, suggestedSpan, suggestedStatement } from "./suggestions.js";
 import { viewOf } from "./view.js";
@@ -20,7 +21,8 @@ const resize = (options) => (state, key) => {
   return at.focused(state) ? stepEdge(state, how) : at.extend(state, how);
 };
 
-const hasSuggestions = (state) => viewOf(state).offered.spans.length + viewOf(state).offered.links.length > 0;
+const hasSuggestions = (state) => Object.values(viewOf(state).offered).some((marks) => marks.length);
+const hasToggles = (scheme) => scheme.relations.some((type) => type.sources.some((name) => scheme.anchors.has(name)));
 const hasOwnSpan = (state) => Boolean(at.focused(state)) && !at.focused(state).suggested;
 
 function moving() {
@@ -103,12 +105,11 @@ function marking(scheme) {
       title: `Mark or relabel as ${label.name}`,
       run: (state) => afterMarking(state, mark(state, label.name)),
     }));
-  const hasToggles = scheme.relations.some((type) => type.sources.some((name) => scheme.anchors.has(name)));
   const hasFreeLinks = scheme.links.length > new Set(scheme.elementRoles.values()).size;
   return [
     ...labels,
     { id: "find-label", keys: ["/"], title: "Find a label by name", act: "findLabel" },
-    hasToggles && {
+    hasToggles(scheme) && {
       id: "toggle",
       keys: [..."123456789"],
       shown: "1–9",
@@ -159,6 +160,33 @@ function marking(scheme) {
     { id: "fix", keys: ["f"], title: "Apply the first fix", run: applyFirstFix },
     { id: "undo", keys: ["Mod+z"], title: "Undo", when: (state) => state.past.length, run: undo },
     { id: "redo", keys: ["Mod+Shift+z", "Mod+y"], title: "Redo", when: (state) => state.future.length, run: redo },
+  ];
+}
+
+function solving(scheme, isGold) {
+  return [
+    {
+      id: "expression",
+      keys: ["Shift+e"],
+      title: "Write it; Enter or Esc goes back to the text",
+      act: "writeExpression",
+    },
+    !isGold &&
+      !hasToggles(scheme) && {
+        id: "take-expression",
+        keys: [..."1234"],
+        shown: "1–4",
+        title: "Take that suggested expression",
+        when: (state) => offeredExpressions(state).length,
+        run: (state, key) => takeExpression(state, key - 1),
+      },
+    scheme.expression.labels && {
+      id: "imply",
+      keys: ["Shift+m"],
+      title: "Mark the numbers and sentences as it uses them",
+      when: canImplyMarks,
+      run: markAsImplied,
+    },
   ];
 }
 
@@ -235,6 +263,7 @@ function flow(isGold) {
 export function commandTable(scheme, isGold = false) {
   const groups = {
     Marking: marking(scheme),
+    "The expression": scheme.expression ? solving(scheme, isGold) : [],
     "Moving and selecting": moving(),
     Suggestions: isGold ? [] : suggestions(),
     "The rubric": rubric(scheme),

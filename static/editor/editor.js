@@ -10,6 +10,7 @@ import { describe } from "./marking.js";
 import { listenToPointer } from "./pointer.js";
 import { render } from "./render/page.js";
 import { askFor, chooseLabel, showKeys, showPatterns, showRubric } from "./render/dialogs.js";
+import { expressionInput } from "./render/fields.js";
 import { Sheet } from "./render/sheet.js";
 import { Saver, workOf } from "./save.js";
 import { cursor, focusOn, focused } from "./selection.js";
@@ -105,7 +106,7 @@ export class Editor {
     this.clock.tick();
     const key = keyName(event);
     if (event.target.matches("input, select, textarea")) {
-      if (key === "Escape") this.sheet.element.focus();
+      if (key === "Escape" || (key === "Enter" && event.target.dataset.field)) this.sheet.element.focus();
       if (key !== "Mod+Enter") return;
     }
     if (["Enter", "Space"].includes(key) && event.target.matches("a, button, summary")) return;
@@ -149,12 +150,16 @@ export class Editor {
     if (this.#isSlip()) return;
     const { problems, offered } = viewOf(this.state);
     const errors = problems.filter((problem) => problem.severity === "error");
+    const { spans, answers } = this.state.work.markup;
     const warning =
-      "Nothing is accepted yet. Submit again to send this context as empty, or accept the suggestions first.";
+      offered.spans.length && !spans.length
+        ? `Nothing is accepted yet. Submit again to send this context ${Object.keys(answers).length ? "without spans" : "as empty"}, or accept the suggestions first.`
+        : offered.answers.length &&
+          `There is no ${offered.answers[0].name} yet. Submit again to send this without one.`;
     if (errors.length) {
       const pointing = errors[0].spans.length ? focusOn(this.state, errors[0].spans[0]) : this.state;
       this.#become(tell(pointing, `Mend ${counted(errors.length, "error")} before you submit. ${errors[0].message}`));
-    } else if (offered.spans.length && !this.state.work.markup.spans.length && this.state.notice !== warning) {
+    } else if (warning && this.state.notice !== warning) {
       this.say(warning);
     } else {
       this.flow.submit();
@@ -181,6 +186,10 @@ export class Editor {
   async writeNote(kind = "spans", mark = focused(this.state)) {
     const note = await askFor({ title: "A note", value: mark.note ?? "", action: "Keep the note", limit: 10000 });
     if (note !== null) this.update((state) => describe(state, kind, mark.id, { note: note.trim() }));
+  }
+
+  writeExpression() {
+    expressionInput().focus();
   }
 
   async findLabel() {

@@ -4,6 +4,7 @@ import { homeFor } from "./grouping.js";
 import { moveTo, removeLink } from "./linking.js";
 import { change, remove } from "./marking.js";
 import { byId, endOf, startOf, withoutLinks } from "./markup.js";
+import { markAsImplied } from "./solving.js";
 import { tell } from "./state.js";
 import { viewOf } from "./view.js";
 import { quoted } from "./wording.js";
@@ -20,6 +21,9 @@ export function fixFor(problem, state) {
     apply: (now) => remove(now, [span.id]),
   };
 
+  if (["marked-but-used", "unused-but-unmarked"].includes(problem.code) && scheme.expression) {
+    return { title: "Mark the text to match", apply: markAsImplied };
+  }
   if (problem.fix) {
     const grows = problem.fix[0] < startOf(span) || problem.fix[1] > endOf(span);
     return { title: grows ? "Include it" : "Leave it out", apply: cover(problem.fix) };

@@ -1,15 +1,17 @@
-// The scheme's advice on where spans begin and end. It mirrors annotator/corpus/hints.py, on shared test cases.
+// The scheme's advice on spans and answers. It mirrors annotator/corpus/hints.py, on shared test cases.
 
+import { numberHints } from "./arithmetic/relevance.js";
 import { endOf, startOf } from "./markup.js";
 
 export function hints(markup, text, scheme) {
   const taken = new Uint8Array(text.tokens.length);
   for (const span of markup.spans) for (const fragment of span.fragments) taken.fill(1, ...text.tokensIn(...fragment));
-  return markup.spans.flatMap((span) =>
+  const onSpans = markup.spans.flatMap((span) =>
     scheme.hints
       .filter((hint) => hint.labels.includes(span.label) && span.fragments.length === 1)
       .flatMap((hint) => check(hint, span, text, taken) ?? []),
   );
+  return [...onSpans, ...(scheme.expression ? numberHints(markup, text, scheme.expression) : [])];
 }
 
 const wordsOf = (phrase) => phrase.toLowerCase().trim().split(/\s+/);

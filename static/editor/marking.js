@@ -128,7 +128,8 @@ export function describe(state, kind, id, details) {
 }
 
 export function answer(state, name, value) {
-  const answers = { ...state.work.markup.answers, [name]: { value, origin: "drawn" } };
+  const origin = ["accepted", "corrected"].includes(state.work.markup.answers[name]?.origin) ? "corrected" : "drawn";
+  const answers = { ...state.work.markup.answers, [name]: { value, origin } };
   if (!value) delete answers[name];
   return edit(state, { markup: { ...state.work.markup, answers } }, {}, `answer ${name}`);
 }

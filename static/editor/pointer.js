@@ -1,7 +1,10 @@
 // The mouse and touch on the text: drag, click, Shift-click, tags and the handles of the span in focus.
 
+import { numbersOf } from "./arithmetic/numbers.js";
 import { pick, pickable } from "./linking.js";
 import { moveEdge, moveNearestEdge } from "./marking.js";
+import { touches } from "./markup.js";
+import { expressionInput, typeIntoExpression } from "./render/fields.js";
 import { clickOn, extendTo, focusOn, focused, select, spansAt } from "./selection.js";
 
 const CLICK_PIXELS = 4;
@@ -27,8 +30,19 @@ export function listenToPointer(sheet, editor) {
     return Boolean(found);
   }
 
+  /** A number goes into the expression when its name is clicked, or its digits while the expression is being written. */
+  function clickedNumber(event) {
+    if (event.target.dataset.slot) return Number(event.target.dataset.slot);
+    const stretch = document.activeElement === expressionInput() && stretchAt(event);
+    return stretch ? numbersOf(editor.state.text).findIndex(({ place }) => touches([place], [stretch])) : -1;
+  }
+
   sheet.element.addEventListener("mousedown", (event) => {
     if (event.button !== 0 || !editor.state) return;
+    if (clickedNumber(event) >= 0) {
+      event.preventDefault();
+      return typeIntoExpression(`NUM${clickedNumber(event)}`);
+    }
     const { span, edge } = event.target.dataset;
     press = { x: event.clientX, y: event.clientY, span, edge, from: editor.state };
     if (span || event.shiftKey || event.detail > 1) event.preventDefault();

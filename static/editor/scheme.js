@@ -28,6 +28,7 @@ export function readScheme(definition) {
     label,
     roles,
     elementRoles,
+    expression: definition.fields?.find((field) => field.type === "expression"),
     link: new Map(links.map((each) => [each.name, each])),
     relations: links.filter((link) => !link.role),
     anchors: new Set(roles.flatMap((role) => role.sources)),

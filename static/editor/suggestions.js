@@ -42,15 +42,17 @@ function onward(before, after) {
   return next ? focusOn(after, next.id) : after;
 }
 
-export function accept(state, { spans, links }) {
-  if (!spans.length && !links.length) return state;
-  const { markup, idOf } = taking(state, spans, links);
+export function accept(state, { spans, links, answers = [] }) {
+  if (!spans.length && !links.length && !answers.length) return state;
+  const { markup: marked, idOf } = taking(state, spans, links);
+  const taken = answers.map(({ name, value, confidence }) => [name, { value, origin: "accepted", confidence }]);
+  const markup = { ...marked, answers: { ...marked.answers, ...Object.fromEntries(taken) } };
   return onward(state, edit(state, { markup }, { focus: idOf(state.focus), building: idOf(state.building) }));
 }
 
-export function reject(state, { spans, links }) {
-  const rejected = [...state.work.rejected, ...spans.map(keyOf), ...links.map((link) => link.key)];
-  return spans.length || links.length ? onward(state, edit(state, { rejected })) : state;
+export function reject(state, { spans, links, answers = [] }) {
+  const keys = [...spans.map(keyOf), ...[...links, ...answers].map((each) => each.key)];
+  return keys.length ? onward(state, edit(state, { rejected: [...state.work.rejected, ...keys] })) : state;
 }
 
 /** The suggestion in focus; with none, the first. On a mark of one's own, the links suggested from it. */
@@ -59,7 +61,8 @@ export function suggestedSpan(state) {
   const span = focused(state);
   if (span && !span.suggested)
     return { spans: [], links: relationsFrom(state, span.id).filter((link) => !link.target.startsWith("?")) };
-  return { spans: span ? [span] : offered.spans.slice(0, 1), links: [] };
+  const spans = span ? [span] : offered.spans.slice(0, 1);
+  return { spans, links: [], answers: spans.length ? [] : offered.answers };
 }
 
 function relationsFrom(state, id) {

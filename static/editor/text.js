@@ -48,7 +48,11 @@ export class Text {
   }
 
   fromNodeOffset(sentence, nodeOffset) {
-    const unit = this.#units[this.sentences[sentence][0]] + nodeOffset;
+    return this.fromUnits(this.#units[this.sentences[sentence][0]] + nodeOffset);
+  }
+
+  /** From an index into `content`. */
+  fromUnits(unit) {
     return countWhile(this.#units, (each) => each <= unit) - 1;
   }
 

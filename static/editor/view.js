@@ -1,5 +1,6 @@
 // What the annotator sees: their marks and the open suggestions together, numbered and grouped into statements.
 
+import { areOpposed } from "./arithmetic/relevance.js";
 import { errors } from "./checks.js";
 import { hints } from "./hints.js";
 import { byId, inReadingOrder, keyOf, sameLink, touches } from "./markup.js";
@@ -10,6 +11,8 @@ const views = new WeakMap();
 
 export const linkKey = (link, spans) =>
   `${link.type}: ${keyOf(spans.get(link.source))} > ${keyOf(spans.get(link.target))}`;
+
+export const answerKey = (name) => `answer: ${name}`;
 
 export function viewOf({ work, suggestion, text, scheme }) {
   if (views.get(work)?.suggestion !== suggestion) views.set(work, build(work, suggestion, text, scheme));
@@ -57,15 +60,16 @@ export function togglesOf(statement, view, scheme) {
 
 /** Suggested marks that are neither rejected nor already dealt with. Their ids start with "?". */
 function openSuggestions({ markup, rejected }, suggestion, scheme) {
-  if (!suggestion) return { spans: [], links: [] };
+  if (!suggestion) return { spans: [], links: [], answers: [] };
   const refused = new Set(rejected);
   const ids = new Map();
   const spans = [];
   for (const span of suggestion.spans) {
     const rivals = markup.spans.filter((mark) => touches(mark.fragments, span.fragments));
     const counterpart = rivals.find((mark) => mark.label === span.label);
+    const hasRival = rivals.some((mark) => !scheme.overlap || areOpposed(mark.label, span.label, scheme.expression));
     if (counterpart) ids.set(span.id, counterpart.id);
-    else if (!refused.has(keyOf(span)) && (scheme.overlap || !rivals.length)) {
+    else if (!refused.has(keyOf(span)) && !hasRival) {
       ids.set(span.id, `?${span.id}`);
       spans.push({ ...span, id: `?${span.id}`, suggested: true });
     }
@@ -86,5 +90,8 @@ function openSuggestions({ markup, rejected }, suggestion, scheme) {
   const placed = new Set(links.filter((link) => scheme.link.get(link.type).role).map((link) => link.target));
   const kept = spans.filter((span) => !scheme.elementRoles.has(span.label) || placed.has(span.id));
   const gone = new Set(spans.filter((span) => !kept.includes(span)).map((span) => span.id));
-  return { spans: kept, links: links.filter((link) => !gone.has(link.source) && !gone.has(link.target)) };
+  const answers = Object.entries(suggestion.answers ?? {})
+    .map(([name, answer]) => ({ ...answer, name, key: answerKey(name) }))
+    .filter(({ name, key }) => !markup.answers[name] && !refused.has(key));
+  return { spans: kept, links: links.filter((link) => !gone.has(link.source) && !gone.has(link.target)), answers };
 }

@@ -12,7 +12,8 @@ from annotator.corpus.scores import link_key
 from annotator.corpus.text import Range, Text
 from annotator.corpus.wording import quoted
 
-Kind = Literal["missing", "boundary", "label", "grouping", "link"]
+Kind = Literal["missing", "boundary", "label", "grouping", "link", "answer"]
+# Those that every scheme can have.
 KINDS: tuple[Kind, ...] = ("missing", "boundary", "label", "grouping", "link")
 
 _WORD_CLASSES = {
@@ -38,6 +39,9 @@ class Disagreement(NamedTuple):
 
 def disagreements(text: Text, ours: Side, theirs: Side, scheme: Scheme) -> Iterator[Disagreement]:
     """A part that only one has because only they have its statement is no disagreement of its own."""
+    for name in {name for name, _ in ours.version.answers.items() ^ theirs.version.answers.items()}:
+        both = name in ours.version.answers and name in theirs.version.answers
+        yield Disagreement("answer", f"{name}: {'the answers differ' if both else 'only one answers'}", (0, 0))
     for one, other in ours.near.items():
         yield from _boundaries(text, one, other)
 

@@ -124,7 +124,10 @@ class LayerFigures:
         rows, rater, layer = self.rows, self.rater, self.rater.layer
         uses = np.bincount(np.concatenate([rows.a, rows.b]), np.tile(rows.count, 2))
         commonest = [int(number) for number in np.argsort(-uses)[:_MAX_CONFUSION_CATEGORIES] if uses[number]]
-        order = (layer.labels or layer.links).index
+        if not all(rater.scheme.field[name].choices for name in layer.fields):
+            # Free answers have no fixed categories to confuse.
+            commonest = []
+        order = (layer.fields if layer.items == "answers" else layer.labels or layer.links).index
         shown = sorted(
             commonest, key=lambda number: sorted((order(name), side) for name, side in rater.categories[number])
         )

@@ -11,7 +11,7 @@ from annotator.corpus.scores import linkable_pairs
 from annotator.corpus.text import Range, Text
 from annotator.corpus.wording import listed
 
-# The labels or link types on an item, each with its side or "". Empty where the item was left unmarked.
+# The labels or link types on an item, each with its side or "", or a field with its answer. Empty where the item was left unmarked.
 Category = frozenset[tuple[str, str]]
 # How many items got each combination of categories, with a category's number for each person in turn.
 Ratings = dict[tuple[int, ...], int]
@@ -37,6 +37,11 @@ class Rater:
     def rate(self, text: Text, versions: Sequence[Version]) -> Ratings:
         if self.layer.items == "tokens":
             return self._rate_tokens(text, [self._stretches(version) for version in versions])
+        if self.layer.items == "sentences":
+            rows = [self._sentence_categories(text, version) for version in versions]
+            return Counter(tuple(row[at] for row in rows) for at in range(len(text.sentences)))
+        if self.layer.items == "answers":
+            return Counter(tuple(self._answer(name, one) for one in versions) for name in self.layer.fields)
         ends = [{key for key in version.spans if key[0] in self._ends} for version in versions]
         common = set.intersection(*ends)
         self.items_left_out += len(set.union(*ends)) - len(common)
@@ -53,6 +58,16 @@ class Rater:
                 self.categories.append(category)
             self._additions[number, name, side] = self._numbers[category]
         return self._additions[number, name, side]
+
+    def _answer(self, name: str, version: Version) -> int:
+        return self._with(UNMARKED, name, version.answers[name]) if name in version.answers else UNMARKED
+
+    def _sentence_categories(self, text: Text, version: Version) -> dict[object, int]:
+        row: defaultdict[object, int] = defaultdict(int)
+        for (start, end), label, _ in self._stretches(version):
+            for at in range(text.sentence_at(start), text.sentence_at(end - 1) + 1):
+                row[at] = self._with(row[at], label)
+        return row
 
     def _stretches(self, version: Version) -> set[_Stretch]:
         anchors = version.anchor_of if self.layer.sides else {}
@@ -105,8 +120,10 @@ class Rater:
         return row
 
     def category_name(self, number: int) -> str:
+        if self.layer.items == "answers":
+            return "".join(f"{name}: {answer}" for name, answer in self.categories[number]) or "unanswered"
         names = (f"{name}, anchor {side}" if side else name for name, side in sorted(self.categories[number]))
-        return " + ".join(names) or ("unmarked" if self.layer.items == "tokens" else "not linked")
+        return " + ".join(names) or ("unmarked" if self.layer.items in ("tokens", "sentences") else "not linked")
 
     def describe_items(self) -> str:
         layer = self.layer
@@ -117,6 +134,11 @@ class Rater:
             sides = f", with the side of its {listed(sorted(self.scheme.anchors), 'or')}" if layer.sides else ""
             labels = "the set of its labels" if self.scheme.overlap else "its label"
             return f"every token{where}, unmarked or by {labels}{sides}"
+        if layer.items == "sentences":
+            return "every sentence, unmarked or by its labels"
+        if layer.items == "answers":
+            by_value = any(self.scheme.field[name].type == "expression" for name in layer.fields)
+            return f"the {listed(layer.fields)} of every context{', where expressions of equal value are alike' * by_value}"
         if layer.items == "link-sources":
             return f"every {listed(sorted(self._ends), 'or')} that all marked with the same boundaries, linked or not"
         pair = "ordered pair" if any(not kind.symmetric for kind in self._kinds) else "pair"

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -15,6 +15,7 @@ Measure = Literal["cohen", "fleiss", "alpha"]
 Interval = tuple[float, float]
 
 RESAMPLES = 1000
+_DENSE_UP_TO = 200
 
 
 @dataclass(frozen=True)
@@ -52,10 +53,9 @@ class Bootstrap:
         used |= 10 * involved > self.contexts
         width = int(used.sum())
         columns = (np.cumsum(used) - 1)[contexts]
-        added = [np.bincount(rows * np.int64(width) + columns, values, shape * width) for rows, values in parts]
-        sums = np.sum(added, axis=0).reshape(shape, width)
+        sums = _added_up([(rows, columns, values) for rows, values in parts], shape, width)
         with np.errstate(divide="ignore", invalid="ignore"):
-            value = float(ratio(sums.sum(axis=1, keepdims=True))[0])
+            value = float(ratio(sums.sum(axis=1)[:, None])[0])
             if not np.isfinite(value):
                 return Estimate(None, None)
             weights = self.weights if used.all() else self.weights.T[:, used].T
@@ -65,6 +65,20 @@ class Bootstrap:
             return Estimate(value, None)
         low, high = np.percentile(defined, [2.5, 97.5])
         return Estimate(value, (float(low), float(high)))
+
+
+def _added_up(cells: list[tuple[np.ndarray | int, np.ndarray, np.ndarray]], height: int, width: int) -> Any:
+    """Sparse where the categories are many: free answers have nearly as many as there are contexts."""
+    if height <= _DENSE_UP_TO:
+        added = [
+            np.bincount(rows * np.int64(width) + columns, values, height * width) for rows, columns, values in cells
+        ]
+        return np.sum(added, axis=0).reshape(height, width)
+    from scipy.sparse import csr_array  # Slow to load, and seldom needed.
+
+    return sum(
+        csr_array((values, np.broadcast_arrays(rows, columns)), (height, width)) for rows, columns, values in cells
+    )
 
 
 @dataclass(frozen=True)

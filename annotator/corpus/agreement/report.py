@@ -37,7 +37,7 @@ def report(contexts: Iterable[Shared], names: Sequence[str], scheme: Scheme, res
         ids.append(shared.id)
         completed.append(shared.completed)
         people = tuple(sorted(number_of[name] for name in shared.markups))
-        versions = [Version(shared.markups[names[person]], scheme) for person in people]
+        versions = [Version(shared.markups[names[person]], scheme, shared.text) for person in people]
         for rater, tabulation in layers:
             tabulation.add(position, people, rater.rate(shared.text, versions))
         # Where one person differs from two others, that is one disagreement.
@@ -61,14 +61,14 @@ def report(contexts: Iterable[Shared], names: Sequence[str], scheme: Scheme, res
             for rater, tabulation in layers
         },
         **overlaps.as_json(names, bootstrap, evidence),
-        "disagreements": _ranked(patterns, evidence),
+        "disagreements": _ranked(patterns, evidence, (*KINDS, "answer") if scheme.fields else KINDS),
     }
     return Report(figures, evidence.entries)
 
 
-def _ranked(patterns: dict[tuple[Kind, str], list[int]], evidence: Evidence) -> dict[str, Any]:
+def _ranked(patterns: dict[tuple[Kind, str], list[int]], evidence: Evidence, kinds: Sequence[Kind]) -> dict[str, Any]:
     by_kind = {
-        kind: [at for (its_kind, _), found in patterns.items() if its_kind == kind for at in found] for kind in KINDS
+        kind: [at for (its_kind, _), found in patterns.items() if its_kind == kind for at in found] for kind in kinds
     }
     ranking = sorted(patterns.items(), key=lambda entry: (-len(entry[1]), entry[0]))
     return {

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
+from annotator.corpus.answers import answer_keys
 from annotator.corpus.markup import Markup, SpanKey
 from annotator.corpus.matching import match_overlapping
 from annotator.corpus.scheme import Scheme
@@ -24,9 +25,10 @@ class Shared:
 class Version:
     """Markup as sets, without its ids. A mark that is there twice counts once."""
 
-    __slots__ = ("anchor_of", "labels", "links", "memberships", "spans", "statements")
+    __slots__ = ("anchor_of", "answers", "labels", "links", "memberships", "spans", "statements")
 
-    def __init__(self, markup: Markup, scheme: Scheme) -> None:
+    def __init__(self, markup: Markup, scheme: Scheme, text: Text | None = None) -> None:
+        self.answers = dict(answer_keys(markup, scheme, text)) if markup.answers else {}
         keys = {span.id: (span.label, span.fragments) for span in markup.spans}
         self.spans: set[SpanKey] = set(keys.values())
         self.labels = [key[0] for key in self.spans]

@@ -3,7 +3,7 @@ from argparse import ArgumentParser
 from dataclasses import replace
 from typing import Any
 
-from annotator.corpus.wording import counted, figure
+from annotator.corpus.wording import counted, figure, p_value
 from annotator.management.base import ProjectCommand, table
 from mlbackend import storage
 from mlbackend.evaluation.comparison import Figures, Study
@@ -47,17 +47,13 @@ def _score(found: Figures) -> str:
     return figure(found["mean"]) + (f" ± {figure(found['spread'])}" if found["spread"] is not None else "")
 
 
-def _p(value: float | None) -> str:
-    return "<0.001" if value is not None and value < 0.001 else figure(value, 3)
-
-
 def _marking_tables(rows: list[Figures]) -> list[str]:
     if not rows:
         return []
     scores = [[row["title"], *map(_score, row["f1"].values())] for row in rows]
     parts = ["Table 3a: marking, F1", table(["", *rows[0]["f1"]], scores)]
     if pairs := [f"{pair['a']} : {pair['b']}" for pair in rows[0]["p"]]:
-        tests = [[row["title"], *(_p(pair["p"]) for pair in row["p"])] for row in rows]
+        tests = [[row["title"], *(p_value(pair["p"]) for pair in row["p"])] for row in rows]
         parts += ["Table 3b: marking, p", table(["", *pairs], tests)]
     return parts
 
@@ -75,7 +71,7 @@ def _linking_tables(figures: Figures) -> list[str]:
         for name in sorted(scores, key=lambda name: scores[name]["mean"] or 0)
     }
     if len(best := [name for name in scores if name in by_family.values()]) > 1:
-        p = {(pair["a"], pair["b"]): _p(pair["p"]) for pair in linking["p"]}
+        p = {(pair["a"], pair["b"]): p_value(pair["p"]) for pair in linking["p"]}
         rows = [[b, *(p.get((a, b), "") for a in best[:-1])] for b in best[1:]]
         parts += ["Table 4b: linking, p, each method with its better features", table(["", *best[:-1]], rows)]
     confusion = [

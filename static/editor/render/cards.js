@@ -3,13 +3,14 @@
 import { anchorsFor } from "../grouping.js";
 import { afterMarking } from "../guide.js";
 import { moveTo, startLinking, toggleNumbered } from "../linking.js";
-import { answer, mark, remove } from "../marking.js";
+import { mark, remove } from "../marking.js";
 import { focusOn, focused } from "../selection.js";
 import { tell } from "../state.js";
 import { accept, reject, suggestedStatement } from "../suggestions.js";
 import { togglesOf, viewOf } from "../view.js";
 import { counted, percent, quoted } from "../wording.js";
 import { built, button, commandButton, h, keyCap, patch } from "./dom.js";
+import { fieldRows, fillFields } from "./fields.js";
 import { line, lineOf, linkRow } from "./lines.js";
 import { tagOf } from "./marks.js";
 
@@ -145,29 +146,6 @@ function statementCard(editor, statement, view) {
   ];
 }
 
-function fieldRow(editor, field) {
-  const properties = {
-    "data-field": field.name,
-    oninput: (event) => editor.update((state) => answer(state, field.name, event.target.value)),
-  };
-  return [
-    field,
-    () =>
-      h(
-        "label.answer",
-        {},
-        field.question || field.name,
-        field.choices
-          ? h(
-              "select",
-              properties,
-              ["", ...field.choices].map((choice) => h("option", { value: choice }, choice)),
-            )
-          : h("input", { ...properties, maxlength: 10000 }),
-      ),
-  ];
-}
-
 function questionRow(question) {
   return [
     question,
@@ -183,7 +161,9 @@ function questionRow(question) {
 
 function suggestionBar(editor, { offered }) {
   const count =
-    offered.spans.length + offered.links.filter((link) => !editor.state.scheme.link.get(link.type).role).length;
+    offered.spans.length +
+    offered.answers.length +
+    offered.links.filter((link) => !editor.state.scheme.link.get(link.type).role).length;
   if (!count && !offered.links.length) return null;
   return [
     ["suggestions", count],
@@ -216,27 +196,25 @@ export function drawCards(container, editor) {
   const note = item.blind ? "This context is marked blind, without suggestions." : item.model_note;
   patch(container, [
     suggestionBar(editor, view),
-    ...scheme.fields.map((field) => fieldRow(editor, field)),
+    ...fieldRows(editor),
     ...statements.map((statement) => statementCard(editor, statement, view)),
     ...others.flatMap((span) => {
       const one = lineOf(span, state, tagOf(span, view, scheme));
       return [[one, () => line(editor, one)], ...onward.get(span.id).map((link) => linkRow(editor, link, view, true))];
     }),
     ...apart.map((link) => linkRow(editor, link, view)),
-    !view.spans.length && [
-      "empty",
-      () =>
-        h(
-          "p.quiet",
-          {},
-          "Select some words, then press a label's key or click it. If there is nothing to mark, just submit.",
-        ),
-    ],
+    !view.spans.length &&
+      !scheme.expression && [
+        "empty",
+        () =>
+          h(
+            "p.quiet",
+            {},
+            "Select some words, then press a label's key or click it. If there is nothing to mark, just submit.",
+          ),
+      ],
     ...item.questions.map(questionRow),
     note && [note, () => h("p.help", {}, note)],
   ]);
-  for (const input of container.querySelectorAll("[data-field]")) {
-    const value = state.work.markup.answers[input.dataset.field]?.value ?? "";
-    if (input.value !== value) input.value = value;
-  }
+  fillFields(container, state);
 }

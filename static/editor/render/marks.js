@@ -1,5 +1,6 @@
 // Spans, drawn behind the words: a tint, an underline, and a tag in the space between the lines.
 
+import { numbersOf } from "../arithmetic/numbers.js";
 import { pickable } from "../linking.js";
 import { endOf, startOf } from "../markup.js";
 import { viewOf } from "../view.js";
@@ -112,10 +113,18 @@ export function drawMarks(sheet, state) {
     under.push([["selection", box], () => h("div.selection", { style: placed(box) })]);
   }
   patch(sheet.under, under);
-  patch(sheet.over, over);
+  patch(sheet.over, [...over, ...(scheme.expression ? numberNames(sheet, state.text) : [])]);
 
   sheet.element.querySelector(".sentence.asked")?.classList.remove("asked");
   sheet.rows[state.guide?.sentence]?.classList.add("asked");
+}
+
+function numberNames(sheet, text) {
+  return numbersOf(text).map(({ place }, at) => {
+    const [box] = sheet.isNear({ fragments: [place] }) ? sheet.boxes(...place) : [];
+    const style = box && { left: `${box.x}px`, top: `${box.y + box.height}px` };
+    return box && [[at, style], () => h("span.number-name", { style, "data-slot": at }, `NUM${at}`)];
+  });
 }
 
 function handles(span, boxes, sheet) {

@@ -44,6 +44,7 @@ export class Sheet {
     this.over = h("div.layer.over", { "aria-hidden": "true" });
     this.margin = h("svg.margin", { "aria-hidden": "true" });
     this.element.classList.toggle("roomy", Boolean(scheme.overlap));
+    this.element.classList.toggle("numbered", Boolean(scheme.expression));
     this.element.replaceChildren(this.under, ...this.rows, this.over, this.margin);
     this.element.parentElement.scrollTop = 0;
   }
