@@ -9,6 +9,7 @@ from annotator.actions.projects import create_project
 from annotator.models import Membership, Role, User
 from tests.helpers import SCHEME
 from tests.study import build_study
+from tests.word_problems import save_tiny_generator
 
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
@@ -42,6 +43,11 @@ def data():
         reason = f"the test corpora are not in {folder}; set RUBRICATOR_TEST_DATA"
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
     return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_generator(tmp_path_factory):
+    return str(save_tiny_generator(tmp_path_factory.mktemp("generator")))
 
 
 @pytest.fixture(autouse=True)

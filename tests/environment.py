@@ -8,6 +8,8 @@ import tempfile
 os.environ["RUBRICATOR_HOME"] = tempfile.mkdtemp(prefix="rubricator-tests-")
 atexit.register(shutil.rmtree, os.environ["RUBRICATOR_HOME"], ignore_errors=True)
 os.environ["RUBRICATOR_ENCODER"] = "sentence-transformers/all-MiniLM-L6-v2"
+# Tests that train on expressions name a tiny model of their own.
+os.environ["RUBRICATOR_GENERATOR"] = os.environ["RUBRICATOR_HOME"] + "/no-generator"
 for name in ("DATABASE_URL", "CELERY_BROKER_URL", "RUBRICATOR_LEARNING", "RUBRICATOR_SECRET_KEY"):
     os.environ.pop(name, None)
 # Only a database that is named for the tests is used by them.

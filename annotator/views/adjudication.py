@@ -100,7 +100,7 @@ def context_page(request: HttpRequest, id: int) -> HttpResponse:
     in_full = request.session.get("in-full", False)
     focus = (
         [current.place, *(span.fragments[0] for span in current.options[0].spans if current.kind == "link")]
-        if current
+        if current and current.kind != "answer"
         else []
     )
 

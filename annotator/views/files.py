@@ -1,6 +1,6 @@
 """Importing, exporting and releasing."""
 
-from typing import Any
+from typing import Any, cast
 
 from django import forms
 from django.core.exceptions import ValidationError
@@ -29,6 +29,7 @@ from annotator.views.import_choices import AnswerForm, NamesForm
 _EVERYONE = " everyone"
 # Folded away, since an import asks when it is in doubt.
 _SELDOM = ("format", "column", "id_column", "sheet")
+_WORD_PROBLEM_FORMATS = [("mawps", "MAWPS (CSV)"), ("cogcomp", "CogComp (JSON)")]
 
 
 class _SeveralFiles(forms.FileInput):
@@ -42,7 +43,7 @@ class _FilesField(forms.Field):
 class ImportForm(forms.Form):
     uploads = _FilesField(
         label="Files",
-        help_text="Plain text, CSV, xlsx, brat, CoNLL, doccano, Label Studio, inline or JSONL. Several, or a zip.",
+        help_text="Plain text, CSV, xlsx, brat, CoNLL, doccano, Label Studio, MAWPS, JSONL and more. Several, or a zip.",
     )
     annotator = forms.CharField(
         label="Whose marks they are",
@@ -100,6 +101,9 @@ class ExportForm(forms.Form):
         model = [(MODEL, "The current model's")] if any(plug.marker for plug in plugs()) else []
         choices = [("", "Gold, or the only annotation"), (GOLD, "Gold only"), *model, *((name, name) for name in names)]
         choices.insert(2, (_EVERYONE, "Everyone's, by annotator"))
+        if project.scheme.expression and project.scheme.expression.labels:
+            formats = cast(forms.ChoiceField, self.fields["format"])
+            formats.choices = [*_WORD_PROBLEM_FORMATS, *cast(list[tuple[str, str]], formats.choices)]
         self.fields["origin"] = forms.ChoiceField(label="Whose marks", required=False, choices=choices)
 
 

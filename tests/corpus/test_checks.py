@@ -2,40 +2,23 @@
 
 import json
 import random
-import subprocess
 from pathlib import Path
 
-import msgspec
 import pytest
 from msgspec.structs import replace
 
 from annotator.corpus.errors import InputError
-from annotator.corpus.hints import hints
-from annotator.corpus.problems import Problem
 from annotator.corpus.scheme import Field
 from annotator.corpus.scheme_file import read_scheme, write_scheme
 from annotator.corpus.text import Text
 from annotator.corpus.validation import RULE_CODES, validate
+from tests.checks import in_the_browser, on_the_server
 from tests.helpers import OPEN_SCHEME, SCHEME, markup, read_path
 
 TESTS = Path(__file__).parents[1]
 CASES = json.loads((TESTS / "cases" / "checks.json").read_bytes())
 SENTENCES = ["🧪 The parser often fails on tweets .", "It is very slow , too .", "Here we propose a new tagger ."]
 TEXT = Text.from_words(sentence.split() for sentence in SENTENCES)
-
-
-def on_the_server(marks, text, scheme):
-    return validate(marks, text, scheme) + hints(marks, text, scheme)
-
-
-def in_the_browser(contexts, scheme):
-    described = [
-        {"text": text.content, "sentences": text.sentences, "tokens": text.tokens, "markup": marks}
-        for marks, text in contexts
-    ]
-    given = msgspec.json.encode({"scheme": scheme, "contexts": described})
-    ran = subprocess.run(["node", TESTS / "js" / "run-checks.js"], input=given, capture_output=True, check=True)
-    return msgspec.json.decode(ran.stdout, type=list[list[Problem]])
 
 
 def markup_of(case):
@@ -59,7 +42,7 @@ def test_shared_case(case):
 
 def test_the_cases_plant_a_breach_of_every_rule():
     planted = {code for case in CASES for code in case["expect"]}
-    assert planted == {*RULE_CODES, *(hint.name for hint in SCHEME.hints)} - {"unanswered"}
+    assert planted == {*RULE_CODES, *(hint.name for hint in SCHEME.hints)} - {"unanswered", "unusable"}
 
 
 def test_a_required_field_must_be_answered():

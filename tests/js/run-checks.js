@@ -1,4 +1,4 @@
-// Reads a scheme and contexts as JSON, and prints what the editor's checks find. Used by tests/corpus/test_checks.py.
+// Reads a scheme and contexts as JSON, and prints what the editor's checks find. Used by tests/checks.py.
 
 import { readFileSync } from "node:fs";
 

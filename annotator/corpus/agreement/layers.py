@@ -11,7 +11,7 @@ from annotator.corpus.scores import linkable_pairs
 from annotator.corpus.text import Range, Text
 from annotator.corpus.wording import listed
 
-# The labels or link types on an item, each with its side or "", or a field with its answer. Empty where the item was left unmarked.
+# The labels or link types on an item, each with its side or "", or a field with its answer. Empty if unmarked.
 Category = frozenset[tuple[str, str]]
 # How many items got each combination of categories, with a category's number for each person in turn.
 Ratings = dict[tuple[int, ...], int]
@@ -138,7 +138,7 @@ class Rater:
             return "every sentence, unmarked or by its labels"
         if layer.items == "answers":
             by_value = any(self.scheme.field[name].type == "expression" for name in layer.fields)
-            return f"the {listed(layer.fields)} of every context{', where expressions of equal value are alike' * by_value}"
+            return f"the {listed(layer.fields)} of every context" + ", by its exact value" * by_value
         if layer.items == "link-sources":
             return f"every {listed(sorted(self._ends), 'or')} that all marked with the same boundaries, linked or not"
         pair = "ordered pair" if any(not kind.symmetric for kind in self._kinds) else "pair"

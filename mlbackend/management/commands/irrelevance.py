@@ -81,7 +81,8 @@ def _report(figures: Figures) -> list[str]:
     tests = [[b, *(p.get((a, b), "") for a in names[:-1])] for b in names[1:]]
     return [
         f"{len(figures['folds'])} folds of {counted(figures['contexts'], 'problem')}, with "
-        f"{counted(sentences['support'], 'irrelevant sentence')} and {counted(numbers['support'], 'irrelevant number')}.",
+        f"{counted(sentences['support'], 'irrelevant sentence')} and "
+        f"{counted(numbers['support'], 'irrelevant number')}.",
         table(["Irrelevant sentences", "Precision", "Recall", "F1", "Its 95% interval", "F1 for numbers"], rows),
         *([table(["p, by permutation test", *names[:-1]], tests)] if tests else []),
     ]

@@ -69,6 +69,7 @@ def solved(
     except Unworkable:
         # It is kept, and flagged with the other marks that break the scheme.
         value = None
+        record = replace(record, metadata=record.metadata | ({STATED: stated} if stated else {}))
     if stated and value is not None and not _agrees(stated, value):
         ledger.doubt("and flagged answers that disagree with their equation", record.file, record.line or 1)
         note = f"The file gives the answer {quoted(stated)}, which is not this equation's value."

@@ -1,0 +1,81 @@
+import json
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+from tests.browser.driver import Editor, go, serious_faults, sign_up
+from tests.helpers import write_files, written
+from tests.installation import Installation, eventually
+from tests.word_problems import WORD_PROBLEM, problems
+
+COAT = "A coat costs $1,200. The shop opens at 9. It is 25% off. What is taken off?"
+APPLES = "A shop has 640 apples. A dog has 3 bones. It sells 15 apples. How many apples are left?"
+
+
+def test_an_expression_is_clicked_together_and_the_text_marked_to_match(edit):
+    editor = edit(COAT, scheme="word-problem")
+    page = editor.page
+    field, value, problems = (
+        page.get_by_label("Which expression solves it?"),
+        page.locator("output"),
+        page.locator("#problems"),
+    )
+    editor.press("Shift+E").click("1,200").button("÷")
+    page.keyboard.type("(9-9)")
+    expect(value).to_have_text("It divides by zero.")
+    expect(editor.press("Enter", "Enter").page.locator("#notice")).to_contain_text("The solution has no value")
+    field.fill("9^9^9")
+    expect(value).to_contain_text("That power is too large")
+
+    field.fill("")
+    page.locator(".number-name", has_text="NUM0").click()
+    editor.button("×").button("NUM2 25%")
+    expect(field).to_have_value("NUM0 * NUM2")
+    expect(value).to_have_text("1,200 × 25% = 300")
+    expect(problems).to_contain_text("“9” (NUM1) is not used in the solution, and not marked IRRELEVANT_NUMBER.")
+    editor.press("Escape").mark(s="1,200")
+    expect(problems).to_contain_text("“1,200” (NUM0) is marked IRRELEVANT_NUMBER, but the solution uses it.")
+    assert not serious_faults(page)
+
+    assert editor.press("Shift+M").spans() == [
+        ("IRRELEVANT", "The shop opens at 9."),
+        ("IRRELEVANT_NUMBER", "9"),
+        ("QUANTITY", "1,200"),
+        ("QUANTITY", "25%"),
+        ("QUESTION", "What is taken off?"),
+    ]
+    expect(problems).to_be_empty()
+    assert editor.press("Control+z").spans() == [("IRRELEVANT_NUMBER", "1,200")]
+
+
+def test_an_irrelevant_sentence_and_a_suggested_expression_reach_the_export(new_page, tiny_generator, tmp_path):
+    installation = Installation(tmp_path / "home", RUBRICATOR_GENERATOR=tiny_generator)
+    files = write_files(tmp_path, {"solved.csv": written(problems(96), "mawps", WORD_PROBLEM)[0], "new.txt": APPLES})
+    installation.run("import", "sums", files / "solved.csv", files / "new.txt", "--split", "train")
+    installation.shell("Project.objects.update(blind_percent=0); Context.objects.update(blind=False)")
+    with installation.serving() as server:
+        page = new_page(server.url)
+        page.goto("/")
+        sign_up(page, "lead", "Create the account")
+        page.wait_for_url(lambda url: "/projects/" in url or url.rstrip("/") == server.url)
+        eventually(lambda: page.request.get("/api/v1/projects/sums/model/").json().get("suggested"), 180)
+
+        editor = Editor(page, "sums").open()
+        expect(page.locator(".proposal")).to_have_count(4)
+        expect(page.locator(".proposal").first).to_contain_text("640 − 15 = 625")
+        assert not serious_faults(page)
+        editor.drag("dog").press("i", "Enter")
+        expect(page.locator("#notice")).to_contain_text("There is no solution yet")
+        editor.press("2", "1").submit()
+
+        go(page, "Import and export")
+        page.get_by_label("Format").last.select_option("jsonl")
+        page.get_by_label("Whose marks", exact=True).select_option("lead")
+        page.get_by_role("button", name="Export", exact=True).click()
+        with page.expect_download() as download:
+            page.get_by_role("link", name="Download").first.click()
+        [exported] = map(json.loads, Path(download.value.path()).read_text(encoding="utf-8").splitlines())
+    [span] = exported["markup"]["spans"]
+    assert (span["label"], APPLES[slice(*span["fragments"][0])]) == ("IRRELEVANT", "A dog has 3 bones.")
+    answer = exported["markup"]["answers"]["solution"]
+    assert (answer["value"], answer["origin"], "alternatives" in answer) == ("NUM0 - NUM2", "accepted", False)
