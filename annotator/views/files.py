@@ -43,7 +43,7 @@ class _FilesField(forms.Field):
 class ImportForm(forms.Form):
     uploads = _FilesField(
         label="Files",
-        help_text="Plain text, CSV, xlsx, brat, CoNLL, doccano, Label Studio, MAWPS, JSONL and more. Several, or a zip.",
+        help_text="Text, CSV, xlsx, brat, CoNLL, doccano, Label Studio, MAWPS, JSONL and more. Several, or a zip.",
     )
     annotator = forms.CharField(
         label="Whose marks they are",

@@ -39,7 +39,7 @@ def solution_figures(model: "GenerateAndRank", examples: Sequence[Example], fiel
         "Not in training": np.array([one.problem.wording not in model.wordings for one in solved]),
         **{
             f"Operators: {count}{' or more' * (count == _POOLED_FROM)}": operators == count
-            for count in np.unique(operators)
+            for count in np.unique(operators).tolist()
         },
     }
     gained, lost = (

@@ -137,3 +137,12 @@ def serious_faults(page):
         for one in serious
         for node in one["nodes"][:3]
     ]
+
+
+def download(page, format, whose):
+    page.locator("#id_export-format").select_option(format)
+    page.locator("#id_export-origin").select_option(whose)
+    page.get_by_role("button", name="Export").click()
+    with page.expect_download() as started:
+        page.locator(".job", has_text=f"as {format}.").get_by_role("link", name="Download").click()
+    return started.value.path()

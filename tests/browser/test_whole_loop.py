@@ -5,7 +5,7 @@ import zipfile
 from playwright.sync_api import expect
 
 from annotator.corpus.statements import statements
-from tests.browser.driver import Editor, go, sign_up
+from tests.browser.driver import Editor, download, go, sign_up
 from tests.helpers import DEMO, SCHEME, read_path
 from tests.installation import Installation, eventually
 
@@ -16,15 +16,6 @@ def mark_like(editor, markup):
         for span in (statement.anchor, *(part for _, part in statement.parts)):
             editor.drag(span.fragments[0]).press(SCHEME.label[span.label].key)
         editor.press("1")
-
-
-def download(page, format, whose):
-    page.locator("#id_export-format").select_option(format)
-    page.locator("#id_export-origin").select_option(whose)
-    page.get_by_role("button", name="Export").click()
-    with page.expect_download() as started:
-        page.locator(".job", has_text=f"as {format}.").get_by_role("link", name="Download").click()
-    return started.value.path()
 
 
 def test_upload_annotate_train_accept_agree_and_export(new_page, tmp_path):

@@ -1,9 +1,8 @@
 import json
-from pathlib import Path
 
 from playwright.sync_api import expect
 
-from tests.browser.driver import Editor, go, serious_faults, sign_up
+from tests.browser.driver import Editor, download, go, serious_faults, sign_up
 from tests.helpers import write_files, written
 from tests.installation import Installation, eventually
 from tests.word_problems import WORD_PROBLEM, problems
@@ -58,7 +57,7 @@ def test_an_irrelevant_sentence_and_a_suggested_expression_reach_the_export(new_
         page.goto("/")
         sign_up(page, "lead", "Create the account")
         page.wait_for_url(lambda url: "/projects/" in url or url.rstrip("/") == server.url)
-        eventually(lambda: page.request.get("/api/v1/projects/sums/model/").json().get("suggested"), 180)
+        eventually(lambda: page.request.get("/api/v1/projects/sums/model-status/").json().get("suggested"), 180)
 
         editor = Editor(page, "sums").open()
         expect(page.locator(".proposal")).to_have_count(4)
@@ -68,13 +67,8 @@ def test_an_irrelevant_sentence_and_a_suggested_expression_reach_the_export(new_
         expect(page.locator("#notice")).to_contain_text("There is no solution yet")
         editor.press("2", "1").submit()
 
-        go(page, "Import and export")
-        page.get_by_label("Format").last.select_option("jsonl")
-        page.get_by_label("Whose marks", exact=True).select_option("lead")
-        page.get_by_role("button", name="Export", exact=True).click()
-        with page.expect_download() as download:
-            page.get_by_role("link", name="Download").first.click()
-        [exported] = map(json.loads, Path(download.value.path()).read_text(encoding="utf-8").splitlines())
+        go(page, "Files")
+        [exported] = map(json.loads, download(page, "jsonl", "lead").read_text(encoding="utf-8").splitlines())
     [span] = exported["markup"]["spans"]
     assert (span["label"], APPLES[slice(*span["fragments"][0])]) == ("IRRELEVANT", "A dog has 3 bones.")
     answer = exported["markup"]["answers"]["solution"]

@@ -144,6 +144,7 @@ def answered(expression, marks=CAR.markup):
         ("NUM1 * NUM2", []),
         ("50 * 40", []),
         ("NUM0 * NUM2", ["marked-but-used", "unused-but-unmarked"]),
+        ("NUM1 * NUM2 * 50 / 50", []),
         ("NUM1 * 2", ["unused-but-unmarked"]),
         ("NUM1 / 0", ["unusable"]),
         (" ", []),

@@ -86,8 +86,8 @@ def test_the_cached_search_orders_as_a_full_pass_does(tiny_generator):
 
 def test_it_learns_to_generate_and_to_rank_and_survives_its_files(own, tmp_path):
     said = []
-    model = GenerateAndRank.fit(EXAMPLES, replace(own, epochs=30, progress=lambda doing, done: said.append(doing)))
-    assert len({doing for doing in said if doing.startswith("Building the expression bank")}) == 18
+    model = GenerateAndRank.fit(EXAMPLES, replace(own, epochs=80, progress=lambda doing, done: said.append(doing)))
+    assert len({doing for doing in said if doing.startswith("Building the expression bank")}) == 48
     unseen = solved_among([Example(one.text, one.markup) for one in problems(24, seed=1)], SOLUTION)
     found = model.candidates([one.problem for one in unseen])
     for score in ("generated", "ranked", "both"):

@@ -1,7 +1,7 @@
 import json
 import math
 from io import StringIO
-from itertools import product
+from itertools import combinations, product
 from pkgutil import resolve_name
 
 import numpy as np
@@ -40,7 +40,7 @@ def test_exact_inference_is_the_slides_formula_summed_by_hand():
     beta, total, mass = dict(zip([(1, 1), (1, 0), (0, 1), (0, 0)], betas, strict=True)), 0, np.zeros(5)
     for state in ((*free, 0) for free in product((0, 1), repeat=4)):
         energy = sum(alpha1 * score if on else alpha0 for score, on in zip(given.scores, state, strict=True))
-        for i, j in ((i, j) for i in range(5) for j in range(i + 1, 5)):
+        for i, j in combinations(range(5), 2):
             energy += beta[state[i], state[j]] * given.similarities[i, j] * given.scores[i] * given.scores[j]
         total, mass = total + math.exp(energy), mass + math.exp(energy) * np.array(state)
     assert boltzmann.marginals(given, WEIGHTS) == pytest.approx(mass / total)

@@ -112,11 +112,15 @@ def as_written(index: int, numbers: Sequence[Number]) -> Tree:
 
 
 def bound(tree: Tree, numbers: Sequence[Number], spare: Collection[int] = ()) -> Tree:
-    """With each typed number that the text has as that number. Of equals, a `spare` or used one is taken last."""
+    """With each typed number that the text has as that number. Of equals, a `spare` or used one is taken last.
+
+    Beside NUM0 and its kin, a typed number that equals only spare ones is a constant: the 1 in NUM0 * (1 - NUM1).
+    """
     used = slots_of(tree)
+    open_to = [(at, number) for at, number in enumerate(numbers) if not (used and at in spare)]
 
     def bind(leaf: Leaf) -> Tree:
-        equals = [at for at, number in enumerate(numbers) if leaf in (number.value, number.written)]
+        equals = [at for at, number in open_to if leaf in (number.value, number.written)]
         if not equals:
             return leaf
         used.add(at := min(equals, key=lambda at: (at in spare, at in used)))

@@ -1,5 +1,6 @@
 """One encoder-decoder with two heads: for an expression's next symbol, and for whether a whole one is right."""
 
+import inspect
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -86,11 +87,19 @@ class Network(nn.Module):
         bars[:, [START, END]] = BARRED
         return Read(states, mask, inputs, bars, heads.key(numbers))
 
-    def decode(self, read: Read, written: Tensor, **caching: Any) -> Any:
-        inputs = read.inputs.gather(1, written[..., None].expand(-1, -1, read.inputs.shape[2]))
-        return self.pretrained.get_decoder()(
-            inputs_embeds=inputs, encoder_hidden_states=read.states, encoder_attention_mask=read.mask, **caching
+    def decode(self, read: Read, written: Tensor, cache: Any = None, keeps_cache: bool = False) -> tuple[Tensor, Any]:
+        """The state after each symbol, and the cache with which to go on from the last."""
+        decoder = self.pretrained.get_decoder()
+        # transformers renames it within version 5.
+        name = "cache" if "cache" in inspect.signature(decoder.forward).parameters else "past_key_values"
+        decoded = decoder(
+            inputs_embeds=read.inputs.gather(1, written[..., None].expand(-1, -1, read.inputs.shape[2])),
+            encoder_hidden_states=read.states,
+            encoder_attention_mask=read.mask,
+            use_cache=keeps_cache,
+            **{name: cache},
         )
+        return decoded.last_hidden_state, decoded.get(name, decoded.get("past_key_values"))
 
     def next_symbols(self, read: Read, states: Tensor) -> Tensor:
         """Scores shaped (row, step, symbol)."""
@@ -103,7 +112,7 @@ class Network(nn.Module):
         device = read.states.device
         ids = [self.symbols.ids(tree) for tree in trees]
         written = _padded([[START, *row, END] for row in ids], device)
-        states = self.decode(read, written, use_cache=False).last_hidden_state
+        states = self.decode(read, written)[0]
         chances = self.next_symbols(read, states[:, :-1]).log_softmax(2).gather(2, written[:, 1:, None])[..., 0]
         last = states[torch.arange(len(ids)), [len(row) + 1 for row in ids]]
         facts = torch.tensor([_value_facts(*pair) for pair in zip(problems, trees, strict=True)], device=device).float()

@@ -37,9 +37,8 @@ def beam_search(network: Network, read: Read, width: int) -> list[list[Tree]]:
         last = torch.tensor([beam.ids[-1:] or (START,) for beam in growing], device=device)
         if cache is not None:
             cache.reorder_cache(torch.tensor([beam.row for beam in growing], device=device))
-        decoded = network.decode(rows, last, past_key_values=cache, use_cache=True)
-        cache, scores = decoded.past_key_values, network.next_symbols(rows, decoded.last_hidden_state)[:, 0]
-        chances = scores.log_softmax(1).cpu()
+        states, cache = network.decode(rows, last, cache, keeps_cache=True)
+        chances = network.next_symbols(rows, states)[:, 0].log_softmax(1).cpu()
         chances[[beam.operators >= MOST_OPERATORS for beam in growing], OPERATORS.start : OPERATORS.stop] = BARRED
         best = chances.topk(min(width, chances.shape[1]))
 

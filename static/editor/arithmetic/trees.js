@@ -35,15 +35,14 @@ function applied(operator, left, right) {
 
 const leavesOf = (tree) => (tree.operator ? [...leavesOf(tree.left), ...leavesOf(tree.right)] : [tree]);
 
-/** The text's numbers that it uses. A typed number counts as an equal one of them: a spare or used one last. */
+/** The text's numbers that it uses. A typed number counts as an equal one of them, as `bound` has it. */
 export function usedIn(tree, numbers, isSpare) {
   const leaves = leavesOf(tree);
   const used = new Set(leaves.filter((leaf) => !leaf.value).map((leaf) => leaf.slot));
+  const open = [...numbers.keys()].filter((at) => !(used.size && isSpare(numbers[at])));
   const turn = (at) => 2 * isSpare(numbers[at]) + used.has(at);
   for (const { value } of leaves.filter((leaf) => leaf.value)) {
-    const equals = [...numbers.keys()].filter(
-      (at) => equal(value, numbers[at].value) || equal(value, numbers[at].written),
-    );
+    const equals = open.filter((at) => equal(value, numbers[at].value) || equal(value, numbers[at].written));
     if (equals.length) used.add(equals.sort((a, b) => turn(a) - turn(b))[0]);
   }
   return used;

@@ -100,7 +100,8 @@ def _tree(equation: str, given: list[tuple[int, Fraction]], found: list[Number])
         at = at_place.get(given[leaf.index])
         return given[leaf.index][1] if at is None else as_written(at, found)
 
-    words = equation.split()
+    # A spreadsheet takes an equation that opens with a sign only after an apostrophe.
+    words = (equation := equation.lstrip("'")).split() or [""]
     symbols = [word if word in PRECEDENCE else _leaf(word) for word in words]
     if words[0] in PRECEDENCE and len(words) <= MAX_SYMBOLS and None not in symbols:
         tree = from_prefix([symbol for symbol in symbols if symbol is not None])
