@@ -21,6 +21,7 @@ from annotator.models.prepared import first, prepared
 
 Count = Annotated[int, Meta(ge=0, lt=2**31)]
 Words = Annotated[str, Meta(pattern=r"^[^\x00]*\Z")]
+_HOW_TO_ACCEPT = "A suggestion that you take is “accepted”."
 
 
 class Save(Struct, frozen=True, forbid_unknown_fields=True):
@@ -55,8 +56,8 @@ class Conflict(Exception):
 def require_valid(markup: Markup, text: Text, scheme: Scheme, *, as_draft: bool = False) -> None:
     """A draft is refused for faults only, but then every problem is named."""
     unaccepted = [
-        Problem("unaccepted", "fault", f"{name} has the origin “model”. A suggestion that you take is “accepted”.")
-        for name, mark in (*((one.id, one) for one in (*markup.spans, *markup.links)), *markup.answers.items())
+        Problem("unaccepted", "fault", f"{getattr(mark, 'id', 'An answer')} has the origin “model”. {_HOW_TO_ACCEPT}")
+        for mark in markup.marks()
         if mark.origin == "model"
     ]
     if as_draft and not unaccepted and not faults(markup, text, scheme):
@@ -66,7 +67,7 @@ def require_valid(markup: Markup, text: Text, scheme: Scheme, *, as_draft: bool 
 
 
 def used_suggestions(markup: Markup) -> bool:
-    return any(mark.origin in ("accepted", "corrected") for mark in (*markup.spans, *markup.answers.values()))
+    return any(mark.origin in ("accepted", "corrected") for mark in markup.marks())
 
 
 def save_draft(annotation: Annotation, save: Save) -> None:

@@ -1,6 +1,6 @@
 """The slides' evaluation: F1 for irrelevant sentences over folds, step by step, with tests of each step."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 from typing import Any
 
@@ -32,7 +32,7 @@ def irrelevance_figures(study: CrossValidation, learners: Sequence[str], labels:
     }
 
 
-def _compared(measure: Measure, runs: dict[str, Run]) -> Figures:
+def _compared(measure: Measure, runs: Mapping[str, Run]) -> Figures:
     def scores(run: Run) -> Figures:
         precision, recall = measure.precision_and_recall(run)
         return {"precision": precision, "recall": recall, "f1": measure.of(run), "interval": measure.interval(run)}

@@ -21,7 +21,7 @@ def half_precision() -> torch.autocast:
     """bfloat16 where the hardware has it, which makes a large network's products about three times as fast."""
     kind = best_device().type
     if kind == "cpu":
-        has_it = getattr(torch.cpu, "get_capabilities", dict)().get("avx512_bf16", False)
+        has_it = hasattr(torch.cpu, "get_capabilities") and torch.cpu.get_capabilities().get("avx512_bf16", False)
     else:
         has_it = kind == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
     return torch.autocast(kind, torch.bfloat16, enabled=has_it)

@@ -80,7 +80,8 @@ def _filled(question: str, numbers: str) -> tuple[str, list[tuple[int, Fraction]
     if masks and {int(mask[1]) for mask in masks} != set(range(len(values))):
         named = listed(dict.fromkeys(mask[0] for mask in masks[:10]))
         raise Unworkable(f"Numbers has {counted(len(values), 'value')}, and the question has {named}.")
-    pieces, places, reached, length = [], {}, 0, 0
+    places: dict[int, int] = {}
+    pieces, reached, length = [], 0, 0
     for mask in masks:
         before, digits = question[reached : mask.start()], spelt(values[int(mask[1])])
         places.setdefault(int(mask[1]), length + len(before))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import msgspec
 import numpy as np
@@ -32,7 +32,7 @@ class _Fitted(msgspec.Struct, frozen=True):
     # On the probabilities that it gives.
     threshold: float = 0.5
     # The Boltzmann machine's, where it is used. Otherwise the slope and shift that make a score log odds.
-    machine: tuple[float, float, float, float, float, float] = (1, 0, 0, 0, 0, 0)
+    machine: Annotated[Sequence[float], msgspec.Meta(min_length=6, max_length=6)] = (1, 0, 0, 0, 0, 0)
 
 
 class Svm:
@@ -62,7 +62,7 @@ class Svm:
         rows.indices, rows.indptr = rows.indices.astype(np.int32), rows.indptr.astype(np.int32)
         owners = np.repeat(range(len(problems)), [*map(len, marked)])
         folds = [*StratifiedGroupKFold(_INNER_FOLDS, shuffle=True, random_state=setup.seed).split(rows, right, owners)]
-        scores = {}
+        scores: dict[float, np.ndarray] = {}
         for penalty in _INVERSE_PENALTIES:
             setup.progress("Training", len(scores) / len(_INVERSE_PENALTIES))
             scores[penalty] = cross_val_predict(
@@ -81,8 +81,7 @@ class Svm:
         by_block = np.split(right, np.cumsum([len(block.scores) for block in blocks])[:-1])
         machine = boltzmann.fit_weights([*zip(blocks, by_block, strict=True)])
         _, threshold = _best_threshold(right, np.concatenate([boltzmann.marginals(block, machine) for block in blocks]))
-        fitted = (weights, float(final.intercept_[0]), threshold, tuple(machine))
-        return cls(_Fitted(model.fitted.terms, *fitted), setup)  # type: ignore[arg-type]
+        return cls(_Fitted(model.fitted.terms, weights, float(final.intercept_[0]), threshold, machine), setup)
 
     @classmethod
     def load(cls, folder: Path, setup: Setup) -> Self:
