@@ -6,7 +6,7 @@ from django.db import transaction
 from django.db.models import Max
 
 from annotator import audit
-from annotator.actions.transfers import discard_unclaimed
+from annotator.actions.transfers import discard_unfinished
 from annotator.corpus.errors import InputError
 from annotator.corpus.wording import counted
 from annotator.models import URGENT, Context, Project, Suggestion
@@ -72,7 +72,7 @@ def withdraw_suggestions(project: Project) -> None:
 
 def discard_half_models() -> None:
     for project in Project.objects.all():
-        discard_unclaimed(f"models/{project.pk}/*", set(models_of(project).values_list("folder", flat=True)))
+        discard_unfinished(f"models/{project.pk}/*", set(models_of(project).values_list("folder", flat=True)))
 
 
 def _forget_order(project: Project) -> None:

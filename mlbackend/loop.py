@@ -36,9 +36,15 @@ def start_training(
     linker: str = "",
     encoder: str = "",
     only_if_better: bool = False,
+    generator: str = "",
 ) -> Job:
     """A person's training takes the place of one that the loop started with another method."""
-    method = {"learner": learner or usual_learner(project.scheme), "linker": linker, "encoder": encoder}
+    method = {
+        "learner": learner or usual_learner(project.scheme),
+        "linker": linker,
+        "encoder": encoder,
+        "generator": generator,
+    }
     active = project.jobs.filter(kind="train", state__in=Job.ACTIVE, author=None).first() if author else None
     if active and any(active.arguments.get(name, "") != value for name, value in method.items()):
         cancel(active)

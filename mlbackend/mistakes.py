@@ -9,7 +9,7 @@ from annotator.jobs.runner import Attempt, Work
 from annotator.models import Project
 from annotator.queries.work import submitted
 from mlbackend import storage
-from mlbackend.learners.catalogue import DEFAULT_LEARNER, LEARNERS, OFFLINE_LEARNER, usual_learner
+from mlbackend.learners.catalogue import LEARNERS, offline_learner, usual_learner
 from mlbackend.learners.contract import EncoderUnavailable
 from mlbackend.models import Doubt
 from mlbackend.queries import training_contexts
@@ -20,8 +20,9 @@ from mlbackend.training_set import examples_of, read_training_contexts
 DEFAULT_LINKER = "semantic"
 
 
-def find_mistakes(project: Project, work: Work, learner: str = DEFAULT_LEARNER, linker: str = DEFAULT_LINKER) -> int:
+def find_mistakes(project: Project, work: Work, learner: str = "", linker: str = DEFAULT_LINKER) -> int:
     """Rank every training context. Returns how many there are."""
+    learner = learner or usual_learner(project.scheme)
     golds = dict(training_contexts(project).values_list("pk", "gold"))
     revisions = dict(submitted(project).values_list("context").annotate(Max("revision")))
     contexts = read_training_contexts(project)
@@ -45,8 +46,9 @@ def find_mistakes(project: Project, work: Work, learner: str = DEFAULT_LEARNER, 
 
 def run_mistake_search(attempt: Attempt) -> dict[str, Any]:
     try:
-        ranked, notes = find_mistakes(attempt.project, attempt, usual_learner(attempt.project.scheme)), []
+        ranked, notes = find_mistakes(attempt.project, attempt), []
     except EncoderUnavailable as error:
-        ranked = find_mistakes(attempt.project, attempt, OFFLINE_LEARNER, LEARNERS[OFFLINE_LEARNER].linker)
-        notes = [f"{error}, so a CRF on word features stood in. It finds fewer mistakes."]
+        learner = offline_learner(attempt.project.scheme)
+        ranked = find_mistakes(attempt.project, attempt, learner, LEARNERS[learner].linker)
+        notes = [f"{error}, so {LEARNERS[learner].method} stood in. It finds fewer mistakes."]
     return {"contexts": ranked, "lines": [f"Ranked {counted(ranked, 'context')}.", *notes]}

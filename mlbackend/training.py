@@ -1,13 +1,13 @@
 """Fitting a model, and deciding whether it takes over."""
 
 import logging
-import shutil
 import time
 from dataclasses import replace
 from typing import Any, cast
 
 from django.conf import settings
 
+from annotator.actions.transfers import unfinished
 from annotator.corpus.errors import InputError
 from annotator.corpus.papers.cues import cue_scorer
 from annotator.corpus.scheme import Scheme
@@ -59,8 +59,9 @@ def train(
     )
     learnt, held_out = training_set(project, work, most_contexts)
     setup = replace(storage.project_setup(project, work, encoder), seed=seed, held_out=examples_of(held_out))
-    setup = replace(setup, generator=generator or settings.GENERATOR, epochs=epochs)
+    setup = replace(setup, generator=generator or learning_of(project).generator or settings.GENERATOR, epochs=epochs)
     pipeline = _fit(model, examples_of(learnt), setup)
+    model.generator = setup.generator if pipeline.answers else ""
     model.contexts, model.held_out = len(learnt) + len(held_out), len(held_out)
 
     focus = focus_of(project.scheme)
@@ -79,8 +80,7 @@ def train(
     model.verdict = verdict.reason
 
     folder = storage.folder_of(model)
-    folder.mkdir(parents=True)
-    try:
+    with unfinished(folder):
         pipeline.save(folder)
         if classifiers:
             classifiers.save(folder)
@@ -91,9 +91,6 @@ def train(
                 model.verdict = "Another model became the current one while this one was being judged."
             add_model(model, as_current=bool(verdict.yes))
             Trial.objects.bulk_create(trials)
-    except BaseException:
-        shutil.rmtree(folder)
-        raise
     if model.current and not model.suggests:
         withdraw_suggestions(project)
     return model
@@ -119,8 +116,7 @@ def _fit(model: TrainedModel, examples: list[Example], setup: Setup) -> Pipeline
     else:
         model.learner = offline_learner(setup.scheme)
         model.linker = LEARNERS[model.learner].linker
-        stand_in = LEARNERS[model.learner].summary.rpartition(": ")[2]
-        note = f"The encoder {setup.encoder} could not be downloaded, so {stand_in} stands in."
+        note = f"The encoder {setup.encoder} could not be downloaded, so {LEARNERS[model.learner].method} stands in."
     model.fallback = f"{model.fallback} {note}".strip()
     return _fit(model, examples, setup)
 
@@ -145,7 +141,7 @@ def _against(
     except EncoderUnavailable:
         return Verdict(True, f"The encoder of model {incumbent.number} could not be loaded.")
     _review(incumbent, old, work)
-    methods = {(one.learner, one.linker, one.encoder, one.imported_from) for one in (incumbent, model)}
+    methods = {(one.learner, one.linker, one.encoder, one.generator, one.imported_from) for one in (incumbent, model)}
     return takes_over(run, old, old_suggests=incumbent.suggests, is_successor=len(methods) == 1)
 
 
@@ -168,7 +164,7 @@ def report_lines(model: TrainedModel) -> list[str]:
 
 def run_training(attempt: Attempt) -> dict[str, Any]:
     arguments = attempt.job.arguments
-    options = {name: arguments[name] for name in ("encoder", "only_if_better") if name in arguments}
+    options = {name: arguments[name] for name in ("encoder", "generator", "only_if_better") if name in arguments}
     options["most_contexts"] = MOST_CONTEXTS_IN_A_JOB
     model = train(attempt.project, attempt, arguments["learner"], arguments["linker"], **options)
     trained = f"Trained model {model.number} on {counted(model.contexts, 'context')}."

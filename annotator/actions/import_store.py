@@ -12,6 +12,7 @@ from annotator.actions.import_staging import Incoming as Incoming
 from annotator.actions.planning import replan
 from annotator.corpus import splits
 from annotator.corpus.alignment import Alignment, Unalignable
+from annotator.corpus.answers import answers_carry_over
 from annotator.corpus.formats.records import Record, Split
 from annotator.corpus.text import Text
 from annotator.corpus.wording import quoted
@@ -54,7 +55,10 @@ class ImportStore:
         outlines = self._staging.outlines
         firsts: dict[str, int] = {}
         for at, outline in enumerate(outlines):
-            firsts.setdefault(outline.id, at)
+            first = outlines[firsts.setdefault(outline.id, at)]
+            # One person's import may have a context unmarked and then marked. The marked one says what it is.
+            if first.markup is None and outline.markup is not None and not outline.annotator:
+                firsts[outline.id] = at
         digests, sides = self._survey(firsts)
         self._move_splits(sides)
         fresh = [at for id, at in firsts.items() if id not in self._ids]
@@ -115,6 +119,8 @@ class ImportStore:
         marks, flagged = self._staging.marks[at]
         try:
             moved = Alignment(theirs, ours).move(MarkupField.decoder.decode(marks.encoded))
+            if not answers_carry_over(moved, theirs, ours, self.project.scheme):
+                raise Unalignable("its text has other numbers, so the expression would mean something else")
         except Unalignable as error:
             advice = "If it is another context, give it another id or rename its file."
             raise outline.error(f"the project has a context {quoted(outline.id)}, but {error}. {advice}") from None

@@ -5,6 +5,7 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from django.db import transaction
 from django.db.models import QuerySet
 
+from annotator.corpus.answers import why_unusable
 from annotator.corpus.markup import Markup
 from annotator.corpus.problems import Problem
 from annotator.corpus.scheme import Scheme
@@ -29,6 +30,12 @@ def entries_of(markup: Markup, text: Text, scheme: Scheme, flagged: Container[st
         yield False, span.label, *place, span.id in flagged
     for link in relations(markup, scheme):
         yield True, link.type, *places[link.source], False
+    for name, answer in markup.answers.items():
+        # An importer leaves a note where the file contradicts itself.
+        if (answer.origin == "imported" and answer.note) or (
+            name in scheme.field and why_unusable(scheme.field[name], answer.value, text)
+        ):
+            yield True, name, 0, 0, "", True
 
 
 def marks_of(

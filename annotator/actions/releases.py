@@ -1,7 +1,6 @@
 """Freezing a named version of the dataset."""
 
 import secrets
-import shutil
 import tempfile
 from collections import Counter, defaultdict
 from dataclasses import asdict
@@ -14,7 +13,7 @@ from django.utils import timezone
 from msgspec.structs import replace
 
 from annotator import audit
-from annotator.actions.transfers import discard_unclaimed
+from annotator.actions.transfers import discard_unfinished, unfinished
 from annotator.corpus.agreement.summary import as_latex, as_markdown, paragraph
 from annotator.corpus.agreement.versions import Shared
 from annotator.corpus.errors import InputError
@@ -64,8 +63,7 @@ def make_release(project: Project, recipe: Recipe, author: User | None, work: Wo
     stem = f"{project.slug[:50]}-{recipe.name}"
     name = f"releases/{project.pk}/{secrets.token_hex(8)}/{stem}.zip"
     archive = Path(default_storage.path(name))
-    archive.parent.mkdir(parents=True)
-    try:
+    with unfinished(archive.parent):
         with tempfile.TemporaryDirectory() as scratch:
             (Path(scratch) / stem).mkdir()
             sizes = write_release(dataset, recipe, Path(scratch) / stem, work.progress)
@@ -85,16 +83,13 @@ def make_release(project: Project, recipe: Recipe, author: User | None, work: Wo
             _require_new(project, recipe)
             release.save()
             audit.record(project, "release.made", recipe.name)
-    except BaseException:
-        shutil.rmtree(archive.parent)
-        raise
     return release
 
 
 def discard_half_releases() -> None:
     for project in Project.objects.all():
         archives = project.releases.values_list("archive", flat=True)
-        discard_unclaimed(f"releases/{project.pk}/*", {name.rpartition("/")[0] for name in archives})
+        discard_unfinished(f"releases/{project.pk}/*", {name.rpartition("/")[0] for name in archives})
 
 
 @transaction.atomic
@@ -112,7 +107,8 @@ def _pseudonyms(project: Project) -> dict[str, str]:
 def _without_notes(markup: Markup) -> Markup:
     """Notes are free text, in which people name each other."""
     spans, links = (replace(span, note="") for span in markup.spans), (replace(link, note="") for link in markup.links)
-    return replace(markup, spans=tuple(spans), links=tuple(links))
+    answers = {name: replace(answer, note="") for name, answer in markup.answers.items()}
+    return replace(markup, spans=tuple(spans), links=tuple(links), answers=answers)
 
 
 def _gather(project: Project, work: Work) -> Dataset:

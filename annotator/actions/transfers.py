@@ -4,7 +4,8 @@ import secrets
 import shutil
 import tempfile
 import time
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,7 @@ from annotator.models import Job, Project, User
 from annotator.queries.work import Selection
 
 KEEP_DAYS = 7
+_UNFINISHED = ".unfinished"
 _FOLDER = "transfers"
 
 
@@ -111,8 +113,28 @@ def exported_file(job: Job) -> Path | None:
     return Path(default_storage.path(name)) if name and default_storage.exists(name) else None
 
 
+@contextmanager
+def unfinished(folder: Path) -> Iterator[None]:
+    """Around the writing of a folder and of the row that names it. A worker that is killed leaves the mark in it."""
+    folder.mkdir(parents=True)
+    try:
+        (folder / _UNFINISHED).touch()
+        yield
+    except BaseException:
+        shutil.rmtree(folder)
+        raise
+    (folder / _UNFINISHED).unlink(missing_ok=True)
+
+
+def discard_unfinished(pattern: str, claimed: Collection[str]) -> None:
+    """A finished folder stays even if no row names it, since its row may be in another database."""
+    root = Path(default_storage.path(""))
+    for mark in root.glob(f"{pattern}/{_UNFINISHED}"):
+        discard_unclaimed(mark.parent.relative_to(root).as_posix(), claimed)
+
+
 def discard_unclaimed(pattern: str, claimed: Collection[str]) -> None:
-    """Folders in storage that a killed worker wrote and no row names. One that is still being written is younger."""
+    """Old folders in storage that no row names. One that is still being written is younger."""
     root = Path(default_storage.path(""))
     for folder in root.glob(pattern):
         if folder.relative_to(root).as_posix() not in claimed and _is_old(folder):

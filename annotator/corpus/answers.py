@@ -41,6 +41,14 @@ def answer_keys(markup: Markup, scheme: Scheme, text: Text | None) -> set[tuple[
     }
 
 
+def answers_carry_over(markup: Markup, theirs: Text, ours: Text, scheme: Scheme) -> bool:
+    """Whether they mean the same on another copy of the text. An expression names numbers by their order."""
+    if not (scheme.expression and scheme.expression.name in markup.answers):
+        return True
+    one, other = ([number.value for number in find_numbers(text.content)] for text in (theirs, ours))
+    return one == other
+
+
 def in_words(field: Field, answer: str, text: Text) -> str:
     """For a reader: an expression with the text's numbers in it, and its value."""
     if (value := meaning(field, answer, text)) == answer:

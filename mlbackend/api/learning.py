@@ -27,6 +27,9 @@ class ModelSerializer(serializers.Serializer):
     )
     linker = serializers.ChoiceField(["", *LINKERS], default="")
     encoder = serializers.CharField(max_length=300, allow_blank=True, default="", help_text="Default: the project's.")
+    generator = serializers.CharField(
+        max_length=300, allow_blank=True, default="", help_text="For expressions. Default: the project's."
+    )
     only_if_better = serializers.BooleanField(
         write_only=True, default=False, help_text="Keep the current model if it does better on the held-out contexts."
     )
@@ -67,6 +70,7 @@ class LearningSerializer(serializers.Serializer):
     learner = serializers.ChoiceField(list(LEARNERS), required=False)
     linker = serializers.ChoiceField(["", *LINKERS], required=False)
     encoder = serializers.CharField(max_length=300, allow_blank=True, required=False)
+    generator = serializers.CharField(max_length=300, allow_blank=True, required=False)
     strategy = serializers.ChoiceField(list(STRATEGIES), required=False)
     blind_percent = serializers.IntegerField(min_value=0, max_value=MOST_BLIND_PERCENT, required=False)
     pinned = serializers.BooleanField(required=False, help_text="Keeps the current model.")

@@ -20,6 +20,11 @@ class Entry:
     stops_early: bool = False
     fits_learner: bool = False
 
+    @property
+    def method(self) -> str:
+        """The summary without what it is for."""
+        return self.summary.rpartition(": ")[2]
+
 
 DEFAULT_LEARNER = "quick"
 OFFLINE_LEARNER = "crf"

@@ -19,6 +19,7 @@ class Learning(models.Model):
     # Blank for the learner's own, and for the installation's.
     linker = models.CharField(max_length=50, blank=True)
     encoder = models.CharField(max_length=300, blank=True)
+    generator = models.CharField(max_length=300, blank=True, default="", db_default="")
     strategy = models.CharField(max_length=20, default=DEFAULT_STRATEGY)
     # Keeps the current model, however good the next ones are.
     pinned = models.BooleanField(default=False)
@@ -35,6 +36,8 @@ class TrainedModel(models.Model):
     encoder = models.CharField(max_length=300, blank=True)
     # Blank for the default.
     sentence_encoder = models.CharField(max_length=300, blank=True)
+    # Blank where it proposes no expressions.
+    generator = models.CharField(max_length=300, blank=True, default="", db_default="")
     # Why this is not the learner that was asked for.
     fallback = models.TextField(blank=True)
     folder = models.CharField(max_length=200)

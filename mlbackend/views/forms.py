@@ -16,9 +16,14 @@ class MethodForm(forms.Form):
     learner = forms.ChoiceField(choices=_described(LEARNERS), initial=DEFAULT_LEARNER)
     linker = forms.ChoiceField(choices=[("", "The learner's own"), *_described(LINKERS)], required=False)
     encoder = forms.CharField(max_length=300, required=False, help_text="The name of any encoder on Hugging Face.")
+    generator = forms.CharField(max_length=300, required=False, help_text="Any encoder-decoder there, for expressions.")
 
-    def __init__(self, *args: Any, usual_encoder: str = "", **options: Any) -> None:
+    def __init__(self, *args: Any, usual_encoder: str = "", usual_generator: str | None = None, **options: Any) -> None:
+        """`usual_generator` is None for a scheme without expressions."""
         super().__init__(*args, **options)
+        self.fields["generator"].widget.attrs["placeholder"] = usual_generator or settings.GENERATOR
+        if usual_generator is None:
+            del self.fields["generator"]
         self.fields["encoder"].widget.attrs["placeholder"] = usual_encoder or settings.ENCODER
 
 
@@ -34,7 +39,7 @@ class LearningForm(MethodForm):
     )
     pinned = forms.BooleanField(label="Keep the current model, even if a better one is trained", required=False)
 
-    field_order = ["automatic", "learner", "linker", "encoder", "strategy", "blind_percent", "pinned"]
+    field_order = ["automatic", "learner", "linker", "encoder", "generator", "strategy", "blind_percent", "pinned"]
 
 
 class ModelUploadForm(forms.Form):

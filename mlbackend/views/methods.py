@@ -26,8 +26,12 @@ def methods_page(request: HttpRequest, slug: str) -> HttpResponse:
         choosing.change_learning(project, **given)
         return True
 
-    settings = form(LearningForm, "loop", initial=vars(learning) | {"blind_percent": project.blind_percent})
-    once = form(MethodForm, "once", initial={"learner": "accurate"}, usual_encoder=learning.encoder)
+    has_expression = bool(project.scheme.expression)
+    initial = vars(learning) | {"blind_percent": project.blind_percent}
+    settings = form(LearningForm, "loop", initial=initial, usual_generator="" if has_expression else None)
+    generator = learning.generator if has_expression else None
+    another = {"learner": learning.learner if has_expression else "accurate"}
+    once = form(MethodForm, "once", initial=another, usual_encoder=learning.encoder, usual_generator=generator)
     upload = form(ModelUploadForm, "upload")
     if attempt(settings, save):
         messages.success(request, "The loop's settings are saved.")

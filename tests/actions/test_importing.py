@@ -17,6 +17,7 @@ from tests.helpers import (
     corpus,
     fresh,
     inline,
+    json_lines,
     load,
     pool,
     written,
@@ -134,3 +135,10 @@ def test_the_demo_has_work_of_every_kind(lead):
     assert (demo.contexts.count(), awaiting_gold(demo).count(), demo.contexts.filter(queue=1).count()) == (42, 10, 12)
     assert not Mark.objects.filter(breaks_a_rule=True).exists()
     assert create_demo(lead).name.endswith("(2)")
+
+
+def test_of_an_unmarked_and_a_marked_copy_the_marked_one_places_the_context(project):
+    marked = {"markup": {"spans": [{"id": "s", "label": "SIGNAL", "fragments": [[3, 8]]}]}, "split": "test"}
+    shared = {"id": "x", "text": "It leaks."}
+    load(project, {"a.jsonl": json_lines(shared | {"annotator": "a"}, shared | marked | {"annotator": "b"})}, gold=True)
+    assert project.contexts.get().split == "test"

@@ -44,6 +44,14 @@ NUMBERS = {
         "6": "6",
         "0": "0",
     },
+    "A 2x3 rug, 1/3rd of 1-1/2 cups, -$5 at –4": {
+        "2": "2",
+        "3": "3",
+        "1/3": "1/3",
+        "1-1/2": "1.5",
+        "-$5": "-5",
+        "–4": "-4",
+    },
     "Version 1.2.3 has " + "9" * 70: {},
 }
 WORKERS = "A job takes 25 days with 12 workers. It is 10% done. How many workers finish it in 20 days?"
@@ -104,7 +112,7 @@ def test_an_exact_value_or_a_message(expression):
 
 def test_browser_and_server_agree_on_any_text_and_expression():
     chance = random.Random(0)
-    in_texts = [*"0123456789..,,/  -%½a\n(🧪٣\xa0", "000", "th", "percent", "1/2"]
+    in_texts = [*"0123456789..,,/  -%½ax$\n(🧪٣\xa0", "000", "th", "percent", "1/2"]
     in_expressions = [*"+-*/^()+-*/ 127x=%🧪", "NUM0", "NUM1", "NUM0", "1.5", "1,000", "0"]
     cases = [
         (

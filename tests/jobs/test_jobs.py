@@ -1,3 +1,4 @@
+import os
 from datetime import timedelta
 
 import pytest
@@ -6,7 +7,7 @@ from django.db import OperationalError
 from django.utils import timezone
 
 from annotator.actions.importing import ImportOptions
-from annotator.actions.transfers import run_import, start_import
+from annotator.actions.transfers import discard_unfinished, run_import, start_import, unfinished
 from annotator.jobs import housekeeping, queue, runner, sweeper
 from annotator.models import Job, Worker
 from tests.helpers import enlist
@@ -99,3 +100,16 @@ def test_old_routine_jobs_go_but_the_last_of_each_kind_and_peoples_own_stay(proj
     Job.objects.update(state="done", finished=timezone.now() - timedelta(days=30))
     housekeeping.discard_old_rows()
     assert list(Job.objects.order_by("pk")) == jobs[1:]
+
+
+def test_only_folders_that_were_never_finished_are_swept(settings, tmp_path):
+    settings.MEDIA_ROOT = tmp_path
+    with unfinished(tmp_path / "models" / "whole"):
+        pass
+    killed = [unfinished(tmp_path / "models" / name) for name in ("killed", "claimed", "fresh")]
+    for writing in killed:
+        writing.__enter__()
+    for name in ("whole", "killed", "claimed"):
+        os.utime(tmp_path / "models" / name, (0, 0))
+    discard_unfinished("models/*", {"models/claimed"})
+    assert {path.name for path in (tmp_path / "models").iterdir()} == {"whole", "claimed", "fresh"}

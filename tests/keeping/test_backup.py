@@ -6,6 +6,7 @@ import secrets
 import shutil
 import stat
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
@@ -84,6 +85,8 @@ def test_a_backup_spares_other_files_and_names_what_is_missing(study, tmp_path):
     (out / "thesis.tex").write_text("Years of work")
     with pytest.raises(InputError, match="is not an archive"):
         back_up(out / "thesis.tex", Work())
+    with pytest.raises(InputError, match="is not an archive of this kind"):
+        back_up(Path(shutil.make_archive(tmp_path / "thesis", "zip", out)), Work())
     with pytest.raises(KeyboardInterrupt):
         back_up(out / "backup.zip", Interrupted())
     assert [path.read_text() for path in out.iterdir()] == ["Years of work"]

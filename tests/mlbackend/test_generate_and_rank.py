@@ -114,6 +114,7 @@ def interrupted(setup, examples, at):
 def epochs_run(setup, examples):
     said = []
     model = GenerateAndRank.fit(examples, replace(setup, progress=lambda doing, done: said.append(doing)))
+    model.save(setup.cache)
     return model, sorted({int(doing.split()[-3]) for doing in said if "epoch" in doing})
 
 

@@ -82,7 +82,7 @@ def test_accurate_finds_overlapping_spans_and_loads_without_companions(setup, tm
 
 def test_on_few_sentences_accurate_is_the_panel_alone(setup, tmp_path):
     pipeline, texts = Pipeline.fit("accurate", "adjacent", essays(2), setup), [essays(1)[0].text]
-    assert pipeline.spans.tuned is None and len(pipeline.spans.frozen.companions) == 2
+    assert pipeline.spans.tuned is None and len(pipeline.spans.panel.companions) == 2
     assert reloaded(pipeline, "accurate", "adjacent", tmp_path).predict(texts) == pipeline.predict(texts)
 
 

@@ -120,7 +120,10 @@ def study(request, tmp_path_factory):
         yield Study(deployment, tmp_path_factory.mktemp("files"))
 
 
-@pytest.mark.parametrize("victim", ["web", "default", "broker", "ml", "database"])
+# Each takes a minute, so `make test` has only the one that kills every embedded process.
+@pytest.mark.parametrize(
+    "victim", [*(pytest.param(one, marks=pytest.mark.team) for one in ("web", "default", "broker", "ml")), "database"]
+)
 def test_nothing_is_lost_doubled_or_half_done(study, victim):
     lead, installation = study.lead, study.deployment.installation
     study.create(victim)

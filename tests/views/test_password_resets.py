@@ -126,3 +126,10 @@ def test_a_former_lead_has_no_invitation_to_come_back_by(project, lead, enrol, a
     else:
         update_member(former.memberships.get(), role=Role.ANNOTATOR, active=True)
     assert [invitation.role for invitation in project.invitations.all()] == ["annotator"]
+
+
+def test_the_first_account_can_be_made_by_command(client, db):
+    client.post(printed("first-account", "keeper", "--url", "http://testserver"), NEW)
+    assert client.get(reverse("accounts")).status_code == 200
+    with pytest.raises(CommandError, match="has been made already"):
+        printed("first-account", "another")

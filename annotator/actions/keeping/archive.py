@@ -103,12 +103,20 @@ class Writer:
         return digest.hexdigest()
 
 
+def _format_of(path: Path) -> str:
+    try:
+        with zipfile.ZipFile(path) as zipped:
+            return msgspec.json.decode(zipped.read(_MANIFEST), type=Manifest).format
+    except (KeyError, *_DAMAGE):
+        return ""
+
+
 @contextmanager
 def writing(out: Path, manifest: Manifest) -> Iterator[Writer]:
     """`out` appears only once it is whole and on the disk, and only its owner can read it."""
     try:
-        if out.exists() and not (out.is_file() and (not out.stat().st_size or zipfile.is_zipfile(out))):
-            raise InputError("this is there already, and is not an archive. Choose another name", str(out))
+        if out.exists() and not (out.is_file() and (not out.stat().st_size or _format_of(out) == manifest.format)):
+            raise InputError("this is there already, and is not an archive of this kind. Choose another name", str(out))
         out.parent.mkdir(parents=True, exist_ok=True)
         descriptor, temporary = tempfile.mkstemp(".partial", f".{out.name[:50]}.", out.parent)
         try:

@@ -1,5 +1,6 @@
 """Which numbers and sentences an expression has no use for. static/editor/arithmetic/relevance.js mirrors it."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator, Sequence
 
 from annotator.corpus.arithmetic.numbers import Number, find_numbers
@@ -37,12 +38,16 @@ def implied_marks(
     return builder.build()
 
 
-def covering(number: Number, markup: Markup, *labels: str) -> list[Span]:
-    return [
-        span
-        for span in markup.spans
-        if span.label in labels and any(start < number.end and number.start < end for start, end in span.fragments)
-    ]
+def covering(numbers: Sequence[Number], markup: Markup, *labels: str) -> list[list[Span]]:
+    """For each number, the spans with these labels that touch it."""
+    found: list[list[Span]] = [[] for _ in numbers]
+    starts, ends = [number.start for number in numbers], [number.end for number in numbers]
+    for span in (span for span in markup.spans if span.label in labels):
+        for at in {
+            at for start, end in span.fragments for at in range(bisect_right(ends, start), bisect_left(starts, end))
+        }:
+            found[at].append(span)
+    return found
 
 
 def solution(markup: Markup, numbers: Sequence[Number], field: Field) -> Tree | None:
@@ -50,7 +55,7 @@ def solution(markup: Markup, numbers: Sequence[Number], field: Field) -> Tree | 
     if not (answer := markup.answers.get(field.name)):
         return None
     unused = (field.labels.unused_number, field.labels.unused_sentence) if field.labels else ()
-    spare = {at for at, number in enumerate(numbers) if covering(number, markup, *unused)}
+    spare = {at for at, marks in enumerate(covering(numbers, markup, *unused)) if marks}
     try:
         value_of(tree := parse(answer.value), numbers)
     except Unworkable:
@@ -62,14 +67,13 @@ def number_hints(markup: Markup, text: Text, field: Field) -> Iterator[Problem]:
     numbers = find_numbers(text.content)
     if not (labels := field.labels) or (tree := solution(markup, numbers, field)) is None:
         return
-    used = slots_of(tree)
-    for at, number in enumerate(numbers):
+    used, as_used = slots_of(tree), covering(numbers, markup, labels.used_number)
+    as_unused = covering(numbers, markup, labels.unused_number, labels.unused_sentence)
+    for at, (number, marks) in enumerate(zip(numbers, as_unused, strict=True)):
         name = f"{quoted(text.quote([number.place]))} (NUM{at})"
-        marks = covering(number, markup, labels.unused_number, labels.unused_sentence)
         if at in used and marks:
             message = f"{name} is marked {marks[0].label}, but the {field.name} uses it."
             yield Problem("marked-but-used", "hint", message, tuple(span.id for span in marks))
         elif at not in used and not marks:
             message = f"{name} is not used in the {field.name}, and not marked {labels.unused_number}."
-            others = covering(number, markup, labels.used_number)
-            yield Problem("unused-but-unmarked", "hint", message, tuple(span.id for span in others))
+            yield Problem("unused-but-unmarked", "hint", message, tuple(span.id for span in as_used[at]))

@@ -23,6 +23,7 @@ def _statistics(records: Sequence[Record], scheme: Scheme) -> Counter[str]:
         counts.update(Statements=len(statements(markup, scheme)))
         counts.update(f"{span.label} spans" for span in markup.spans)
         counts.update(f"{link.type} links" for link in relations(markup, scheme))
+        counts.update(f"{name} answers" for name in markup.answers)
     return counts
 
 
@@ -36,6 +37,7 @@ def data_card(
         *("Contexts", "Sources", "Sentences", "Tokens", *(f"{label} spans" for label in scheme.label)),
         *(["Statements"] if scheme.roles else []),
         *(f"{link} links" for link in scheme.relations),
+        *(f"{name} answers" for name in scheme.field),
     ]
     table = markdown_table([["", *columns], *([name, *(f"{column[name]:,}" for column in counts)] for name in names)])
     made = [f"- {counted(count, 'context')}: {how}." for how, count in dataset.provenance.items()]

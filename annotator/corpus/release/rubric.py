@@ -37,6 +37,13 @@ def _sections(scheme: Scheme) -> Iterator[str]:
         yield markdown_text(entry.definition)
         yield "\n".join(f"- {markdown_text(advice)}" for advice in entry.advice)
         yield from map(example, entry.examples)
+    for field in scheme.fields:
+        yield f"## {markdown_text(field.name)}"
+        yield markdown_text(field.question)
+        yield "\n".join(f"- {markdown_text(choice)}" for choice in field.choices)
+        yield "NUM0, NUM1 and so on are the text's numbers in reading order. 15% is 0.15." * (
+            field is scheme.expression
+        )
     for pattern in scheme.patterns:
         yield f"## Type: {markdown_text(pattern.name)}"
         yield "\n".join(f"- {markdown_text(label)}: {markdown_text(part)}" for label, part in pattern.parts.items())

@@ -15,6 +15,7 @@ from safetensors.torch import load_file, save_file
 from annotator.corpus.arithmetic.trees import Tree, in_infix, value_or_none
 from annotator.corpus.markup import Alternative, Answer
 from annotator.corpus.text import Text
+from mlbackend.learners.answers.checkpoints import Checkpoint
 from mlbackend.learners.answers.network import Network
 from mlbackend.learners.answers.problems import MOST_CONSTANTS, Problem, Symbols, solved_among
 from mlbackend.learners.answers.search import beam_search
@@ -52,13 +53,15 @@ class GenerateAndRank:
     generator: str
     # Of the problems that it learnt from, so that a score can leave out those that recur.
     wordings: frozenset[str]
+    checkpoint: Checkpoint | None = None
 
     @classmethod
     def fit(cls, examples: Sequence[Example], setup: Setup) -> Self | None:
         """None where no example has an expression."""
         if not (setup.scheme.expression and (solved := solved_among(examples, setup.scheme.expression))):
             return None
-        fitted = cls(fit_network(solved, setup), setup.generator, frozenset(one.problem.wording for one in solved))
+        network, checkpoint = fit_network(solved, setup)
+        fitted = cls(network, setup.generator, frozenset(one.problem.wording for one in solved), checkpoint)
         fitted.network.take(fitted._stored_weights())
         return fitted
 
@@ -76,6 +79,8 @@ class GenerateAndRank:
         constants = [constant.as_integer_ratio() for constant in self.network.symbols.constants]
         (folder / ANSWERS_FILE).write_bytes(msgspec.json.encode(_Description(self.generator, constants, self.wordings)))
         save_file(self._stored_weights(), folder / _WEIGHTS)
+        if self.checkpoint:
+            self.checkpoint.discard()
 
     def answer(self, texts: Sequence[Text]) -> list[Answer | None]:
         return [_offer(found) if found else None for found in self.candidates([*map(Problem.of, texts)])]

@@ -24,7 +24,8 @@ _BATCH, _SEARCHED_AT_ONCE, _BANK_BEAMS = 16, 32, 4
 _RATE, _RATE_WIDTH, _HEAD_RATE = 8e-5, 768, 5e-4
 
 
-def fit_network(solved: Sequence[Solved], setup: Setup) -> Network:
+def fit_network(solved: Sequence[Solved], setup: Setup) -> tuple[Network, Checkpoint]:
+    """The checkpoint is to be discarded once the model is stored."""
     checkpoint = Checkpoint(setup.cache / "checkpoints", (setup.generator, setup.seed, setup.epochs), solved)
     constants = checkpoint.constants
     setup.progress(f"Loading {setup.generator}", 0)
@@ -40,9 +41,8 @@ def fit_network(solved: Sequence[Solved], setup: Setup) -> Network:
         with seeded(setup.seed + epoch):
             trainer.run(epoch, random.Random(f"{setup.seed} {epoch}"))
         checkpoint.save(network, trainer.optimiser, trainer.epochs, epoch + 1)
-    checkpoint.discard()
     network.zero_grad()
-    return network.eval()
+    return network.eval(), checkpoint
 
 
 class _Trainer:

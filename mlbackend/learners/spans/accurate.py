@@ -18,7 +18,7 @@ from mlbackend.learners.fitting import Batch, best_device, one_cycle, seeded
 from mlbackend.learners.spans.head import BATCH_SENTENCES, Head, Sentence, plan_batches
 from mlbackend.learners.spans.layered import stored_head, targets_of
 from mlbackend.learners.spans.panel import Panel, blend
-from mlbackend.learners.spans.quick import WEIGHT_DECAY
+from mlbackend.learners.spans.quick import WEIGHT_DECAY, QuickTagger
 from mlbackend.learners.spans.tags import Candidate, TagSet
 from mlbackend.learners.tunable import Prepared, TunableEncoder
 
@@ -33,42 +33,56 @@ _LAYERS, _HEAD = "tuned-layers.safetensors", "tuned-head.safetensors"
 
 
 class AccurateTagger:
-    def __init__(self, frozen: Panel, tuned: "_Tuned | None", setup: Setup) -> None:
-        self.frozen, self.tuned, self.tags = frozen, tuned, TagSet(setup.scheme)
+    def __init__(
+        self,
+        frozen: QuickTagger,
+        encoder: TunableEncoder | None,
+        head: Head,
+        setup: Setup,
+        companions: Sequence[QuickTagger] = (),
+    ) -> None:
+        """Without an encoder to tune, it is only the panel of `frozen` and its companions."""
+        self.frozen, self.encoder, self.head, self.setup = frozen, encoder, head, setup
+        self.panel, self.tags = Panel(frozen, *companions), TagSet(setup.scheme)
+        self.tuned = _Tuned(encoder, head, setup) if encoder else None
 
     @classmethod
     def fit(cls, examples: Sequence[Example], setup: Setup) -> Self:
-        if setup.scheme.overlap and sum(len(one.text.sentences) for one in examples) < TUNE_PANEL_FROM_SENTENCES:
-            return cls(Panel.fit(examples, setup), None, setup)
-        frozen = Panel.fit(examples, setup.during(0, 0.15))
-        tuned = _Tuned(TunableEncoder(setup.encoder), copy.deepcopy(frozen.first.head), setup)
-        with seeded(setup.seed):
-            tuned.tune(examples)
-        return cls(frozen, tuned, setup)
+        tunes = (
+            not setup.scheme.overlap or sum(len(one.text.sentences) for one in examples) >= TUNE_PANEL_FROM_SENTENCES
+        )
+        panel = Panel.fit(examples, setup.during(0, 0.15) if tunes else setup)
+        encoder = TunableEncoder(setup.encoder) if tunes else None
+        tagger = cls(panel.first, encoder, copy.deepcopy(panel.first.head), setup, panel.companions)
+        if tagger.tuned:
+            with seeded(setup.seed):
+                tagger.tuned.tune(examples)
+        return tagger
 
     @classmethod
     def load(cls, folder: Path, setup: Setup) -> Self:
-        frozen = Panel.load(folder, setup)
-        if frozen.companions and not (folder / _LAYERS).exists():
-            return cls(frozen, None, setup)
+        panel = Panel.load(folder, setup)
+        if panel.companions and not (folder / _LAYERS).exists():
+            return cls(panel.first, None, panel.first.head, setup, panel.companions)
         encoder = TunableEncoder(setup.encoder)
         encoder.tuned.load_state_dict(load_file(folder / _LAYERS))
-        return cls(frozen, _Tuned(encoder, stored_head(load_file(folder / _HEAD), TagSet(setup.scheme)), setup), setup)
+        head = stored_head(load_file(folder / _HEAD), TagSet(setup.scheme))
+        return cls(panel.first, encoder, head, setup, panel.companions)
 
     def save(self, folder: Path) -> None:
-        self.frozen.save(folder)
-        if self.tuned:
-            save_file(self.tuned.encoder.tuned.state_dict(), folder / _LAYERS)
-            save_file(self.tuned.head.state_dict(), folder / _HEAD)
+        self.panel.save(folder)
+        if self.encoder:
+            save_file(self.encoder.tuned.state_dict(), folder / _LAYERS)
+            save_file(self.head.state_dict(), folder / _HEAD)
 
     def predict(self, texts: Sequence[Text]) -> list[Prediction]:
         return [
             self.tags.decide(text, self._blended(text, frozen), layered=True)
-            for text, frozen in zip(texts, self.frozen.candidates(texts), strict=True)
+            for text, frozen in zip(texts, self.panel.candidates(texts), strict=True)
         ]
 
     def _blended(self, text: Text, frozen: list[Candidate]) -> list[Candidate]:
-        say = TUNED_SAY_BESIDE_PANEL if self.frozen.companions else TUNED_SAY
+        say = TUNED_SAY_BESIDE_PANEL if self.panel.companions else TUNED_SAY
         return blend([(say, self.tuned.candidates(text)), (1 - say, frozen)]) if self.tuned else frozen
 
 

@@ -13,7 +13,7 @@ class Command(ProjectCommand):
     help = "Rank the training contexts by how probably their marks hold a mistake, and fill the queue with them."
 
     def add_options(self, parser: ArgumentParser) -> None:
-        add_method(parser, DEFAULT_LINKER)
+        add_method(parser, DEFAULT_LINKER, learner="")
         parser.add_argument("--top", type=whole_number(0), default=20, help="how many to print (default: 20)")
         parser.add_argument("--json", action="store_true", help="print every context, the most doubtful first")
 

@@ -5,11 +5,11 @@ import { fraction, fromDecimal, hundredth, negated, plus } from "./fractions.js"
 export const DECIMAL = String.raw`(?:[1-9]\d{0,2}(?:,\d{3}){1,20}(?!\d)|\d{1,60})(?:\.\d{1,60})?|\.\d{1,60}`;
 const NUMBER = new RegExp(
   [
-    String.raw`(?<minus>(?<![^ \t\r\n(=])[-−])?(?<![A-Za-z\d])(?!(?<=\.)\.)(?:`,
-    String.raw`(?:(?<whole>\d{1,60})[ \xa0])?(?<!\d/)(?<above>\d{1,60})[/⁄](?<below>[1-9]\d{0,59})(?!\d|[/.,]\d)`,
+    String.raw`(?<minus>(?<![^ \t\r\n(=])[-−–][$£€]?)?(?:(?<![A-Za-z\d])|(?<=\dx))(?!(?<=\.)\.)(?:`,
+    String.raw`(?:(?<whole>\d{1,60})[- \xa0])?(?<!\d/)(?<above>\d{1,60})[/⁄](?<below>[1-9]\d{0,59})(?!\d|[/.,]\d)`,
     String.raw`|(?:(?<before>\d{1,60})[ \xa0]?)?(?<sign>[½⅓⅔¼¾⅕⅖⅗⅘⅙⅚⅛⅜⅝⅞])`,
-    String.raw`|(?<!\d\.)(?<decimal>${DECIMAL})`,
-    String.raw`)(?!\d|\.\d|(?:st|nd|rd|th)\b)(?<percent>[ \xa0]?(?:%|per[ ]?cent\b))?`,
+    String.raw`|(?<!\d\.)(?<decimal>${DECIMAL})(?!(?:st|nd|rd|th)\b)`,
+    String.raw`)(?!\d|\.\d)(?<percent>[ \xa0]?(?:%|per[ ]?cent\b))?`,
   ].join(""),
   "g",
 );

@@ -52,7 +52,7 @@ export function usedIn(tree, numbers, isSpare) {
 export function filledIn(tree, numbers, text) {
   if (!tree.operator) {
     const words = tree.value ? spelt(tree.value) : text.slice(...numbers[tree.slot].place);
-    return /^[-−]|[/⁄]/.test(words) ? `(${words})` : words;
+    return /^[-−–]|[/⁄]/.test(words) ? `(${words})` : words;
   }
   const [rank, isPower] = [PRECEDENCE[tree.operator], tree.operator === "^"];
   const side = (part, least) =>

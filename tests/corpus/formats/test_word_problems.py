@@ -111,6 +111,34 @@ def test_an_equation_without_a_value_is_kept_and_flagged():
     assert record.metadata[STATED] == "36.0"
 
 
+@pytest.mark.parametrize(
+    ("stated", "agrees"),
+    [("3.33", True), ("3,333", True), ("$3.33", True), ("3.33 kg", True), ("3.34", False), ("3", False)],
+)
+def test_a_rounded_answer_agrees(stated, agrees):
+    record = one("a.csv", f'{HEADER}Share number0 by number1 .,10 3,/ number0 number1,"{stated}"\n')
+    assert (STATED not in record.metadata) == agrees
+
+
+def test_masks_stay_apart_and_prose_is_no_header():
+    record = one("a.csv", HEADER + "He ate number0/number1 of number2 pies .,1 2 8,* / number0 number1 number2,4\n")
+    assert expression(record) == "NUM0 / NUM1 * NUM2"
+    assert one("a.csv", "id,text\n1,Read the question and its numbers; write an equation and answer.\n").markup is None
+
+
+def test_cogcomp_with_a_quantity_in_words_or_a_third():
+    question = "He has two dogs. He has 5 cats and 7 fish. He buys 2 cats. How many cats?"
+    given = {"sQuestion": question, "quants": [2, 5, 7, 2], "lAlignments": [1, 3], "lEquations": ["X=(5.0+2.0)"]}
+    assert expression(one("q.json", json.dumps([given]))) == "NUM0 + NUM2"
+    given = {"sQuestion": "What is 1/3 of 9?", "lEquations": ["X=0.3333333333333333*9"]}
+    assert expression(one("q.json", json.dumps([given]))) == "NUM0 * NUM1"
+
+
+def test_a_tag_on_part_of_a_sentence_spares_the_rest():
+    record = one("a.txt", "He has 3 cats<irrel_S>, and 2 dogs<irrel_S>. How many cats?")
+    assert words_of(record) == [("QUANTITY", "3"), ("IRRELEVANT_NUMBER", "2"), ("QUESTION", "How many cats?")]
+
+
 def test_another_scheme_is_refused_with_the_remedy():
     with pytest.raises(InputError, match="such as word-problem"):
         read({"a.csv": HEADER + ROW}, SCHEME)

@@ -1,6 +1,7 @@
 """Roy and Roth's JSON: a question, its quantities, an equation, and the quantity behind each of its numbers."""
 
 from collections.abc import Iterable, Iterator
+from difflib import SequenceMatcher
 from fractions import Fraction
 from typing import TextIO
 
@@ -72,9 +73,14 @@ def read(file: InputFile, scheme: Scheme, ledger: Ledger) -> Iterator[Record]:
         yield equations.solved(record, quantities, tree, "".join(map(str, problem.solutions[:1])), scheme, ledger)
 
 
-def _is(number: Number, quantity: float) -> bool:
-    return any(
-        abs(equations.as_float(value) - quantity) <= 1e-9 * abs(quantity) for value in (number.written, number.value)
+def _rough(value: float) -> str:
+    """These files have floats, even for a third."""
+    return f"{value:.9g}"
+
+
+def _is(number: Number, value: Fraction) -> bool:
+    return _rough(equations.as_float(value)) in (
+        _rough(equations.as_float(one)) for one in (number.written, number.value)
     )
 
 
@@ -82,12 +88,12 @@ def _places(quants: list[float] | None, found: list[Number]) -> list[int | None]
     """Which of the text's numbers each quantity is. One that is written as a word is none of them."""
     if quants is None:
         return list(range(len(found)))
-    places: list[int | None] = []
-    reached = 0
-    for quantity in quants:
-        places.append(at := next((at for at in range(reached, len(found)) if _is(found[at], quantity)), None))
-        reached = reached if at is None else at + 1
-    return places
+    known = {_rough(equations.as_float(number.value)): _rough(equations.as_float(number.written)) for number in found}
+    written = [_rough(equations.as_float(number.written)) for number in found]
+    known |= {value: value for value in written}
+    matcher = SequenceMatcher(None, [known.get(_rough(one)) for one in quants], written, autojunk=len(found) > 200)
+    matched = {a + step: b + step for a, b, size in matcher.get_matching_blocks() for step in range(size)}
+    return [matched.get(at) for at in range(len(quants))]
 
 
 def _tree(problem: _Problem, places: list[int | None], found: list[Number]) -> Tree:
@@ -99,7 +105,14 @@ def _tree(problem: _Problem, places: list[int | None], found: list[Number]) -> T
         raise Unworkable("Its equation must have the numbers themselves.")
     # Without quants, some of these files give character offsets as alignments.
     if problem.alignments is None or problem.quants is None:
-        return bound(tree, found)
+        exact = {_rough(equations.as_float(number.written)): number.written for number in found}
+        return bound(
+            with_leaves(
+                tree,
+                lambda leaf: exact.get(_rough(equations.as_float(leaf)), leaf) if isinstance(leaf, Fraction) else leaf,
+            ),
+            found,
+        )
     if len(problem.alignments) != len(leaves) or not all(_NO_QUANTITY <= at < len(places) for at in problem.alignments):
         raise Unworkable(
             f"lAlignments must name one of the quants for each of the equation's {counted(len(leaves), 'number')}."
@@ -110,7 +123,7 @@ def _tree(problem: _Problem, places: list[int | None], found: list[Number]) -> T
         quantity = next(alignments)
         if quantity == _NO_QUANTITY or (at := places[quantity]) is None or isinstance(leaf, Slot):
             return leaf
-        if not _is(found[at], equations.as_float(leaf)):
+        if not _is(found[at], leaf):
             raise Unworkable(
                 f"lAlignments takes the equation's {spelt(leaf)} for the text's {spelt(found[at].written)}."
             )

@@ -30,6 +30,7 @@ from annotator.corpus.wording import quoted
 
 # The metadata of a context whose file gave an answer that its equation doesn't have.
 STATED, EQUATION_VALUE = "stated answer", "value of the imported equation"
+_UNITS = re.compile(r"\A[$£€] ?|(?<=\d)(?: ?%| [^\d]+)\Z")
 _PLAIN = re.compile(r"[-+]?(?:\d{1,60}(?:\.\d{0,60})?|\.\d{1,60})(?:[eE][-+]?\d{1,2})?(?:/[1-9]\d{0,59})?", re.ASCII)
 
 
@@ -51,11 +52,15 @@ def as_float(value: Fraction) -> float:
 
 
 def _agrees(stated: str, value: Fraction) -> bool:
-    """It may be rounded to two places or more, and have a comma for either purpose."""
-    places = max(len(re.split("[.,]", stated)[-1]) if re.search("[.,]", stated) else 0, 2)
-    allowed = max(Fraction(1, 10 ** min(places, 60)), abs(value) / 10**9)
-    readings = (plain_number(stated.replace(",", comma)) for comma in ("", "."))
-    return any(abs(reading - value) < allowed for reading in readings if reading is not None)
+    """It may be rounded or cut to two places or more, have a comma for either purpose, and come with a unit."""
+    digits = _UNITS.sub("", stated)
+    step = Fraction(1, 10 ** min(max(len(re.split("[.,]", digits)[-1]) * bool(re.search("[.,]", digits)), 2), 60))
+    readings = (plain_number(digits.replace(",", comma)) for comma in ("", "."))
+    return any(
+        abs(reading - value) <= max(step / 2, abs(value) / 10**9) or reading == int(value / step) * step
+        for reading in readings
+        if reading is not None
+    )
 
 
 def solved(

@@ -36,12 +36,15 @@ COLUMNS = ("Question", "Numbers", "Equation", "Answer")
 # What the published files add. Their values are written back while the question is as it was.
 _EXTRA = ("group_nums", "Body", "Ques_Statement")
 _MASK = re.compile(r"(?<![A-Za-z])number(\d{1,6})", re.ASCII | re.IGNORECASE)
+_TOUCHING = re.compile(r"(?<=number\d)([/,])(?=number\d)", re.IGNORECASE)
 _HEADER_LINES = 30
 
 
 def recognises(content: str) -> bool:
-    rows = ({*re.findall(r"\w+", line.casefold())} for line in content.split("\n")[:_HEADER_LINES])
-    return any(len(words) < 30 and words >= {name.casefold() for name in COLUMNS} for words in rows)
+    rows = (re.split(r"[,;\t|]", line) for line in content.split("\n")[:_HEADER_LINES])
+    return any(
+        {entries.folded(cell.strip('" ')) for cell in cells} >= {*map(entries.folded, COLUMNS)} for cells in rows
+    )
 
 
 def read(file: InputFile, scheme: Scheme, ledger: Ledger) -> Iterator[Record]:
@@ -66,7 +69,8 @@ def read(file: InputFile, scheme: Scheme, ledger: Ledger) -> Iterator[Record]:
         )
         others = {name: unguarded(value) for name, value in entries.without(values, *names, id_column).items()}
         record = made.record(text, id, others | ({equations.STATED: answer} if tree is None else {}), line)
-        quantities = [number for number in found if not given or number.start in dict(given)]
+        places = {place for place, _ in given} - {-1}
+        quantities = [number for number in found if not places or number.start in places]
         yield record if tree is None else equations.solved(record, quantities, tree, answer, scheme, ledger)
 
 
@@ -76,6 +80,8 @@ def _filled(question: str, numbers: str) -> tuple[str, list[tuple[int, Fraction]
     values = [value for value in map(equations.plain_number, written) if value is not None]
     if len(values) < len(written):
         raise Unworkable(f"Numbers must be like 56 or 0.25, with spaces between them, and is {quoted(numbers)}.")
+    # Two masks must not run together into one number.
+    question = _TOUCHING.sub(r" \1 ", question)
     masks = list(_MASK.finditer(question))
     if masks and {int(mask[1]) for mask in masks} != set(range(len(values))):
         named = listed(dict.fromkeys(mask[0] for mask in masks[:10]))

@@ -1,11 +1,13 @@
 """The slides' own notation: <irrel_S> on both sides of an irrelevant sentence, and <irrel_N> of such a number."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
+from operator import itemgetter
 
-from annotator.corpus.arithmetic.numbers import find_numbers
+from annotator.corpus.arithmetic.numbers import Number, find_numbers
 from annotator.corpus.arithmetic.relevance import question_of
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats import entries
@@ -43,7 +45,7 @@ def read(file: InputFile, scheme: Scheme, ledger: Ledger) -> Iterator[Record]:
             if content.count("?") > 1:
                 ledger.doubt("problems with several questions; a blank line parts problems", file.name, line)
             record = made.record(text, None, {"reference": reference}, line)
-            yield replace(record, source=record.id, markup=_markup(text, tagged, labels, record))
+            yield replace(record, source=record.id, markup=_markup(text, tagged, labels, record, ledger))
 
 
 def _problems(file: InputFile) -> Iterator[list[_Line]]:
@@ -75,18 +77,32 @@ def _untagged(lines: list[_Line], file: InputFile) -> tuple[str, dict[str, list[
     return content.rstrip(), {kind: [trimmed(content, *place) for place in places] for kind, places in tagged.items()}
 
 
-def _markup(text: Text, tagged: dict[str, list[Range]], labels: ExpressionLabels, record: Record) -> Markup:
+def _around(number: Number, places: list[Range]) -> set[Range]:
+    """`places` are in order, and don't overlap."""
+    first = bisect_right(places, number.start, key=itemgetter(1))
+    return set(places[first : bisect_left(places, number.end, key=itemgetter(0))])
+
+
+def _markup(
+    text: Text, tagged: dict[str, list[Range]], labels: ExpressionLabels, record: Record, ledger: Ledger
+) -> Markup:
     if any(start >= end for places in tagged.values() for start, end in places):
         raise record.error("a pair of tags has no words between them")
     spare = {at for start, end in tagged["S"] for at in range(text.sentence_at(start), text.sentence_at(end - 1) + 1)}
+    numbers = find_numbers(text.content)
+    inside = {number for number in numbers if _around(number, tagged["S"])}
+    if partly := spare & {text.sentence_at(number.start) for number in numbers if number not in inside}:
+        ledger.doubt(
+            "only the numbers of an <irrel_S> that leaves others of its sentence out", record.file, record.line or 1
+        )
+        spare -= partly
     marks = {(text.sentences[at], labels.unused_sentence) for at in spare}
     marks |= {(text.sentences[at], labels.question) for at in {question_of(text)} - spare}
     wordy = set(tagged["N"])
-    for number in find_numbers(text.content):
-        around = {(start, end) for start, end in tagged["N"] if start < number.end and number.start < end}
-        wordy -= around
+    for number in numbers:
+        wordy -= (around := _around(number, tagged["N"]))
         if around or text.sentence_at(number.start) not in spare:
-            marks.add((number.place, labels.unused_number if around else labels.used_number))
+            marks.add((number.place, labels.unused_number if around or number in inside else labels.used_number))
     builder = MarkupBuilder("imported")
     for place, label in sorted(marks | {(place, labels.unused_number) for place in wordy}):
         builder.span(label, place)

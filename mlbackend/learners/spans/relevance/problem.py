@@ -62,7 +62,7 @@ class Problem:
         return [at in marked for at in range(len(self.text.sentences))]
 
     def unused_numbers(self, markup: Markup, labels: ExpressionLabels) -> list[bool]:
-        return [bool(covering(one, markup, labels.unused_number, labels.unused_sentence)) for one in self.numbers]
+        return [*map(bool, covering(self.numbers, markup, labels.unused_number, labels.unused_sentence))]
 
     def prediction(
         self, scheme: Scheme, sentences: Sequence[float], numbers: Sequence[float], threshold: float
