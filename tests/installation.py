@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 COMMAND = Path(sys.executable).with_name("rubricator")
+_ONLY_FOR_TESTS = ("DATABASE_URL", "DJANGO_ALLOW_ASYNC_UNSAFE")
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Server:
 class Installation:
     def __init__(self, home, **environment):
         self.home, self.command = home, COMMAND
-        inherited = {name: value for name, value in os.environ.items() if name != "DATABASE_URL"}
+        inherited = {name: value for name, value in os.environ.items() if name not in _ONLY_FOR_TESTS}
         self.environment = inherited | {"RUBRICATOR_HOME": str(home), **environment}
 
     def run(self, *arguments):

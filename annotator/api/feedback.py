@@ -90,8 +90,7 @@ def of_class(request: Request, slug: str) -> Response:
     return Response(answer | {"job": _job(job), "marking": _job(marking)})
 
 
-@extend_schema(parameters=[shapes.EssayFilterSerializer], responses={409: ErrorSerializer})
-@paged(shapes.EssaySummarySerializer)
+@paged(shapes.EssaySummarySerializer, shapes.EssayFilterSerializer, refusals={409: ErrorSerializer})
 @api_view(["GET"])
 def essays(request: Request, slug: str) -> Response:
     """The marked essays, or those in which a part is present, missing, reversed or extra."""

@@ -1,4 +1,4 @@
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from django.db.models import QuerySet
@@ -33,7 +33,9 @@ def filters(request: Request, serializer: type[serializers.Serializer]) -> dict[
 
 
 def paged(
-    serializer: type[serializers.Serializer], *filters: OpenApiParameter | type[serializers.Serializer]
+    serializer: type[serializers.Serializer],
+    *filters: OpenApiParameter | type[serializers.Serializer],
+    refusals: Mapping[int, Any] = {},
 ) -> Callable[[Any], Any]:
     """Describes a GET that answers with `page_of`."""
     name = serializer.__name__.removesuffix("Serializer")
@@ -47,4 +49,6 @@ def paged(
         OpenApiParameter("page_size", {"type": "integer", "minimum": 1}, description=size),
         *filters,
     ]
-    return extend_schema(methods=["GET"], operation_id=f"list{name}", responses=page, parameters=parameters)
+    return extend_schema(
+        methods=["GET"], operation_id=f"list{name}", responses={200: page, **refusals}, parameters=parameters
+    )

@@ -4,7 +4,6 @@ import json
 import zipfile
 
 import pytest
-from django.core.files.storage import default_storage
 from django.urls import reverse
 from msgspec.structs import replace
 
@@ -55,7 +54,7 @@ def test_flagged_solutions_can_be_found(sums):
 
 def test_training_counts_the_expression_and_a_suggestion_must_be_accepted(sums, lead):
     load(sums, FILE, gold=True, split="train")
-    plan(sums, round=Round(project=sums, name="Training", kind=Round.Kind.TRAINING, size=1))
+    plan(sums, round=Round(project=sums, name="Training", kind=Round.Kind.TRAINING, size=1), people=[lead])
     annotation = take_next(sums, lead)
     with pytest.raises(InvalidMarkup, match="An answer has the origin “model”"):
         submit(annotation, replace(APPLES.markup, answers={"solution": Answer("NUM1", "model")}))
@@ -68,7 +67,7 @@ def test_a_release_has_the_solutions_without_their_notes(sums, lead):
     noted = json.loads(FILE["a.jsonl"])
     noted["markup"]["answers"]["solution"]["note"] = "private"
     load(sums, {"a.jsonl": json.dumps(noted)}, annotator="someone")
-    with zipfile.ZipFile(default_storage.path(make_release(sums, Recipe("v1"), lead, Work()).archive)) as zipped:
+    with zipfile.ZipFile(make_release(sums, Recipe("v1"), lead, Work()).archive.path) as zipped:
         content = "".join(zipped.read(name).decode() for name in zipped.namelist())
     assert all(words in content for words in ("NUM1 - NUM2", "solution answers", "Which expression solves it?"))
     assert "private" not in content

@@ -1,4 +1,5 @@
 import os
+import shutil
 from datetime import timedelta
 
 import pytest
@@ -106,9 +107,9 @@ def test_only_folders_that_were_never_finished_are_swept(settings, tmp_path):
     settings.MEDIA_ROOT = tmp_path
     with unfinished(tmp_path / "models" / "whole"):
         pass
-    killed = [unfinished(tmp_path / "models" / name) for name in ("killed", "claimed", "fresh")]
-    for writing in killed:
-        writing.__enter__()
+    with unfinished(tmp_path / "writing"):
+        for name in ("killed", "claimed", "fresh"):
+            shutil.copytree(tmp_path / "writing", tmp_path / "models" / name)
     for name in ("whole", "killed", "claimed"):
         os.utime(tmp_path / "models" / name, (0, 0))
     discard_unfinished("models/*", {"models/claimed"})

@@ -17,12 +17,12 @@ from django.db import DatabaseError, connection
 from filelock import FileLock
 
 from annotator.actions.handout import take_next
-from annotator.actions.keeping import databases, deleting, rows
+from annotator.actions.keeping import databases, deleting
 from annotator.actions.keeping.backup import back_up, restore
 from annotator.actions.projects import create_project
 from annotator.corpus.errors import InputError
 from annotator.jobs.runner import Work
-from annotator.models import Context, Job, Project, Revision, User
+from annotator.models import Context, Job, Project, Revision, User, bulk
 from mlbackend.models import TrainedModel
 from tests.helpers import SCHEME, pool, submit
 from tests.installation import Installation
@@ -147,7 +147,7 @@ def test_a_restore_that_is_refused_or_fails_changes_nothing(study, tmp_path, mon
         monkeypatch.setattr("sys.stdin", io.StringIO(typed))
         with pytest.raises(CommandError, match=r"othing was changed"):
             call_command("restore", good, "--replace")
-    monkeypatch.setattr(rows, "analyse", lambda tables: 1 / 0)
+    monkeypatch.setattr(bulk, "analyse", lambda *tables: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         restore(good, Work(), replace=True)
 

@@ -22,7 +22,7 @@ from annotator.corpus.errors import InputError
 from annotator.jobs import runner
 from annotator.jobs.queue import enqueue
 from annotator.jobs.runner import Work
-from annotator.models import ApiToken, AuditEntry, Invitation, Job, Mark, Project, Revision, Role, User
+from annotator.models import ApiToken, AuditEntry, Invitation, Job, Mark, ModelMarks, Project, Revision, Role, User
 from mlbackend.models import Doubt
 from mlbackend.queries import open_doubts
 from tests.helpers import pool, run_jobs, submit
@@ -73,6 +73,8 @@ def history(project):
 @pytest.fixture
 def archive(study, tmp_path):
     AuditEntry.objects.create(project=study, actor="administrator", channel="page", action="round.saved")
+    marked = study.contexts.exclude(gold=None).first()
+    ModelMarks.objects.create(context=marked, model_number=1, markup=marked.gold.markup)
     call_command("export-project", study.slug, "--out", tmp_path / "study.zip")
     return tmp_path / "study.zip"
 
@@ -98,7 +100,7 @@ def test_a_project_comes_back_twice_with_its_history(study, archive, tmp_path):
     assert reported(copy.slug, tmp_path) == reported(study.slug, tmp_path)
     assert open_doubts(copy).count() == open_doubts(study).count() > 0
 
-    copy.role = Role.ANNOTATOR
+    copy.role, before = Role.ANNOTATOR, history(study)
     submit(take_next(copy, User.objects.get(username="second annotator")))
     assert history(study) == before
 

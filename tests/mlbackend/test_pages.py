@@ -171,7 +171,7 @@ def test_the_settings_page_saves_and_refuses(site, project):
     assert site.post(site.url("model-methods"), given).status_code == 302
     assert site.get(site.url("api-learning")).json() == {
         "automatic": False, "learner": "hmm", "linker": "", "encoder": "", "strategy": "cost-aware",
-        "blind_percent": 20, "pinned": False,
+        "generator": "", "blind_percent": 20, "pinned": False,
     }  # fmt: skip
 
 

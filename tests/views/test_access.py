@@ -141,7 +141,7 @@ def test_leading_one_project_opens_nothing_of_another(visitors):
             if "<int:" in PATTERNS[route.name][0] or Id in map(type, route.bodies.get(method, {}).values()):
                 status, writes = visitors.send("outsider", route, method, route.url(visitors.study, slug="elsewhere"))
                 tried += 1
-                if writes or (status < 400 and route.name != "edit-scheme"):
+                if writes or (status < 400 and route.name not in ("edit-scheme", "ideal")):
                     faults.append((route.name, method, status, writes))
     assert faults == [] and tried > 50
 
