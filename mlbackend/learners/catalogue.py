@@ -23,7 +23,7 @@ class Entry:
     @property
     def method(self) -> str:
         """The summary without what it is for."""
-        return self.summary.rpartition(": ")[2]
+        return self.summary.removeprefix("for word problems, ")
 
 
 DEFAULT_LEARNER = "quick"
@@ -58,11 +58,11 @@ LEARNERS = {
     "commonest-label": Entry(f"{_SPANS}.commonest:CommonestLabel", "a baseline: each word's commonest label"),
     "relevance": Entry(
         f"{_SPANS}.relevance.encoded:RelevanceTagger",
-        "for word problems: a frozen transformer with trained heads",
+        "for word problems, a frozen transformer with trained heads",
         **_ENCODED,
     ),
     **{
-        name: Entry(f"{_SPANS}.relevance.linear:{kind}", f"for word problems: {summary}")
+        name: Entry(f"{_SPANS}.relevance.linear:{kind}", f"for word problems, {summary}")
         for name, kind, summary in (
             ("svm", "Svm", "an SVM on a sentence's words"),
             ("svm-similarity", "SvmWithSimilarity", "an SVM that also has the similarity to the question"),

@@ -188,6 +188,18 @@ def test_agreement_on_answers_goes_by_value(size):
     msgspec.json.encode(figures)
 
 
+def test_a_number_is_confused_with_a_number_and_not_with_its_sentence():
+    other = problem(CAR.text.content, "NUM0 * NUM1 * NUM2").markup
+    shared = [Shared(at, CAR.text, {"A": CAR.markup, "B": other}, datetime.now(UTC)) for at in range(2)]
+    assert {
+        one["pattern"] for one in report(shared, ["A", "B"], WORD_PROBLEM).figures["disagreements"]["recurring"]
+    } == {
+        "One marks IRRELEVANT_NUMBER where another marks QUANTITY",
+        "IRRELEVANT: only one marks a phrase that opens with an article",
+        "solution: the answers differ",
+    }
+
+
 def test_the_scheme_survives_its_file_and_its_field_is_checked():
     toml = write_scheme(WORD_PROBLEM)
     assert read_scheme(toml) == WORD_PROBLEM

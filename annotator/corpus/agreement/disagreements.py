@@ -52,7 +52,7 @@ def disagreements(text: Text, ours: Side, theirs: Side, scheme: Scheme) -> Itera
             if ours.counterpart(anchor) not in (None, their_anchor):
                 yield Disagreement("grouping", f"{element[0]}: put in different statements", place)
 
-    relabelled = match_overlapping(ours.lone, theirs.lone, same_label=False) if ours.lone and theirs.lone else {}
+    relabelled = _relabelled(ours.lone, theirs.lone) if ours.lone and theirs.lone else {}
     for one, other in relabelled.items():
         first, second = sorted((one[0], other[0]))
         yield Disagreement(
@@ -74,6 +74,13 @@ def disagreements(text: Text, ours: Side, theirs: Side, scheme: Scheme) -> Itera
                 yield Disagreement("link", f"{name}: {first} and {second} are linked in opposite directions", place)
             else:
                 yield Disagreement("link", _link(text, name, source, target), min(_extent(source), _extent(start)))
+
+
+def _relabelled(ours: set[SpanKey], theirs: set[SpanKey]) -> dict[SpanKey, SpanKey]:
+    """Those on the very same words go first, or a span could be paired with another that merely surrounds it."""
+    on_words = {key[1]: key for key in sorted(theirs)}
+    pairs = {key: on_words.pop(key[1]) for key in sorted(ours) if key[1] in on_words}
+    return pairs | match_overlapping(ours.difference(pairs), theirs.difference(pairs.values()), same_label=False)
 
 
 def _extent(key: SpanKey) -> Range:

@@ -113,7 +113,15 @@ def test_an_equation_without_a_value_is_kept_and_flagged():
 
 @pytest.mark.parametrize(
     ("stated", "agrees"),
-    [("3.33", True), ("3,333", True), ("$3.33", True), ("3.33 kg", True), ("3.34", False), ("3", False)],
+    [
+        ("3.33", True),
+        ("3,333", True),
+        ("３.３３", True),
+        ("$3.33", True),
+        ("3.33 kg", True),
+        ("3.34", False),
+        ("3", False),
+    ],
 )
 def test_a_rounded_answer_agrees(stated, agrees):
     record = one("a.csv", f'{HEADER}Share number0 by number1 .,10 3,/ number0 number1,"{stated}"\n')

@@ -1,6 +1,7 @@
 """What the formats with an equation share: from it to markup, and from markup back to it."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -53,9 +54,11 @@ def as_float(value: Fraction) -> float:
 
 def _agrees(stated: str, value: Fraction) -> bool:
     """It may be rounded or cut to two places or more, have a comma for either purpose, and come with a unit."""
-    digits = _UNITS.sub("", stated)
+    digits = _UNITS.sub("", unicodedata.normalize("NFKC", stated)).replace(" ", "")
     step = Fraction(1, 10 ** min(max(len(re.split("[.,]", digits)[-1]) * bool(re.search("[.,]", digits)), 2), 60))
-    readings = (plain_number(digits.replace(",", comma)) for comma in ("", "."))
+    readings = map(
+        plain_number, (digits.replace(",", ""), digits.replace(".", "").replace(",", ".") if "," in digits else "")
+    )
     return any(
         abs(reading - value) <= max(step / 2, abs(value) / 10**9) or reading == int(value / step) * step
         for reading in readings
