@@ -8,6 +8,7 @@ from django.conf import settings
 from django.db import connection
 from django.test import Client
 from django.urls import reverse
+from django.utils.encoding import force_str
 
 from annotator.actions.handout import take_next
 from tests.helpers import PARSER, inline, plan, pool, submit
@@ -47,6 +48,7 @@ def noting_writes():
 
     def watch(execute, sql, parameters, many, context):
         result = execute(sql, parameters, many, context)
+        sql = force_str(sql)
         if sql.startswith("INSERT") or (sql.startswith(("UPDATE", "DELETE")) and context["cursor"].rowcount):
             writes.append(sql[:60])
         return result
