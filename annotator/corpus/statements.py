@@ -72,9 +72,10 @@ def attach_by_side(builder: MarkupBuilder, elements: Sequence[tuple[Span, Side]]
             builder.link(scheme.element_roles[element.label].name, anchor, element)
 
 
-def roles_lost_to_sides(markup: Markup, text: Text, scheme: Scheme) -> int:
+def roles_lost_to_sides(markup: Markup, text: Text, scheme: Scheme, side_of: dict[str, Side] | None = None) -> int:
     """How many role links a reader could not rebuild from the sides alone."""
-    spans, side_of, anchors = markup.spans_by_id(), sides(markup, scheme), Anchors(markup.spans, text, scheme)
+    spans, anchors = markup.spans_by_id(), Anchors(markup.spans, text, scheme)
+    side_of = sides(markup, scheme) if side_of is None else side_of
     return sum(
         link.target not in side_of
         or anchors.nearest(spans[link.target], side_of[link.target]) is not spans[link.source]

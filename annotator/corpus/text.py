@@ -83,8 +83,7 @@ class Text:
         if not self.tokens:
             return "it has no words"
         inside = 0
-        for start, end in self.sentences:
-            held = self.tokens_in(start, end)
+        for (start, end), held in zip(self.sentences, self.tokens_by_sentence, strict=True):
             if not held or self.tokens[held[0]][0] < start or self.tokens[held[-1]][1] > end:
                 return f"the sentence at {start}–{end} holds no token or cuts one"
             inside += len(held)

@@ -36,6 +36,8 @@ def insert(model: type[Model], names: Sequence[str], rows: Iterable[tuple[Any, .
     statement = f"INSERT INTO {model._meta.db_table} ({', '.join(columns)}) VALUES "
     places, remaining = f"({', '.join(['%s'] * len(columns))})", iter(rows)
     with connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            cursor.executemany(statement + places, (row + rest for row in remaining))
         while batch := list(islice(remaining, _VALUES_AT_ONCE // len(columns))):
             values = list(chain.from_iterable([row + rest for row in batch]))
             cursor.execute(statement + ", ".join([places] * len(batch)), values)

@@ -38,9 +38,11 @@ def write(records: Iterable[Record], scheme: Scheme, out: TextIO, losses: Losses
         text, tags = tags_of(record, scheme, losses)
         losses.add("the ids and sources of contexts")
         losses.add_placing(record)
-        lines = [f"{word}\t{tag}" for word, tag in zip(text.words, tags, strict=True)]
+        # Filled by slices, since a string for each line would be a fifth of the export's time.
+        pieces = ["", "\t", "", "\n"] * len(tags)
+        pieces[0::4], pieces[2::4] = text.words, tags
         for held in text.tokens_by_sentence:
-            out.write("\n".join(lines[held.start : held.stop]) + "\n\n")
-        out.write("\n\n")
+            pieces[4 * held.stop - 1] = "\n\n"
+        out.write("".join(pieces) + "\n\n")
         written += 1
     return written

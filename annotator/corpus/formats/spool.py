@@ -13,7 +13,7 @@ class Spool(Generic[T]):
     """Its file has no name, so nothing else can write to it, and nothing is left of it after a crash."""
 
     def __init__(self, values: Iterable[T] = ()) -> None:
-        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        self._file = tempfile.TemporaryFile(buffering=2**20)  # noqa: SIM115
         self._edges = [0]
         for value in values:
             self.append(value)

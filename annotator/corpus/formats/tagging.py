@@ -91,8 +91,8 @@ def tags_of(record: Record, scheme: Scheme, losses: Losses) -> tuple[Text, list[
     """The text with its tokens split at the edges of spans, and an IOB2 tag for each."""
     markup, text = flatten(record.markup or Markup(), record.text, losses)
     losses.add("links", len(relations(markup, scheme)))
-    losses.add("roles that the side of an element doesn't tell", roles_lost_to_sides(markup, text, scheme))
     tags, side_of = ["O"] * len(text.tokens), sides(markup, scheme)
+    losses.add("roles that the side of an element doesn't tell", roles_lost_to_sides(markup, text, scheme, side_of))
     for span in markup.spans:
         name = f"{spelled(span.label)}-{side_of[span.id]}" if span.id in side_of else spelled(span.label)
         held = text.tokens_in(*span.fragments[0])
