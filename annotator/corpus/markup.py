@@ -107,7 +107,7 @@ class Markup(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
 
 def as_accepted(markup: Markup) -> Markup:
     """A model's markup as it stands once someone has taken it for their own."""
-    if all(mark.origin != "model" for mark in markup.marks()):
+    if "model" not in [mark.origin for mark in markup.marks()]:
         return markup
     return replace(
         markup,

@@ -36,11 +36,15 @@ def insert(model: type[Model], names: Sequence[str], rows: Iterable[tuple[Any, .
     statement = f"INSERT INTO {model._meta.db_table} ({', '.join(columns)}) VALUES "
     places, remaining = f"({', '.join(['%s'] * len(columns))})", iter(rows)
     with connection.cursor() as cursor:
-        if connection.vendor == "sqlite":
-            cursor.executemany(statement + places, (row + rest for row in remaining))
         while batch := list(islice(remaining, _VALUES_AT_ONCE // len(columns))):
             values = list(chain.from_iterable([row + rest for row in batch]))
-            cursor.execute(statement + ", ".join([places] * len(batch)), values)
+            sql = statement + ", ".join([places] * len(batch))
+            if connection.vendor == "sqlite":
+                # Django would rewrite the placeholders by regular expression, which takes a fifth of the time.
+                with connection.wrap_database_errors:
+                    connection.connection.execute(sql.replace("%s", "?"), values)
+            else:
+                cursor.execute(sql, values)
 
 
 def _stored(field: Field[Any, Any], shared: dict[str, Any]) -> Any:

@@ -5,21 +5,31 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
-from django.db.models import QuerySet
+from django.db.models import ExpressionWrapper, F, QuerySet, TextField
 
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats.records import Record, Split
 from annotator.corpus.markup import Markup
 from annotator.corpus.scores import most_central
-from annotator.corpus.text import Text
+from annotator.corpus.text import EncodedText
 from annotator.corpus.wording import listed, quoted
 from annotator.models import Annotation, Context, Project
 
 GOLD, MODEL = "gold", "model"
 _CHUNK = 250
-_RECORD_FIELDS = ("key", "source__name", "content", "sentences", "tokens", "split", "before", "after", "metadata")
+_UNDECODED = [ExpressionWrapper(F(name), output_field=TextField()) for name in ("sentences", "tokens")]
+_RECORD_FIELDS: tuple[Any, ...] = (
+    "key",
+    "source__name",
+    "content",
+    *_UNDECODED,
+    "split",
+    "before",
+    "after",
+    "metadata",
+)
 
 
 class Submission(NamedTuple):
@@ -112,7 +122,7 @@ class Selection:
             for id, gold, key, source, content, sentences, tokens, split, before, after, metadata in contexts.filter(
                 pk__range=stretch
             ).values_list("pk", "gold__markup", *_RECORD_FIELDS):
-                text = Text(content, sentences, tokens)
+                text = EncodedText(content, sentences, tokens)
                 rest = {"split": split, "before": before, "after": after, "metadata": metadata}
                 yield partial(Record, key, source, text, **rest), gold, markups[id]
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any, Literal, TextIO
+from typing import Any, Literal, TextIO, cast
 
 import msgspec
 
@@ -79,14 +79,15 @@ def survey(file: InputFile, sketch: Sketch) -> None:
 def write(records: Iterable[Record], scheme: Scheme, out: TextIO, losses: Losses) -> int:
     written = 0
     for record in records:
+        sentences, tokens = cast(tuple[Any, Any], record.text.offsets_as_json)
         line = _Line(
             version=1,
             id=record.id,
             source=record.source,
             split=record.split,
             text=record.text.content,
-            sentences=tuple(record.text.sentences),
-            tokens=tuple(record.text.tokens),
+            sentences=sentences,
+            tokens=tokens,
             annotator=record.annotator,
             markup=record.markup,
             before=record.before,
