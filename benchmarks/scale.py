@@ -37,9 +37,6 @@ class Site:
         marked = corpus.write(folder / "marked.jsonl", range(size))
         with self._measured("Import"):
             lead.finish(lead.start_import("bench", marked, annotator="first"))
-        for format in ("jsonl", "bio"):
-            with self._measured(f"Export as {format}"):
-                lead.download(lead.post("projects/bench/exports/", format=format))
         lead.finish(lead.start_import("bench", corpus.write(marked, range(0, size, 10)), annotator="second"))
         lead.finish(lead.start_import("bench", corpus.write(marked, range(size, size + size // 10), marked=False)))
         self.browser = as_browser(team.url, session_cookie(team.installation)).session
@@ -59,6 +56,10 @@ class Site:
         peaks = (int((process / "status").read_text().split("VmHWM:")[1].split()[0]) for process in processes)
         self.peaks[work] = max(peaks) // 1024
 
+    def export(self, format: str) -> None:
+        with self._measured(f"Export as {format}"):
+            self.lead.download(self.lead.post("projects/bench/exports/", format=format, origin="first"))
+
     def open_pages(self, times: Times) -> None:
         for page, path in {"projects": "/", **{page: f"/projects/bench/{page}/" for page in PAGES}}.items():
             with times.of(f"Page: {page}"):
@@ -67,6 +68,9 @@ class Site:
 
 def compare(small: Site, large: Site, corpus: Corpus) -> None:
     """They take turns, so that a slow spell of the machine hits both."""
+    for format in ("jsonl", "bio"):
+        for site in (small, small, large, small):
+            site.export(format)
     for _ in range(ROUNDS):
         for site in (small, large):
             site.open_pages(site.times)
@@ -106,7 +110,7 @@ def crowd(site: Site, corpus: Corpus, seconds: int) -> None:
     assert after["state"] == "running", f"The training did not last: {after}"
     spread = ", ".join(f"{share:.0%} within {percentile(times['request'], share)} ms" for share in (0.5, 0.95, 0.99, 1))
     print(f"{len(times['request'])} requests from {PEOPLE} annotators, no error: {spread}")
-    print(f"The training went from {training['message']} {training['progress']:.0%} to {after['progress']:.0%}.")
+    print(f"Meanwhile the training went from “{training['message']}” to “{after['message']}”.")
 
 
 def main() -> None:

@@ -9,6 +9,8 @@ def web_server(bind: str, processes: int = 2, grace_seconds: int = 2) -> list[st
         *(sys.executable, "-m", "gunicorn", "annotator.site.wsgi", "--preload", "--no-control-socket"),
         *("--bind", bind, "--workers", str(processes), "--threads", "4"),
         *("--log-level", "warning", "--graceful-timeout", str(grace_seconds)),
+        # Longer than a proxy keeps an idle connection. At the usual 2 s, a save can meet its connection being closed.
+        *("--keep-alive", "150"),
     ]
 
 
