@@ -86,7 +86,7 @@ test("a selection grows either way from its first token", () => {
 
 test("a removed mark doesn't come back as a suggestion", () => {
   const state = act(start(suggestion), "y", "j", "Delete");
-  assert.deepEqual(viewOf(state).offered, { spans: [], links: [] });
+  assert.deepEqual(viewOf(state).offered, { spans: [], links: [], answers: [] });
 });
 
 test("any run of keys leaves sound markup, and can be undone and redone", () => {

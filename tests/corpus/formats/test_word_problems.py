@@ -119,6 +119,8 @@ def test_an_equation_without_a_value_is_kept_and_flagged():
         ("３.３３", True),
         ("$3.33", True),
         ("3.33 kg", True),
+        ("3.3", True),
+        ("3.0", False),
         ("3.34", False),
         ("3", False),
     ],

@@ -53,9 +53,10 @@ def as_float(value: Fraction) -> float:
 
 
 def _agrees(stated: str, value: Fraction) -> bool:
-    """It may be rounded or cut to two places or more, have a comma for either purpose, and come with a unit."""
+    """It may be rounded or cut to its own decimals, have a comma for either purpose, and come with a unit."""
     digits = _UNITS.sub("", unicodedata.normalize("NFKC", stated)).replace(" ", "")
-    step = Fraction(1, 10 ** min(max(len(re.split("[.,]", digits)[-1]) * bool(re.search("[.,]", digits)), 2), 60))
+    decimals = "".join(re.split("[.,]", digits)[1:][-1:]).rstrip("0")
+    step = Fraction(1, 10 ** min(len(decimals) or 2, 60))
     readings = map(
         plain_number, (digits.replace(",", ""), digits.replace(".", "").replace(",", ".") if "," in digits else "")
     )

@@ -1,0 +1,49 @@
+import assert from "node:assert/strict";
+import test from "node:test";
+
+import { answer, mark } from "../../static/editor/marking.js";
+import { EMPTY } from "../../static/editor/markup.js";
+import { readScheme } from "../../static/editor/scheme.js";
+import { select } from "../../static/editor/selection.js";
+import { markAsImplied, offeredExpressions, takeExpression } from "../../static/editor/solving.js";
+import { initialState } from "../../static/editor/state.js";
+import { accept, reject } from "../../static/editor/suggestions.js";
+import { Text } from "../../static/editor/text.js";
+import { viewOf } from "../../static/editor/view.js";
+
+const labels = { question: "Q", unused_sentence: "S", used_number: "USED", unused_number: "SPARE" };
+const scheme = readScheme({
+  overlap: true,
+  labels: Object.values(labels).map((name) => ({ name })),
+  fields: [{ name: "solution", type: "expression", labels }],
+});
+const text = new Text({ text: "5 3 ?", sentences: [[0, 5]], tokens: [0, 2, 4].map((at) => [at, at + 1]) });
+const suggestion = {
+  spans: [{ id: "s", label: "SPARE", fragments: [[2, 3]], confidence: 0.5 }],
+  links: [],
+  answers: { solution: { value: "NUM0", confidence: 0.6, alternatives: [{ value: "NUM0 - NUM1", confidence: 0.3 }] } },
+};
+const opened = initialState({ text, scheme, suggestion, work: { markup: EMPTY, rejected: [], unsure: false } });
+const solution = (state) => state.work.markup.answers.solution;
+
+test("accepting all takes the first expression, and typing on corrects it", () => {
+  const taken = accept(opened, viewOf(opened).offered);
+  assert.deepEqual(solution(taken), { value: "NUM0", origin: "accepted", confidence: 0.6 });
+  assert.equal(solution(answer(taken, "solution", "NUM0 + 1")).origin, "corrected");
+});
+
+test("accepting all spares an expression of one's own, and rejecting all hides every one", () => {
+  const typed = answer(opened, "solution", "8");
+  assert.equal(solution(accept(typed, viewOf(typed).offered)).value, "8");
+  assert.deepEqual(offeredExpressions(reject(opened, viewOf(opened).offered)), []);
+});
+
+test("a number that is marked or used is no longer suggested as spare", () => {
+  assert.equal(viewOf(opened).offered.spans.length, 1);
+  assert.deepEqual(viewOf(mark(select(opened, [2, 3]), "USED")).offered.spans, []);
+  const marked = markAsImplied(takeExpression(opened, 1));
+  assert.deepEqual(
+    viewOf(marked).spans.map((span) => span.label),
+    ["USED", "Q", "USED"],
+  );
+});
