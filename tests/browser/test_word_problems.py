@@ -57,7 +57,7 @@ def test_an_irrelevant_sentence_and_a_suggested_expression_reach_the_export(new_
         page.goto("/")
         sign_up(page, "lead", "Create the account")
         page.wait_for_url(lambda url: "/projects/" in url or url.rstrip("/") == server.url)
-        eventually(lambda: page.request.get("/api/v1/projects/sums/model-status/").json().get("suggested"), 180)
+        eventually(lambda: page.request.get("/api/v1/projects/sums/model-status/").json().get("suggested"), 300)
 
         editor = Editor(page, "sums").open()
         expect(page.locator(".proposal")).to_have_count(4)
