@@ -55,6 +55,7 @@ def test_an_irrelevant_sentence_and_a_suggested_expression_reach_the_export(new_
     with installation.serving() as server:
         page = new_page(server.url)
         page.goto("/")
+        page.get_by_label("Add a demo project").uncheck()
         sign_up(page, "lead", "Create the account")
         page.wait_for_url(lambda url: "/projects/" in url or url.rstrip("/") == server.url)
         eventually(lambda: page.request.get("/api/v1/projects/sums/model-status/").json().get("suggested"), 300)
