@@ -18,7 +18,7 @@ def best_device() -> torch.device:
 
 
 def half_precision() -> torch.autocast:
-    """bfloat16 where the hardware has it, which makes a large network's products about three times as fast."""
+    """bfloat16 where the hardware has it, which makes a large network's products about twice as fast."""
     kind = best_device().type
     if kind == "cpu":
         has_it = hasattr(torch.cpu, "get_capabilities") and torch.cpu.get_capabilities().get("avx512_bf16", False)
