@@ -75,6 +75,8 @@ def map_page(request: HttpRequest, slug: str) -> HttpResponse:
         return redirect("map", slug)
     form, model = MapForm(request, project), current_model(project)
     updating = requests.refresh_people(project)
+    # Before the rows, or a job that ends in between would leave the page stale and no longer polling.
+    mining = project.jobs.filter(kind="mine").order_by("pk").last()
     rows, search = _chosen(request, project, form)
     page = Paginator(rows, _PAGE).get_page(request.GET.get("page"))
     sent_to = project.contexts.filter(pk__in=[row.context_id for row in page if row.context_id])
@@ -82,7 +84,6 @@ def map_page(request: HttpRequest, slug: str) -> HttpResponse:
         id: "gold" if gold else "sent" if requested and queue != Queue.CLOSED else ""
         for id, gold, requested, queue in sent_to.values_list("pk", "gold", "requested", "queue")
     }
-    mining = project.jobs.filter(kind="mine").order_by("pk").last()
     parts = {
         "project": project,
         "form": form,
