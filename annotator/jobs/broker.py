@@ -2,10 +2,13 @@
 
 import logging
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from celery import Celery
 from django.conf import settings
 from django.utils import timezone
+from kombu import Connection
 
 from annotator.apps import job_kinds
 from annotator.jobs.runner import HEARTBEAT_SECONDS
@@ -34,6 +37,19 @@ app.conf.update(
 )
 
 
+@contextmanager
+def _connection() -> Iterator[Connection]:
+    with app.connection_for_write() as broker:
+        broker.ensure_connection(max_retries=0)
+        channel = broker.default_channel
+        try:
+            yield broker
+        finally:
+            if settings.EMBEDDED_BROKER:
+                # kombu closes an SQLAlchemy channel without its session, which keeps a pooled connection checked out.
+                channel.session.close()
+
+
 def send(job: Job) -> bool:
     if not (kind := job_kinds().get(job.kind)):
         return False
@@ -41,8 +57,7 @@ def send(job: Job) -> bool:
     if not Job.objects.filter(pk=job.pk, sent=job.sent).update(sent=timezone.now()):
         return True
     try:
-        with app.connection_for_write() as broker:
-            broker.ensure_connection(max_retries=0)
+        with _connection() as broker:
             app.send_task(RUN_JOB, [job.pk], queue=kind.queue, connection=broker)
     except Exception as error:  # Each broker has errors of its own, and the next sweep tries again.
         logger.warning("Job %s could not be sent, and will be sent again: %s", job.pk, error)
@@ -52,11 +67,15 @@ def send(job: Job) -> bool:
     return True
 
 
+def declare_queue() -> None:
+    """On the embedded broker, this also makes its tables."""
+    with _connection() as broker:
+        broker.default_channel.queue_declare("default")
+
+
 def is_reachable() -> bool:
     try:
-        with app.connection_for_write() as broker:
-            broker.ensure_connection(max_retries=0)
-            broker.default_channel.queue_declare("default")
+        declare_queue()
     except Exception:
         return False
     return True

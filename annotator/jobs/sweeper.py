@@ -10,7 +10,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from annotator.apps import job_kinds, plugs
-from annotator.jobs.broker import app, send
+from annotator.jobs.broker import declare_queue, send
 from annotator.jobs.runner import DATABASE_TROUBLE, HEARTBEAT_SECONDS
 from annotator.jobs.runner import MAX_ATTEMPTS as MAX_ATTEMPTS
 from annotator.models import Job, Worker
@@ -76,5 +76,4 @@ def requeue_all() -> None:
     Job.objects.filter(state=Job.State.QUEUED).update(sent=None, progress=0)
     Worker.objects.all().delete()
     # Workers that start together would race to make the broker's tables.
-    with app.connection_for_write() as broker:
-        broker.default_channel.queue_declare("default")
+    declare_queue()

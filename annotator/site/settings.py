@@ -1,6 +1,5 @@
 """All settings. What an installation may change comes from the environment; docs/running.md lists it."""
 
-import gc
 import hashlib
 import os
 from pathlib import Path
@@ -39,9 +38,6 @@ def _origin(name: str) -> SplitResult | None:
 def _words(name: str, default: str = "") -> list[str]:
     return os.environ.get(name, default).replace(",", " ").split()
 
-
-# Imports and reports make millions of small tuples without cycles, which the default would scan again and again.
-gc.set_threshold(100_000, 20, 20)
 
 HOME = home_folder()
 _PACKAGE = Path(__file__).resolve().parents[1]
