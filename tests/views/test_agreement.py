@@ -1,0 +1,61 @@
+"""The dashboard, the API and the paper's paragraph, whoever has marked what."""
+
+import json
+
+import pytest
+from django.urls import reverse
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+from annotator.actions.agreement import measure
+from annotator.corpus.agreement import summary
+from annotator.jobs.runner import Work
+from annotator.management.commands.agreement import _lines
+from annotator.queries.agreement import BLIND, scope_named
+from tests.helpers import PARSER, PLAIN, fresh, load
+from tests.study import undone
+
+MARKINGS = (
+    PLAIN,
+    PARSER,
+    PARSER.replace("S*", "S"),
+    PARSER.replace("//fails//S* //on tweets", "//fails on//S //tweets"),
+)
+# For each context, what each of its annotators marked.
+STUDIES = st.lists(st.dictionaries(st.sampled_from("abcd"), st.sampled_from(MARKINGS), max_size=3), max_size=4)
+
+
+@pytest.fixture
+def as_lead(client, lead):
+    client.force_login(lead)
+    return client
+
+
+def mark(project, contexts):
+    for name in sorted({name for context in contexts for name in context}):
+        theirs = [f"paper{at} S-1\n{context[name]}\n\n" for at, context in enumerate(contexts) if name in context]
+        load(project, {"corpus.txt": "".join(theirs)}, annotator=name, format="inline")
+    return measure(scope_named(fresh(project), BLIND), Work()).figures
+
+
+@settings(max_examples=12)
+@given(contexts=STUDIES)
+@example(contexts=[])
+@example(contexts=[{"a": PARSER}])
+@example(contexts=[{"a": PLAIN, "b": PLAIN}])
+@example(contexts=[{"a": PARSER, "b": PLAIN}, {"a": PARSER, "c": PARSER}])
+@example(contexts=[{"a": PARSER, "b": PARSER}, {"c": PLAIN, "d": PLAIN}])
+def test_agreement_is_shown_for_any_pattern_of_who_marked_what(as_lead, project, contexts):
+    with undone():
+        figures = mark(project, contexts)
+        page = as_lead.get(reverse("agreement", args=[project.slug]))
+        answer = as_lead.get(reverse("api-agreement", args=[project.slug]))
+    shared = [context for context in contexts if len(context) > 1]
+    pairs = {(a, b) for context in shared for a in context for b in context if a < b}
+    assert (page.status_code, answer.status_code) == (200, 200)
+    assert answer.json()["figures"]["contexts"] == len(shared)
+    assert {(pair["a"], pair["b"]) for pair in figures["layers"]["problem"]["cohen"]} == pairs
+    for written in (summary.as_markdown(figures), summary.as_latex(figures), "\n".join(_lines(figures))):
+        assert "None" not in written and "nan" not in written.split()
+    assert ("was not measured" in summary.paragraph(figures)) == (not shared)
+    json.dumps(figures, allow_nan=False)
