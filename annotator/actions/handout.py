@@ -9,8 +9,8 @@ from django.db.models import Count, Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
 from annotator.actions.planning import recount_seats
-from annotator.corpus.markup import Markup
-from annotator.corpus.validation import faults
+from annotator.actions.suggestions import refresh_suggestion as refresh_suggestion
+from annotator.actions.suggestions import suggested_markup
 from annotator.models import (
     URGENT,
     Annotation,
@@ -22,17 +22,14 @@ from annotator.models import (
     Queue,
     Role,
     Round,
-    Suggestion,
     User,
 )
 from annotator.models.prepared import first, prepared
-from annotator.queries.editor import is_blind
 from annotator.queries.rounds import first_tries, open_rounds
 
 State = Assignment.State
 Reason = Assignment.Reason
 
-_suggestion = prepared(lambda context: Suggestion.objects.filter(context=context))
 # Locking the membership makes one person's simultaneous requests take turns.
 _locked_role = prepared(
     lambda project, user: (
@@ -73,19 +70,6 @@ def take_next(project: Project, user: User) -> Annotation:
     raise NothingToDo(found)
 
 
-def refresh_suggestion(annotation: Annotation) -> None:
-    """Show the current model's work on a context that is still open. What was rejected stays rejected."""
-    if annotation.state == Annotation.State.SUBMITTED or is_blind(annotation):
-        return
-    suggestion = first(_suggestion(annotation.context_id))
-    if not suggestion or suggestion.model_number == annotation.model_number:
-        return
-    # A round that is tied to an older scheme may lack some of the model's labels.
-    if not faults(suggestion.markup, annotation.context.text, annotation.scheme.definition):
-        annotation.suggestion, annotation.model_number = suggestion.markup, suggestion.model_number
-        annotation.save(update_fields=["suggestion", "model_number"])
-
-
 def expire_leases() -> None:
     overdue = Assignment.objects.filter(expires__lt=timezone.now())
     if overdue.exists():
@@ -111,15 +95,11 @@ def _open(project: Project, assignment: Assignment) -> Annotation:
         assignment=assignment,
         scheme=(assignment.round and assignment.round.scheme) or project.scheme_version,
         practice=assignment.reason in Assignment.PRACTICE,
-        withheld=_suggested(assignment.context) if assignment.reason == Reason.CONTROL else None,
+        withheld=suggested_markup(assignment.context) if assignment.reason == Reason.CONTROL else None,
     )
     annotation.project, annotation.context = project, assignment.context
     refresh_suggestion(annotation)
     return annotation
-
-
-def _suggested(context: Context) -> Markup | None:
-    return first([suggestion.markup for suggestion in _suggestion(context.pk)])
 
 
 class _Held(NamedTuple):
@@ -227,7 +207,7 @@ class _Dealer:
                 if context.priority >= URGENT:
                     return self._assign(context, round, Reason.REQUESTED)
                 # Drawn after the choice, so that contexts with and without suggestions are alike in all else.
-                if random.random() * 100 < self.project.blind_percent and _suggested(context) is not None:
+                if random.random() * 100 < self.project.blind_percent and suggested_markup(context) is not None:
                     return self._assign(context, round, Reason.CONTROL)
                 return self._assign(context, round, Reason.RANDOM if context.priority < 0 else Reason.UNCERTAINTY)
         return None

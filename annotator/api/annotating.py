@@ -9,7 +9,8 @@ from rest_framework.response import Response
 
 from annotator.access import own_annotation, project_for, signed_in
 from annotator.actions import annotating
-from annotator.actions.handout import NothingToDo, refresh_suggestion, take_next
+from annotator.actions.handout import NothingToDo, take_next
+from annotator.actions.suggestions import refresh_suggestion
 from annotator.api import serializers as shapes
 from annotator.api.paging import filters, page_of, paged
 from annotator.api.values import body, json_body

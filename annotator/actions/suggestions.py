@@ -1,0 +1,37 @@
+"""Which suggestion an annotator is shown."""
+
+from annotator.corpus.markup import Markup
+from annotator.corpus.validation import faults
+from annotator.models import Annotation, Context, Suggestion
+from annotator.models.prepared import first, prepared
+from annotator.queries.editor import is_blind
+
+_suggestion = prepared(lambda context: Suggestion.objects.filter(context=context))
+
+
+def suggested_markup(context: Context) -> Markup | None:
+    return first([suggestion.markup for suggestion in _suggestion(context.pk)])
+
+
+def refresh_suggestion(annotation: Annotation) -> None:
+    """Show the current model's work on an open context, unless the person has started from another model's.
+
+    Their work is compared with the stored suggestion, so it must stay the one that they worked from.
+    """
+    if annotation.state == Annotation.State.SUBMITTED or is_blind(annotation) or _has_worked_from_one(annotation):
+        return
+    suggestion = first(_suggestion(annotation.context_id))
+    if not suggestion or suggestion.model_number == annotation.model_number:
+        return
+    # A round that is tied to an older scheme may lack some of the model's labels.
+    if faults(suggestion.markup, annotation.context.text, annotation.scheme.definition):
+        return
+    # Not if a save has come in since the annotation was fetched: it may have accepted the old suggestion.
+    unchanged = Annotation.objects.filter(pk=annotation.pk, version=annotation.version)
+    if unchanged.update(suggestion=suggestion.markup, model_number=suggestion.model_number):
+        annotation.suggestion, annotation.model_number = suggestion.markup, suggestion.model_number
+
+
+def _has_worked_from_one(annotation: Annotation) -> bool:
+    shown = annotation.suggestion
+    return shown is not None and not shown.is_empty and (bool(annotation.rejected) or not annotation.markup.is_empty)
