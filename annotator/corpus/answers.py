@@ -13,7 +13,8 @@ from annotator.corpus.text import Text
 
 
 def _exact_value(answer: str, text: Text) -> str:
-    return spelt(value_of(parse(answer), find_numbers(text.content)))
+    numbers = find_numbers(text.content)
+    return spelt(value_of(parse(answer, numbers), numbers))
 
 
 def why_unusable(field: Field, answer: str, text: Text) -> str:
@@ -54,7 +55,8 @@ def in_words(field: Field, answer: str, text: Text) -> str:
     if (value := meaning(field, answer, text)) == answer:
         return answer
     numbers = find_numbers(text.content)
-    filled = with_leaves(parse(answer), lambda leaf: numbers[leaf.index].value if isinstance(leaf, Slot) else leaf)
+    tree = parse(answer, numbers)
+    filled = with_leaves(tree, lambda leaf: numbers[leaf.index].value if isinstance(leaf, Slot) else leaf)
     return f"{in_infix(filled)} {value}"
 
 

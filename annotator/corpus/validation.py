@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from annotator.corpus.answers import why_unusable
+from annotator.corpus.arithmetic.relevance import contradictions
 from annotator.corpus.markup import Attributes, Link, Markup, Span
 from annotator.corpus.matching import shared_characters
 from annotator.corpus.problems import Problem
@@ -15,7 +16,7 @@ from annotator.corpus.wording import listed, quoted
 
 RULE_CODES = (
     "blank", "repeated", "overlap", "gaps", "place", "extent", "no-anchor", "two-anchors",
-    "link-ends", "link-limit", "link-reach", "unanswered", "unusable", "retired",
+    "link-ends", "link-limit", "link-reach", "unanswered", "unusable", "retired", "contradiction",
 )  # fmt: skip
 
 
@@ -207,3 +208,5 @@ def _answer_errors(markup: Markup, text: Text, scheme: Scheme) -> Iterator[Probl
             yield _error("unanswered", f"{field.name} needs an answer.")
         elif cause := why_unusable(field, answer, text):
             yield _error("unusable", f"The {field.name} has no value. {cause}")
+        if field.labels:
+            yield from contradictions(markup, text, field.labels)

@@ -1,6 +1,6 @@
 // The scheme's errors. It mirrors annotator/corpus/validation.py, and tests/cases/checks.json holds both to the same.
 
-import { workOut } from "./arithmetic/relevance.js";
+import { contradictions, workOut } from "./arithmetic/relevance.js";
 import { byId, endOf, inReadingOrder, keyOf, startOf, touches } from "./markup.js";
 import { joins } from "./scheme.js";
 import { listed, quoted } from "./wording.js";
@@ -103,5 +103,6 @@ function* answerErrors(markup, text, scheme) {
     const cause = field.type === "expression" && answer.trim() && workOut(answer, text).cause;
     if (field.required && !answer.trim()) yield error("unanswered", `${field.name} needs an answer.`);
     else if (cause) yield error("unusable", `The ${field.name} has no value. ${cause}`);
+    if (field.labels) yield* contradictions(markup, text, field.labels);
   }
 }

@@ -4,7 +4,7 @@ import { homeFor } from "./grouping.js";
 import { moveTo, removeLink } from "./linking.js";
 import { change, remove } from "./marking.js";
 import { byId, endOf, startOf, withoutLinks } from "./markup.js";
-import { markAsImplied } from "./solving.js";
+import { canImplyMarks, markAsImplied } from "./solving.js";
 import { tell } from "./state.js";
 import { viewOf } from "./view.js";
 import { quoted } from "./wording.js";
@@ -21,7 +21,8 @@ export function fixFor(problem, state) {
     apply: (now) => remove(now, [span.id]),
   };
 
-  if (["marked-but-used", "unused-but-unmarked"].includes(problem.code) && scheme.expression) {
+  const isOfNumber = ["marked-but-used", "unused-but-unmarked", "contradiction"].includes(problem.code);
+  if (isOfNumber && scheme.expression && canImplyMarks(state)) {
     return { title: "Mark the text to match", apply: markAsImplied };
   }
   if (problem.fix) {

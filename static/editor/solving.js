@@ -22,18 +22,24 @@ export function takeExpression(state, place) {
 
 export const canImplyMarks = ({ work, text, scheme }) => usedNumbers(work.markup, text, scheme.expression);
 
-/** Marks on words without a number are the annotator's own call, and stay. */
+/** Marks on words without a number are the annotator's own call, and stay. A quantity in words makes its sentence relevant. */
 export function markAsImplied(state) {
   const { work, text, scheme, suggestion } = state;
   const { labels } = scheme.expression;
   const asked = work.markup.spans.find((span) => span.label === labels.question);
-  const implied = impliedMarks(text, canImplyMarks(state), labels, asked && text.sentenceAt(startOf(asked)));
-  const [wanted, own] = [implied, work.markup.spans].map((spans) => new Set(spans.map(keyOf)));
   const places = numbersOf(text).map((number) => number.place);
+  const inWords = work.markup.spans.filter(
+    (span) => span.label === labels.used_number && !touches(span.fragments, places),
+  );
+  const homeOf = (span) => text.sentenceAt(startOf(span));
+  const implied = impliedMarks(text, canImplyMarks(state), labels, asked && homeOf(asked), inWords.map(homeOf));
+  const [wanted, own] = [implied, work.markup.spans].map((spans) => new Set(spans.map(keyOf)));
+  const settled = [...places, ...inWords.flatMap((span) => span.fragments)];
   const isRuledOut = (span) =>
     [labels.unused_sentence, labels.used_number, labels.unused_number].includes(span.label) &&
-    touches(span.fragments, places) &&
-    !wanted.has(keyOf(span));
+    touches(span.fragments, settled) &&
+    !wanted.has(keyOf(span)) &&
+    !inWords.includes(span);
 
   const kept = withoutSpans(
     work.markup,

@@ -16,13 +16,14 @@ from annotator.corpus.agreement.report import report
 from annotator.corpus.agreement.versions import Shared
 from annotator.corpus.arithmetic.numbers import find_numbers, spelt
 from annotator.corpus.arithmetic.parsing import parse
+from annotator.corpus.arithmetic.relevance import solution
 from annotator.corpus.arithmetic.trees import Operation, Slot, Unworkable, from_prefix, in_infix, in_prefix, value_of
 from annotator.corpus.errors import InputError
-from annotator.corpus.markup import Answer
+from annotator.corpus.markup import Answer, Markup, Span
 from annotator.corpus.scheme_file import read_scheme, write_scheme
 from annotator.corpus.segmentation import segment
 from tests.checks import described, in_the_browser, on_the_server, run_script
-from tests.word_problems import WORD_PROBLEM, problem
+from tests.word_problems import SOLUTION, WORD_PROBLEM, problem
 
 NUMBERS = {
     "It costs $1,250.50, or 3.": {"1,250.50": "1250.5", "3": "3"},
@@ -87,7 +88,7 @@ VALUES = {
 def worked_out(content, expression):
     numbers = find_numbers(content)
     try:
-        result = spelt(value_of(parse(expression), numbers))
+        result = spelt(value_of(parse(expression, numbers), numbers))
     except Unworkable as error:
         result = str(error)
     return [[[*number.place, spelt(number.value)] for number in numbers], result]
@@ -113,7 +114,7 @@ def test_an_exact_value_or_a_message(expression):
 def test_browser_and_server_agree_on_any_text_and_expression():
     chance = random.Random(0)
     in_texts = [*"0123456789..,,/  -%½ax$\n(🧪٣\xa0", "000", "th", "percent", "1/2"]
-    in_expressions = [*"+-*/^()+-*/ 127x=%🧪", "NUM0", "NUM1", "NUM0", "1.5", "1,000", "0"]
+    in_expressions = [*"+-*/^()+-*/ 127x=%🧪", "NUM0", "NUM1", "NUM0", "1.5", "1,000", "0", "1/2", "1/2", "½", "£"]
     cases = [
         (
             "a " + "".join(chance.choices(in_texts, k=14)),
@@ -162,6 +163,67 @@ def test_hints_hold_the_marks_against_the_expression(expression, codes):
     found = on_the_server(answered(expression), CAR.text, WORD_PROBLEM)
     assert [one.code for one in found] == codes
     assert in_the_browser([(answered(expression), CAR.text)], WORD_PROBLEM) == [found]
+
+
+def marked(content, expression, **phrases):
+    """Each label is on the last place where its phrase stands."""
+    spans = [
+        Span(label, label, ((content.rindex(words), content.rindex(words) + len(words)),))
+        for label, words in phrases.items()
+    ]
+    return answered(expression, Markup(spans=tuple(spans))), segment(content)
+
+
+def checked_alike(cases):
+    found = [on_the_server(marks, text, WORD_PROBLEM) for marks, text in cases]
+    assert in_the_browser(cases, WORD_PROBLEM) == found
+    return [[one.code for one in problems] for problems in found]
+
+
+def as_bound(marks, text):
+    return in_infix(solution(marks, find_numbers(text.content), SOLUTION))
+
+
+def test_a_number_typed_as_the_text_has_it_is_that_number():
+    typed = {
+        ("It is 2/3 full of 12 litres.", "2/3 * 12"): "NUM0 * NUM1",
+        ("It is 2/3 full with 12 litres.", "12 / 2/3"): "NUM1 / NUM0",
+        ("Use 2 1/2 cups 4 times.", "2 1/2 * 4"): "NUM0 * NUM1",
+        ("Use 2-1/2 cups 4 times.", "4*2-1/2"): "NUM1 * NUM0",
+        ("Use 1½ of 4 cups and ¼.", "1 1/2 * 4 + 1/4"): "NUM0 * NUM1 + NUM2",
+        ("Use 1½ of 4 cups and ¼.", "1½ x 4 + ¼"): "NUM0 * NUM1 + NUM2",
+        ("Take 1/2 from 5.", "5-1/2"): "NUM1 - NUM0",
+        ("It is -3/4 of 8.", "-3/4 * 8"): "NUM0 * NUM1",
+        ("Take 33 1/3% of £90, and 5 percent.", "33 1/3% * £90 + 5 percent"): "NUM0 * NUM1 + NUM2",
+        ("Share 4 among 2.", "4/2"): "NUM0 / NUM1",
+        ("Share 12 by 2 and by 3.", "12 / 2/3"): "NUM0 / NUM1 / NUM2",
+    }
+    cases = [marked(*case) for case in typed]
+    assert [as_bound(*case) for case in cases] == list(typed.values())
+    assert not any(checked_alike(cases))
+    require_the_same_in_the_browser(list(typed))
+
+
+def test_the_marks_decide_what_a_typed_number_stands_for():
+    sweets, pets = "Tom has 2 dogs. He has 18 sweets and eats half.", "He has 2 dogs, 2 cats and 18 sweets."
+    cases = [
+        marked(sweets, "18 / 2", IRRELEVANT="Tom has 2 dogs."),
+        marked(sweets, "18 / 2", IRRELEVANT_NUMBER="2"),
+        marked(sweets, "18 / 2"),
+        marked(pets, "18 / 2", QUANTITY="2"),
+    ]
+    assert [as_bound(*case) for case in cases] == ["NUM1 / 2", "NUM1 / 2", "NUM1 / NUM0", "NUM2 / NUM1"]
+    assert checked_alike(cases) == [[], [], [], ["unused-but-unmarked"]]
+
+
+def test_a_number_cannot_be_both_a_quantity_and_irrelevant():
+    content = "Tom has three dogs. He has 2x18 sweets."
+    cases = [
+        marked(content, "", QUANTITY="18", IRRELEVANT_NUMBER="18"),
+        marked(content, "", QUANTITY="three", IRRELEVANT="Tom has three dogs."),
+        marked(content, "", QUANTITY="18", IRRELEVANT_NUMBER="2x", IRRELEVANT="Tom has three dogs."),
+    ]
+    assert checked_alike(cases) == [["contradiction"], ["contradiction"], []]
 
 
 def test_equivalent_expressions_are_no_dispute():

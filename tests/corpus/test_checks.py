@@ -42,7 +42,8 @@ def test_shared_case(case):
 
 def test_the_cases_plant_a_breach_of_every_rule():
     planted = {code for case in CASES for code in case["expect"]}
-    assert planted == {*RULE_CODES, *(hint.name for hint in SCHEME.hints)} - {"unanswered", "unusable"}
+    of_fields = {"unanswered", "unusable", "contradiction"}
+    assert planted == {*RULE_CODES, *(hint.name for hint in SCHEME.hints)} - of_fields
 
 
 def test_a_required_field_must_be_answered():

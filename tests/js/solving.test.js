@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 
+import { constantNote } from "../../static/editor/arithmetic/relevance.js";
+import { fixFor } from "../../static/editor/fixes.js";
 import { answer, mark } from "../../static/editor/marking.js";
 import { EMPTY } from "../../static/editor/markup.js";
 import { readScheme } from "../../static/editor/scheme.js";
@@ -46,4 +48,41 @@ test("a number that is marked or used is no longer suggested as spare", () => {
     viewOf(marked).spans.map((span) => span.label),
     ["USED", "Q", "USED"],
   );
+});
+
+/** A sentence a line, with spaces between the tokens. */
+function solving(content, expression) {
+  const places = (pattern) => [...content.matchAll(pattern)].map((one) => [one.index, one.index + one[0].length]);
+  const text = new Text({ text: content, sentences: places(/.+/g), tokens: places(/\S+/g) });
+  const work = { markup: EMPTY, rejected: [], unsure: false };
+  return answer(initialState({ text, scheme, work }), "solution", expression);
+}
+function marking(state, label, words) {
+  const at = state.text.content.indexOf(words);
+  return mark(select(state, [at, at + words.length]), label);
+}
+const marks = (state) => viewOf(state).spans.map((span) => `${span.label} ${state.text.quote(span.fragments)}`);
+
+test("a fraction typed as the text has it is marked as used", () => {
+  const state = solving("It is 2/3 full\nIt holds 12\nWhy ?", "2/3 * 12");
+  assert.deepEqual(marks(markAsImplied(state)), ["USED 2/3", "USED 12", "Q Why ?"]);
+});
+
+test("a typed number that is marked irrelevant is a constant, and the field says so", () => {
+  const typed = solving("Tom has 2 dogs\nHe eats half of 18\nWhy ?", "18 / 2");
+  const note = (state) => constantNote(state.work.markup, state.text, scheme.expression);
+  const state = markAsImplied(marking(typed, "S", "Tom has 2 dogs"));
+  assert.deepEqual(marks(state), ["S Tom has 2 dogs", "SPARE 2", "USED 18", "Q Why ?"]);
+  assert.match(note(state), /“2” is marked irrelevant, so yours is a constant.*NUM0/);
+  assert.equal(note(typed), "");
+
+  const torn = marking(state, "USED", "2");
+  const [problem] = viewOf(torn).problems;
+  assert.equal(problem.code, "contradiction");
+  assert.deepEqual(marks(fixFor(problem, torn).apply(torn)), ["USED 2", "USED 18", "Q Why ?"]);
+});
+
+test("a quantity in words keeps its sentence relevant", () => {
+  const state = marking(solving("He buys three at 9\nEach is 5\nWhy ?", "3 * 5"), "USED", "three");
+  assert.deepEqual(marks(markAsImplied(state)), ["USED three", "SPARE 9", "USED 5", "Q Why ?"]);
 });

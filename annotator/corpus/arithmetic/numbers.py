@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from annotator.corpus.text import Range
 
-_SIGNS = "½⅓⅔¼¾⅕⅖⅗⅘⅙⅚⅛⅜⅝⅞"
+FRACTION_SIGNS = "½⅓⅔¼¾⅕⅖⅗⅘⅙⅚⅛⅜⅝⅞"
 # Sixty digits are more than any problem has, and keep every value cheap.
 DECIMAL = r"(?:[1-9]\d{0,2}(?:,\d{3}){1,20}(?!\d)|\d{1,60})(?:\.\d{1,60})?|\.\d{1,60}"
 _NUMBER = re.compile(
@@ -20,7 +20,7 @@ _NUMBER = re.compile(
     (?:(?<![A-Za-z\d])|(?<=\dx))(?!(?<=\.)\.)
     (?:
         (?:(?P<whole>\d{{1,60}})[- \xa0])?(?<!\d/)(?P<above>\d{{1,60}})[/⁄](?P<below>[1-9]\d{{0,59}})(?!\d|[/.,]\d)
-      | (?:(?P<before>\d{{1,60}})[ \xa0]?)?(?P<sign>[{_SIGNS}])
+      | (?:(?P<before>\d{{1,60}})[ \xa0]?)?(?P<sign>[{FRACTION_SIGNS}])
       | (?<!\d\.)(?P<decimal>{DECIMAL})(?!(?:st|nd|rd|th)\b)
     )
     (?!\d|\.\d)
@@ -36,6 +36,8 @@ class Number(NamedTuple):
     value: Fraction
     # Where the digits end. A percentage goes on after that, and its value is a hundredth of theirs.
     digits_end: int
+    # How it would be typed, if the text has it as a fraction: "1 1/2" for 1½.
+    fraction: str = ""
 
     @property
     def place(self) -> Range:
@@ -55,14 +57,17 @@ def find_numbers(content: str) -> list[Number]:
 
 
 def _number(found: re.Match[str]) -> Number:
-    if found["above"]:
-        value = int(found["whole"] or 0) + Fraction(int(found["above"]), int(found["below"]))
-    elif found["sign"]:
-        value = int(found["before"] or 0) + Fraction(unicodedata.normalize("NFKC", found["sign"]).replace("⁄", "/"))
-    else:
-        value = Fraction(found["decimal"].replace(",", ""))
+    value, fraction = (Fraction(found["decimal"].replace(",", "")), "") if found["decimal"] else read_fraction(found)
     value = (-value if found["minus"] else value) / (100 if found["percent"] else 1)
-    return Number(*found.span(), value, found.start("percent") if found["percent"] else found.end())
+    return Number(*found.span(), value, found.start("percent") if found["percent"] else found.end(), fraction)
+
+
+def read_fraction(found: re.Match[str]) -> tuple[Fraction, str]:
+    """Its value, and how it would be typed."""
+    sign, whole = found["sign"], found["whole"] or found["before"]
+    part = unicodedata.normalize("NFKC", sign).replace("⁄", "/") if sign else f"{found['above']}/{found['below']}"
+    joint = "-" if f"{whole}-" in found[0] else " "
+    return int(whole or 0) + Fraction(part), f"{whole}{joint}{part}" if whole else part
 
 
 def spelt(value: Fraction) -> str:

@@ -1,9 +1,10 @@
 """Reads an expression as people type it. Nothing is ever executed. static/editor/arithmetic/parsing.js mirrors it."""
 
 import re
+from collections.abc import Collection, Sequence
 from fractions import Fraction
 
-from annotator.corpus.arithmetic.numbers import DECIMAL
+from annotator.corpus.arithmetic.numbers import DECIMAL, FRACTION_SIGNS, Number, read_fraction
 from annotator.corpus.arithmetic.trees import PRECEDENCE, Leaf, Operation, Slot, Tree, Unworkable
 from annotator.corpus.wording import quoted
 
@@ -11,31 +12,54 @@ MAX_SYMBOLS = 200
 
 _SPELLINGS = {"**": "^", "×": "*", "x": "*", "·": "*", "÷": "/", "−": "-", "–": "-", "[": "(", "]": ")"}
 _NAMED = re.compile(r"\A[ \t]*(?:[a-z][ \t]*)?=", re.ASCII | re.IGNORECASE)
+_PERCENT = r"(?P<percent>[ \xa0]?(?:%|per ?cent\b))?"
 _SYMBOL = re.compile(
-    rf"num(?:ber)?(?P<slot>\d{{1,6}})(?!\d)|\$?(?P<digits>{DECIMAL})(?!\d)(?P<percent> ?%)?"
+    rf"num(?:ber)?(?P<slot>\d{{1,6}})(?!\d)|[$£€]?(?P<digits>{DECIMAL})(?!\d){_PERCENT}"
     r"|(?P<other>\*\*|[a-z]{2,}|\d+|[^\s\xa0])",
+    re.ASCII | re.IGNORECASE,
+)
+_FRACTION = re.compile(
+    r"[$£€]?(?:(?:(?P<whole>\d{1,60})[- \xa0])?(?P<above>\d{1,60})[/⁄](?P<below>[1-9]\d{0,59})(?!\d|[.,]\d)"
+    rf"|(?:(?P<before>\d{{1,60}})[ \xa0]?)?(?P<sign>[{FRACTION_SIGNS}])){_PERCENT}",
     re.ASCII | re.IGNORECASE,
 )
 
 
-def symbols_of(source: str) -> list[str | Leaf]:
+def symbols_of(source: str, numbers: Sequence[Number] = ()) -> list[str | Leaf]:
+    source, fractions = _NAMED.sub("", source), {number.fraction for number in numbers}
     symbols: list[str | Leaf] = []
-    for found in _SYMBOL.finditer(_NAMED.sub("", source)):
+    reached = 0
+    while found := _SYMBOL.search(source, reached):
         if len(symbols) == MAX_SYMBOLS:
             raise Unworkable(f"An expression may have {MAX_SYMBOLS} numbers and signs at most.")
-        if found["slot"]:
-            symbols.append(Slot(int(found["slot"])))
-        elif found["digits"]:
-            symbols.append(Fraction(found["digits"].replace(",", "")) / (100 if found["percent"] else 1))
-        elif (sign := _SPELLINGS.get(found["other"].lower(), found["other"])) in (*PRECEDENCE, "(", ")"):
-            symbols.append(sign)
-        else:
-            raise Unworkable(f"{quoted(sign)} is no number, and none of + - * / ^ ( ).")
+        symbol, reached = _fraction_at(source, found.start(), fractions) or (_symbol(found), found.end())
+        symbols.append(symbol)
     return symbols
 
 
-def parse(source: str) -> Tree:
-    ahead = symbols_of(source)[::-1]
+def _fraction_at(source: str, start: int, in_the_text: Collection[str]) -> tuple[Fraction, int] | None:
+    """With where it ends. 2/3 and 2-1/2 are also arithmetic, so they are one number only if the text has them."""
+    if not (found := _FRACTION.match(source, start)):
+        return None
+    value, typed = read_fraction(found)
+    if "/" in found[0] and " " not in typed and typed not in in_the_text:
+        return None
+    return value / (100 if found["percent"] else 1), found.end()
+
+
+def _symbol(found: re.Match[str]) -> str | Leaf:
+    if found["slot"]:
+        return Slot(int(found["slot"]))
+    if found["digits"]:
+        return Fraction(found["digits"].replace(",", "")) / (100 if found["percent"] else 1)
+    if (sign := _SPELLINGS.get(found["other"].lower(), found["other"])) not in (*PRECEDENCE, "(", ")"):
+        raise Unworkable(f"{quoted(sign)} is no number, and none of + - * / ^ ( ).")
+    return sign
+
+
+def parse(source: str, numbers: Sequence[Number] = ()) -> Tree:
+    """A fraction that is typed as one of the text's `numbers` is one number, so 12 / 2/3 is then 18."""
+    ahead = symbols_of(source, numbers)[::-1]
     tree = _expression(ahead, 1)
     if ahead:
         raise Unworkable("A bracket is closed that was never opened.")

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator, Sequence
+from itertools import accumulate
 
 from annotator.corpus.arithmetic.numbers import Number, find_numbers
 from annotator.corpus.arithmetic.parsing import parse
@@ -51,16 +52,32 @@ def covering(numbers: Sequence[Number], markup: Markup, *labels: str) -> list[li
 
 
 def solution(markup: Markup, numbers: Sequence[Number], field: Field) -> Tree | None:
-    """The field's expression, with typed numbers as the text's own. None unless it has a value."""
+    """The field's expression, with typed numbers as the text's own where the marks allow. None without a value."""
     if not (answer := markup.answers.get(field.name)):
         return None
-    unused = (field.labels.unused_number, field.labels.unused_sentence) if field.labels else ()
-    spare = {at for at, marks in enumerate(covering(numbers, markup, *unused)) if marks}
     try:
-        value_of(tree := parse(answer.value), numbers)
+        value_of(tree := parse(answer.value, numbers), numbers)
     except Unworkable:
         return None
-    return bound(tree, numbers, spare)
+    if not (labels := field.labels):
+        return bound(tree, numbers)
+
+    def marked(*names: str) -> set[int]:
+        return {at for at, marks in enumerate(covering(numbers, markup, *names)) if marks}
+
+    needed = marked(labels.used_number)
+    return bound(tree, numbers, marked(labels.unused_number, labels.unused_sentence) - needed, needed)
+
+
+def contradictions(markup: Markup, text: Text, labels: ExpressionLabels) -> Iterator[Problem]:
+    """Each number that is marked as used, and also as irrelevant, whether by itself or with its sentence."""
+    spans = sorted(markup.spans, key=lambda span: (span.start, span.end))
+    spare = [span for span in spans if span.label in (labels.unused_number, labels.unused_sentence)]
+    reached = list(accumulate((span.end for span in spare), max))
+    for span in (span for span in spans if span.label == labels.used_number):
+        if (at := bisect_right(reached, span.start)) < len(spare) and spare[at].start < span.end:
+            message = f"{quoted(text.quote(span.fragments))} can't be both {span.label} and {spare[at].label}."
+            yield Problem("contradiction", "error", message, (span.id, spare[at].id))
 
 
 def number_hints(markup: Markup, text: Text, field: Field) -> Iterator[Problem]:

@@ -111,19 +111,19 @@ def as_written(index: int, numbers: Sequence[Number]) -> Tree:
     return Operation("*", Slot(index), _HUNDRED) if numbers[index].is_percentage else Slot(index)
 
 
-def bound(tree: Tree, numbers: Sequence[Number], spare: Collection[int] = ()) -> Tree:
-    """With each typed number that the text has as that number. Of equals, a `spare` or used one is taken last.
+def bound(tree: Tree, numbers: Sequence[Number], spare: Collection[int] = (), needed: Collection[int] = ()) -> Tree:
+    """With each typed number that the text has as that number. One that equals only `spare` ones is a constant.
 
-    Beside NUM0 and its kin, a typed number that equals only spare ones is a constant: the 1 in NUM0 * (1 - NUM1).
+    Of equals, those not yet used come first, and among them the `needed` ones.
     """
     used = slots_of(tree)
-    open_to = [(at, number) for at, number in enumerate(numbers) if not (used and at in spare)]
+    open_to = [(at, number) for at, number in enumerate(numbers) if at not in spare]
 
     def bind(leaf: Leaf) -> Tree:
         equals = [at for at, number in open_to if leaf in (number.value, number.written)]
         if not equals:
             return leaf
-        used.add(at := min(equals, key=lambda at: (at in spare, at in used)))
+        used.add(at := min(equals, key=lambda at: (at in used, at not in needed)))
         return Slot(at) if leaf == numbers[at].value else as_written(at, numbers)
 
     return with_leaves(tree, bind)

@@ -3,11 +3,12 @@
 import { fraction, fromDecimal, hundredth, negated, plus } from "./fractions.js";
 
 export const DECIMAL = String.raw`(?:[1-9]\d{0,2}(?:,\d{3}){1,20}(?!\d)|\d{1,60})(?:\.\d{1,60})?|\.\d{1,60}`;
+export const FRACTION_SIGNS = "½⅓⅔¼¾⅕⅖⅗⅘⅙⅚⅛⅜⅝⅞";
 const NUMBER = new RegExp(
   [
     String.raw`(?<minus>(?<![^ \t\r\n(=])[-−–][$£€]?)?(?:(?<![A-Za-z\d])|(?<=\dx))(?!(?<=\.)\.)(?:`,
     String.raw`(?:(?<whole>\d{1,60})[- \xa0])?(?<!\d/)(?<above>\d{1,60})[/⁄](?<below>[1-9]\d{0,59})(?!\d|[/.,]\d)`,
-    String.raw`|(?:(?<before>\d{1,60})[ \xa0]?)?(?<sign>[½⅓⅔¼¾⅕⅖⅗⅘⅙⅚⅛⅜⅝⅞])`,
+    String.raw`|(?:(?<before>\d{1,60})[ \xa0]?)?(?<sign>[${FRACTION_SIGNS}])`,
     String.raw`|(?<!\d\.)(?<decimal>${DECIMAL})(?!(?:st|nd|rd|th)\b)`,
     String.raw`)(?!\d|\.\d)(?<percent>[ \xa0]?(?:%|per[ ]?cent\b))?`,
   ].join(""),
@@ -15,7 +16,7 @@ const NUMBER = new RegExp(
 );
 const found = new WeakMap();
 
-/** Each is { place, value, written }. The `written` value of “15%” is 15. */
+/** Each is { place, value, written, typed }. The `written` value of “15%” is 15, and “1½” is `typed` as 1 1/2. */
 export function numbersOf(text) {
   if (!found.has(text))
     found.set(
@@ -25,13 +26,20 @@ export function numbersOf(text) {
   return found.get(text);
 }
 
-function numberAt({ 0: words, index, groups }, text) {
-  const { minus, whole, above, below, before, sign, decimal, percent } = groups;
-  const parts = sign ? sign.normalize("NFKC").split("⁄") : [above, below];
-  const amount = decimal
-    ? fromDecimal(decimal)
-    : plus([BigInt(whole ?? before ?? 0), 1n], fraction(...parts.map(BigInt)));
+function numberAt(match, text) {
+  const { minus, decimal, percent } = match.groups;
+  const { amount, typed } = decimal ? { amount: fromDecimal(decimal) } : readFraction(match);
   const written = minus ? negated(amount) : amount;
-  const start = text.fromUnits(index);
-  return { place: [start, start + words.length], value: percent ? hundredth(written) : written, written };
+  const start = text.fromUnits(match.index);
+  return { place: [start, start + match[0].length], value: percent ? hundredth(written) : written, written, typed };
+}
+
+export function readFraction({ 0: words, groups }) {
+  const whole = groups.whole ?? groups.before;
+  const parts = groups.sign ? groups.sign.normalize("NFKC").split("⁄") : [groups.above, groups.below];
+  const joint = words.includes(`${whole}-`) ? "-" : " ";
+  return {
+    amount: plus([BigInt(whole ?? 0), 1n], fraction(...parts.map(BigInt))),
+    typed: (whole ? whole + joint : "") + parts.join("/"),
+  };
 }

@@ -3,34 +3,62 @@
 
 import { quoted } from "../wording.js";
 import { fromDecimal, hundredth, negated } from "./fractions.js";
-import { DECIMAL } from "./numbers.js";
+import { DECIMAL, FRACTION_SIGNS, readFraction } from "./numbers.js";
 import { PRECEDENCE, Unworkable } from "./trees.js";
 
 const MAX_SYMBOLS = 200;
 const SPELLINGS = new Map(
   Object.entries({ "**": "^", "×": "*", x: "*", X: "*", "·": "*", "÷": "/", "−": "-", "–": "-", "[": "(", "]": ")" }),
 );
+const PERCENT = String.raw`(?<percent>[ \xa0]?(?:%|per ?cent\b))?`;
 const SYMBOL = new RegExp(
-  String.raw`num(?:ber)?(?<slot>\d{1,6})(?!\d)|\$?(?<digits>${DECIMAL})(?!\d)(?<percent> ?%)?` +
+  String.raw`num(?:ber)?(?<slot>\d{1,6})(?!\d)|[$£€]?(?<digits>${DECIMAL})(?!\d)${PERCENT}` +
     String.raw`|(?<other>\*\*|[a-z]{2,}|\d+|[\ud800-\udbff].|[^ \t-\r\xa0])`,
   "gi",
 );
+const FRACTION = new RegExp(
+  String.raw`[$£€]?(?:(?:(?<whole>\d{1,60})[- \xa0])?(?<above>\d{1,60})[/⁄](?<below>[1-9]\d{0,59})(?!\d|[.,]\d)` +
+    String.raw`|(?:(?<before>\d{1,60})[ \xa0]?)?(?<sign>[${FRACTION_SIGNS}]))${PERCENT}`,
+  "yi",
+);
 
-function symbolsOf(source) {
-  return [...source.replace(/^[ \t]*(?:[a-z][ \t]*)?=/i, "").matchAll(SYMBOL)].map(({ groups }, at) => {
-    const { slot, digits, percent, other } = groups;
-    if (at === MAX_SYMBOLS) throw new Unworkable(`An expression may have ${MAX_SYMBOLS} numbers and signs at most.`);
-    if (slot) return { slot: Number(slot) };
-    if (digits) return { value: percent ? hundredth(fromDecimal(digits)) : fromDecimal(digits) };
-    const sign = SPELLINGS.get(other) ?? other;
-    if (![..."+-*/^()"].includes(sign))
-      throw new Unworkable(`${quoted(sign)} is no number, and none of + - * / ^ ( ).`);
-    return sign;
-  });
+function matchFrom(pattern, source, start) {
+  pattern.lastIndex = start;
+  return pattern.exec(source);
 }
 
-export function parse(source) {
-  const ahead = symbolsOf(source).reverse();
+function symbolsOf(typed, numbers) {
+  const source = typed.replace(/^[ \t]*(?:[a-z][ \t]*)?=/i, "");
+  const symbols = [];
+  for (let found, reached = 0; (found = matchFrom(SYMBOL, source, reached));) {
+    if (symbols.length === MAX_SYMBOLS)
+      throw new Unworkable(`An expression may have ${MAX_SYMBOLS} numbers and signs at most.`);
+    const [symbol, words] = fractionAt(source, found.index, numbers) ?? [symbolOf(found.groups), found[0]];
+    symbols.push(symbol);
+    reached = found.index + words.length;
+  }
+  return symbols;
+}
+
+/** With its words. 2/3 and 2-1/2 are also arithmetic, so they are one number only if the text has them. */
+function fractionAt(source, start, numbers) {
+  const found = matchFrom(FRACTION, source, start);
+  if (!found) return null;
+  const { amount, typed } = readFraction(found);
+  if (found[0].includes("/") && !typed.includes(" ") && !numbers.some((number) => number.typed === typed)) return null;
+  return [{ value: found.groups.percent ? hundredth(amount) : amount }, found[0]];
+}
+
+function symbolOf({ slot, digits, percent, other }) {
+  if (slot) return { slot: Number(slot) };
+  if (digits) return { value: percent ? hundredth(fromDecimal(digits)) : fromDecimal(digits) };
+  const sign = SPELLINGS.get(other) ?? other;
+  if (![..."+-*/^()"].includes(sign)) throw new Unworkable(`${quoted(sign)} is no number, and none of + - * / ^ ( ).`);
+  return sign;
+}
+
+export function parse(source, numbers = []) {
+  const ahead = symbolsOf(source, numbers).reverse();
   const tree = expression(ahead, 1);
   if (ahead.length) throw new Unworkable("A bracket is closed that was never opened.");
   return tree;

@@ -35,17 +35,25 @@ function applied(operator, left, right) {
 
 const leavesOf = (tree) => (tree.operator ? [...leavesOf(tree.left), ...leavesOf(tree.right)] : [tree]);
 
+const standsFor = ({ value }, number) => Boolean(value) && (equal(value, number.value) || equal(value, number.written));
+
 /** The text's numbers that it uses. A typed number counts as an equal one of them, as `bound` has it. */
-export function usedIn(tree, numbers, isSpare) {
+export function usedIn(tree, numbers, isSpare, isNeeded = () => false) {
   const leaves = leavesOf(tree);
   const used = new Set(leaves.filter((leaf) => !leaf.value).map((leaf) => leaf.slot));
-  const open = [...numbers.keys()].filter((at) => !(used.size && isSpare(numbers[at])));
-  const turn = (at) => 2 * isSpare(numbers[at]) + used.has(at);
-  for (const { value } of leaves.filter((leaf) => leaf.value)) {
-    const equals = open.filter((at) => equal(value, numbers[at].value) || equal(value, numbers[at].written));
+  const open = [...numbers.keys()].filter((at) => !isSpare(numbers[at]));
+  const turn = (at) => 2 * used.has(at) + !isNeeded(numbers[at]);
+  for (const leaf of leaves) {
+    const equals = open.filter((at) => standsFor(leaf, numbers[at]));
     if (equals.length) used.add(equals.sort((a, b) => turn(a) - turn(b))[0]);
   }
   return used;
+}
+
+/** The text's numbers that a typed one equals, though it stands for none of those `used`. */
+export function passedOver(tree, numbers, used) {
+  const constants = leavesOf(tree).filter((leaf) => ![...used].some((at) => standsFor(leaf, numbers[at])));
+  return [...numbers.keys()].filter((at) => constants.some((leaf) => standsFor(leaf, numbers[at])));
 }
 
 /** With the text's own words for its numbers, and only the brackets that it needs. */

@@ -2,7 +2,7 @@
 
 import { inWords } from "../arithmetic/fractions.js";
 import { numbersOf } from "../arithmetic/numbers.js";
-import { workOut } from "../arithmetic/relevance.js";
+import { constantNote, workOut } from "../arithmetic/relevance.js";
 import { filledIn } from "../arithmetic/trees.js";
 import { answer } from "../marking.js";
 import { offeredExpressions, takeExpression } from "../solving.js";
@@ -66,6 +66,7 @@ function expressionRows(editor, field) {
     .slice(0, MOST_KEYS)
     .map(({ place }) => text.slice(...place));
   const key = (words, ...content) => button(".small", { onclick: () => typeIntoExpression(words) }, content);
+  const note = constantNote(state.work.markup, text, field);
   const hasKeys = editor.commands.some((command) => command.id === "take-expression");
   return [
     [
@@ -77,6 +78,7 @@ function expressionRows(editor, field) {
           result.cause ?? (result.value && [`${result.filled} = `, h("strong", {}, result.value)]),
         ),
     ],
+    note && [["constant", note], () => h("p.help", {}, note)],
     [
       ["keypad", numbers],
       () =>

@@ -99,12 +99,13 @@ def _places(quants: list[float] | None, found: list[Number]) -> list[int | None]
 def _tree(problem: _Problem, places: list[int | None], found: list[Number]) -> Tree:
     if len(problem.equations) > 1:
         raise Unworkable(f"It has {len(problem.equations)} equations, and a solution is one expression.")
-    tree = parse(problem.equations[0])
+    # Without quants, some of these files give character offsets as alignments.
+    is_aligned = problem.alignments is not None and problem.quants is not None
+    tree = parse(problem.equations[0], () if is_aligned else found)
     leaves = [symbol for symbol in in_prefix(tree) if not isinstance(symbol, str)]
     if any(isinstance(leaf, Slot) for leaf in leaves):
         raise Unworkable("Its equation must have the numbers themselves.")
-    # Without quants, some of these files give character offsets as alignments.
-    if problem.alignments is None or problem.quants is None:
+    if problem.alignments is None or not is_aligned:
         exact = {_rough(equations.as_float(number.written)): number.written for number in found}
         return bound(
             with_leaves(

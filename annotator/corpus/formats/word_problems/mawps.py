@@ -113,7 +113,7 @@ def _tree(equation: str, given: list[tuple[int, Fraction]], found: list[Number])
     if words[0] in PRECEDENCE and len(words) <= MAX_SYMBOLS and None not in symbols:
         tree = from_prefix([symbol for symbol in symbols if symbol is not None])
     else:
-        tree = parse(equation)
+        tree = parse(equation, found)
     is_masked = any(isinstance(symbol, Slot) for symbol in in_prefix(tree)) and any(place >= 0 for place, _ in given)
     return with_leaves(tree, resolved) if is_masked else bound(with_leaves(tree, resolved), found)
 
