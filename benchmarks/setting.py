@@ -8,6 +8,9 @@ from pathlib import Path
 
 from tests.installation import Installation
 
+# A benchmark's commands may train for an hour.
+Installation.timeout = None
+
 
 def repeated(source: Path, count: int, out: Path, *, name: str = "copy") -> Path:
     """An inline file's contexts, repeated under new ids until there are `count`."""

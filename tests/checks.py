@@ -12,7 +12,9 @@ from annotator.corpus.validation import validate
 
 def run_script(name, given):
     command = ["node", Path(__file__).parent / "js" / name]
-    return subprocess.run(command, input=msgspec.json.encode(given), capture_output=True, check=True).stdout
+    return subprocess.run(
+        command, input=msgspec.json.encode(given), capture_output=True, check=True, timeout=120
+    ).stdout
 
 
 def described(text):

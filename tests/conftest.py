@@ -1,7 +1,9 @@
 import os
+import threading
 from pathlib import Path
 
 import pytest
+import pytest_timeout
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
@@ -17,6 +19,7 @@ hypothesis_settings.register_profile(
 hypothesis_settings.load_profile("seeded")
 
 
+_CLEANING_SECONDS = 120
 _DATABASES = {"db", "transactional_db"}
 # Started first, so that the test processes end together.
 _SLOW = ("test_faults.py", "test_whole_loop.py", "test_papers_to_map.py", "test_study.py", "test_hard_cases.py")
@@ -33,6 +36,21 @@ def pytest_collection_modifyitems(config, items):
         config.hook.pytest_deselected(items=[item for item in items if not is_for_a_team(item)])
         items[:] = filter(is_for_a_team, items)
     items.sort(key=lambda item: item.path.name not in _SLOW)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    """pytest-timeout interrupts a test only once. If it then hangs in its cleaning up, this ends the process."""
+    limits, marker = pytest_timeout.get_env_settings(item.config), item.get_closest_marker("timeout")
+    seconds = marker.args[0] if marker else limits.timeout
+    if not seconds:
+        return (yield)
+    watchdog = threading.Timer(seconds + _CLEANING_SECONDS, pytest_timeout.timeout_timer, (item, limits))
+    watchdog.start()
+    try:
+        return (yield)
+    finally:
+        watchdog.cancel()
 
 
 @pytest.fixture(scope="session")

@@ -11,10 +11,18 @@ import psutil
 import requests
 import yaml
 
-from tests.installation import COMMAND, Installation, eventually
+from tests.installation import COMMAND, Installation, eventually, first_line, stop
 from tests.services import Postgres, Redis, free_port, kill
 
 COMPOSE_FILE = Path(__file__).parents[1] / "docker-compose.yml"
+# What the log may have while each part is away.
+OUTAGES = {
+    "web": ("The web server stopped with code -9",),
+    "default": ("The default worker stopped with code -9", "lost its worker"),
+    "ml": ("The ml worker stopped with code -9", "lost its worker"),
+    "broker": ("database is locked", "redis.exceptions.ConnectionError", "Cannot connect to redis"),
+    "database": ("Service Unavailable", "lost its worker"),
+}
 
 
 class Deployment:
@@ -33,13 +41,11 @@ class Embedded(Deployment):
         self.url = f"http://127.0.0.1:{self.port}"
 
     def __enter__(self):
-        command = [COMMAND, "serve", "--port", str(self.port)]
-        self.process = subprocess.Popen(command, env=self.installation.environment, stdout=subprocess.DEVNULL)
+        self.process = self.installation.start("serve", "--port", self.port)
         return self
 
     def __exit__(self, *_):
-        self.process.terminate()
-        self.process.wait()
+        stop(self.process)
 
     def processes(self, role):
         word = "gunicorn" if role == "web" else f"{role}@%h"
@@ -54,13 +60,13 @@ class Embedded(Deployment):
             lock += "held.execute('BEGIN EXCLUSIVE'); print(); input()"
             command = [sys.executable, "-uc", lock, self.installation.home / "broker.sqlite3"]
             with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
-                assert holder.stdout.readline()
+                assert first_line(holder)
                 yield
                 holder.kill()
         elif victim == "database":
             family = psutil.Process(self.process.pid).children(recursive=True)
             self.process.kill()
-            self.process.wait()
+            self.process.wait(60)
             eventually(lambda: not any(map(_is_running, family)))
             yield
             self.__enter__()
@@ -123,15 +129,16 @@ class Team(Deployment):
 
     def start(self, role):
         service = self.services[role]
+        program, *arguments = service["command"]
+        assert program == COMMAND.name
         self.running[role] = [
-            subprocess.Popen(self.command(service["command"]), env=self.installation.environment)
-            for _ in range(service.get("deploy", {}).get("replicas", 1))
+            self.installation.start(*arguments) for _ in range(service.get("deploy", {}).get("replicas", 1))
         ]
 
     def stop(self, role):
         for process in self.running.pop(role):
             kill(process.pid)
-            process.wait()
+            process.wait(60)
 
     def processes(self, role):
         return [psutil.Process(process.pid) for process in self.running[role]]
@@ -139,7 +146,9 @@ class Team(Deployment):
     def is_healthy(self, role):
         """By the service's own health check."""
         command = self.command(self.services[role]["healthcheck"]["test"][1:])
-        return subprocess.run(command, env=self.installation.environment, capture_output=True).returncode == 0
+        return not subprocess.run(
+            command, env=self.installation.environment, capture_output=True, timeout=120
+        ).returncode
 
     @contextmanager
     def without(self, victim):

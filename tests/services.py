@@ -53,7 +53,7 @@ class Service:
 
     def __exit__(self, *_):
         self.process.send_signal(signal.SIGINT)
-        self.process.wait()
+        self.process.wait(60)
         shutil.rmtree(self.folder)
 
     def start(self):
@@ -70,7 +70,7 @@ class Service:
 
     def kill(self):
         kill(self.process.pid)
-        self.process.wait()
+        self.process.wait(60)
 
 
 class Postgres(Service):
@@ -87,14 +87,14 @@ class Postgres(Service):
         if self.options["user"]:
             shutil.chown(self.folder, self.options["user"])
         settings = ["--username=rubricator", "--pwfile=password", "--auth=scram-sha-256", "--locale=C.UTF-8"]
-        subprocess.run([program("initdb"), "--no-sync", *settings, "data"], check=True, **self.options)
+        subprocess.run([program("initdb"), "--no-sync", *settings, "data"], check=True, timeout=120, **self.options)
 
     def launch(self):
         command = [program("postgres"), "-D", "data", "-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
         return subprocess.Popen([*command, "-c", "log_min_messages=panic"], **self.options)
 
     def answers(self):
-        with closing(psycopg2.connect(self.url)):
+        with closing(psycopg2.connect(self.url, connect_timeout=30)):
             return True
 
 
@@ -108,7 +108,7 @@ class Redis(Service):
         return subprocess.Popen([program("redis-server"), *settings], cwd=self.folder, stdout=subprocess.DEVNULL)
 
     def answers(self):
-        with redis.from_url(self.url) as client:
+        with redis.from_url(self.url, socket_timeout=30) as client:
             return client.ping()
 
 

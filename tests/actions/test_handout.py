@@ -67,7 +67,7 @@ def test_eight_at_once_never_exceed_the_overlap(project, enrol):
     def work(person):
         own = fresh(project)
         own.role = Role.ANNOTATOR
-        start.wait()
+        start.wait(60)
         try:
             return work_through(own, person)[person]
         finally:

@@ -9,6 +9,7 @@ from annotator.corpus.scheme import Label, Scheme
 from annotator.corpus.scheme_file import write_scheme
 from tests.browser.driver import PASSWORD, Editor
 from tests.helpers import OPEN_SCHEME_FILE
+from tests.installation import eventually, pausing
 
 TEXT = "The parser fails on idioms for long tweets. We propose a new parser."
 
@@ -105,8 +106,7 @@ def test_a_dropped_response_is_retried_and_saved_shows_only_after_the_answer(edi
 
     editor.page.route("**/draft/", drop_the_response, times=1)
     editor.mark(s="fails")
-    while not held:
-        editor.page.wait_for_timeout(50)
+    eventually(lambda: held, pause=pausing(editor.page))
     expect(editor.page.locator("#footer")).to_contain_text("Not saved")
     held[0].continue_()
     assert editor.spans() == [("SIGNAL", "fails")]
@@ -170,8 +170,10 @@ def test_saves_out_of_order(edit):
     editor.drag("parser")
     for key, label in (("r", "ROOT"), ("s", "SIGNAL"), ("r", "ROOT")):
         editor.press(key)
-        while not sent or sent[-1].post_data_json["markup"]["spans"][0]["label"] != label:
-            editor.page.wait_for_timeout(50)
+        eventually(
+            lambda label=label: sent and sent[-1].post_data_json["markup"]["spans"][0]["label"] == label,
+            pause=pausing(editor.page),
+        )
     for request in [sent[-1], sent[0], *sent[1:-1]]:
         assert editor.page.request.put(request.url, headers=request.headers, data=request.post_data).ok
     assert {request.post_data_json["markup"]["spans"][0]["label"] for request in sent} == {"ROOT", "SIGNAL"}

@@ -38,6 +38,7 @@ def test_bad_input_fails_the_job_with_its_message(project, lead):
     assert Job.objects.filter(state="failed", message__startswith="a.txt, line 2: ").exists()
 
 
+@pytest.mark.allow_log("lost its worker")
 def test_a_silent_job_is_requeued_up_to_a_cap(project, lead):
     jobs = [claimed(upload(project, lead), attempt, silence).job for attempt, silence in ((1, 1), (1, 600), (3, 600))]
     sweeper.sweep()

@@ -83,4 +83,5 @@ def test_bad_input_exits_with_a_message_and_no_project(installation, tmp_path):
 def test_a_web_process_loads_no_learning_libraries(installation):
     probe = "import sys, annotator.site.wsgi\n"
     probe += "print({'torch', 'transformers', 'sklearn', 'numpy', 'celery'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", probe], env=installation.environment, text=True) == "set()\n"
+    command = [sys.executable, "-c", probe]
+    assert subprocess.check_output(command, env=installation.environment, text=True, timeout=120) == "set()\n"

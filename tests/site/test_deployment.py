@@ -9,7 +9,7 @@ import pytest
 import requests
 
 from tests.client import Client, make_tokens
-from tests.deployments import COMPOSE_FILE, Team
+from tests.deployments import COMPOSE_FILE, OUTAGES, Team
 from tests.helpers import DEMO
 from tests.installation import Installation, eventually
 from tests.services import program
@@ -28,7 +28,7 @@ def compose_config(names):
         "--format",
         "json",
     ]
-    return subprocess.run(command, env=dict.fromkeys(names, "secret"), capture_output=True, text=True)
+    return subprocess.run(command, env=dict.fromkeys(names, "secret"), capture_output=True, text=True, timeout=120)
 
 
 @pytest.mark.team
@@ -43,6 +43,7 @@ def test_compose_accepts_the_file_and_refuses_to_go_without_a_secret():
 
 
 @pytest.mark.team
+@pytest.mark.allow_log(*OUTAGES["broker"], *OUTAGES["database"])
 def test_its_services_start_together_on_an_empty_database_share_the_work_and_tell_their_health(tmp_path):
     with Team(tmp_path, RUBRICATOR_SILENCE_SECONDS="5") as team:
         eventually(lambda: team.health().get("workers") == {"default": 2, "ml": 1}, 90)
@@ -63,11 +64,12 @@ def test_its_services_start_together_on_an_empty_database_share_the_work_and_tel
         assert b"\tB-SIGNAL\n" in lead.download(export)
         with team.without("database"):
             assert team.health("live/")["ok"] and team.health() == {"ok": False, "database": False}
-            refused = lead.session.get(f"{team.url}/api/v1/projects/")
+            refused = lead.session.get(f"{team.url}/api/v1/projects/", timeout=60)
             assert (refused.status_code, refused.headers["Retry-After"]) == (503, "2")
         team.await_health()
 
 
+@pytest.mark.allow_log("other.example.org")
 def test_behind_a_tls_proxy_the_deployment_checks_are_clean_and_plain_http_is_sent_away(tmp_path):
     public = {"RUBRICATOR_URL": "https://notes.example.org", "RUBRICATOR_SECRET_KEY": secrets.token_hex(32)}
     installation = Installation(tmp_path, **public)
@@ -75,7 +77,7 @@ def test_behind_a_tls_proxy_the_deployment_checks_are_clean_and_plain_http_is_se
     with installation.serving() as server:
 
         def get(path, **headers):
-            return requests.get(server.url + path, headers=headers, allow_redirects=False)
+            return requests.get(server.url + path, headers=headers, allow_redirects=False, timeout=60)
 
         assert get("/welcome/").headers["Location"] == "https://notes.example.org/welcome/"
         assert get("/health/ready/").json()["ok"]

@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from tests.client import Client, make_tokens
-from tests.deployments import Embedded, Team
+from tests.deployments import OUTAGES, Embedded, Team
 from tests.helpers import DEMO, PARSER, corpus, json_lines, write_files
 from tests.installation import eventually
 
@@ -124,7 +124,8 @@ def study(request, tmp_path_factory):
 @pytest.mark.parametrize(
     "victim", [*(pytest.param(one, marks=pytest.mark.team) for one in ("web", "default", "broker", "ml")), "database"]
 )
-def test_nothing_is_lost_doubled_or_half_done(study, victim):
+def test_nothing_is_lost_doubled_or_half_done(study, victim, request):
+    request.applymarker(pytest.mark.allow_log(*OUTAGES[victim]))
     lead, installation = study.lead, study.deployment.installation
     study.create(victim)
     with study.annotating(victim):

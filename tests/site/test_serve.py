@@ -9,18 +9,20 @@ from tests.helpers import PARSER
 from tests.installation import Installation, eventually
 
 
+def ps(*options):
+    return subprocess.run(["ps", *options], capture_output=True, text=True, timeout=60).stdout.splitlines()
+
+
 def children(process):
-    listing = subprocess.run(
-        ["ps", "-ww", "-o", "pid=,args=", "--ppid", str(process.pid)], capture_output=True, text=True
-    )
-    return {int(line.split()[0]): line for line in listing.stdout.splitlines()}
+    return {int(line.split()[0]): line for line in ps("-ww", "-o", "pid=,args=", "--ppid", str(process.pid))}
 
 
 def is_alive(group):
-    listing = subprocess.run(["ps", "-e", "-o", "pgid=,stat="], capture_output=True, text=True).stdout
-    return any(int(its_group) == group and state[0] != "Z" for its_group, state in map(str.split, listing.splitlines()))
+    listing = ps("-e", "-o", "pgid=,stat=")
+    return any(int(its_group) == group and state[0] != "Z" for its_group, state in map(str.split, listing))
 
 
+@pytest.mark.allow_log("The default worker stopped with code -9")
 def test_serve_runs_its_processes_on_loopback_revives_them_and_stops_them_all(tmp_path):
     installation = Installation(tmp_path / "home")
     (tmp_path / "a.txt").write_text(f"x S-1\n{PARSER}")
@@ -29,7 +31,7 @@ def test_serve_runs_its_processes_on_loopback_revives_them_and_stops_them_all(tm
     installation.shell("Job.objects.create(project=Project.objects.get(), kind='reindex', state='running', attempt=1)")
     with installation.serving() as server:
         assert server.url.startswith("http://127.0.0.1:")
-        assert urllib.request.urlopen(server.url).url.endswith("/welcome/")
+        assert urllib.request.urlopen(server.url, timeout=60).url.endswith("/welcome/")
         assert (installation.home / "secret-key").stat().st_mode & 0o077 == 0
         eventually(lambda: installation.shell("print(Job.objects.get().state)") == "done")
         with pytest.raises(subprocess.CalledProcessError) as second:

@@ -69,7 +69,7 @@ def test_attempts_that_come_together_do_not_slip_past(transactional_db):
     together, checked = threading.Barrier(16), []
 
     def guess(_):
-        together.wait()
+        together.wait(60)
         try:
             signing_in.try_password("lead", "192.0.2.1", "", lambda: bool(checked.append(1)))
         except TooManyAttempts:

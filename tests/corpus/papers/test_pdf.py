@@ -105,7 +105,7 @@ def test_a_scanned_page_among_others_is_named():
 
 def test_the_library_loads_only_for_a_pdf():
     code = "import sys, annotator.corpus.papers.reading; sys.exit('pypdfium2' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+    assert subprocess.run([sys.executable, "-c", code], check=False, timeout=120).returncode == 0
 
 
 @pytest.mark.parametrize("name", ["2020.acl-main.207", "N18-3011", "bmc-s12984-016-0129-6"])
