@@ -1,5 +1,6 @@
 """Storing and finding the map's rows. Nothing here loads torch."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -14,6 +15,7 @@ from mlbackend.models import MapRow
 from mlbackend.queries import marked
 
 BY_MODEL, BY_PEOPLE = "model", "people"
+_QUOTE = re.compile('["“”„«»]')
 
 
 @dataclass(frozen=True)
@@ -46,10 +48,16 @@ def supersede(paper: Paper) -> None:
     MapRow.objects.bulk_update(changed, ["superseded"], batch_size=500)
 
 
+def search_terms(query: str) -> list[str]:
+    """Each word, and each phrase in double quotes. A quote that is left open runs to the end."""
+    parts = _QUOTE.split(normalised(query))
+    return [*" ".join(parts[::2]).split(), *filter(None, map(str.strip, parts[1::2]))]
+
+
 def matching(project: Project, filters: Filters, ranked: Sequence[int] | None = None) -> QuerySet[MapRow]:
     """The surest first; or those that a search by meaning has `ranked`, in its order."""
     rows = project.map_rows.filter(superseded=False, confidence__gte=filters.sure)
-    rows = rows.filter(*(Q(words__contains=word) for word in normalised(filters.words).split()))
+    rows = rows.filter(*(Q(words__contains=word) for word in search_terms(filters.words)))
     if filters.by:
         rows = rows.filter(model_number__isnull=filters.by == BY_PEOPLE)
     if filters.linked:

@@ -89,6 +89,9 @@ def test_every_statement_of_a_paper_is_found_once_and_only_real_solutions_are_li
     text, head = project.papers.get(source__name="search.txt").content, rows["search.txt"]["marks"][0]
     assert text[head["start"] : head["end"]] == "slow" and 0 < rows["search.txt"]["confidence"] <= 1
     assert phrases(mapped.rows(words="NEW  corpus")) == ["Annotated corpora scarce for small languages"]
+    for quoted in ('"corpora are scarce"', "“Corpora  are” small", 'small "corpora are'):
+        assert phrases(mapped.rows(words=quoted)) == ["Annotated corpora scarce for small languages"]
+    assert mapped.rows(words='"scarce corpora"') == []
     assert len(mapped.rows(linked=True)) == 2
 
 
