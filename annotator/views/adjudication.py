@@ -3,7 +3,7 @@
 import hashlib
 from dataclasses import replace
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
 from django import forms
 from django.contrib import messages
@@ -16,6 +16,7 @@ from django.views.decorators.http import require_POST
 from annotator.access import context_for, project_for, signed_in
 from annotator.actions import adjudication as actions
 from annotator.actions import examples
+from annotator.apps import plugs
 from annotator.corpus.adjudication import EDIT, Decision, Dispute
 from annotator.corpus.errors import InputError
 from annotator.corpus.validation import validate
@@ -51,6 +52,18 @@ def _page_url(request: HttpRequest, id: int, route: str = "context") -> str:
     for name in ("at", "page"):
         search.pop(name, None)
     return reverse(route, args=[id]) + (f"?{search.urlencode()}" if search else "")
+
+
+class _Queue(NamedTuple):
+    url: str
+    title: str
+
+
+def _queue_of_origin(request: HttpRequest, context: Context) -> _Queue | None:
+    """The further queue, such as that of probable mistakes, from which the adjudicator came."""
+    route = request.GET.get("queue", "")
+    title = dict(queue for plug in plugs() for queue in plug.queues).get(route)
+    return _Queue(reverse(route, args=[context.project.slug]), title) if title else None
 
 
 def _without_names(case: Case, context: Context) -> tuple[Case, dict[str, str]]:
@@ -135,6 +148,7 @@ def context_page(request: HttpRequest, id: int) -> HttpResponse:
         ],
         "notes": [(one.name, note) for one in case.submissions for note in one.markup.notes()],
         "doubts": model_doubts(context),
+        "queue": _queue_of_origin(request, context),
         "questions": Question.objects.filter(annotation__context=context).order_by("pk"),
         "earlier": neighbours.filter(pk__lt=id).last(),
         "later": neighbours.filter(pk__gt=id).first(),
@@ -158,6 +172,8 @@ def settle(request: HttpRequest, id: int) -> HttpResponse:
     revisions = [int(number) for number in request.POST.getlist("revision") if number.isdecimal()]
     actions.settle(context, revisions, signed_in(request.user))
     messages.success(request, f"{context.key} has its gold.")
+    if queue := _queue_of_origin(request, context):
+        return redirect(queue.url)
     waiting = chosen_contexts(request, context.project, default_state="awaiting").contexts.filter(gold=None)
     following = waiting.filter(pk__gt=id).first() or waiting.first()
     return redirect(_page_url(request, following.pk)) if following else redirect("adjudicate", context.project.slug)
@@ -177,8 +193,8 @@ def edit_gold(request: HttpRequest, id: int) -> HttpResponse:
     }
     if case.merge.undecided and start is case.merge.markup:
         gold["note"] = f"The marks of {counted(len(case.merge.undecided), 'undecided disagreement')} are left out."
-    elif doubts := model_doubts(context):
-        gold["note"] = " ".join(["A model that never saw this context has doubts.", *doubts])
+    if doubts := model_doubts(context):
+        gold["model_note"] = " ".join(["A model that never saw this context has doubts.", *doubts])
     return editor_page(request, context.project, "adjudicate", gold=gold)
 
 
