@@ -3,6 +3,7 @@
 from contextlib import suppress
 from typing import Any
 
+from annotator.corpus.suggestion_fates import was_worked_from
 from annotator.jobs.runner import Attempt, Work
 from annotator.models import AgreementReport, Assignment, Project, Split
 from annotator.queries.agreement import BLIND
@@ -129,7 +130,7 @@ def _suggestion_figures(project: Project) -> Figures:
     shown = [
         (Submitted(markup, seen, seconds, texts.get(id)), why)
         for markup, seen, _, seconds, why, id in rows
-        if seen is not None
+        if seen is not None and was_worked_from(seen, markup)
     ]
     blind = [Submitted(markup, withheld, seconds) for markup, _, withheld, seconds, *_ in rows if withheld is not None]
     # Only those that might have gone out blind: not one that was asked for, or opened before a model had scored it.

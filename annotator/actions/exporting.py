@@ -14,7 +14,7 @@ from annotator.corpus.formats import writing
 from annotator.corpus.formats.records import Record
 from annotator.corpus.wording import counted, listed
 from annotator.jobs.runner import Work
-from annotator.queries.work import GOLD, MODEL, Selection, record_of, submitted, with_submissions
+from annotator.queries.work import GOLD, MODEL, Selection, record_of, submitted, suggestion_behind, with_submissions
 
 
 @dataclass(frozen=True)
@@ -46,11 +46,13 @@ def export(selection: Selection, format: str, out: Path, work: Work, *, by_annot
 
 def _everyones(selection: Selection) -> Iterator[Record]:
     for context, submissions in with_submissions(selection.contexts(), submitted(selection.project)):
-        versions = [(submission.name, submission.markup) for submission in submissions]
-        versions += [(GOLD, context.gold.markup)] if context.gold else []
+        scheme = selection.project.scheme
+        versions = [(one.name, one.markup, suggestion_behind(one, context, scheme)) for one in submissions]
+        versions += [(GOLD, context.gold.markup, None)] if context.gold else []
         if not versions:
             selection.left_out["that nobody has submitted"] += 1
-        yield from (replace(record_of(context, markup), annotator=name) for name, markup in versions)
+        for name, markup, shown in versions:
+            yield replace(record_of(context, markup), annotator=name, suggestion=shown)
 
 
 def _with_progress(records: Iterable[Record], selection: Selection, done: set[str], work: Work) -> Iterator[Record]:

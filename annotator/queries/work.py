@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
 from typing import Any, NamedTuple, cast
@@ -12,7 +12,9 @@ from django.db.models import ExpressionWrapper, F, QuerySet, TextField
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats.records import Record, Split
 from annotator.corpus.markup import Markup
+from annotator.corpus.scheme import Scheme
 from annotator.corpus.scores import most_central
+from annotator.corpus.suggestion_fates import ShownSuggestion, with_fates
 from annotator.corpus.text import EncodedText
 from annotator.corpus.wording import listed, quoted
 from annotator.models import Annotation, Context, Project
@@ -30,6 +32,8 @@ _RECORD_FIELDS: tuple[Any, ...] = (
     "after",
     "metadata",
 )
+# A submitted markup, the suggestion that its author was shown, and that model's number.
+_Work = tuple[Markup, Markup | None, int | None]
 
 
 class Submission(NamedTuple):
@@ -73,6 +77,13 @@ def record_of(context: Context, markup: Markup | None) -> Record:
     )
 
 
+def suggestion_behind(submission: Submission, context: Context, scheme: Scheme) -> ShownSuggestion | None:
+    if not submission.assisted:
+        return None
+    shown = Annotation.objects.filter(revision=submission.revision).values_list("suggestion", "model_number").first()
+    return shown and with_fates(*shown, submission.markup, scheme, context.text)
+
+
 def best_markup(project: Project, contexts: QuerySet[Context]) -> Iterator[tuple[Context, Markup]]:
     """What a model learns from, or is scored on: a context's gold, or else its most central annotation."""
     for context, submissions in with_submissions(contexts.select_related("gold"), submitted(project)):
@@ -103,22 +114,29 @@ class Selection:
             elif gold and self.origin in ("", GOLD):
                 yield record(gold)
             elif len(markups) == 1:
-                yield record(markups[0])
+                markup, suggestion, model = markups[0]
+                one = record(markup)
+                if suggestion is not None:
+                    one = replace(one, suggestion=with_fates(suggestion, model, markup, self.project.scheme, one.text))
+                yield one
             elif markups:
                 self.left_out["with several annotations and no gold yet"] += 1
             else:
                 reasons = {"": "that nobody has submitted", GOLD: "without gold"}
                 self.left_out[reasons.get(self.origin, f"that {self.origin} has not submitted")] += 1
 
-    def _with_work(self) -> Iterator[tuple[Callable[[Markup | None], Record], Markup | None, list[Markup]]]:
+    def _with_work(self) -> Iterator[tuple[Callable[[Markup | None], Record], Markup | None, list[_Work]]]:
         """From bare rows, since making a model instance of each would double an export's time."""
         contexts, annotations = self.contexts().order_by("pk"), self._annotations()
         ids = list(contexts.values_list("pk", flat=True))
         for at in range(0, len(ids), _CHUNK):
             stretch = ids[at], ids[at : at + _CHUNK][-1]
             markups = defaultdict(list)
-            for id, markup in annotations.filter(context__pk__range=stretch).values_list("context", "revision__markup"):
-                markups[id].append(markup)
+            rows = annotations.filter(context__pk__range=stretch)
+            for id, markup, shown, model in rows.values_list(
+                "context", "revision__markup", "suggestion", "model_number"
+            ):
+                markups[id].append((markup, shown, model))
             for id, gold, key, source, content, sentences, tokens, split, before, after, metadata in contexts.filter(
                 pk__range=stretch
             ).values_list("pk", "gold__markup", *_RECORD_FIELDS):

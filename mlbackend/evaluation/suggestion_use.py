@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from annotator.corpus.edits import count_edits, counterparts, edits_from_scratch
+from annotator.corpus.edits import count_edits, edits_from_scratch
 from annotator.corpus.markup import Markup
 from annotator.corpus.scheme import Scheme
-from annotator.corpus.scores import Tally, answer_tally, link_keys
+from annotator.corpus.scores import Tally
+from annotator.corpus.suggestion_fates import fates_of, successors
 from annotator.corpus.text import Text
 from mlbackend.evaluation.measures import RESAMPLES
 
@@ -29,21 +30,22 @@ class Submitted(NamedTuple):
 def acceptance(work: Sequence[Submitted], scheme: Scheme) -> dict[str, Any]:
     fates: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for markup, suggestion, _, text in work:
-        final = dict.fromkeys(span.key for span in markup.spans)
-        becomes = counterparts([span.key for span in suggestion.spans], list(final))
+        found = fates_of(suggestion, markup, scheme, text)
         for span in suggestion.spans:
-            fate = "accepted" if span.key in final else "corrected" if span.key in becomes else "rejected"
-            fates[span.label][fate] += 1
-        for label, _ in final.keys() - becomes.values():
+            fates[span.label][found.spans[span.id]] += 1
+        for label, _ in {span.key for span in markup.spans} - {*successors(suggestion, markup).values()}:
             fates[label]["added"] += 1
-        drawn = link_keys(markup, scheme)
-        carried = {(kind, becomes.get(a), becomes.get(b)) for kind, a, b in link_keys(suggestion, scheme)}
-        for kind, *ends in link_keys(suggestion, scheme):
-            fates[kind]["accepted" if (kind, *map(becomes.get, ends)) in drawn else "rejected"] += 1
-        for kind, *_ in drawn - carried:
-            fates[kind]["added"] += 1
-        if scheme.expression and (tally := answer_tally(suggestion, markup, scheme, text)).expected:
-            fates[scheme.expression.name]["accepted" if tally.matched else "corrected" if tally.found else "added"] += 1
+        for kind in scheme.relations:
+            offered = Counter(found.links[link.id] for link in suggestion.links if link.type == kind)
+            added = sum(link.type == kind for link in markup.links) - offered["accepted"]
+            if counts := offered + Counter(added=added):
+                fates[kind].update(counts)
+        if scheme.expression:
+            name = scheme.expression.name
+            if fate := found.answers.get(name):
+                fates[name][fate] += 1
+            if name in markup.answers and fate in (None, "rejected"):
+                fates[name]["added"] += 1
 
     def row(title: str, counts: Counter[str]) -> dict[str, Any]:
         offered = counts.total() - counts["added"]

@@ -91,7 +91,7 @@ export class Editor {
   /** News from the server, such as suggestions that were not ready when the context opened. */
   learn(item) {
     this.item = { ...this.item, questions: item.questions, model_note: item.model_note, progress: item.progress };
-    this.#become({ ...this.state, suggestion: this.state.suggestion ?? item.suggestion });
+    this.#become({ ...this.state, suggestion: item.suggestion ?? this.state.suggestion });
   }
 
   run(id, key) {

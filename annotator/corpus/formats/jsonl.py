@@ -9,10 +9,12 @@ import msgspec
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats.entries import segmented
 from annotator.corpus.formats.json_objects import objects, shaped, write_line
+from annotator.corpus.formats.ledger import Ledger
 from annotator.corpus.formats.records import InputFile, Losses, Record, Split
 from annotator.corpus.formats.sketch import Sketch
 from annotator.corpus.markup import Markup
 from annotator.corpus.scheme import Scheme
+from annotator.corpus.suggestion_fates import ShownSuggestion
 from annotator.corpus.text import Range, Text
 
 
@@ -26,6 +28,7 @@ class _Line(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True, kw_o
     tokens: tuple[Range, ...] | None = None
     annotator: str = ""
     markup: Markup | None = None
+    suggestion: ShownSuggestion | None = None
     before: str = ""
     after: str = ""
     metadata: dict[str, Any] = {}
@@ -54,8 +57,10 @@ def _lines(file: InputFile) -> Iterator[tuple[int, _Line]]:
         yield number, line
 
 
-def read(file: InputFile, scheme: Scheme) -> Iterator[Record]:
+def read(file: InputFile, scheme: Scheme, ledger: Ledger | None = None) -> Iterator[Record]:
     for position, (number, line) in enumerate(_lines(file), 1):
+        if ledger and line.suggestion:
+            ledger.leave_out("the suggestions that people were shown", file.name, number)
         if line.sentences is not None and line.tokens is not None:
             text = Text(line.text, line.sentences, line.tokens)
         elif line.sentences is not None or line.tokens is not None:
@@ -90,6 +95,7 @@ def write(records: Iterable[Record], scheme: Scheme, out: TextIO, losses: Losses
             tokens=tokens,
             annotator=record.annotator,
             markup=record.markup,
+            suggestion=record.suggestion,
             before=record.before,
             after=record.after,
             metadata=record.metadata,

@@ -29,7 +29,7 @@ IMPORT_FORMATS = (*FORMATS, *ALIASES)
 
 _READERS: dict[str, Callable[[InputFile, Scheme, Ledger], Iterator[Record]]] = {
     "inline": lambda file, scheme, _: inline.read(file, scheme),
-    "jsonl": lambda file, scheme, _: jsonl.read(file, scheme),
+    "jsonl": jsonl.read,
     "text": lambda file, scheme, _: plain.read(file, scheme),
     "bio": bio.read,
     "doccano": doccano.read,

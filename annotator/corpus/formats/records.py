@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from annotator.corpus.errors import InputError
 from annotator.corpus.markup import Markup
+from annotator.corpus.suggestion_fates import ShownSuggestion
 from annotator.corpus.text import Text
 
 Split = Literal["", "train", "dev", "test"]
@@ -39,6 +40,8 @@ class Record:
     line: int | None = field(default=None, compare=False)
     # Whose markup it is, where a file says so or should.
     annotator: str = ""
+    # What a model had offered the author of the markup.
+    suggestion: ShownSuggestion | None = None
 
     def error(self, cause: str) -> InputError:
         return InputError(cause, self.file, self.line)

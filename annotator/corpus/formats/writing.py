@@ -61,6 +61,8 @@ def write(
     losses = Losses()
     if format in ("jsonl", "brat"):
         records = _without_the_models_name(records)
+    if format != "jsonl":
+        records = _counting_suggestions(records, losses)
     try:
         if is_folder(format, by_annotator) and out.is_file():
             raise InputError(
@@ -94,6 +96,12 @@ def write(
 def _without_the_models_name(records: Iterable[Record]) -> Iterator[Record]:
     """These formats give their names back on import, and importing a model's marks is to take them for one's own."""
     return (replace(record, annotator="") if record.annotator == MODEL else record for record in records)
+
+
+def _counting_suggestions(records: Iterable[Record], losses: Losses) -> Iterator[Record]:
+    for record in records:
+        losses.add("the suggestions that people were shown", record.suggestion is not None)
+        yield record
 
 
 def _write_file(records: Iterable[Record], scheme: Scheme, format: str, path: Path, losses: Losses) -> int:
