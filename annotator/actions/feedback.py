@@ -19,6 +19,7 @@ from annotator.corpus.markup import Markup
 from annotator.corpus.segmentation import segment
 from annotator.corpus.text import Range, Text
 from annotator.corpus.wording import counted
+from annotator.corpus.wrapping import unwrapped
 from annotator.jobs.queue import enqueue, enqueue_sole
 from annotator.jobs.runner import Attempt, Work
 from annotator.models import Context, FeedbackReport, Job, ModelMarks, Project, User
@@ -141,7 +142,7 @@ def paste(project: Project, content: str, author: User) -> Job:
     if not any(map(str.isalnum, content)):
         raise InputError("There are no words in this. Paste the text of an essay.")
     _model_number(project)
-    return enqueue(project, PASTED, author, text=content)
+    return enqueue(project, PASTED, author, text=unwrapped(content))
 
 
 def run_pasted(attempt: Attempt) -> dict[str, Any]:

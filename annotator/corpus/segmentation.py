@@ -7,9 +7,9 @@ import regex
 import sentencex
 
 from annotator.corpus.text import Range, Text
+from annotator.corpus.wrapping import lines_of
 
 _UNICODE_WORD = regex.compile(r"(?V1ws)\S.*?(?:\b|(?=\s)|$)")
-_LINE = regex.compile(r"[^\r\n]+")
 _LINE_BREAKS = str.maketrans("\r\n", "  ")
 _OPENERS = {")": "(", "]": "[", "”": "“", "“": "„"}
 _BRACKET = regex.compile(r"[()\[\]“”„]")
@@ -17,13 +17,22 @@ _BRACKET = regex.compile(r"[()\[\]“”„]")
 _ABBREVIATION = regex.compile(r"(?i)(?:^|[\s(])(?:eqs?|eqn|vs|cf|approx|resp|refs?|tab|figs?|e\.g|i\.e)\.$")
 # The splitter takes "et al. [12]" for a full stop with a note after it.
 _CITED_AUTHORS = regex.compile(r"(?<=\bal\.\s{0,3}(?:\[[^\[\]]{1,40}\]\s{0,3})*)\s*[\p{Ll}\d(\[,;:.]")
+# A unit's stop may end a sentence too, so what follows it decides.
+_UNIT = r"(?:(?:lb|oz|yd|hr|min|sec|gal|qt|pt|tsp|tbsp|pkg|pc|wk|mo|yr)s?|ft|mi|doz|[mck]m|[mk]g|m[lL])"
+_OPENING_WORD = r"(?:how|what|if|the|then|it|s?he|they|there)\b"
+_AFTER_UNIT = regex.compile(
+    rf"(?<=[\d\s]{_UNIT}\.\s{{0,3}})\s*(?:(?!{_OPENING_WORD})\p{{Ll}}|[\d/]+\s?(?:{_UNIT}|in)\b)"
+)
 # A raised citation after the stop belongs to the sentence that it ends.
 _RAISED_CITATION = regex.compile(r"(?<=\p{L}{2}|[)\]])(?<!\bal)[.!?][⁰¹²³⁴-⁹][⁰¹²³⁴-⁹⁻,]*(?=\s+\p{Lu})")
 
 
 def segment(content: str, *, lines_end_sentences: bool = False) -> Text:
-    """Split by Unicode's word rules, which keep a letter with its accent and part Han characters."""
-    blocks = [match.span() for match in _LINE.finditer(content)] if lines_end_sentences else [(0, len(content))]
+    """Split by Unicode's word rules, which keep a letter with its accent and part Han characters.
+
+    Even with `lines_end_sentences`, a line that was only wrapped goes on.
+    """
+    blocks = lines_of(content) if lines_end_sentences else [(0, len(content))]
     sentences = [sentence for start, end in blocks for sentence in _sentences(content, start, end)]
     tokens = [
         (start + match.start(), start + match.end())
@@ -60,7 +69,8 @@ def _sentences(content: str, start: int, end: int) -> Iterator[Range]:
         closes.difference_update(range(*citation.span()))
         closes.add(citation.end())
     opened = start
-    for close in [*sorted(close for close in closes if not _CITED_AUTHORS.match(content, close)), end]:
+    closes = {at for at in closes if not (_CITED_AUTHORS.match(content, at) or _AFTER_UNIT.match(content, at))}
+    for close in [*sorted(closes), end]:
         first, last = trimmed(content, opened, close)
         if first < last and (close == end or not _ABBREVIATION.search(content[max(first, last - 9) : last])):
             yield first, last
