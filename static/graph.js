@@ -1,14 +1,11 @@
 // Drawing on the graph of an ideal explanation. The server holds the rules and the layout; this only says what was done.
 
+import { hasUnsavedEdits, sendEdit } from "./ideal-edits.js";
+
 const DRAG_PIXELS = 5;
 let drag = null;
 
-function send(name, value) {
-  const form = document.getElementById("pointed");
-  Object.assign(form.lastElementChild, { name, value });
-  form.requestSubmit();
-}
-
+const send = (name, value) => sendEdit({ [name]: value });
 const partAt = (target) => target?.closest?.(".graph.editable [data-part]");
 
 function stretchBand(graph, from, event) {
@@ -50,7 +47,7 @@ document.addEventListener("pointerup", () => {
   endDrag();
   if (!moved) send("choose", from.dataset.part);
   else if (to) {
-    const type = document.getElementById("type")?.value ?? document.getElementById("pointed").dataset.type;
+    const type = document.getElementById("type")?.value ?? document.getElementById("sender").dataset.type;
     send("edit", JSON.stringify({ action: "link", name: from.dataset.concept, other: to.dataset.concept, type }));
   }
 });
@@ -67,9 +64,8 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
-const isUnsaved = () => document.querySelector("[data-unsaved]");
-addEventListener("beforeunload", (event) => isUnsaved() && event.preventDefault());
+addEventListener("beforeunload", (event) => hasUnsavedEdits() && event.preventDefault());
 document.addEventListener("htmx:confirm", (event) => {
-  const isLeaving = event.target.matches("a") && isUnsaved();
+  const isLeaving = event.target.matches("a") && hasUnsavedEdits();
   if (isLeaving && !confirm("Leave this page, and lose the unsaved changes?")) event.preventDefault();
 });

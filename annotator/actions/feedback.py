@@ -72,7 +72,8 @@ def refresh_report(project: Project) -> tuple[FeedbackReport | None, Job | None]
 
 def table_lines(project: Project, roll: Roll) -> Iterator[str]:
     yield BYTE_ORDER_MARK
-    yield from csv_lines(table(roll, queries.ideal_of(project), queries.named(roll.entries)))
+    columns = queries.metadata_columns(roll.entries)
+    yield from csv_lines(table(roll, queries.ideal_of(project), queries.named(roll.entries, columns), columns))
 
 
 def _model_number(project: Project) -> int:

@@ -24,6 +24,7 @@ from annotator.api.serializers import ErrorSerializer, JobSerializer, SchemeVers
 from annotator.corpus.errors import InputError
 from annotator.corpus.explanations.feedback import Part
 from annotator.corpus.explanations.ideal import Edit
+from annotator.corpus.explanations.metadata import student_name
 from annotator.corpus.explanations.roll import Roll
 from annotator.corpus.markup import Span
 from annotator.corpus.text import Text
@@ -104,8 +105,9 @@ def essays(request: Request, slug: str) -> Response:
     entries: Any = roll.having(parts[id], state) if id else roll.entries
     response = page_of(entries, request, shapes.EntrySerializer)
     response.data["results"] = [
-        {"number": entry.id, "id": key, "marked_by": entry.by, **roll.totals(entry)}
-        for entry, key, _, _ in queries.named(response.data["results"])
+        {"number": entry.id, "id": essay.key, "student": student_name(essay.metadata), "metadata": essay.metadata}
+        | {"marked_by": entry.by, **roll.totals(entry)}
+        for entry, essay in queries.essays_of(response.data["results"])
     ]
     return response
 

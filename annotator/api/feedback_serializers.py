@@ -24,7 +24,7 @@ def _mentions(help_text: str) -> fields.ListField:
 class FeedbackFilterSerializer(Serializer):
     marks = fields.ChoiceField(list(MARKS), required=False, help_text="Default: people's, or else the model's.")
     split = fields.ChoiceField(Split.values, required=False)
-    group = _optional("A folder, with a closing slash, or a source.")
+    group = _optional("A column's value, as in `class: 7A`; a folder, with a closing slash; or a source.")
 
 
 class TableFilterSerializer(FeedbackFilterSerializer):
@@ -104,6 +104,8 @@ class EntrySerializer(Serializer):
 class EssaySummarySerializer(Serializer):
     number = fields.IntegerField()
     id = fields.CharField()
+    student = fields.CharField(allow_blank=True, help_text="Their name, if the essay came with one.")
+    metadata = fields.DictField(child=fields.CharField(), help_text="The short values of its other columns.")
     marked_by = fields.CharField(help_text="gold, annotator or model.")
     concepts = fields.IntegerField()
     links = fields.IntegerField()

@@ -161,6 +161,8 @@ class Scheme(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     layers: tuple[Layer, ...] = ()
     focus: Focus | None = None
     ideal: Annotated[tuple[IdealLink, ...], Meta(max_length=MAX_IDEAL_LINKS)] = ()
+    # Ideal links that went with a retired label, and come back with it.
+    retired_ideal: tuple[IdealLink, ...] = ()
 
     @cached_property
     def label(self) -> dict[str, Label]:

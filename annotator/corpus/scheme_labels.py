@@ -4,7 +4,7 @@ from collections import Counter
 
 from msgspec.structs import replace
 
-from annotator.corpus.scheme import LABEL_KEYS, Focus, Label, Scheme
+from annotator.corpus.scheme import LABEL_KEYS, Focus, IdealLink, Label, Scheme
 
 _PALETTE = (
     "#3b82d6", "#dc4a43", "#2f9e5b", "#d9a800", "#9159d6", "#14a3a3", "#e07b24", "#d452a0", "#7a8699",
@@ -60,9 +60,12 @@ def renamed(scheme: Scheme, old: str, new: str) -> Scheme:
     def examples(sources: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(filter(None, map(example, sources)))
 
+    def links(ideal: tuple[IdealLink, ...]) -> tuple[IdealLink, ...]:
+        changed = (replace(link, source=name(link.source), target=name(link.target)) for link in ideal)
+        return tuple(link for link in changed if link.source and link.target)
+
     kinds = (scheme.focus.holds, scheme.focus.ends) if scheme.focus else ()
     sought = [replace(kind, labels=names(kind.labels)) for kind in kinds if names(kind.labels)]
-    ideal = (replace(link, source=name(link.source), target=name(link.target)) for link in scheme.ideal)
     return replace(
         scheme,
         labels=tuple(
@@ -84,7 +87,8 @@ def renamed(scheme: Scheme, old: str, new: str) -> Scheme:
         ),
         layers=tuple(replace(one, labels=names(one.labels)) for one in scheme.layers),
         focus=Focus(*sought) if len(sought) == 2 else None,
-        ideal=tuple(link for link in ideal if link.source and link.target),
+        ideal=links(scheme.ideal),
+        retired_ideal=links(scheme.retired_ideal),
     )
 
 
@@ -97,4 +101,5 @@ def retired(scheme: Scheme, name: str) -> Scheme:
         links=tuple(replace(one, examples=without.link[one.name].examples) for one in scheme.links),
         steps=without.steps,
         ideal=without.ideal,
+        retired_ideal=(*scheme.retired_ideal, *(link for link in scheme.ideal if name in (link.source, link.target))),
     )

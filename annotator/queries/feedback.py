@@ -6,12 +6,15 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import NamedTuple
 
-from django.db.models import Exists, Max, OuterRef, Q, QuerySet
-from django.db.models.functions import Left
+import msgspec
+from django.db.models import Exists, Max, OuterRef, Q, QuerySet, TextField, Value
+from django.db.models.functions import Cast, Left, StrIndex
+from django.db.models.lookups import GreaterThan
 
 from annotator.apps import plugs
 from annotator.corpus.errors import InputError
 from annotator.corpus.explanations.feedback import Ideal, readable
+from annotator.corpus.explanations.metadata import GROUP_SEPARATOR, metadata_groups, short_values
 from annotator.corpus.explanations.roll import Entry, MarkedBy, Roll
 from annotator.corpus.markup import Markup
 from annotator.corpus.scores import most_central
@@ -26,7 +29,9 @@ MARKS: dict[str, tuple[str, tuple[MarkedBy, ...]]] = {
     GOLD: ("Gold", ("gold",)),
     MODEL: ("The model", ("model",)),
 }
-_MAX_GROUPS, _CHUNK = 300, 500
+_MAX_GROUPS, _MAX_COLUMNS, _CHUNK = 300, 50, 500
+# Raised when reports are worked out differently, so that stored ones count as behind.
+_REPORT_VERSION = 2
 
 
 class Standing(NamedTuple):
@@ -105,15 +110,27 @@ def stamp_of(project: Project) -> str:
     """It changes whenever the roll would. A model's new marks are always new rows."""
     version = Project.objects.values_list("data_version", flat=True).get(pk=project.pk)
     newest = ModelMarks.objects.filter(context__project=project).aggregate(last=Max("pk"))["last"]
-    return f"{version} {project.scheme_version.number} {newest} {project.contexts.count()}"
+    return f"{_REPORT_VERSION} {version} {project.scheme_version.number} {newest} {project.contexts.count()}"
 
 
 def groups_of(project: Project) -> list[str]:
-    """The folders that essays came in, each with a closing slash, and the sources that have several essays."""
+    """Classes and the like, the folders that essays came in, and the sources that have several essays."""
     sizes: Counter[str] = Counter()
     for key, source in project.contexts.values_list("key", "source__name").iterator(_CHUNK):
         sizes.update({source, *(key[: at + 1] for at, letter in enumerate(key) if letter == "/")})
-    return sorted(name for name, size in sizes.most_common(_MAX_GROUPS) if size > 1)
+    classes = metadata_groups(project.contexts.values_list("metadata", flat=True).iterator(_CHUNK))
+    return classes[:_MAX_GROUPS] + sorted(name for name, size in sizes.most_common(_MAX_GROUPS) if size > 1)
+
+
+def _has_metadata(group: str) -> Q:
+    """Metadata is stored as JSON text, where a key and its value stand side by side. Either may hold the separator."""
+    pieces, found = group.split(GROUP_SEPARATOR, 10), Q()
+    for at in range(1, len(pieces)):
+        key, value = GROUP_SEPARATOR.join(pieces[:at]), GROUP_SEPARATOR.join(pieces[at:])
+        key, text = (msgspec.json.encode(one).decode() for one in (key, value))
+        for stored in (text, *(f"{value}{after}" for after in ",}" if value.lstrip("-").isdecimal())):
+            found |= Q(GreaterThan(StrIndex(Cast("metadata", TextField()), Value(f"{key}:{stored}", TextField())), 0))
+    return found
 
 
 @dataclass(frozen=True)
@@ -128,18 +145,36 @@ class Filters:
             return contexts
         # SQLite's startswith would ignore letter case.
         in_folder = Q(head=self.group) if self.group.endswith("/") else Q()
-        return contexts.alias(head=Left("key", len(self.group))).filter(in_folder | Q(source__name=self.group))
+        in_group = in_folder | Q(source__name=self.group) | _has_metadata(self.group)
+        return contexts.alias(head=Left("key", len(self.group))).filter(in_group)
 
     def narrowed(self, project: Project, roll: Roll) -> Roll:
         return roll.among(set(self.contexts(project).values_list("pk", flat=True)), MARKS[self.marks][1])
 
 
-def named(entries: Sequence[Entry]) -> Iterator[tuple[Entry, str, str, str]]:
-    """Each with its essay's id, source and split."""
+class Essay(NamedTuple):
+    key: str
+    source: str
+    split: str
+    metadata: dict[str, str]
+
+
+def essays_of(entries: Sequence[Entry]) -> Iterator[tuple[Entry, Essay]]:
     for at in range(0, len(entries), _CHUNK):
         chunk = entries[at : at + _CHUNK]
-        rows = Context.objects.filter(pk__in=[one.id for one in chunk]).values_list(
-            "pk", "key", "source__name", "split"
-        )
-        names = {id: (key, source, split) for id, key, source, split in rows}
-        yield from ((entry, *names[entry.id]) for entry in chunk if entry.id in names)
+        contexts = Context.objects.filter(pk__in=[one.id for one in chunk])
+        rows = contexts.values_list("pk", "key", "source__name", "split", "metadata")
+        essays = {id: Essay(key, source, split, short_values(metadata)) for id, key, source, split, metadata in rows}
+        yield from ((entry, essays[entry.id]) for entry in chunk if entry.id in essays)
+
+
+def metadata_columns(entries: Sequence[Entry]) -> list[str]:
+    uses = Counter(key for _, essay in essays_of(entries) for key in essay.metadata)
+    commonest = dict(uses.most_common(_MAX_COLUMNS))
+    return [key for key in uses if key in commonest]
+
+
+def named(entries: Sequence[Entry], columns: Sequence[str] = ()) -> Iterator[tuple[Entry, *tuple[str, ...]]]:
+    """Each with its essay's id, source and split, and then these `columns` of its metadata."""
+    for entry, essay in essays_of(entries):
+        yield entry, essay.key, essay.source, essay.split, *(essay.metadata.get(key, "") for key in columns)

@@ -14,6 +14,7 @@ from annotator.access import project_for, signed_in
 from annotator.actions import feedback as actions
 from annotator.corpus.explanations.feedback import Ideal, Part, State
 from annotator.corpus.explanations.ideal import may_have_ideal
+from annotator.corpus.explanations.metadata import student_name
 from annotator.corpus.explanations.roll import Count, Roll
 from annotator.corpus.wording import counted
 from annotator.jobs.queue import cancel
@@ -35,7 +36,7 @@ class FilterForm(forms.Form):
     def __init__(self, request: HttpRequest, groups: list[str]) -> None:
         super().__init__(request.GET, label_suffix="")
         choices = [("", "All"), *((name, name) for name in groups)]
-        self.fields["group"] = forms.ChoiceField(label="Folder or source", required=False, choices=choices)
+        self.fields["group"] = forms.ChoiceField(label="Class or group", required=False, choices=choices)
 
 
 def class_page(request: HttpRequest, slug: str) -> HttpResponse:
@@ -123,7 +124,10 @@ def _shown(request: HttpRequest, roll: Roll, ideal: Ideal) -> dict[str, Any]:
         "ideal_chain": ideal.chain(),
         "chosen": chosen and row(chosen) | {"part": chosen.part, "state": state},
         "page": page,
-        "essays": [(entry, key, roll.totals(entry)) for entry, key, _, _ in queries.named(page.object_list)],  # type: ignore[arg-type]
+        "essays": [
+            (entry, student_name(essay.metadata) or essay.key, roll.totals(entry))
+            for entry, essay in queries.essays_of(page.object_list)  # type: ignore[arg-type]
+        ],
         "concepts": [row(one) for one in counts if not one.extra and not one.part.is_link],
         "links": [row(one) for one in counts if not one.extra and one.part.is_link],
         "extras": [row(one) for one in extras[:_EXTRAS_LISTED]],

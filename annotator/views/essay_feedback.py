@@ -11,6 +11,7 @@ from django.urls import reverse
 from annotator.access import context_for, project_for, signed_in
 from annotator.actions import feedback as actions
 from annotator.corpus.explanations.feedback import STATES, Finding, Ideal, Part
+from annotator.corpus.explanations.metadata import short_values, student_name
 from annotator.corpus.markup import Span
 from annotator.corpus.text import Text
 from annotator.models import Project, Role
@@ -109,6 +110,8 @@ def essay_page(request: HttpRequest, id: int) -> HttpResponse:
     parts = {
         "project": project,
         "context": context,
+        "student": (student := student_name(context.metadata)),
+        "details": [(key, value) for key, value in short_values(context.metadata).items() if value != student],
         "names": dict.fromkeys([*(one.name for one in versions), MODEL]),
         "shown": marks.name if marks else MODEL,
         "standing": queries.standing_of(project),

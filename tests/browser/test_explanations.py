@@ -5,6 +5,7 @@ import json
 from playwright.sync_api import expect
 
 from tests.browser.driver import Editor, go, serious_faults
+from tests.installation import eventually
 
 ESSAY = "The sun brings melting heat. The sea rises so the ice goes."
 
@@ -85,3 +86,41 @@ def test_from_a_causal_model_to_feedback(site, page):
 
     page.goto(f"/projects/{project}/feedback/paste/")
     expect(page.get_by_text("Learning is switched off here")).to_be_visible()
+
+
+def test_typing_outruns_a_slow_server(site, page):
+    project = site.project({"essays.txt": ESSAY}, "--scheme", "causal-explanation")
+    page.goto(f"/projects/{project}/rubric/")
+    page.get_by_role("link", name="Draw the ideal explanation").click()
+    page.get_by_role("button", name="Start afresh").click()
+    expect(page.get_by_text("Draw the topic's causal model")).to_be_visible()
+    held, field = [], page.get_by_label("A new concept")
+    page.route("**/ideal/", lambda route: held.append(route) if route.request.method == "POST" else route.continue_())
+
+    def reply(times=1, how="continue_"):
+        for _ in range(times):
+            eventually(lambda: page.evaluate("0") or held, 15)
+            getattr(held.pop(0), how)()
+
+    field.press_sequentially("Sun\nsun\nHeat\nIce m")
+    reply(3)
+    expect(page.get_by_role("heading", level=1)).to_contain_text("with 3 unsaved")
+    expect(page.get_by_role("alert")).to_have_text("There is a concept “Sun” already.")
+    page.keyboard.type("elts\nRain\n")
+    reply()
+    reply(how="abort")
+    expect(page.get_by_text("Not added: Rain.")).to_be_visible()
+
+    page.get_by_role("button", name="Heat", exact=True).click()
+    reply()
+    page.get_by_label("Name", exact=True).fill("Warmth")
+    page.keyboard.press("Enter")
+    page.get_by_label("Description").fill("Typed meanwhile.")
+    page.get_by_role("button", name="Save as a new version").dblclick()
+    reply(2)
+    expect(page.get_by_text("Saved as version 2.")).to_be_visible()
+    page.get_by_role("button", name="Warmth", exact=True).click()
+    reply()
+    expect(page.get_by_label("Description")).to_have_value("Typed meanwhile.")
+    concepts = page.locator("[data-concept]").evaluate_all("all => all.map(one => one.dataset.concept)")
+    assert sorted(concepts) == ["Ice melts", "Sun", "Warmth"]

@@ -148,6 +148,19 @@ def test_a_used_concept_is_retired_and_can_come_back():
         drawn(Edit("change", "Heat", "Warmth"), scheme=ICE, used=["Heat"])
 
 
+def test_a_restored_concept_gets_its_links_back():
+    gone = drawn(Edit("remove", "Heat"), Edit("remove", "Melt"), scheme=ICE, used=["Heat", "Melt"])
+    half = drawn(Edit("change", "Sun", "Light"), Edit("add", "Heat"), scheme=read_scheme(write_scheme(gone)))
+    assert {(one.source, one.target) for one in half.ideal} == {("Light", "Heat"), ("Rain", "Flood")}
+    whole = drawn(Edit("change", "Light", "Sun"), Edit("add", "Melt"), scheme=half)
+    assert (set(whole.ideal), whole.retired_ideal) == (set(ICE.ideal), ())
+    assert not states(FULL, whole).get("extra")
+
+
+def test_a_link_from_a_concept_to_itself_is_not_held_against_an_essay():
+    assert not states("[Heat](Heat>Heat) brings [more heat](Heat).", ICE).get("extra")
+
+
 def test_a_reversed_link_is_one_disagreement_with_both_directions_to_choose():
     one, other = essay("[Sun](Sun>Heat) and [heat](Heat)."), essay("[Sun](Sun) and [heat](Heat>Sun).")
     versions = {"a": one.markup, "b": other.markup}

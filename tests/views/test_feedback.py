@@ -1,5 +1,6 @@
 import csv
 import json
+import textwrap
 from datetime import timedelta
 
 import pytest
@@ -16,7 +17,7 @@ from annotator.apps import job_kinds
 from annotator.corpus.explanations.feedback import Part
 from annotator.corpus.explanations.ideal import Edit
 from annotator.jobs.runner import Work
-from annotator.models import Job, Mark, Suggestion
+from annotator.models import Job, Mark, ModelMarks, Suggestion
 from annotator.queries.adjudication import awaiting_gold
 from annotator.queries.work import Selection
 from mlbackend.loop import start_training
@@ -86,6 +87,29 @@ def test_the_table_is_the_same_from_the_api_and_the_command(client, ice, tmp_pat
         call_command("feedback", "ice", out=tmp_path)
 
 
+def test_essays_from_a_table_have_their_students_names_and_classes(client, lead):
+    project = create_project("Ice", ICE, lead)
+    pupils = [("First pupil", "7A", 7), ("Second pupil", "7a", 71), ("=Third pupil", "7A", 7)]
+    rows = "".join(f"{name},{group},school,Sun brings heat.\n" for name, group, _ in pupils)
+    load(project, {"essays.csv": f"Student,class,source,text\n{rows}"})
+    for context, (*_, year) in zip(project.contexts.order_by("pk"), pupils, strict=True):
+        project.contexts.filter(pk=context.pk).update(metadata=context.metadata | {"year: then": year})
+        ModelMarks.objects.create(context=context, model_number=1, markup=essay("[Sun](Sun) brings heat.").markup)
+    client.force_login(lead)
+
+    groups = client.get(url("api-class-feedback")).json()["groups"]
+    assert groups == ["class: 7A", "class: 7a", "source: school", "year: then: 7", "year: then: 71", "essays.csv"]
+    assert [counts(client, group=group)[0] for group in groups] == [2, 1, 3, 2, 1, 3]
+    page = client.get(url("class-feedback"), {"group": "class: 7A"})
+    assert [name for _, name, _ in page.context["essays"]] == ["First pupil", "=Third pupil"]
+    [listed] = client.get(url("api-feedback-essays"), {"group": "class: 7a"}).json()["results"]
+    assert (listed["student"], listed["metadata"]["class"]) == ("Second pupil", "7a")
+    page = client.get(reverse("essay-feedback", args=[listed["number"]])).text
+    assert "Feedback on Second pupil" in page and "class: 7a" in page
+    *_, last = csv.DictReader(client.get(url("api-feedback-table")).getvalue().decode("utf-8-sig").splitlines())
+    assert (last["Student"], last["class"], last["source (imported)"]) == ("'=Third pupil", "7A", "school")
+
+
 def test_a_large_class_is_summed_up_by_a_job(client, ice, lead, monkeypatch):
     monkeypatch.setattr(feedback, "SUMMED_UP_AT_ONCE", 2)
     assert counts(client)[0] is None and b"Summing up" in client.get(url("class-feedback")).content
@@ -134,6 +158,11 @@ def test_a_model_marks_pasted_and_unmarked_essays(client, ice, lead, settings, t
     found = client.get(url("api-pasted-essay", job)).json()["feedback"]
     present = [part["concept"] for part in found["parts"] if part["concept"] and part["state"] == "present"]
     assert (found["model"], present) == (1, ["Sun", "Heat", "Melt", "Flood"])
+    clean = "Sun brings heat, so ice melts and it floods. " * 2 + "That is all."
+    pasted = [paste(text)["id"] for text in (clean, textwrap.fill(clean, 32))]
+    run_jobs()
+    one, other = (client.get(url("api-pasted-essay", id)).json()["feedback"] for id in pasted)
+    assert one == other
     page = client.get(url("pasted-essay", job)).text
     assert "These marks are model 1's" in page and "still weak" in page
     assert (ice.contexts.count(), counts(client)[0], counts(client, marks="model")[0]) == (12, 12, 1)

@@ -87,7 +87,10 @@ class Ideal:
         return Feedback(findings, longest_chain((link.source, link.target) for link in given))
 
     def _said(self, markup: Markup) -> dict[Part, list[tuple[Span, ...]]]:
-        """In reading order. Retired labels, and links of types that the ideal doesn't use, are passed over."""
+        """In reading order. It passes over retired labels, and links that no ideal could have.
+
+        Those are links of a type that the ideal doesn't use, and links from a concept to itself.
+        """
         spans = {span.id: span for span in markup.spans if span.label in self.labels}
         said: defaultdict[Part, list[tuple[Span, ...]]] = defaultdict(list)
         for span in sorted(spans.values(), key=lambda span: span.fragments):
@@ -97,7 +100,8 @@ class Ideal:
         ]
         for link in sorted(links, key=lambda link: spans[link.source].fragments):
             source, target = spans[link.source], spans[link.target]
-            said[Part(source.label, target.label, link.type)].append((source, target))
+            if source.label != target.label:
+                said[Part(source.label, target.label, link.type)].append((source, target))
         return said
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import count
 from typing import Literal
 
@@ -101,13 +102,24 @@ def _short_name(scheme: Scheme, name: str) -> str:
 
 
 def _added(scheme: Scheme, name: str) -> Scheme:
-    """A retired concept comes back as it was."""
+    """A retired concept comes back as it was, with its links."""
     label = new_label(scheme, name)
     if name in scheme.label:
-        return with_label(scheme, replace(scheme.label[name], retired=False, key=label.key))
+        return _relinked(with_label(scheme, replace(scheme.label[name], retired=False, key=label.key)))
     if len(scheme.labels) >= MAX_LABELS:
         raise InputError(f"A scheme may have {MAX_LABELS} concepts at most.")
     return with_label(scheme, replace(label, tag=_short_name(scheme, name)))
+
+
+def _relinked(scheme: Scheme) -> Scheme:
+    """A retired link comes back once both its ends have."""
+    live = concepts(scheme).keys()
+    due = [link for link in scheme.retired_ideal if {link.source, link.target} <= live]
+    for link in due:
+        # An edit to the scheme's file may have drawn it again, or removed its type.
+        with suppress(InputError):
+            scheme = _linked(scheme, link)
+    return replace(scheme, retired_ideal=tuple(link for link in scheme.retired_ideal if link not in due))
 
 
 def _changed(scheme: Scheme, edit: Edit, in_use: InUse) -> Scheme:

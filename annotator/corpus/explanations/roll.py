@@ -1,7 +1,7 @@
 """The feedback on many essays, kept small enough to be counted afresh for any choice of them."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Literal
@@ -84,14 +84,20 @@ def roll_of(essays: Iterable[tuple[int, MarkedBy, Feedback]]) -> Roll:
     return Roll(list(findings), list(chains), entries)
 
 
-def table(roll: Roll, ideal: Ideal, named: Iterable[tuple[Entry, str, str, str]]) -> Iterator[list[object]]:
-    """A heading, and a row for each entry, which comes with its essay's id, source and split."""
+def table(
+    roll: Roll, ideal: Ideal, named: Iterable[tuple[Entry, *tuple[str, ...]]], metadata: Sequence[str] = ()
+) -> Iterator[list[object]]:
+    """A heading, and a row for each entry, which comes with its essay's id, source, split and `metadata`."""
     totals = ["concepts present", "links present", "links reversed", "extra links", "links in longest chain"]
-    yield ["essay", "source", "split", "marked by", *totals, "longest chain", *map(ideal.name, ideal.parts), "extras"]
-    for entry, *names in named:
+    names, findings = (
+        ["essay", "source", "split"],
+        ["marked by", *totals, "longest chain", *map(ideal.name, ideal.parts), "extras"],
+    )
+    yield [*names, *(f"{one} (imported)" if one in names + findings else one for one in metadata), *findings]
+    for entry, *cells in named:
         states = roll.states(entry)
         yield [
-            *names,
+            *cells,
             entry.by,
             *roll.totals(entry).values(),
             " → ".join(roll.chains[entry.chain]),

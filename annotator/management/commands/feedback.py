@@ -19,7 +19,9 @@ class Command(ProjectCommand):
             "--marks", choices=list(filter(None, MARKS)), help="default: people's, or else those that a model has made"
         )
         parser.add_argument("--split", choices=Split.values, type=str.lower)
-        parser.add_argument("--group", metavar="FOLDER/|SOURCE", help="a folder, with a closing slash, or a source")
+        parser.add_argument(
+            "--group", help="a column's value, as in 'class: 7A'; a folder, with a closing slash; or a source"
+        )
         parser.add_argument("--mark", action="store_true", help="first have the model mark what nobody has marked")
 
     def run(self, name: str, options: dict[str, Any]) -> str:
