@@ -74,7 +74,7 @@ def save_draft(annotation: Annotation, save: Save) -> None:
     require_valid(save.markup, annotation.context.text, annotation.scheme.definition, as_draft=True)
     with transaction.atomic():
         if _is_new(annotation, save):
-            unchanged = annotation.state == Annotation.State.SUBMITTED and save.markup == _submitted_markup(annotation)
+            unchanged = save.markup == annotation.submitted_markup
             _store(annotation, save, draft=None if unchanged else save.markup)
             still_open = Assignment.objects.filter(pk=annotation.assignment_id, state=Assignment.State.OPEN)
             still_open.update(expires=lease_end(annotation.project))
@@ -85,7 +85,7 @@ def submit(annotation: Annotation, save: Save) -> None:
     require_valid(save.markup, annotation.context.text, annotation.scheme.definition)
     with transaction.atomic():
         is_new = _is_new(annotation, save)
-        is_repeat = annotation.state == Annotation.State.SUBMITTED and save.markup == _submitted_markup(annotation)
+        is_repeat = save.markup == annotation.submitted_markup
         if not is_new and not is_repeat and save.markup != annotation.markup:
             raise Conflict(annotation)
         if is_repeat:
@@ -122,12 +122,16 @@ def skip(annotation: Annotation, reason: str) -> None:
 
 
 def ask(annotation: Annotation, text: str, about: Range | None) -> Question:
+    """A question that is sent again before its answer, as after a lost reply, stays one question."""
     start, end = about or (None, None)
     if about and not 0 <= about[0] < about[1] <= len(annotation.context.content):
         raise InputError("The words that the question is about lie outside the text.")
     if not text.strip():
         raise InputError("The question is empty.")
-    return Question.objects.create(annotation=annotation, text=text.strip(), start=start, end=end)
+    asked = {"text": text.strip(), "start": start, "end": end}
+    with transaction.atomic():
+        _lock(annotation)
+        return annotation.questions.filter(answer="", **asked).first() or annotation.questions.create(**asked)
 
 
 def answer(question: Question, text: str, author: User) -> None:
@@ -177,10 +181,6 @@ def _is_new(annotation: Annotation, save: Save) -> bool:
     if not save.writer and save.markup == annotation.markup:
         return False
     raise Conflict(annotation)
-
-
-def _submitted_markup(annotation: Annotation) -> Markup | None:
-    return annotation.revision.markup if annotation.revision else None
 
 
 def _store(annotation: Annotation, save: Save, draft: Markup | None) -> None:

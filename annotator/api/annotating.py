@@ -16,7 +16,7 @@ from annotator.api.paging import filters, page_of, paged
 from annotator.api.values import body, json_body
 from annotator.corpus.hints import hints
 from annotator.models import Project, Role
-from annotator.queries.editor import editor_state, question_state
+from annotator.queries.editor import context_state, draft_state, editor_state, question_state
 
 _TAKE_NEXT = OpenApiParameter("next", bool, description="Also lease your next context, and return it.")
 _REFUSALS = {400: shapes.ErrorSerializer, 409: shapes.ConflictSerializer}
@@ -63,11 +63,20 @@ def annotation(request: Request, id: int) -> Response:
     return Response(editor_state(found))
 
 
-@extend_schema(request=json_body(annotating.Save), responses={200: shapes.SavedSerializer, **_REFUSALS})
-@api_view(["PUT"])
+@extend_schema(
+    methods=["GET"],
+    responses=shapes.StoredDraftSerializer,
+    description="The draft as it is stored, and what was last submitted. It fetches no suggestion.",
+)
+@extend_schema(
+    methods=["PUT"], request=json_body(annotating.Save), responses={200: shapes.SavedSerializer, **_REFUSALS}
+)
+@api_view(["GET", "PUT"])
 def draft(request: Request, id: int) -> Response:
     """Overwrite the draft. Only its structure is checked, and repeating a save is harmless."""
     found = own_annotation(request.user, id)
+    if request.method != "PUT":
+        return Response({**draft_state(found), "context": context_state(found.context)})
     annotating.save_draft(found, body(request, annotating.Save))
     return Response({"version": found.version})
 

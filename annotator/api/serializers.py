@@ -133,8 +133,12 @@ class ContextWorkSerializer(Serializer):
 
 class DraftSerializer(Serializer):
     version = fields.IntegerField()
+    writer = fields.CharField(help_text="The client that saved last, if it named itself.")
+    scheme_version = fields.IntegerField()
     state = fields.ChoiceField(Annotation.State.values)
+    skip_reason = fields.CharField()
     markup = value_field(Markup)
+    submitted = value_field(Markup, allow_null=True)
     rejected = fields.ListField(child=fields.CharField())
     unsure = fields.BooleanField()
 
@@ -152,10 +156,12 @@ class QuestionSerializer(Serializer):
     answer = fields.CharField(read_only=True)
 
 
-class AnnotationSerializer(DraftSerializer):
-    id = fields.IntegerField()
+class StoredDraftSerializer(DraftSerializer):
     context = ContextTextSerializer()  # type: ignore[assignment]
-    scheme_version = fields.IntegerField()
+
+
+class AnnotationSerializer(StoredDraftSerializer):
+    id = fields.IntegerField()
     blind = fields.BooleanField()
     training = fields.BooleanField()
     suggestion = value_field(Markup, allow_null=True)

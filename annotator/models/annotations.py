@@ -102,6 +102,11 @@ class Annotation(models.Model):
             return self.draft
         return self.revision.markup if self.revision else Markup()
 
+    @property
+    def submitted_markup(self) -> Markup | None:
+        """What counts, whatever has been drafted since."""
+        return self.revision.markup if self.state == self.State.SUBMITTED and self.revision else None
+
 
 class Revision(models.Model):
     """Never changed."""

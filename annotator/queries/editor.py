@@ -43,8 +43,12 @@ def _place(metadata: dict[str, Any]) -> str:
 def draft_state(annotation: Annotation) -> dict[str, Any]:
     return {
         "version": annotation.version,
+        "writer": annotation.writer,
+        "scheme_version": annotation.scheme.number,
         "state": annotation.state,
+        "skip_reason": annotation.skip_reason,
         "markup": annotation.markup,
+        "submitted": annotation.submitted_markup,
         "rejected": annotation.rejected,
         "unsure": annotation.unsure,
     }
@@ -64,7 +68,6 @@ def editor_state(annotation: Annotation) -> dict[str, Any]:
     return {
         "id": annotation.pk,
         "context": context_state(annotation.context),
-        "scheme_version": annotation.scheme.number,
         **draft_state(annotation),
         "blind": blind,
         "training": annotation.assignment.reason == Assignment.Reason.TRAINING,

@@ -7,7 +7,7 @@ from django.core.management import call_command
 from rest_framework.test import APIClient
 
 from annotator.actions.accounts import issue_token, revoke_token
-from annotator.models import Annotation, Revision
+from annotator.models import Annotation, Question, Revision
 from tests.helpers import PARSER, inline, markup, pool, run_jobs
 
 MARKS = inline(PARSER).markup
@@ -123,6 +123,27 @@ def test_revising_appends_and_counts_only_once_submitted(api, url):
     api.send("POST", f"{url}submit/", save(markup(), 2))
     assert [len(revision.markup.spans) for revision in Revision.objects.order_by("pk")] == [4, 0]
     assert api.send("POST", f"{url}skip/").status_code == 400
+
+
+def test_changes_are_discarded_by_saving_what_was_submitted(api, url):
+    assert api.send("GET", f"{url}draft/").json()["submitted"] is None
+    api.send("POST", f"{url}submit/", save(MARKS))
+    api.send("PUT", f"{url}draft/", save(markup(), 1, writer="tab", sequence=1))
+    draft = api.send("GET", f"{url}draft/").json()
+    assert (draft["writer"], len(draft["markup"]["spans"]), len(draft["submitted"]["spans"])) == ("tab", 0, 4)
+    api.send("PUT", f"{url}draft/", save(draft["submitted"], draft["version"]))
+    assert Annotation.objects.get().draft is None
+
+
+def test_a_repeated_question_is_one_until_it_is_answered(api, url):
+    def ask(**about):
+        return api.send("POST", f"{url}questions/", {"text": "Why?", **about}).json()["id"]
+
+    assert ask() == ask() != ask(about=[0, 3])
+    Question.objects.update(answer="Because.")
+    ask()
+    api.send("GET", f"{url}draft/")
+    assert (Question.objects.count(), Question.objects.filter(answer_seen=True).count()) == (3, 0)
 
 
 def test_a_revoked_token_is_refused(api, url, first):
