@@ -31,6 +31,10 @@ class Deployment:
             return requests.get(f"{self.url}/health/{which}", timeout=30).json()
         return {"ok": False}
 
+    def families(self, role):
+        """Its processes, with those in which their jobs run."""
+        return [member for process in self.processes(role) for member in (process, *process.children(recursive=True))]
+
     def await_health(self):
         eventually(lambda: self.health()["ok"], 90)
 

@@ -25,7 +25,7 @@ def enqueue_sole(project: Project, kind: str, author: User | None = None, **argu
 
 
 def cancel(job: Job) -> None:
-    """A running job stops at its next report of progress, and publishes nothing more."""
+    """A running job publishes nothing more. It stops at its next report of progress, or its worker stops it."""
     active = Job.objects.filter(pk=job.pk, state__in=Job.ACTIVE)
     if active.update(state=Job.State.CANCELLED, message="", finished=timezone.now()):
         audit.record(job.project, "job.cancelled", f"{job.title} (job {job.pk})")

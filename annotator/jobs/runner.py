@@ -26,6 +26,7 @@ MAX_ATTEMPTS = 3
 DATABASE_TROUBLE = (OperationalError, InterfaceError)
 _REPORT_SECONDS = 0.5
 _PATIENCE_SECONDS = 120
+_AGAIN = {"state": Job.State.QUEUED, "sent": None, "progress": 0, "message": ""}
 
 
 class Superseded(Exception):
@@ -51,6 +52,10 @@ class Attempt(Work):
         self._latest: dict[str, Any] = {}
         self._is_publishing = False
 
+    def __str__(self) -> str:
+        job = self.job
+        return f"Job {job.pk} ({job.kind}{f' in {job.project.slug}' if job.project else ''}, attempt {job.attempt})"
+
     @property
     def project(self) -> Project:
         """For the kinds of job that have one, as nearly all do."""
@@ -60,6 +65,9 @@ class Attempt(Work):
 
     def _ours(self) -> QuerySet[Job]:
         return Job.objects.filter(pk=self.job.pk, attempt=self.job.attempt, state=Job.State.RUNNING)
+
+    def is_ours(self) -> bool:
+        return self._ours().exists()
 
     def update(self, **changes: Any) -> bool:
         return bool(self._ours().update(heartbeat=timezone.now(), **changes))
@@ -73,7 +81,7 @@ class Attempt(Work):
         self._reported, self._latest = time.monotonic(), {"message": doing, "progress": done}
         try:
             # A write inside the transaction would be seen by nobody, and keep the job from being cancelled.
-            is_ours = self._ours().exists() if self._is_publishing else self.beat()
+            is_ours = self.is_ours() if self._is_publishing else self.beat()
         except DATABASE_TROUBLE:
             if connection.in_atomic_block:
                 raise
@@ -84,7 +92,7 @@ class Attempt(Work):
 
     @contextmanager
     def publishing(self) -> Iterator[None]:
-        if not _patiently(self._ours().exists):
+        if not _patiently(self.is_ours):
             raise Superseded
         was_publishing, self._is_publishing = self._is_publishing, True
         try:
@@ -97,36 +105,59 @@ class Attempt(Work):
 
 
 def run(job_id: int) -> None:
+    """In this process. A worker claims the job itself, and has its `JobProcess` perform it."""
+    if attempt := claim(job_id):
+        perform(attempt)
+
+
+def claim(job_id: int) -> Attempt | None:
     with transaction.atomic():
         waiting = Job.objects.filter(pk=job_id, state=Job.State.QUEUED)
         if not waiting.update(state=Job.State.RUNNING, attempt=F("attempt") + 1, heartbeat=timezone.now()):
-            return
-        attempt = Attempt(Job.objects.select_related("project", "author").get(pk=job_id))
+            return None
+        return Attempt(Job.objects.select_related("project", "author").get(pk=job_id))
+
+
+def perform(attempt: Attempt) -> None:
     job, started = attempt.job, time.monotonic()
-    author = job.author.username if job.author else ""
-    named = f"Job {job.pk} ({job.kind}{f' in {job.project.slug}' if job.project else ''}, attempt {job.attempt})"
+    named, author = str(attempt), job.author.username if job.author else ""
     logger.debug("%s starts", named)
     try:
-        with _beating(attempt), audit.acting(audit.JOB, lambda: author):
+        with _reporting(attempt), audit.acting(audit.JOB, lambda: author):
             result = resolve_name(job_kinds()[job.kind].handler)(attempt)
     except Superseded:
         logger.info("%s was cancelled, or given to another worker", named)
         return
-    except InputError as error:
-        ending = _failure(str(error))
-    except DATABASE_TROUBLE as error:
-        logger.warning("%s lost the database: %s", named, str(error).strip())
-        again = {"state": Job.State.QUEUED, "sent": None, "progress": 0, "message": ""}
-        ending = again if job.attempt < MAX_ATTEMPTS else _failure(f"The database failed it {MAX_ATTEMPTS} times.", job)
     except Exception as error:
-        logger.exception("%s failed", named)
-        ending = _failure(f"Something went wrong ({type(error).__name__}).", job)
+        ending = _ending_after(error, job, named)
     else:
         ending = {"state": Job.State.DONE, "message": "", "progress": 1, "result": result or {}}
         ending["finished"] = timezone.now()
-    _patiently(lambda: attempt.update(**ending))
+    try:
+        _patiently(lambda: attempt.update(**ending))
+    except DATABASE_TROUBLE as error:
+        logger.warning("%s could not store its end, and will run again: %s", named, str(error).strip())
+        return
     level = logging.DEBUG if ending["state"] == Job.State.DONE and job.is_routine else logging.INFO
     logger.log(level, "%s is %s after %.1f s", named, ending["state"], time.monotonic() - started)
+
+
+def _ending_after(error: Exception, job: Job, named: str) -> dict[str, Any]:
+    if isinstance(error, InputError):
+        return _failure(str(error))
+    if isinstance(error, DATABASE_TROUBLE):
+        logger.warning("%s lost the database: %s", named, str(error).strip())
+        return _AGAIN if job.attempt < MAX_ATTEMPTS else _failure(f"The database failed it {MAX_ATTEMPTS} times.", job)
+    logger.error("%s failed", named, exc_info=error)
+    return _failure(f"Something went wrong ({type(error).__name__}).", job)
+
+
+def retry_or_fail(job: Job, **unchanged: Any) -> None:
+    """For an attempt whose process has died. It does nothing if the row no longer has the `unchanged` values."""
+    message = f"Its worker stopped {MAX_ATTEMPTS} times. The machine may be short of memory."
+    ending = _AGAIN if job.attempt < MAX_ATTEMPTS else _failure(message)
+    if Job.objects.filter(pk=job.pk, attempt=job.attempt, state=Job.State.RUNNING, **unchanged).update(**ending):
+        logger.warning("Job %s (%s) lost its worker at attempt %s", job.pk, job.kind, job.attempt)
 
 
 def _failure(message: str, logged: Job | None = None) -> dict[str, Any]:
@@ -147,8 +178,8 @@ def _patiently(query: Callable[[], bool]) -> bool:
 
 
 @contextmanager
-def _beating(attempt: Attempt) -> Iterator[None]:
-    """A thread of its own, since a download or a library call may be silent for minutes."""
+def _reporting(attempt: Attempt) -> Iterator[None]:
+    """Store the latest progress now and then, from a thread, since the job's own may be inside a transaction."""
     over = threading.Event()
 
     def beat() -> None:

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from annotator.apps import job_kinds, plugs
 from annotator.jobs.broker import declare_queue, send
-from annotator.jobs.runner import DATABASE_TROUBLE, HEARTBEAT_SECONDS
+from annotator.jobs.runner import DATABASE_TROUBLE, HEARTBEAT_SECONDS, retry_or_fail
 from annotator.jobs.runner import MAX_ATTEMPTS as MAX_ATTEMPTS
 from annotator.models import Job, Worker
 
@@ -45,15 +45,8 @@ def _call(paths: Iterable[str]) -> None:
 
 
 def _requeue_silent() -> None:
-    now = timezone.now()
-    for job in Job.objects.filter(state=Job.State.RUNNING, heartbeat__lt=now - _SILENCE):
-        logger.warning("Job %s (%s) lost its worker at attempt %s", job.pk, job.kind, job.attempt)
-        still_silent = Job.objects.filter(pk=job.pk, state=Job.State.RUNNING, heartbeat=job.heartbeat)
-        if job.attempt < MAX_ATTEMPTS:
-            still_silent.update(state=Job.State.QUEUED, sent=None, progress=0, message="")
-        else:
-            message = f"Its worker stopped {MAX_ATTEMPTS} times. The machine may be short of memory."
-            still_silent.update(state=Job.State.FAILED, message=message, finished=now)
+    for job in Job.objects.filter(state=Job.State.RUNNING, heartbeat__lt=timezone.now() - _SILENCE):
+        retry_or_fail(job, heartbeat=job.heartbeat)
 
 
 def _forget_lost_messages() -> None:

@@ -13,12 +13,13 @@ from kombu.transport import sqlalchemy
 
 from annotator.jobs import runner, sweeper
 from annotator.jobs.broker import RUN_JOB, app
+from annotator.jobs.job_process import JobProcess
 from annotator.jobs.presence import Presence
 
 logger = logging.getLogger(__name__)
 
 _TICK_SECONDS, _TICKS_PER_SWEEP, _TICKS_PER_CHORES = 0.2, 10, 18_000
-_presence = Presence([])
+_presence, _jobs = Presence([]), JobProcess()
 
 # The embedded broker is asked for messages once a second, and refuses the option that would change that.
 sqlalchemy.Transport.polling_interval = _TICK_SECONDS
@@ -29,7 +30,7 @@ def run_job(job_id: int) -> None:
     close_old_connections()
     _presence.job_id = job_id
     try:
-        runner.run(job_id)
+        _jobs.run(job_id)
     except runner.DATABASE_TROUBLE as error:
         logger.warning("Job %s waits for the database: %s", job_id, str(error).strip())
     finally:
@@ -46,6 +47,7 @@ def start_sweeping(**_: Any) -> None:
 @worker_shutdown.connect
 def leave(**_: Any) -> None:
     _presence.queues = []
+    _jobs.close()
     with suppress(*runner.DATABASE_TROUBLE):
         _presence.leave()
 

@@ -24,8 +24,13 @@ def worker(queue: str) -> list[str]:
 
 def worker_environment(queue: str) -> dict[str, str]:
     """Training leaves a core to the web server."""
-    threads = os.environ.get("OMP_NUM_THREADS") or str(max(len(os.sched_getaffinity(0)) - 1, 1))
+    threads = os.environ.get("OMP_NUM_THREADS") or str(max(_cores() - 1, 1))
     return {"OMP_NUM_THREADS": threads if queue == "ml" else "1"}
+
+
+def _cores() -> int:
+    """Those that this process may use. macOS can't tell, and lets it use all."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def niceness(queue: str) -> int:

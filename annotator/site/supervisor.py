@@ -1,7 +1,6 @@
 """Runs the web server and the workers as child processes, restarts any that dies, and stops them together."""
 
 import contextlib
-import ctypes
 import logging
 import os
 import signal
@@ -10,21 +9,17 @@ import threading
 import time
 from dataclasses import dataclass, field
 
+from annotator.jobs.orphans import die_with_parent
+
 logger = logging.getLogger(__name__)
 
 _GRACE_SECONDS = 3
 _MAX_QUICK_DEATHS = 5
 _QUICK_SECONDS = 20
-_PR_SET_PDEATHSIG = 1
 
 
 class ChildFailed(Exception):
     pass
-
-
-def _die_with_parent() -> None:
-    """After `kill -9` of the supervisor, orphans would hold the port and go on with jobs that were requeued."""
-    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
 @dataclass
@@ -46,7 +41,7 @@ class Child:
             stdin=subprocess.DEVNULL,
             pass_fds=self.keep_open,
             process_group=0,
-            preexec_fn=_die_with_parent,
+            preexec_fn=die_with_parent,
         )
         if self.niceness:
             os.setpriority(os.PRIO_PROCESS, self.process.pid, max(self.niceness, os.nice(0)))

@@ -101,7 +101,7 @@ class Study:
     def interrupt(self, job, queue, stage, victim):
         """Its worker is held still for a moment, so that the job can't end between the look and the kill."""
         job = self.lead.follow(job, until=lambda job: job["message"].startswith(stage))
-        workers = self.deployment.processes(queue)
+        workers = self.deployment.families(queue)
         assert job["state"] == "running", job
         for worker in workers:
             worker.suspend()
