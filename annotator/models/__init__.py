@@ -2,7 +2,7 @@ from annotator.models.annotations import Annotation, Assignment, Question, Revis
 from annotator.models.audit import AuditEntry
 from annotator.models.contexts import EVERYONE, URGENT, Context, Queue, Source, Split, Suggestion
 from annotator.models.feedback import FeedbackReport, ModelMarks
-from annotator.models.gold import Deliberation, Gold
+from annotator.models.gold import AdjudicationLease, Deliberation, Gold
 from annotator.models.jobs import Job, Worker
 from annotator.models.marks import Mark
 from annotator.models.papers import Paper, PaperUpload, UploadedPaper
@@ -15,6 +15,7 @@ from annotator.models.summaries import Summary
 __all__ = [
     "EVERYONE",
     "URGENT",
+    "AdjudicationLease",
     "AgreementReport",
     "Annotation",
     "ApiToken",

@@ -23,6 +23,8 @@ class Gold(models.Model):
     revisions = models.ManyToManyField(Revision, related_name="golds")
     # What was chosen at each disagreement, and why.
     decisions = DataField(default=dict)
+    # Of what its adjudicator saw, so that a repeated request is known for one.
+    fingerprint = models.CharField(max_length=32, blank=True, default="")
     author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     created = models.DateTimeField(default=timezone.now)
 
@@ -32,3 +34,11 @@ class Deliberation(models.Model):
 
     context = models.OneToOneField(Context, models.CASCADE, primary_key=True, related_name="deliberation")
     decisions = DataField(default=dict)
+
+
+class AdjudicationLease(models.Model):
+    """Who is adjudicating a context, so that others are sent elsewhere. It locks nothing."""
+
+    context = models.OneToOneField(Context, models.CASCADE, primary_key=True, related_name="adjudication_lease")
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    expires = models.DateTimeField()

@@ -52,7 +52,7 @@ INVENTORY = Inventory(
         *("auth.Group", "auth.Permission", "contenttypes.ContentType"),
     ),
     # Whoever read a session's key in a backup could sign in with it.
-    passing=("sessions.Session", *_of_annotator("Worker Summary SignInAttempt")),
+    passing=("sessions.Session", *_of_annotator("AdjudicationLease Worker Summary SignInAttempt")),
     files={"annotator.Release": ("archive", "releases"), "annotator.PaperUpload": ("folder", "papers")},
     nouns={
         "annotator.Context": "context",
