@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 from annotator import audit
 from annotator.actions.handout import lease_end
 from annotator.actions.indexing import index_marks, marks_of
-from annotator.actions.planning import recount_seats
+from annotator.actions.overlap import seats_changed
 from annotator.corpus.errors import InputError
 from annotator.corpus.markup import MAX_MARKS, Markup
 from annotator.corpus.problems import Problem
@@ -100,12 +100,16 @@ def submit(annotation: Annotation, save: Save) -> None:
         _store(annotation, save, draft=None)
         _close(annotation, Assignment.State.DONE)
         if not annotation.practice:
-            index_marks(
-                annotation.marks.all(),
-                marks_of(annotation.context, annotation, save.markup, annotation.scheme.definition),
-            )
+            _index(annotation, save.markup)
             Suggestion.objects.filter(context=annotation.context_id).delete()
         annotation.project.note_changes()
+
+
+def _index(annotation: Annotation, markup: Markup) -> None:
+    """Flags go by the latest scheme, though the annotation's round may be tied to an older one."""
+    context, latest = annotation.context, annotation.project.scheme_version
+    problems = [] if latest.pk == annotation.scheme_id else validate(markup, context.text, latest.definition)
+    index_marks(annotation.marks.all(), marks_of(context, annotation, markup, latest.definition, problems))
 
 
 @transaction.atomic
@@ -202,4 +206,4 @@ def _close(annotation: Annotation, state: Assignment.State) -> None:
         # With the row locked first, the count can't miss a seat that someone is taking at this moment.
         list(context.select_for_update().values_list("pk"))
         assignment.update(state=state, expires=None)
-        recount_seats(context)
+        seats_changed(context)

@@ -8,9 +8,11 @@ from django.db import transaction
 from django.db.models import Count, Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
-from annotator.actions.planning import recount_seats
+from annotator.actions.overlap import drop_reservations, seats_changed
+from annotator.actions.practice import outside_training, practice_contexts
 from annotator.actions.suggestions import refresh_suggestion as refresh_suggestion
 from annotator.actions.suggestions import suggested_markup
+from annotator.corpus.validation import faults
 from annotator.models import (
     URGENT,
     Annotation,
@@ -20,21 +22,22 @@ from annotator.models import (
     Project,
     Qualification,
     Queue,
-    Role,
     Round,
+    SchemeVersion,
     User,
 )
 from annotator.models.prepared import first, prepared
-from annotator.queries.rounds import first_tries, open_rounds
+from annotator.queries.rounds import open_rounds
+from annotator.queries.training import training_status
+from annotator.queries.workload import Workload
 
 State = Assignment.State
 Reason = Assignment.Reason
+_UNPLANNED = (Reason.CHECK, Reason.IMPORTED)
 
 # Locking the membership makes one person's simultaneous requests take turns.
-_locked_role = prepared(
-    lambda project, user: (
-        Membership.objects.select_for_update().filter(project=project, user=user).values_list("role", flat=True)
-    )
+_locked_member = prepared(
+    lambda project, user: Membership.objects.select_for_update().filter(project=project, user=user).values("pk")
 )
 _tally = prepared(
     lambda project, user: (
@@ -61,10 +64,11 @@ def lease_end(project: Project) -> datetime:
 def take_next(project: Project, user: User) -> Annotation:
     """The context that this person has open, or else a new one."""
     with transaction.atomic():
-        if not (role := first(_locked_role(project.pk, user.pk))):
-            members = Membership.objects.select_for_update()
-            role = members.get_or_create(project=project, user=user, defaults={"role": project.role})[0].role
-        found = _Dealer(project, user, Role(role)).next()
+        if not _locked_member(project.pk, user.pk):
+            Membership.objects.select_for_update().get_or_create(
+                project=project, user=user, defaults={"role": project.role}
+            )
+        found = _Dealer(project, user).next()
         if isinstance(found, Assignment):
             return _open(project, found)
     raise NothingToDo(found)
@@ -81,25 +85,35 @@ def give_up(assignments: QuerySet[Assignment]) -> None:
     """Free their seats. Drafts stay, and can still be submitted."""
     contexts = list(assignments.select_for_update().values_list("context", flat=True))
     assignments.update(state=State.EXPIRED, expires=None)
-    recount_seats(Context.objects.filter(pk__in=contexts))
+    seats_changed(Context.objects.filter(pk__in=contexts))
 
 
 def _open(project: Project, assignment: Assignment) -> Annotation:
     annotation = Annotation.objects.filter(assignment=assignment).first() if assignment.pk else None
     assignment.state, assignment.expires = State.OPEN, lease_end(project)
     assignment.save()
+    scheme = (assignment.round and assignment.round.scheme) or project.scheme_version
+    if annotation and annotation.scheme_id != scheme.pk:
+        _follow_scheme(annotation, scheme)
     annotation = annotation or Annotation.objects.create(
         project=project,
         context=assignment.context,
         user_id=assignment.user_id,
         assignment=assignment,
-        scheme=(assignment.round and assignment.round.scheme) or project.scheme_version,
+        scheme=scheme,
         practice=assignment.reason in Assignment.PRACTICE,
         withheld=suggested_markup(assignment.context) if assignment.reason == Reason.CONTROL else None,
     )
     annotation.project, annotation.context = project, assignment.context
     refresh_suggestion(annotation)
     return annotation
+
+
+def _follow_scheme(draft: Annotation, scheme: SchemeVersion) -> None:
+    """A draft takes the scheme that its context's round has now, unless it uses names which that one lacks."""
+    if not faults(draft.markup, draft.context.text, scheme.definition):
+        draft.scheme = scheme
+        draft.save(update_fields=["scheme"])
 
 
 class _Held(NamedTuple):
@@ -113,8 +127,8 @@ class _Held(NamedTuple):
 
 
 class _Dealer:
-    def __init__(self, project: Project, user: User, role: Role) -> None:
-        self.project, self.user, self.role = project, user, role
+    def __init__(self, project: Project, user: User) -> None:
+        self.project, self.user = project, user
         self.tally = [_Held._make(row) for row in _tally(project.pk, user.pk)]
 
     @property
@@ -127,33 +141,28 @@ class _Dealer:
     def next(self) -> Assignment | str:
         if self._count(State.OPEN) and (current := self.mine.filter(state=State.OPEN).order_by("pk").first()):
             return current
-        for round in open_rounds(self.project, self.user.pk):
-            if round.kind != Round.Kind.TRAINING:
-                found: Assignment | str | None = self._from(round)
-            elif self.role == Role.ANNOTATOR or not round.everyone:
-                found = self._train(round)
-            else:
-                continue
-            if found:
+        rounds = open_rounds(self.project, self.user.pk)
+        for round in rounds:
+            if found := self._train(round) if round.kind == Round.Kind.TRAINING else self._from(round):
                 return found
         if not self.project.contexts.exists():
             return "This project has no contexts yet."
+        if all(round.kind == Round.Kind.TRAINING for round in rounds):
+            return "No round is open to you at present. Ask the project's lead."
         return "There is nothing left for you to mark. Thank you!"
 
     def _train(self, round: Round) -> Assignment | str | None:
-        result = round.qualifications.filter(user=self.user).first()
-        if result and result.passes(round.pass_mark):
+        if not (status := training_status(round, self.user.pk)):
             return None
-        if lapsed := self.mine.filter(round=round, state=State.EXPIRED).first():
-            return lapsed
-        if context := self._unseen(round.gold_contexts.all()).first():
-            return self._assign(context, round, Reason.TRAINING)
-        if not self.mine.filter(round=round).exists():
-            return None  # They had marked all these contexts before they became gold.
-        tally = first_tries(self.project.annotations.filter(user=self.user, assignment__round=round)).get(self.user.pk)
-        score = 0.0 if tally is None else 1.0 if tally.f1 is None else tally.f1
-        Qualification.objects.update_or_create(round=round, user=self.user, defaults={"score": score})
-        if score >= round.pass_mark:
+        if status.started:
+            return self.mine.filter(round=round, state=State.EXPIRED).earliest("pk")
+        if status.unstarted:
+            return self._assign(self._unseen(round.gold_contexts.all())[0], round, Reason.TRAINING)
+        score = status.result.score
+        # Stored, so that a later change to the gold can't take a pass away.
+        if score is not None and not round.qualifications.filter(user=self.user, score=score).exists():
+            Qualification.objects.update_or_create(round=round, user=self.user, defaults={"score": score})
+        if status.passed:
             return None
         return (
             f"Your training score is {score:.2f}, and the pass mark is {round.pass_mark:.2f}. "
@@ -161,40 +170,56 @@ class _Dealer:
         )
 
     def _from(self, round: Round) -> Assignment | None:
-        if self._count(State.EXPIRED, round) and (lapsed := self._resume(round)):
+        found = self._choose(round)
+        if not found and not round.everyone and drop_reservations(self._held_for_absentees(round)):
+            return self._choose(round)
+        return found
+
+    def _held_for_absentees(self, round: Round) -> QuerySet[Assignment]:
+        """The seats of those who can't work, or have done nothing for the length of a lease."""
+        present = Workload(self.project).team(round)
+        since = timezone.now() - timedelta(hours=self.project.lease_hours)
+        if round.changed < since:
+            present &= set(self.project.annotations.filter(updated__gte=since).values_list("user", flat=True))
+        return round.assignments.exclude(user__in=present)
+
+    def _choose(self, round: Round) -> Assignment | None:
+        if self._count(State.EXPIRED) and (lapsed := self._resume(round)):
             return lapsed
         started = [
             held
             for held in self.tally
-            if held.round == round.pk and held.state != State.RESERVED and held.reason != Reason.CHECK
+            if held.round == round.pk and held.state != State.RESERVED and held.reason not in _UNPLANNED
         ]
         if random.random() * 100 < round.check_percent and self._has_work(round) and (check := self._check(round)):
             return check
-        # Blind contexts are spread through a person's work, so that agreement can be watched from the start.
+        # Blind contexts are spread through a person's work, each coming once it is due in full.
         blind = sum(held.number for held in started if held.blind and held.reason != Reason.CONTROL)
-        if blind < round.blind_share * (sum(held.number for held in started) + 1):
+        if blind + 1 <= round.blind_share * (sum(held.number for held in started) + 1):
             return self._blind(round) or self._claim(round, Queue.ORDINARY)
         return self._claim(round, Queue.ORDINARY) or self._blind(round)
 
     def _resume(self, round: Round) -> Assignment | None:
         """A lease that ran out goes back to its holder, if nobody has taken the seat."""
-        lapsed = self.mine.filter(round=round, state=State.EXPIRED).exclude(context__queue=Queue.CLOSED)
-        return next((assignment for assignment in lapsed[:5] if _take_seat(assignment.context_id)), None)
+        lapsed = self.mine.filter(state=State.EXPIRED, context__round=round, context__queue__gt=Queue.CLOSED)
+        for assignment in lapsed.order_by("pk")[:5]:
+            if _take_seat(assignment.context_id):
+                assignment.round = round
+                return assignment
+        return None
 
     def _has_work(self, round: Round) -> bool:
         reserved = self.mine.filter(round=round, state=State.RESERVED)
         return reserved.exists() or self._unseen(round.contexts.filter(queue__gt=Queue.CLOSED)).exists()
 
     def _check(self, round: Round) -> Assignment | None:
-        gold = self.project.contexts.filter(gold__isnull=False).exclude(split="test")
-        shown_in_training = Round.gold_contexts.through.objects.filter(round__project=self.project).values("context")
-        context = self._unseen(gold.exclude(pk__in=shown_in_training)).first()
+        context = next(practice_contexts(self.project, self._unseen(outside_training(self.project))), None)
         return self._assign(context, round, Reason.CHECK) if context else None
 
     def _blind(self, round: Round) -> Assignment | None:
         reserved = self.mine.filter(round=round, state=State.RESERVED, context__gold=None).order_by("context__draw")
         return (
-            (reserved.first() if self._count(State.RESERVED, round) else None)
+            (reserved.select_for_update(of=["self"]).first() if self._count(State.RESERVED, round) else None)
             or self._claim(round, Queue.BLIND_STARTED)
             or self._claim(round, Queue.BLIND_UNTOUCHED)
         )
@@ -206,11 +231,18 @@ class _Dealer:
                     return self._assign(context, round, Reason.AGREEMENT if context.wanted > 1 else Reason.TEST)
                 if context.priority >= URGENT:
                     return self._assign(context, round, Reason.REQUESTED)
-                # Drawn after the choice, so that contexts with and without suggestions are alike in all else.
-                if random.random() * 100 < self.project.blind_percent and suggested_markup(context) is not None:
+                if self._is_a_control(context):
                     return self._assign(context, round, Reason.CONTROL)
                 return self._assign(context, round, Reason.RANDOM if context.priority < 0 else Reason.UNCERTAINTY)
         return None
+
+    def _is_a_control(self, context: Context) -> bool:
+        """Drawn after the choice, so that contexts with and without suggestions are alike in all else.
+
+        Never someone's first, which shows them what a suggestion is.
+        """
+        is_drawn = random.random() * 100 < self.project.blind_percent
+        return is_drawn and any(not held.blind for held in self.tally) and suggested_markup(context) is not None
 
     def _unseen(self, contexts: QuerySet[Context]) -> QuerySet[Context]:
         return _unseen(contexts, self.user.pk).order_by("draw")

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from annotator.actions.annotating import used_suggestions
-from annotator.actions.indexing import Entry, entries_of
+from annotator.actions.indexing import Entry, entries_of, flagged_ids
 from annotator.corpus.formats.records import Record
 from annotator.corpus.formats.spool import Spool
 from annotator.corpus.markup import Markup
@@ -75,7 +75,7 @@ class Staging:
         text, markup = record.text, record.markup
         sentences, tokens, metadata = map(_json, (text.sentences, text.tokens, record.metadata))
         self.texts.append((text.content, sentences, tokens, record.before, record.after, metadata))
-        flagged = {id for problem in problems for id in problem.spans[:1]}
+        flagged = flagged_ids(problems)
         self.marks.append((marks_in(markup or _EMPTY, text, self.scheme, flagged), flagged))
         digest = Text(text_digest(text.content), (), ())
         self.outlines.append(

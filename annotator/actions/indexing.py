@@ -21,6 +21,12 @@ Row = tuple[int, int | None, bool, str, int, int, str, bool]
 Entry = tuple[bool, str, int, int, str, bool]
 _FIELDS = ("context", "annotation", "is_link", "name", "start", "end", "phrase", "breaks_a_rule")
 _MAX_PHRASE = 500
+# Stands for a problem that points at no span, such as a question without its answer.
+_WHOLE_CONTEXT = ""
+
+
+def flagged_ids(problems: Sequence[Problem]) -> set[str]:
+    return {problem.spans[0] if problem.spans else _WHOLE_CONTEXT for problem in problems}
 
 
 def entries_of(markup: Markup, text: Text, scheme: Scheme, flagged: Container[str]) -> Iterator[Entry]:
@@ -36,12 +42,19 @@ def entries_of(markup: Markup, text: Text, scheme: Scheme, flagged: Container[st
             name in scheme.field and why_unusable(scheme.field[name], answer.value, text)
         ):
             yield True, name, 0, 0, "", True
+    if _WHOLE_CONTEXT in flagged:
+        yield True, "", 0, 0, "", True
+
+
+def is_flagged(markup: Markup, text: Text, scheme: Scheme, problems: Sequence[Problem]) -> bool:
+    """Whether Browse would list it under "Breaks a rule"."""
+    return bool(problems) or any(flag for *_, flag in entries_of(markup, text, scheme, ()))
 
 
 def marks_of(
     context: Context, annotation: Annotation | None, markup: Markup, scheme: Scheme, problems: Sequence[Problem] = ()
 ) -> Iterator[Row]:
-    flagged, owner = {id for problem in problems for id in problem.spans[:1]}, annotation.pk if annotation else None
+    flagged, owner = flagged_ids(problems), annotation.pk if annotation else None
     return ((context.pk, owner, *entry) for entry in entries_of(markup, context.text, scheme, flagged))
 
 

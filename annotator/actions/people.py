@@ -9,10 +9,10 @@ from django.utils import timezone
 from annotator import audit
 from annotator.actions.accounts import clean_name, create_account
 from annotator.actions.handout import give_up
-from annotator.actions.planning import replan
+from annotator.actions.overlap import replan, team_changed
 from annotator.corpus.errors import InputError
 from annotator.corpus.wording import counted, quoted
-from annotator.models import Assignment, Invitation, Membership, Project, Role, Round, User
+from annotator.models import Assignment, Invitation, Membership, Project, Role, User
 
 INVITATION_LIFE = timedelta(days=14)
 MOST_INVITATION_DAYS = 180
@@ -47,6 +47,7 @@ def accept_invitation(invitation: Invitation, user: User) -> None:
         member.role = invitation.role
         member.save(update_fields=["role"])
         audit.record(invitation.project, "member.joined", f"{user.username}, as {member.role}", actor=user.username)
+        team_changed(invitation.project)
 
 
 @transaction.atomic
@@ -68,7 +69,10 @@ def annotator_named(project: Project, name: str, *, may_enrol: bool) -> User:
 
 @transaction.atomic
 def update_member(member: Membership, *, role: Role, active: bool) -> None:
-    """A leaver's submitted work stays, and the contexts they still held go to others."""
+    """A leaver's submitted work stays, and the contexts they still held go to others.
+
+    Rounds go on naming them, so that bringing them back gives them their place again.
+    """
     project = member.project
     # Changes take turns, so that two leads can't both step down.
     Project.objects.select_for_update(no_key=True).get(pk=project.pk)
@@ -88,5 +92,4 @@ def update_member(member: Membership, *, role: Role, active: bool) -> None:
     member.save(update_fields=["role", "active"])
     if not active:
         give_up(project.assignments.filter(user=member.user_id, state=Assignment.State.OPEN))
-        Round.people.through.objects.filter(round__project=project, user=member.user_id).delete()
-        replan(project)
+    replan(project)

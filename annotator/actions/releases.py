@@ -24,7 +24,7 @@ from annotator.corpus.release.contents import Dataset, Recipe, sha256, write_rel
 from annotator.corpus.wording import counted, quoted
 from annotator.jobs.queue import enqueue
 from annotator.jobs.runner import Attempt, Work
-from annotator.models import Gold, Job, Project, Release, User
+from annotator.models import Gold, Job, Project, Release, Revision, User
 from annotator.queries.adjudication import outdated_gold
 from annotator.queries.work import record_of, submitted, with_submissions
 
@@ -120,6 +120,7 @@ def _gather(project: Project, work: Work) -> Dataset:
     annotations: defaultdict[str, list[Record]] = defaultdict(list)
     shared: list[Shared] = []
     provenance, left_out = Counter[str](), Counter[str]()
+    gold_schemes, single_revisions = Counter[int](), set[int]()
     theirs = submitted(project).filter(user__username__in=list(pseudonyms))
     for context, submissions in with_submissions(project.contexts.select_related("source", "gold"), theirs):
         work.progress("Gathering the work", 0)
@@ -132,6 +133,7 @@ def _gather(project: Project, work: Work) -> Dataset:
         if context.gold:
             changed = ", before an annotation was revised or added" if context.pk in outdated else ""
             provenance[_GOLD_ORIGINS[context.gold.method] + changed] += 1
+            gold_schemes[context.gold.scheme_id] += 1
             records.append(
                 record_of(context, _without_notes(context.gold.markup) if submissions else context.gold.markup)
             )
@@ -139,6 +141,7 @@ def _gather(project: Project, work: Work) -> Dataset:
             provenance[
                 f"marked by one annotator, {'with' if submissions[0].assisted else 'without'} a model's suggestions"
             ] += 1
+            single_revisions.add(submissions[0].revision)
             records.append(record_of(context, *markups.values()))
         elif submissions:
             left_out["with several annotations and no gold yet"] += 1
@@ -152,4 +155,12 @@ def _gather(project: Project, work: Work) -> Dataset:
     return Dataset(
         project.name, f"{timezone.now():%Y-%m-%d}", project.scheme, project.scheme_version.number,
         records, dict(sorted(annotations.items())), provenance, left_out, agreement,
+        _marked_under(project, gold_schemes, single_revisions),
     )  # fmt: skip
+
+
+def _marked_under(project: Project, gold_schemes: Counter[int], revisions: set[int]) -> dict[int, int]:
+    """How many of the golds and revisions have each version number of the scheme."""
+    stored = Revision.objects.filter(annotation__project=project).values_list("pk", "scheme").iterator()
+    counts = gold_schemes + Counter(scheme for id, scheme in stored if id in revisions)
+    return {number: counts[id] for id, number in project.schemes.values_list("pk", "number") if id in counts}

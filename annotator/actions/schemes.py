@@ -3,20 +3,23 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from django.db import transaction
 from msgspec.structs import replace
 
 from annotator import audit
-from annotator.actions.indexing import reindex
+from annotator.actions.flags import recheck
+from annotator.actions.indexing import is_flagged, reindex
+from annotator.actions.practice import replace_revealed_contexts
+from annotator.actions.summaries import forget_summaries
 from annotator.corpus.errors import InputError
 from annotator.corpus.markup import Markup
+from annotator.corpus.problems import Problem
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.scheme_changes import may_affect_work, removes_names
 from annotator.corpus.validation import faults, validate
-from annotator.corpus.wording import counted
-from annotator.jobs.queue import enqueue
+from annotator.corpus.wording import counted, listed
 from annotator.jobs.runner import Attempt
 from annotator.models import Annotation, Context, Project, Revision, Round, SchemeVersion, Suggestion, User
 
@@ -33,38 +36,59 @@ class Impact:
     breaking: int = 0
     causes: Counter[str] = field(default_factory=Counter)
     examples: list[tuple[Context, str]] = field(default_factory=list)
+    # How many of `breaking` are gold, and how many contexts Browse would flag afterwards, for old causes too.
+    gold: int = 0
+    flagged: int = 0
+
+    @property
+    def summary(self) -> str:
+        parts = [(self.breaking - self.gold, "annotation", ""), (self.gold, "gold context", "")]
+        return listed(counted(*part) for part in parts if part[0])
 
 
 def impact_of(project: Project, scheme: Scheme) -> Impact:
     impact = Impact()
     if not may_affect_work(project.scheme, scheme):
         return impact
-    for context, markup, is_aside in _stored_work(project):
+    flagged = set()
+    for context, markup, kind in _stored_work(project):
         if found := faults(markup, context.text, scheme):
             impact.unreadable += 1
-        elif is_aside:
+        elif kind == "aside":
             continue
-        elif found := validate(markup, context.text, scheme):
-            known = {(problem.code, problem.spans) for problem in validate(markup, context.text, project.scheme)}
-            found = [problem for problem in found if (problem.code, problem.spans) not in known]
+        else:
+            found = validate(markup, context.text, scheme)
+            if (kind == "gold" or not context.gold_id) and is_flagged(markup, context.text, scheme, found):
+                flagged.add(context.pk)
+            if found:
+                known = {_identity(problem) for problem in validate(markup, context.text, project.scheme)}
+                found = [problem for problem in found if _identity(problem) not in known]
             impact.breaking += bool(found)
+            impact.gold += bool(found) and kind == "gold"
         impact.causes.update(problem.code for problem in found)
         if found and len(impact.examples) < 5:
             impact.examples.append((context, found[0].message))
+    impact.flagged = len(flagged)
     return impact
 
 
-def _stored_work(project: Project) -> Iterator[tuple[Context, Markup, bool]]:
-    """The flag is for drafts and superseded revisions, which must stay readable but needn't follow the rules."""
+def _identity(problem: Problem) -> tuple[object, ...]:
+    """Only its message tells one unanswered question from another."""
+    return problem.code, problem.spans or problem.message
+
+
+def _stored_work(project: Project) -> Iterator[tuple[Context, Markup, Literal["gold", "annotation", "aside"]]]:
+    """Drafts, practice and superseded revisions are aside: they must stay readable, but needn't follow the rules."""
     for context in project.contexts.filter(gold__isnull=False).select_related("gold").iterator(500):
         if context.gold:
-            yield context, context.gold.markup, False
+            yield context, context.gold.markup, "gold"
     for annotation in project.annotations.filter(draft__isnull=False).select_related("context").iterator(500):
         if annotation.draft:
-            yield annotation.context, annotation.draft, True
+            yield annotation.context, annotation.draft, "aside"
     revisions = Revision.objects.filter(annotation__project=project).select_related("annotation__context")
     for revision in revisions.iterator(500):
-        yield revision.annotation.context, revision.markup, revision.pk != revision.annotation.revision_id
+        counts = revision.pk == revision.annotation.revision_id and not revision.annotation.practice
+        yield revision.annotation.context, revision.markup, "annotation" if counts else "aside"
 
 
 def change_scheme(
@@ -77,6 +101,7 @@ def change_scheme(
     based_on: int | None = None,
 ) -> SchemeVersion:
     """`based_on` is the version that was edited. It is refused unless that is still the latest."""
+    _require_latest(based_on, project.scheme_version.number)
     if scheme == project.scheme:
         raise InputError("Nothing has changed.")
     impact = impact_of(project, scheme)
@@ -86,15 +111,16 @@ def change_scheme(
             f"This removes something that is used in {work}. Keep it; a label can be set to retired = true."
         )
     if impact.breaking and not accept_breaks:
-        raise InputError(f"{counted(impact.breaking, 'annotation')} would break the new rules. Confirm that to go on.")
-    needs_new_flags = may_affect_work(project.scheme, scheme)
+        raise InputError(f"{impact.summary} would break the new rules. Confirm that to go on.")
     with transaction.atomic():
         version = add_version(project, scheme, author, note)
-        if based_on not in (None, version.number - 1):
-            raise Overtaken(f"Version {version.number - 1} was saved meanwhile, so nothing was saved.")
-        if needs_new_flags:
-            enqueue(project, "reindex", author)
+        _require_latest(based_on, version.number - 1)
     return version
+
+
+def _require_latest(based_on: int | None, latest: int) -> None:
+    if based_on not in (None, latest):
+        raise Overtaken(f"Version {latest} was saved meanwhile, so nothing was saved. Make your changes to that one.")
 
 
 @transaction.atomic
@@ -110,6 +136,9 @@ def add_version(project: Project, scheme: Scheme, author: User | None, note: str
         project.annotations.filter(suggestion__isnull=False, state=Annotation.State.DRAFT).update(suggestion=Markup())
     if may_affect_work(latest.definition, scheme):
         Suggestion.objects.filter(context__project=project).delete()
+        if project.contexts.exists():
+            recheck(project, author)
+    replace_revealed_contexts(project)
     project.annotations.filter(assignment__round__scheme=None).update(scheme=project.scheme_version)
     audit.record(project, "scheme.changed", f"{project.scheme_version}{f': {note}' if note else ''}")
     return project.scheme_version
@@ -131,4 +160,5 @@ def add_example(project: Project, name: str, example: str, author: User) -> Sche
 
 def run_reindex(attempt: Attempt) -> dict[str, Any]:
     reindex(attempt.project)
+    forget_summaries(attempt.project)
     return {}

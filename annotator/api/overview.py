@@ -32,7 +32,8 @@ class RoundProgressSerializer(Serializer):
     is_open = fields.BooleanField(source="round.is_open")
     contexts = fields.IntegerField()
     done = fields.IntegerField(help_text="Annotations.")
-    left = fields.IntegerField()
+    left = fields.IntegerField(help_text="Those that are open, or can be handed out to the round's people.")
+    unplaced = fields.IntegerField(help_text="Planned annotations that none of the round's people can take.")
 
 
 class TrainingResultSerializer(Serializer):
@@ -68,9 +69,10 @@ class PersonSerializer(Serializer):
 class OverviewSerializer(Serializer):
     contexts = fields.IntegerField()
     gold = fields.IntegerField(help_text="Contexts that have it.")
-    awaiting = fields.IntegerField(help_text="Contexts with several annotations and no gold.")
+    awaiting = fields.IntegerField(help_text="Contexts with several annotations and no gold, and no more to come.")
+    incomplete = fields.IntegerField(help_text="Contexts with several annotations and no gold, and more to come.")
     outdated = fields.IntegerField(help_text="Contexts whose work has changed since their gold.")
-    left = fields.IntegerField(source="overview.left", help_text="Annotations to go in the open rounds.")
+    left = fields.IntegerField(source="overview.left", help_text="Annotations to go.")
     per_day = fields.FloatField(source="overview.per_day")
     finish = fields.DateTimeField(source="overview.finish", allow_null=True)
     rounds = RoundProgressSerializer(source="overview.rounds", many=True)

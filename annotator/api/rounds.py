@@ -13,24 +13,19 @@ from rest_framework.serializers import Serializer
 
 from annotator.access import project_for
 from annotator.actions import planning
-from annotator.api.fields import ShareField, id_field, percent_field
+from annotator.api.fields import ShareField, id_field
 from annotator.api.paging import filters, page_of, paged
 from annotator.api.serializers import exact
 from annotator.corpus.errors import InputError
 from annotator.corpus.wording import listed
-from annotator.models import Project, Role, Round, User
+from annotator.models import Project, Role, Round
 from annotator.queries.people import member_named
 
 _Kind = Round.Kind
-_NEW: dict[str, dict[str, Any]] = {
-    _Kind.TRAINING: {"size": 5},
-    _Kind.PILOT: {"size": 20, "core_percent": 100, "shared_percent": 0},
-}
-_MEANINGLESS: dict[str, set[str]] = {
-    _Kind.TRAINING: {"shared_percent", "shared_among", "core_percent", "check_percent"},
-    _Kind.PILOT: {"pass_mark"},
-    _Kind.MAIN: {"size", "pass_mark"},
-}
+
+
+def _number(name: str, help_text: str | None = None) -> fields.IntegerField:
+    return fields.IntegerField(required=False, help_text=help_text, **planning.LIMITS[name])
 
 
 class RoundSettingsSerializer(Serializer):
@@ -40,17 +35,17 @@ class RoundSettingsSerializer(Serializer):
         child=fields.CharField(max_length=150), max_length=1000, required=False, help_text="Names; none for everyone."
     )
     scheme_version = id_field(required=False, allow_null=True, help_text="null follows the latest.")
-    size = fields.IntegerField(min_value=1, max_value=10**6, required=False, help_text="For training and pilots.")
+    size = _number("size", "For training and pilots.")
     pass_mark = ShareField(required=False, help_text="For training: exact span F1 against gold.")
-    shared_percent = percent_field(required=False, help_text="A random share, marked blind by several people.")
-    shared_among = fields.IntegerField(min_value=2, max_value=100, required=False)
-    core_percent = percent_field(required=False, help_text="A further random share, which everyone marks.")
-    check_percent = percent_field(50, required=False, help_text="How often a gold context is slipped in.")
+    shared_percent = _number("shared_percent", "A random share, marked blind by several people.")
+    shared_among = _number("shared_among")
+    core_percent = _number("core_percent", "A further random share, which everyone marks.")
+    check_percent = _number("check_percent", "How often a gold context is slipped in.")
 
 
 class NewRoundSerializer(RoundSettingsSerializer):
     name = fields.CharField(max_length=100)
-    kind = fields.ChoiceField([str(kind) for kind in _NEW])
+    kind = fields.ChoiceField([str(kind) for kind in planning.NEW_ROUNDS])
 
 
 class RoundSerializer(RoundSettingsSerializer):
@@ -78,15 +73,9 @@ def _rounds(project: Project) -> QuerySet[Round]:
     return project.rounds.select_related("scheme").defer("scheme__definition").order_by("pk")
 
 
-def _present(project: Project, name: str) -> User:
-    if not (member := member_named(project, name)).active:
-        raise InputError(f"{member.user.username} has left the project.")
-    return member.user
-
-
 def _save(round: Round, given: dict[str, Any]) -> None:
     project = round.project
-    if meaningless := sorted(_MEANINGLESS[round.kind] & given.keys()):
+    if meaningless := sorted(given.keys() & planning.LIMITS.keys() - set(planning.SETTINGS[round.kind])):
         raise InputError(f"A {round.kind} round has no {listed(meaningless, 'or')}.")
     if "scheme_version" in given:
         number = given.pop("scheme_version")
@@ -95,7 +84,7 @@ def _save(round: Round, given: dict[str, Any]) -> None:
             raise InputError(f"The scheme has no version {number}.")
     people = list(round.people.all()) if round.pk else []
     if "people" in given:
-        people = list({_present(project, name) for name in given.pop("people")})
+        people = list({member_named(project, name).user for name in given.pop("people")})
     for name, value in given.items():
         setattr(round, name, value)
     planning.save_round(round, people)
@@ -113,7 +102,7 @@ def rounds(request: Request, slug: str) -> Response:
         chosen = _rounds(project).filter(**filters(request, RoundFilterSerializer))
         return page_of(chosen.prefetch_related("people"), request, RoundSerializer)
     given = exact(NewRoundSerializer, request.data)
-    _save(new := Round(project=project, kind=given["kind"], **_NEW[given["kind"]]), given)
+    _save(new := planning.new_round(project, given["kind"]), given)
     return Response(RoundSerializer(new).data, 201)
 
 
@@ -122,7 +111,7 @@ def rounds(request: Request, slug: str) -> Response:
 @api_view(["GET", "PATCH", "DELETE"])
 def round(request: Request, slug: str, id: int) -> Response:
     """One round.
-    PATCH: Change, open or close it. Work that is done or under way stays as it is.
+    PATCH: Change, open or close it. Work that is done or under way stays. A closed pilot's other contexts go to Main.
     DELETE: Delete a training or pilot round in which nobody has worked.
     """
     found = get_object_or_404(_rounds(project_for(request.user, slug, Role.LEAD)), pk=id)
@@ -139,7 +128,6 @@ def round(request: Request, slug: str, id: int) -> Response:
 def waive(request: Request, slug: str, id: int) -> Response:
     """Let someone through a training round, whatever their score."""
     found = get_object_or_404(project_for(request.user, slug, Role.LEAD).rounds, pk=id)
-    if found.kind != _Kind.TRAINING:
-        raise InputError("Only a training round can be waived.")
-    planning.waive_training(found, _present(found.project, exact(WaiverSerializer, request.data)["person"]))
+    person = member_named(found.project, exact(WaiverSerializer, request.data)["person"])
+    planning.waive_training(found, person.user)
     return Response(status=204)

@@ -43,6 +43,8 @@ class BreakSerializer(Serializer):
 class ImpactSerializer(Serializer):
     unreadable = fields.IntegerField(help_text="Work that uses something which the scheme lacks. It stops the change.")
     breaking = fields.IntegerField(help_text="Work that would newly break a rule.")
+    gold = fields.IntegerField(help_text="How much of that is gold.")
+    flagged = fields.IntegerField(help_text="Contexts that a search for the flag `rule` would then find.")
     causes = fields.DictField(child=fields.IntegerField(), help_text="A count for each problem's code.")
     examples = BreakSerializer(many=True)
 
@@ -64,10 +66,7 @@ def schemes(request: Request, slug: str) -> Response:
         versions = project_for(request.user, slug, Role.ANNOTATOR).schemes.defer("definition").select_related("author")
         return page_of(versions.order_by("-number"), request, SchemeSummarySerializer)
     project = project_for(request.user, slug, Role.LEAD)
-    given, latest = exact(SchemeChangeSerializer, request.data), project.scheme_version.number
-    if given.get("based_on", latest) != latest:
-        raise InputError(f"The latest version is {latest}. Make your changes to that one.")
-    author = signed_in(request.user)
+    given, author = exact(SchemeChangeSerializer, request.data), signed_in(request.user)
     version = change_scheme(
         project,
         _required(given),

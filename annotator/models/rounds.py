@@ -1,6 +1,7 @@
 from typing import TYPE_CHECKING, Any
 
 from django.db import models
+from django.utils import timezone
 
 from annotator.models.people import User
 from annotator.models.projects import Project, SchemeVersion
@@ -26,6 +27,8 @@ class Round(models.Model):
     everyone = models.BooleanField(default=True)
     people = models.ManyToManyField(User, blank=True, related_name="+")
     size = models.PositiveIntegerField(default=0)
+    # When a lead last saved it. Its people have the length of a lease from then to turn up.
+    changed = models.DateTimeField(default=timezone.now)
 
     core_percent = models.PositiveSmallIntegerField(default=0)
     shared_percent = models.PositiveSmallIntegerField(default=20)

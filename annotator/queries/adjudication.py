@@ -7,9 +7,10 @@ from django.db.models.lookups import GreaterThan
 
 from annotator.apps import plugs
 from annotator.corpus.adjudication import Decision, Merge, merge
-from annotator.models import Annotation, Assignment, Context, Deliberation, Gold, Project, Queue, Role
+from annotator.models import Annotation, Assignment, Context, Deliberation, Gold, Project
 from annotator.models.prepared import Counted
 from annotator.queries.work import Submission, submissions_of, submitted
+from annotator.queries.workload import Workload
 
 
 @dataclass(frozen=True)
@@ -42,26 +43,23 @@ def model_doubts(context: Context) -> list[str]:
 
 
 _SUBMISSIONS = Annotation.objects.filter(context=OuterRef("pk"), state=Annotation.State.SUBMITTED, practice=False)
-_PENDING = Assignment.objects.filter(
-    context=OuterRef("pk"), state__in=(Assignment.State.OPEN, Assignment.State.RESERVED)
-)
 # The seats taken follow from the submissions, and let an index find these contexts.
-AWAITING_GOLD = Q(GreaterThan(Counted(_SUBMISSIONS.values("pk")), 1), ~Exists(_PENDING), gold=None, taken__gt=1)
+_UNSETTLED = Q(GreaterThan(Counted(_SUBMISSIONS.values("pk")), 1), gold=None, taken__gt=1)
+_HELD = Assignment.objects.filter(context=OuterRef("pk"), state=Assignment.State.OPEN)
+AWAITING_GOLD = _UNSETTLED & ~Exists(_HELD)
 
 
 def awaiting_gold(project: Project) -> QuerySet[Context]:
-    """Submitted by several people, with nobody still at work on it."""
-    return project.contexts.filter(AWAITING_GOLD)
+    """Submitted by several people, with nobody still to come."""
+    return project.contexts.filter(AWAITING_GOLD).exclude(Workload(project).more_to_come)
 
 
-def fully_marked(project: Project) -> QuerySet[Context]:
-    """Of those, the ones that nobody else is planned to mark. Settling the others would take them from someone."""
-    annotators = project.members.filter(active=True, role=Role.ANNOTATOR).values("user")
-    everyone_has = ~Exists(
-        annotators.exclude(user__in=Assignment.objects.filter(context=OuterRef(OuterRef("pk"))).values("user"))
-    )
-    nobody_to_come = Q(queue=Queue.CLOSED) | Q(round__is_open=False) | Q(round__everyone=False) | Q(everyone_has)
-    return awaiting_gold(project).filter(nobody_to_come)
+fully_marked = awaiting_gold
+
+
+def incomplete(project: Project) -> QuerySet[Context]:
+    """Submitted by several people, with more to come. Settling one would take it from them."""
+    return project.contexts.filter(_UNSETTLED, Workload(project).more_to_come)
 
 
 def outdated_gold(project: Project) -> QuerySet[Context]:
@@ -74,4 +72,8 @@ def outdated_gold(project: Project) -> QuerySet[Context]:
 
 
 def backlog(project: Project) -> dict[str, int]:
-    return {"awaiting": awaiting_gold(project).count(), "outdated": outdated_gold(project).count()}
+    return {
+        "awaiting": awaiting_gold(project).count(),
+        "incomplete": incomplete(project).count(),
+        "outdated": outdated_gold(project).count(),
+    }

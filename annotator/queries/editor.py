@@ -9,6 +9,7 @@ from annotator.apps import plugs
 from annotator.models import Annotation, Assignment, Context, Question, Queue
 from annotator.models.prepared import Counted, prepared
 from annotator.queries.rounds import rounds_open_to
+from annotator.queries.training import training_status
 
 # Counting further would cost more than it tells.
 _COUNT_LEFT_UP_TO = 1000
@@ -61,7 +62,8 @@ def question_state(question: Question) -> dict[str, Any]:
 def editor_state(annotation: Annotation) -> dict[str, Any]:
     project, blind = annotation.project, is_blind(annotation)
     earlier, later, done, held, answers = _standing(annotation.pk, project.pk, annotation.user_id)[0]
-    left = min(held + sum(_free_seats(project.pk, annotation.user_id)), _COUNT_LEFT_UP_TO)
+    free = sum(_free_seats(project.pk, annotation.user_id)) + _training_to_come(annotation)
+    left = min(held + free, _COUNT_LEFT_UP_TO)
     unfinished = annotation.state != Annotation.State.SUBMITTED
     suggestion = annotation.suggestion if unfinished and not blind else None
     notes = [] if blind else [resolve_name(plug.model_note)(project) for plug in plugs() if plug.model_note]
@@ -79,6 +81,13 @@ def editor_state(annotation: Annotation) -> dict[str, Any]:
         "later": later,
         "progress": {"done": done, "left": left, "answers": answers},
     }
+
+
+def _training_to_come(annotation: Annotation) -> int:
+    if annotation.assignment.reason != Assignment.Reason.TRAINING or not (round := annotation.assignment.round):
+        return 0
+    status = training_status(round, annotation.user_id)
+    return status.unstarted if status and round.is_open else 0
 
 
 _questions = prepared(lambda annotation: Question.objects.filter(annotation=annotation).order_by("pk"))

@@ -2,16 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from datetime import datetime, timedelta
 from typing import Any, TypeVar
 
-from django.db.models import Avg, Count, F, Max, Min, Q, Sum, Value
-from django.db.models.functions import Greatest, Least
+from django.db.models import Avg, Count, Max, Min, Q
 from django.utils import timezone
 
 from annotator.models import Annotation, Assignment, Membership, Project, Qualification, Revision, Role, Round
 from annotator.queries.rounds import first_tries
+from annotator.queries.training import training_statuses
+from annotator.queries.workload import RoundCounts, Workload
 
 T = TypeVar("T")
 # Gets what a function counts in a project, at once or from those that are kept.
@@ -27,6 +28,8 @@ class RoundProgress:
     contexts: int
     done: int
     left: int
+    # Planned annotations that nobody in the round can take.
+    unplaced: int = 0
 
     @property
     def total(self) -> int:
@@ -62,10 +65,21 @@ class Overview:
     rounds: list[RoundProgress]
     people: list[Person]
     per_day: float
+    # Who has failed an open training round, and gets no work until a lead lets them through.
+    locked_out: list[tuple[Membership, Round]] = field(default_factory=list)
 
     @property
     def left(self) -> int:
-        return sum(progress.left for progress in self.rounds if progress.round.is_open)
+        return sum(progress.left for progress in self.rounds)
+
+    @property
+    def unplaced(self) -> int:
+        return sum(progress.unplaced for progress in self.rounds)
+
+    @property
+    def is_open(self) -> bool:
+        """The main round has the bulk of the work, so nothing is finished while it is closed."""
+        return self.rounds[-1].round.is_open
 
     @property
     def finish(self) -> datetime | None:
@@ -84,8 +98,9 @@ def sizes(project: Project) -> dict[str, int]:
     return project.contexts.aggregate(contexts=Count("pk"), gold=Count("gold"))
 
 
-def round_counts(project: Project) -> dict[int, tuple[int, int, int]]:
-    return {one.round.pk: (one.contexts, one.done, one.left) for one in map(round_progress, project.rounds.all())}
+def round_counts(project: Project) -> dict[int, RoundCounts]:
+    workload = Workload(project)
+    return {round.pk: workload.counts(round) for round in workload.rounds}
 
 
 def rounds_in_order(project: Project, summary: Summarise = counted_now) -> list[RoundProgress]:
@@ -97,25 +112,7 @@ def rounds_in_order(project: Project, summary: Summarise = counted_now) -> list[
 
 
 def round_progress(round: Round) -> RoundProgress:
-    """In annotations. A context that goes to everyone counts once for each annotator that the round has now."""
-    members = round.project.members.filter(active=True)
-    seats = round.assignments.exclude(reason=Assignment.Reason.CHECK)
-    done = seats.filter(state=Assignment.State.DONE).count()
-    if round.kind == Round.Kind.TRAINING:
-        trainees = (
-            members.filter(role=Role.ANNOTATOR).exclude(user__password__startswith="!")
-            if round.everyone
-            else round.people
-        )
-        return RoundProgress(round, round.size, done, max(round.size * trainees.count() - done, 0))
-    working = Q(role=Role.ANNOTATOR) | Q(user__in=seats.values("user"))
-    people = members.filter(working).count() if round.everyone else round.people.count()
-    wanted = Least(F("wanted"), Value(max(people, round.shared_among)))
-    totals = round.contexts.aggregate(
-        contexts=Count("pk"), free=Sum(Greatest(wanted - F("taken"), Value(0)), default=0)
-    )
-    held = seats.filter(state__in=(Assignment.State.OPEN, Assignment.State.RESERVED)).count()
-    return RoundProgress(round, totals["contexts"], done, totals["free"] + held)
+    return RoundProgress(round, *Workload(round.project).counts(round))
 
 
 def people_counts(project: Project) -> dict[int, Counts]:
@@ -139,9 +136,9 @@ def people_counts(project: Project) -> dict[int, Counts]:
 
 def overview(project: Project, figures: dict[str, Any] | None, summary: Summarise = counted_now) -> Overview:
     by_user = summary(project, people_counts)
-    training = defaultdict(list)
-    for result in Qualification.objects.filter(round__project=project).select_related("round"):
-        training[result.user_id].append((result, result.passes(result.round.pass_mark)))
+    workload = Workload(project)
+    training = _training_results(workload)
+    members = project.members.select_related("user").order_by("-active", "user__username")
     first_layer = next(iter(figures["layers"].values())) if figures else {"people": []}
     against_the_rest = {row["name"]: row for row in first_layer["people"]}
     people = [
@@ -153,11 +150,32 @@ def overview(project: Project, figures: dict[str, Any] | None, summary: Summaris
             counts.checks_f1 if counts else None,
             training[member.user_id],
         )
-        for member in project.members.select_related("user").order_by("-active", "user__username")
+        for member in members
         if member.role == Role.ANNOTATOR or member.user_id in by_user
     ]
     rounds = rounds_in_order(project, summary)
-    return Overview(rounds, people, sum(person.per_day for person in people if person.member.active))
+    locked_out = [
+        (member, status.result.round)
+        for member in members
+        for statuses in workload.training.values()
+        if (status := statuses.get(member.user_id)) and status.failed
+    ]
+    return Overview(rounds, people, sum(person.per_day for person in people if person.member.active), locked_out)
+
+
+def _training_results(workload: Workload) -> defaultdict[int, list[tuple[Qualification, bool]]]:
+    """Of those who have finished a training round or were let through."""
+    results = defaultdict(list)
+    for round in workload.rounds:
+        if round.kind == Round.Kind.TRAINING:
+            people = {
+                *round.assignments.values_list("user", flat=True),
+                *round.qualifications.values_list("user", flat=True),
+            }
+            for user, status in training_statuses(round, people).items():
+                if not status.remaining:
+                    results[user].append((status.result, status.passed))
+    return results
 
 
 def _pace(project: Project) -> dict[int, float]:

@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from annotator.models import Annotation, Context, Mark, Project, Question
-from annotator.queries.adjudication import AWAITING_GOLD, outdated_gold
+from annotator.queries.adjudication import awaiting_gold, incomplete, outdated_gold
 from annotator.queries.work import submitted
 
 STATES = {
     "unstarted": "Not submitted",
     "submitted": "Submitted",
     "awaiting": "Awaiting adjudication",
+    "incomplete": "Awaiting more annotations",
     "gold": "Gold",
     "outdated": "Gold, with a later change",
     "skipped": "Skipped",
@@ -21,6 +22,9 @@ STATES = {
 FLAGS = {"unsure": "Unsure", "question": "Has a question", "rule": "Breaks a rule"}
 MAX_CONCORDANCE_CONTEXTS = 300
 _MARGIN = 60
+_FLAGGED_MARKS = Mark.objects.filter(context=OuterRef("pk"), breaks_a_rule=True)
+# Once a context has gold, only the gold needs mending.
+_BREAKS_A_RULE = Q(Exists(_FLAGGED_MARKS), gold=None) | Exists(_FLAGGED_MARKS.filter(annotation=None))
 
 
 @dataclass(frozen=True)
@@ -58,15 +62,20 @@ def search(project: Project, filters: Filters) -> QuerySet[Context]:
     conditions = {
         "unstarted": Q(~done, gold=None),
         "submitted": Q(done),
-        "awaiting": AWAITING_GOLD,
         "gold": Q(gold__isnull=False),
-        "outdated": Q(pk__in=outdated_gold(project)),
         "skipped": Q(Exists(work.filter(state=Annotation.State.SKIPPED))),
         "unsure": Q(Exists(work.filter(unsure=True))),
         "question": Q(Exists(work.filter(Exists(Question.objects.filter(annotation=OuterRef("pk")))))),
-        "rule": Q(Exists(marks.filter(breaks_a_rule=True))),
+        "rule": Q(Exists(marks.filter(breaks_a_rule=True))) if filters.person else _BREAKS_A_RULE,
     }
-    return contexts.filter(*(conditions[name] for name in (filters.state, filters.flag) if name))
+    queues = {"awaiting": awaiting_gold, "incomplete": incomplete, "outdated": outdated_gold}
+    for name in filter(None, (filters.state, filters.flag)):
+        contexts = contexts & queues[name](project) if name in queues else contexts.filter(conditions[name])
+    return contexts
+
+
+def flagged(project: Project) -> int:
+    return project.contexts.filter(_BREAKS_A_RULE).count()
 
 
 def varied_phrases(project: Project, limit: int = 40) -> list[tuple[str, list[tuple[str, int]]]]:

@@ -25,6 +25,7 @@ from annotator.jobs.queue import enqueue_sole
 from annotator.models import Context, Gold, Question, Role
 from annotator.queries.adjudication import Case, case_of, model_doubts
 from annotator.queries.editor import context_state
+from annotator.queries.workload import Workload
 from annotator.views.annotating import editor_page
 from annotator.views.browse import chosen_contexts
 from annotator.views.comparison import compact_rows, described, full_rows
@@ -148,6 +149,7 @@ def context_page(request: HttpRequest, id: int) -> HttpResponse:
         ],
         "notes": [(one.name, note) for one in case.submissions for note in one.markup.notes()],
         "doubts": model_doubts(context),
+        "awaited": [] if context.gold_id else Workload(project).awaited(context.pk),
         "queue": _queue_of_origin(request, context),
         "questions": Question.objects.filter(annotation__context=context).order_by("pk"),
         "earlier": neighbours.filter(pk__lt=id).last(),

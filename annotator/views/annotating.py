@@ -19,6 +19,7 @@ from annotator.corpus.adjudication import merge
 from annotator.corpus.explanations.feedback import Ideal
 from annotator.models import Annotation, Assignment, Project, Question, Role
 from annotator.queries.rounds import first_tries
+from annotator.queries.training import training_statuses
 from annotator.views.comparison import described, full_rows
 from annotator.views.graphs import picture
 
@@ -97,6 +98,7 @@ def feedback(request: HttpRequest, slug: str, id: int) -> HttpResponse:
         or annotation.assignment.reason != Assignment.Reason.TRAINING
         or not first
         or not context.gold
+        or not (round := annotation.assignment.round)
     ):
         raise Http404
     versions = {"Gold": context.gold.markup, "You": first.markup}
@@ -111,7 +113,7 @@ def feedback(request: HttpRequest, slug: str, id: int) -> HttpResponse:
         ],
         "f1": first_tries(Annotation.objects.filter(pk=id))[annotation.user_id].f1,
         "f1_so_far": first_tries(in_round)[annotation.user_id].f1,
-        "done": in_round.filter(state=Annotation.State.SUBMITTED).count(),
-        "round": annotation.assignment.round,
+        "round": round,
+        "status": training_statuses(round, [annotation.user_id])[annotation.user_id],
     }
     return render(request, "annotating/feedback.html", parts)

@@ -10,10 +10,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from annotator.access import project_for
+from annotator.actions.flags import pending_check
 from annotator.actions.summaries import summary
 from annotator.corpus.adjudication import merge
 from annotator.corpus.errors import InputError
 from annotator.corpus.markup import Markup
+from annotator.corpus.validation import validate
 from annotator.models import Context, Project, Role
 from annotator.queries import search
 from annotator.queries.adjudication import backlog
@@ -84,8 +86,22 @@ def _row(context: Context, submissions: list[Submission], project: Project, filt
         "context": context,
         "pieces": Marker(context.text, markup, project.scheme).sentence(context.text.sentence_at(offset)),
         "people": len(submissions),
+        "breaks": _breaks(context, submissions, project) if filters.flag == "rule" else [],
         "disagreements": Counter(dispute.kind for dispute in merged.disputes).items(),
     }
+
+
+def _breaks(context: Context, submissions: list[Submission], project: Project) -> list[tuple[str, str]]:
+    """Whose markup breaks a rule, each with its first problem."""
+    markups = [
+        *([("Gold", context.gold.markup)] if context.gold else []),
+        *((one.name, one.markup) for one in submissions),
+    ]
+    return [
+        (name, problem.message)
+        for name, markup in markups
+        for problem in validate(markup, context.text, project.scheme)[:1]
+    ]
 
 
 def _listing(request: HttpRequest, project: Project, chosen: Chosen) -> dict[str, Any]:
@@ -99,7 +115,9 @@ def browse(request: HttpRequest, slug: str) -> HttpResponse:
     project = project_for(request.user, slug, Role.ADJUDICATOR)
     chosen = chosen_contexts(request, project)
     total = summary(project, sizes)["contexts"] if chosen.filters == search.Filters() and not chosen.title else None
-    return render(request, "browse/browse.html", _listing(request, project, chosen) | {"total": total})
+    checking = pending_check(project) if chosen.filters.flag == "rule" else None
+    parts = _listing(request, project, chosen) | {"total": total, "checking": checking}
+    return render(request, "browse/browse.html", parts)
 
 
 def adjudicate(request: HttpRequest, slug: str) -> HttpResponse:

@@ -11,6 +11,7 @@ from django.views.decorators.http import require_POST
 
 from annotator.access import job_for, project_for, signed_in
 from annotator.actions import transfers
+from annotator.actions.flags import pending_check
 from annotator.actions.importing import AUTO, ImportOptions
 from annotator.actions.releases import start_release
 from annotator.actions.summaries import summary
@@ -21,6 +22,7 @@ from annotator.jobs.queue import cancel
 from annotator.models import Job, Project, Role, Split
 from annotator.queries.adjudication import backlog
 from annotator.queries.overview import sizes
+from annotator.queries.search import flagged
 from annotator.queries.work import GOLD, MODEL, Selection
 from annotator.views.forms import attempt, bound, percent_field
 from annotator.views.import_choices import AnswerForm, NamesForm
@@ -182,6 +184,8 @@ def releases(request: HttpRequest, slug: str) -> HttpResponse:
         "job": project.jobs.filter(kind="release").order_by("pk").last(),
         "releases": project.releases.order_by("-pk"),
         **summary(project, backlog),
+        "flagged": summary(project, flagged),
+        "checking": pending_check(project),
     }
     return render(request, "files/releases.html", parts)
 

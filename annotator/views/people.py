@@ -9,8 +9,11 @@ from django.views.decorators.http import require_POST
 from annotator.access import project_for, signed_in
 from annotator.actions import people as actions
 from annotator.actions.password_resets import make_reset_link, resettable_by
+from annotator.actions.summaries import summary
 from annotator.corpus.errors import InputError
+from annotator.corpus.wording import counted
 from annotator.models import Role
+from annotator.queries.overview import rounds_in_order
 from annotator.queries.people import open_invitations
 from annotator.views.forms import number
 
@@ -66,8 +69,11 @@ def update_member(request: HttpRequest, slug: str) -> HttpResponse:
     if member.active:
         messages.success(request, f"{member.user.username} has the role of {member.role}.")
     else:
-        messages.success(
-            request,
-            f"{member.user.username} has left. Their submitted work stays, and their open contexts go to others.",
-        )
+        messages.success(request, f"{member.user.username} has left. Their submitted work stays.")
+        for progress in rounds_in_order(member.project, summary):
+            if progress.unplaced:
+                unplaced = counted(progress.unplaced, "planned annotation")
+                messages.warning(
+                    request, f"{progress.round.name} now has nobody for {unplaced}. The Plan says what to do."
+                )
     return redirect("projects") if member.user == request.user else redirect("people", slug)

@@ -16,25 +16,20 @@ from annotator.models import Project, Role, Round, User
 from annotator.queries.overview import rounds_in_order, sizes
 from annotator.views.forms import attempt, bound, number, percent_field
 
-_OVERLAP = ("shared_percent", "shared_among", "core_percent", "check_percent")
-_FIELDS = {
-    Round.Kind.TRAINING: ("name", "size", "pass_mark", "people", "scheme", "is_open"),
-    Round.Kind.PILOT: ("name", "size", *_OVERLAP, "people", "scheme", "is_open"),
-    Round.Kind.MAIN: ("name", *_OVERLAP, "people", "scheme", "is_open"),
-}
-_NEW_ROUNDS: dict[str, dict[str, Any]] = {
-    Round.Kind.TRAINING: {"name": "Training", "size": 5},
-    Round.Kind.PILOT: {"name": "Pilot", "size": 20, "core_percent": 100, "shared_percent": 0},
-}
+_TRAINEES = "With nobody ticked, it is for annotators who have not begun real work. Tick people to have them train."
+
+
+def _number(name: str, label: str, help_text: str = "") -> forms.IntegerField:
+    return forms.IntegerField(label=label, help_text=help_text, **planning.LIMITS[name])
 
 
 class RoundForm(forms.ModelForm):
-    size = forms.IntegerField(label="Contexts", min_value=1, max_value=10**6, help_text="Drawn at random.")
-    pass_mark = forms.FloatField(min_value=0, max_value=1, help_text="Exact span F1 against gold, from 0 to 1.")
-    shared_percent = percent_field("Shared contexts (%)", "A random share, marked blind by several people.")
-    shared_among = forms.IntegerField(label="People for each shared context", min_value=2, max_value=100)
-    core_percent = percent_field("Core (%)", "A further random share, which everyone marks.")
-    check_percent = percent_field("Hidden gold checks (%)", "How often a gold context is slipped in.", maximum=50)
+    size = _number("size", "Contexts", "Drawn at random.")
+    pass_mark = forms.FloatField(help_text="Exact span F1 against gold, from 0 to 1.", **planning.LIMITS["pass_mark"])
+    shared_percent = _number("shared_percent", "Shared contexts (%)", "A random share, marked blind by several people.")
+    shared_among = _number("shared_among", "People for each shared context")
+    core_percent = _number("core_percent", "Core (%)", "A further random share, which everyone marks.")
+    check_percent = _number("check_percent", "Hidden gold checks (%)", "How often a gold context is slipped in.")
     people = forms.ModelMultipleChoiceField(
         User.objects.none(),
         required=False,
@@ -45,21 +40,25 @@ class RoundForm(forms.ModelForm):
 
     class Meta:
         model = Round
-        fields = ("name", "size", "pass_mark", *_OVERLAP, "people", "scheme", "is_open")
+        fields = ("name", *planning.LIMITS, "people", "scheme", "is_open")
         labels = {"scheme": "Scheme version"}
 
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
-        project = self.instance.project
+        round, project = self.instance, self.instance.project
         choices: dict[str, Any] = self.fields
-        choices["people"].queryset = User.objects.filter(
-            memberships__project=project, memberships__active=True
-        ).order_by("username")
-        choices["scheme"].queryset, choices["scheme"].empty_label = (
-            project.schemes.order_by("-number"),
-            "Always the latest",
-        )
-        self.fields = {name: self.fields[name] for name in _FIELDS[Round.Kind(self.instance.kind)]}
+        people = User.objects.filter(pk__in=[user.pk for user in planning.nameable(round)])
+        leavers = set(project.members.filter(active=False).values_list("user", flat=True))
+        choices["people"].queryset = people.order_by("username")
+        choices["people"].label_from_instance = lambda user: f"{user} (left)" if user.pk in leavers else str(user)
+        choices["scheme"].queryset = project.schemes.defer("definition").order_by("-number")
+        choices["scheme"].empty_label = "Always the latest"
+        if round.kind == Round.Kind.TRAINING:
+            choices["people"].help_text = _TRAINEES
+        elif round.kind == Round.Kind.PILOT:
+            choices["is_open"].help_text = "When it closes, the contexts that nobody has started go to the main round."
+        shown = ("name", *planning.SETTINGS[round.kind], "people", "scheme", "is_open")
+        self.fields = {name: self.fields[name] for name in shown}
 
 
 class SettingsForm(forms.Form):
@@ -93,7 +92,7 @@ def plan(request: HttpRequest, slug: str) -> HttpResponse:
         "project": project,
         "rounds": rounds_in_order(project, summary),
         "form": form,
-        "members": project.members.filter(active=True).count(),
+        "leavers": set(project.members.filter(active=False).values_list("user", flat=True)),
         "has_gold": summary(project, sizes)["gold"] > 0,
     }
     return render(request, "plan/rounds.html", parts)
@@ -110,14 +109,15 @@ def _edit(request: HttpRequest, project: Project, round: Round) -> HttpResponse:
     if attempt(form, save):
         messages.success(request, f"The round {round.name} is saved.")
         return redirect("plan", project.slug)
-    return render(request, "plan/round.html", {"project": project, "round": round, "is_new": is_new, "form": form})
+    parts = {"round": round, "is_new": is_new, "may_delete": not is_new and planning.may_delete(round), "form": form}
+    return render(request, "plan/round.html", {"project": project, **parts})
 
 
 def new_round(request: HttpRequest, slug: str, kind: str) -> HttpResponse:
     project = project_for(request.user, slug, Role.LEAD)
-    if kind not in _NEW_ROUNDS:
+    if kind not in planning.NEW_ROUNDS:
         raise Http404
-    return _edit(request, project, Round(project=project, kind=kind, **_NEW_ROUNDS[kind]))
+    return _edit(request, project, planning.new_round(project, kind))
 
 
 def edit_round(request: HttpRequest, slug: str, id: int) -> HttpResponse:

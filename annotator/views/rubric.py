@@ -69,10 +69,6 @@ def edit_scheme(request: HttpRequest, slug: str) -> HttpResponse:
     latest = project.scheme_version
 
     def save(given: dict[str, Any]) -> SchemeVersion:
-        if given["based_on"] != latest.number:
-            raise InputError(
-                f"Version {latest.number} was saved meanwhile. Copy your changes, reload, and make them there."
-            )
         author = signed_in(request.user)
         return change_scheme(
             project,
@@ -80,7 +76,7 @@ def edit_scheme(request: HttpRequest, slug: str) -> HttpResponse:
             author,
             given["note"],
             accept_breaks=given["accept_breaks"],
-            based_on=latest.number,
+            based_on=given["based_on"],
         )
 
     form = bound(SchemeForm, request, initial={"toml": write_scheme(latest.definition), "based_on": latest.number})

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from msgspec import Struct
+
 from annotator.corpus.agreement.summary import as_markdown, markdown_table, markdown_text
 from annotator.corpus.formats.records import Losses, Record
 from annotator.corpus.markup import Markup
@@ -13,6 +15,35 @@ from annotator.corpus.wording import counted, listed
 
 if TYPE_CHECKING:
     from annotator.corpus.release.contents import Dataset, Recipe
+
+BREAKS_FILE = "rule-breaks.jsonl"
+
+
+class RuleBreak(Struct):
+    """A released mark that the released scheme doesn't allow. `part` is a path without its suffix."""
+
+    part: str
+    id: str
+    code: str
+    message: str
+
+
+def _rubric_used(dataset: "Dataset") -> str:
+    shipped = dataset.scheme_version
+    if set(dataset.marked_under) <= {shipped}:
+        return f"By the rubric in `rubric.md` (scheme version {shipped})."
+    versions = listed(
+        f"{counted(count, 'context')} under version {number}" for number, count in sorted(dataset.marked_under.items())
+    )
+    return f"The rubric changed during the study. `rubric.md` is version {shipped}, and `gold/` has {versions}."
+
+
+def _rules_broken(breaks: Sequence[RuleBreak]) -> str:
+    broken = {(one.part, one.id) for one in breaks}
+    gold = sum(part.startswith("gold/") for part, _ in broken)
+    counts = [(gold, "context", "gold"), (len(broken) - gold, "annotation", "annotations")]
+    where = listed(f"{counted(count, noun)} in `{folder}/`" for count, noun, folder in counts if count)
+    return f"Markup that breaks a rule of this scheme is kept in {where}. `{BREAKS_FILE}` lists it." if broken else ""
 
 
 def _statistics(records: Sequence[Record], scheme: Scheme) -> Counter[str]:
@@ -28,7 +59,11 @@ def _statistics(records: Sequence[Record], scheme: Scheme) -> Counter[str]:
 
 
 def data_card(
-    dataset: "Dataset", recipe: "Recipe", by_split: Mapping[str, list[Record]], losses: Mapping[str, Losses]
+    dataset: "Dataset",
+    recipe: "Recipe",
+    by_split: Mapping[str, list[Record]],
+    losses: Mapping[str, Losses],
+    breaks: Sequence[RuleBreak] = (),
 ) -> str:
     scheme = dataset.scheme
     columns = {**by_split, "all": [record for records in by_split.values() for record in records]}
@@ -53,7 +88,8 @@ def data_card(
         f"source with seed {recipe.seed}, towards {recipe.dev_percent}% dev and {recipe.test_percent}% test, with "
         "equal texts kept on one side.",
         "## How it was marked",
-        f"By the rubric in `rubric.md` (scheme version {dataset.scheme_version}).",
+        _rubric_used(dataset),
+        _rules_broken(breaks),
         "\n".join(made),
         "## Agreement",
         as_markdown(dataset.agreement).strip(),

@@ -14,10 +14,12 @@ from annotator.corpus.agreement import summary
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats import inline, writing
 from annotator.corpus.formats.records import Losses, Record, Split
-from annotator.corpus.release.card import data_card
+from annotator.corpus.markup import Markup
+from annotator.corpus.release.card import BREAKS_FILE, RuleBreak, data_card
 from annotator.corpus.release.rubric import rubric
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.scheme_file import write_scheme
+from annotator.corpus.validation import validate
 
 SPLITS = ("train", "dev", "test")
 
@@ -52,6 +54,8 @@ class Dataset:
     provenance: dict[str, int] = field(default_factory=dict)
     left_out: dict[str, int] = field(default_factory=dict)
     agreement: dict[str, Any] = field(default_factory=dict)
+    # How many of the settled contexts were marked under each version of the scheme.
+    marked_under: dict[int, int] = field(default_factory=dict)
 
 
 def draw_splits(records: Sequence[Record], recipe: Recipe) -> dict[str, Split]:
@@ -91,8 +95,16 @@ def write_release(
             if stem.startswith("gold/"):
                 losses[format].update(lost)
 
+    breaks = [
+        RuleBreak(stem, record.id, problem.code, problem.message)
+        for stem, records in parts.items()
+        for record in records
+        for problem in validate(record.markup or Markup(), record.text, dataset.scheme)
+    ]
+    if breaks:
+        (folder / BREAKS_FILE).write_bytes(msgspec.json.Encoder().encode_lines(breaks))
     documents = {
-        "README.md": data_card(dataset, recipe, by_split, losses),
+        "README.md": data_card(dataset, recipe, by_split, losses, breaks),
         "rubric.md": rubric(dataset.scheme),
         "scheme.toml": write_scheme(dataset.scheme),
         "agreement.md": summary.as_markdown(dataset.agreement),

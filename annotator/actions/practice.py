@@ -1,0 +1,57 @@
+"""Choosing the gold contexts that people practise on, in training rounds and as hidden checks."""
+
+from collections.abc import Iterator
+from itertools import chain, islice
+
+from django.db.models import Exists, OuterRef, QuerySet
+
+from annotator.corpus.examples import read_example
+from annotator.corpus.scheme import Scheme
+from annotator.models import Assignment, Context, Project, Round, Split
+
+# A shorter sentence, such as a heading, can stand in an example by chance.
+_TELLING_CHARACTERS = 15
+
+
+def practice_contexts(project: Project, contexts: QuerySet[Context]) -> Iterator[Context]:
+    """Those of them that can test someone, in the order of their draw: the rubric must not show their answer."""
+    examples = _squeezed(" | ".join(_examples(project.scheme)))
+    for context in contexts.filter(gold__isnull=False).exclude(split=Split.TEST).order_by("draw").iterator(20):
+        sentences = (_squeezed(context.content[start:end]) for start, end in context.sentences)
+        if not any(len(sentence) >= _TELLING_CHARACTERS and sentence in examples for sentence in sentences):
+            yield context
+
+
+def outside_training(project: Project) -> QuerySet[Context]:
+    in_training = Round.gold_contexts.through.objects.filter(round__project=project).values("context")
+    return project.contexts.exclude(pk__in=in_training)
+
+
+def choose_training_contexts(round: Round) -> int:
+    """Keep those that still serve, and add others up to its size. Returns how many it has."""
+    met_elsewhere = Assignment.objects.filter(context=OuterRef("pk"), user__in=round.people.all()).exclude(round=round)
+    candidates = (
+        practice_contexts(round.project, contexts.filter(~Exists(met_elsewhere)))
+        for contexts in (round.gold_contexts.all(), outside_training(round.project))
+    )
+    round.gold_contexts.set(chosen := list(islice(chain.from_iterable(candidates), round.size)))
+    return len(chosen)
+
+
+def replace_revealed_contexts(project: Project) -> None:
+    """After a change of the rubric. A round for which no other gold is left gets smaller."""
+    for round in project.rounds.filter(kind=Round.Kind.TRAINING):
+        if (found := choose_training_contexts(round)) < round.size:
+            Round.objects.filter(pk=round.pk).update(size=found)
+
+
+def _examples(scheme: Scheme) -> Iterator[str]:
+    examples = [pattern.example for pattern in scheme.patterns]
+    examples += [example for label in scheme.labels for example in label.examples]
+    examples += [example for link in scheme.links for example in link.examples]
+    return ("".join(words for words, _ in read_example(example, scheme)) for example in examples)
+
+
+def _squeezed(text: str) -> str:
+    """Without what differs between a text and its copy in an example."""
+    return "".join(text.split()).replace("[", "(").replace("]", ")")

@@ -1,0 +1,140 @@
+"""Who is expected to work in each round, and how much can really be handed out to them.
+
+The Overview, the Plan, the adjudication queue and hand-out all ask here.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
+from django.db.models import Case, Count, Exists, F, OuterRef, Q, QuerySet, Sum, Value, When
+from django.db.models.functions import Greatest, Least
+from django.db.models.lookups import LessThan
+
+from annotator.models import EVERYONE, Assignment, Membership, Project, Queue, Role, Round
+from annotator.models.prepared import Counted
+from annotator.queries.training import TrainingStatus, trainees, training_statuses
+
+State = Assignment.State
+
+# A core context with fewer annotations than this measures no agreement.
+_SMALLEST_CORE = 2
+# Someone whose seat is only reserved, or whose lease ran out, can still be given the context.
+_HAD_THEIR_TURN = (State.OPEN, State.DONE, State.SKIPPED)
+_ON_THE_CONTEXT = Assignment.objects.filter(context=OuterRef("pk")).values("pk")
+_IS_CLAIMED = ~Q(user__password__startswith=UNUSABLE_PASSWORD_PREFIX)
+
+
+class RoundCounts(NamedTuple):
+    """`done`, `left` and `unplaced` are annotations. The unplaced are planned, but nobody can take them."""
+
+    contexts: int
+    done: int
+    left: int
+    unplaced: int = 0
+
+
+@dataclass(frozen=True)
+class Workload:
+    """A project's state at one moment. Make a new one after a change."""
+
+    project: Project
+
+    @cached_property
+    def rounds(self) -> list[Round]:
+        return sorted(self.project.rounds.all(), key=lambda round: round.order)
+
+    @property
+    def _members(self) -> QuerySet[Membership]:
+        return self.project.members.filter(active=True, user__is_active=True)
+
+    @cached_property
+    def training(self) -> dict[int, dict[int, TrainingStatus]]:
+        """By open training round, and then by person."""
+        return {
+            round.pk: training_statuses(round, self._trainees(round))
+            for round in self.rounds
+            if round.kind == Round.Kind.TRAINING and round.is_open
+        }
+
+    def _trainees(self, round: Round) -> list[int]:
+        return list(trainees(round).filter(user__is_active=True).values_list("user", flat=True))
+
+    def _failed(self, before: Round) -> set[int]:
+        """They get no work in later rounds until a lead lets them through."""
+        earlier = [round for round in self.rounds if round.pk in self.training and round.order < before.order]
+        return {user for round in earlier for user, status in self.training[round.pk].items() if status.failed}
+
+    def team(self, round: Round) -> set[int]:
+        """The people that a pilot or main round names, or else the annotators and whoever else has submitted in it.
+
+        Names that are known only from imported files are not waited for.
+        """
+        if round.everyone:
+            work = round.assignments.filter(project=self.project, user=OuterRef("user"), state=State.DONE)
+            has_worked = Exists(work.exclude(reason=Assignment.Reason.IMPORTED))
+            members = self._members.filter(Q(_IS_CLAIMED, role=Role.ANNOTATOR) | has_worked)
+        else:
+            members = self._members.filter(user__in=round.people.all())
+        return set(members.values_list("user", flat=True)) - self._failed(round)
+
+    def counts(self, round: Round) -> RoundCounts:
+        """In a closed round only what people have open is left."""
+        seats = round.assignments.exclude(reason=Assignment.Reason.CHECK).aggregate(
+            done=Count("pk", filter=Q(state=State.DONE)), open=Count("pk", filter=Q(state=State.OPEN))
+        )
+        if round.kind == Round.Kind.TRAINING:
+            return RoundCounts(round.size, seats["done"], seats["open"] + self._training_left(round))
+        free, unplaced = self._free_seats(round) if round.is_open else (0, 0)
+        return RoundCounts(round.contexts.count(), seats["done"], seats["open"] + free, unplaced)
+
+    def _training_left(self, round: Round) -> int:
+        """Not counting what is open."""
+        statuses, failed = self.training.get(round.pk, {}), self._failed(round)
+        going_on = {user: status for user, status in statuses.items() if status.remaining and user not in failed}
+        lapsed = round.assignments.filter(user__in=going_on, state=State.EXPIRED).count()
+        return lapsed + sum(status.unstarted for status in going_on.values())
+
+    def _free_seats(self, round: Round) -> tuple[int, int]:
+        """Those that the team can fill, and those that it can't. A reserved seat is free: its holder may never come."""
+        team = self.team(round)
+        if not team and round.everyone:
+            # A lead who has invited nobody yet can do the work. A project made by a command may have no lead.
+            team = {self._members.filter(role=Role.LEAD).order_by("pk").values_list("user", flat=True).first() or 0}
+        held = F("taken") if round.everyone else F("taken") - Counted(_ON_THE_CONTEXT.filter(state=State.RESERVED))
+        planned = Case(When(wanted=EVERYONE, then=Value(_SMALLEST_CORE)), default=F("wanted") + 0)
+        free = Greatest(Least(F("wanted") - held, len(team) - _had_their_turn(team)), 0)
+        contexts = round.contexts.filter(gold=None, **({"queue__gt": Queue.CLOSED} if round.everyone else {}))
+        totals = contexts.aggregate(
+            free=Sum(free, default=0), unplaced=Sum(Greatest(planned - held - free, 0), default=0)
+        )
+        return totals["free"], totals["unplaced"]
+
+    @cached_property
+    def more_to_come(self) -> Q:
+        """Contexts that someone has open, or that someone in their round's team will still be given."""
+        condition = Q(Exists(_ON_THE_CONTEXT.filter(state=State.OPEN).exclude(reason__in=Assignment.PRACTICE)))
+        has_a_seat = Q(queue__gt=Queue.CLOSED) | Exists(_ON_THE_CONTEXT.filter(state=State.RESERVED))
+        for round in self.rounds:
+            if round.is_open and round.kind != Round.Kind.TRAINING and (team := self.team(round)):
+                condition |= Q(has_a_seat, LessThan(_had_their_turn(team), len(team)), round=round.pk, gold=None)
+        return condition
+
+    def awaited(self, context_id: int) -> list[str]:
+        """The names of those who have the context open, or may still be given it."""
+        context = self.project.contexts.filter(self.more_to_come, pk=context_id).select_related("round").first()
+        if not context:
+            return []
+        states = dict(context.assignments.exclude(reason__in=Assignment.PRACTICE).values_list("user", "state"))
+        people = {user for user, state in states.items() if state == State.OPEN}
+        if context.round and context.round.is_open and not context.gold_id:
+            to_come = {user for user in self.team(context.round) if states.get(user) not in _HAD_THEIR_TURN}
+            reserved = {user for user in to_come if states.get(user) == State.RESERVED}
+            if context.queue != Queue.CLOSED or State.RESERVED in states.values():
+                people |= reserved if reserved and context.queue == Queue.CLOSED else to_come
+        return sorted(self.project.members.filter(user__in=people).values_list("user__username", flat=True))
+
+
+def _had_their_turn(team: set[int]) -> Any:
+    return Counted(_ON_THE_CONTEXT.filter(user__in=team, state__in=_HAD_THEIR_TURN)) if team else Value(0)
