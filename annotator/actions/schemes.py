@@ -120,7 +120,7 @@ def change_scheme(
 
 def _require_latest(based_on: int | None, latest: int) -> None:
     if based_on not in (None, latest):
-        raise Overtaken(f"Version {latest} was saved meanwhile, so nothing was saved. Make your changes to that one.")
+        raise Overtaken(f"The latest version is {latest}, which was saved meanwhile. Make your changes to that one.")
 
 
 @transaction.atomic
