@@ -6,7 +6,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("annotator", "0005_accounts_activity_and_feedback"),
+        ("annotator", "0006_adjudication_leases"),
     ]
 
     operations = [
