@@ -54,7 +54,9 @@ def projects_for(visitor: Visitor) -> QuerySet[Project]:
 
 def may_create_projects(visitor: Visitor) -> bool:
     user = signed_in(visitor)
-    return user.is_superuser or user.memberships.filter(role=Role.LEAD, active=True).exists()
+    return (
+        user.is_superuser or user.may_replace_project or user.memberships.filter(role=Role.LEAD, active=True).exists()
+    )
 
 
 def project_for(visitor: Visitor, slug: str, role: Role) -> Project:

@@ -1,6 +1,8 @@
 import hashlib
 import secrets
+from collections.abc import Iterator, Sequence
 from datetime import timedelta
+from itertools import count
 
 from django.conf import settings
 from django.contrib.auth.hashers import make_password
@@ -12,7 +14,8 @@ from filelock import FileLock
 from annotator import audit
 from annotator.corpus.errors import InputError
 from annotator.corpus.wording import quoted
-from annotator.models import ApiToken, Invitation, Role, User
+from annotator.models import ApiToken, Invitation, Membership, Project, Role, User
+from annotator.queries.people import find_account
 from annotator.queries.work import GOLD, MODEL
 
 _LAST_USE_WITHIN = timedelta(minutes=10)
@@ -35,7 +38,7 @@ def create_account(name: str, password: str | None, *, administrator: bool = Fal
     """Without a password, the person is a name on imported work and can't sign in."""
     name = clean_name(name)
     taken = InputError(f"Someone is called {quoted(name)} already. Choose another name.")
-    if User.objects.filter(username__iexact=name).exists():
+    if find_account(name):
         raise taken
     user = User(username=name, password=make_password(password), is_superuser=administrator)
     try:
@@ -47,12 +50,36 @@ def create_account(name: str, password: str | None, *, administrator: bool = Fal
     return user
 
 
+def accounts_for_archive(names: Sequence[str]) -> Iterator[tuple[User, bool]]:
+    """An account of its own for each name, and whether it is new.
+
+    Earlier releases let in both Émile and émile. They are two people, so the second becomes “émile (2)”.
+    """
+    seen = set()
+    for name in names:
+        # No release has ever told names apart by the case of ASCII letters.
+        if (spelling := clean_name(name).encode().lower()) in seen:
+            raise InputError(f"Two people in the archive would both be {quoted(name)} here.")
+        seen.add(spelling)
+    exact = {user.username: user for name in names if (user := find_account(name)) and user.username == name}
+    taken = set(exact.values())
+    for name in names:
+        if name in exact:
+            yield exact[name], False
+            continue
+        spellings = (f"{name[:140]} ({number})" if number > 1 else name for number in count(1))
+        free = next(one for one in spellings if find_account(one) not in taken)
+        user = (found := find_account(free)) or create_account(free, None)
+        taken.add(user)
+        yield user, found is None
+
+
 def create_first_account(name: str, password: str) -> User:
     with FileLock(settings.HOME / "first-account.lock"):
         if not needs_first_account():
             raise InputError("The first account has been made already. Sign in, or ask for an invitation.")
         # The command line may have imported work under this name already.
-        if imported := User.objects.filter(username__iexact=clean_name(name), password__startswith="!").first():
+        if imported := find_account(clean_name(name), User.objects.filter(password__startswith="!")):
             imported.password, imported.is_superuser = make_password(password), True
             with transaction.atomic():
                 imported.save()
@@ -86,14 +113,22 @@ def update_account(user: User, author: User, *, active: bool | None = None, admi
         audit.record(None, "administrator.added" if administrator else "administrator.removed", user.username)
     if active is not None and active != user.is_active:
         user.is_active = active
-        shut_out(user)
         audit.record(None, "account.reactivated" if active else "account.deactivated", user.username)
+        shut_out(user)
     user.save(update_fields=["is_active", "is_superuser"])
 
 
-def shut_out(user: User) -> None:
+def let_leads_replace(project: Project) -> None:
+    """Before it is deleted. Only leads create projects, so those who led no other could never start again."""
+    leads = Membership.objects.filter(role=Role.LEAD, active=True).values("user")
+    here = User.objects.filter(pk__in=leads.filter(project=project), is_superuser=False)
+    here.exclude(pk__in=leads.exclude(project=project)).update(may_replace_project=True)
+
+
+def shut_out(user: User, *, actor: str | None = None) -> None:
     """End their sign-ins, tokens and reset links."""
-    user.tokens.all().delete()
+    for token in user.tokens.order_by("pk"):
+        _revoke(token, actor)
     User.objects.filter(pk=user.pk).update(generation=F("generation") + 1)
     user.refresh_from_db(fields=["generation"])
 
@@ -128,8 +163,12 @@ def issue_token(user: User, name: str) -> str:
 @transaction.atomic
 def revoke_token(user: User, id: int) -> None:
     if token := user.tokens.filter(pk=id).first():
-        token.delete()
-        audit.record(None, "token.revoked", f"{token.name}, for {user.username}")
+        _revoke(token)
+
+
+def _revoke(token: ApiToken, actor: str | None = None) -> None:
+    token.delete()
+    audit.record(None, "token.revoked", f"{token.name}, for {token.user.username}", actor=actor)
 
 
 def note_use(token: ApiToken) -> None:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from django.conf import settings
 from django.contrib.auth.tokens import PasswordResetTokenGenerator
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
@@ -28,14 +28,16 @@ class ResetLink(NamedTuple):
 
 
 class _Tokens(PasswordResetTokenGenerator):
-    """Django's, which end once the password changes or the person signs in, tied also to who made them."""
+    """Django's, which end once the password changes or the person signs in. Ours also name their maker and turn."""
 
     def __init__(self, author: User | None) -> None:
         super().__init__()
         self.made_by = (author.pk, author.generation) if author else None
 
     def _make_hash_value(self, user: Any, timestamp: int) -> str:
-        return f"{super()._make_hash_value(user, timestamp)} {user.generation} {self.made_by}"
+        # Links from before they were counted have no number.
+        number = f" {user.reset_links_made}" if user.reset_links_made else ""
+        return f"{super()._make_hash_value(user, timestamp)} {user.generation} {self.made_by}{number}"
 
 
 def resettable_by(author: User | None) -> QuerySet[User]:
@@ -49,8 +51,9 @@ def resettable_by(author: User | None) -> QuerySet[User]:
     return members.exclude(pk__in=outside.values("user")).exclude(pk=author.pk)
 
 
+@transaction.atomic
 def make_reset_link(user: User, author: User | None, project: Project | None = None) -> ResetLink:
-    """`author` is None on the command line."""
+    """`author` is None on the command line. Any earlier link for this person stops working."""
     if not user.is_active:
         raise InputError(f"The account of {user.username} is deactivated. An administrator can reactivate it.")
     if not resettable_by(author).filter(pk=user.pk).exists():
@@ -58,6 +61,8 @@ def make_reset_link(user: User, author: User | None, project: Project | None = N
             f"Ask an administrator to make the link for {user.username}. "
             "A lead can't make one for themselves, an administrator, or someone in a project that they don't lead."
         )
+    User.objects.filter(pk=user.pk).update(reset_links_made=F("reset_links_made") + 1)
+    user.refresh_from_db(fields=["reset_links_made"])
     audit.record(project, "reset-link.made", user.username)
     code = f"{user.pk}-{author.pk if author else 0}-{_Tokens(author).make_token(user)}"
     expires = timezone.now() + timedelta(seconds=settings.PASSWORD_RESET_TIMEOUT)
@@ -82,7 +87,7 @@ def reset_password(user: User, code: str, password: str) -> User:
     action = "password.reset" if user.has_usable_password() else "account.claimed"
     user.set_password(password)
     user.save(update_fields=["password"])
-    shut_out(user)
-    forgive(user)
     audit.record(None, action, user.username, actor=user.username)
+    shut_out(user, actor=user.username)
+    forgive(user)
     return user

@@ -13,6 +13,7 @@ from annotator.actions.overlap import replan, team_changed
 from annotator.corpus.errors import InputError
 from annotator.corpus.wording import counted, quoted
 from annotator.models import Assignment, Invitation, Membership, Project, Role, User
+from annotator.queries.people import find_account
 
 INVITATION_LIFE = timedelta(days=14)
 MOST_INVITATION_DAYS = 180
@@ -59,7 +60,7 @@ def join_as_newcomer(invitation: Invitation, name: str, password: str) -> User:
 
 def annotator_named(project: Project, name: str, *, may_enrol: bool) -> User:
     """Whose imported work is. Only the administrator may put work in the name of an account from outside."""
-    user = User.objects.filter(username__iexact=clean_name(name)).first() or create_account(name, None)
+    user = find_account(clean_name(name)) or create_account(name, None)
     if not may_enrol and user.has_usable_password() and not project.members.filter(user=user).exists():
         raise InputError(f"{quoted(name)} has an account but is not in this project. Invite them, or use another name.")
     if Membership.objects.get_or_create(project=project, user=user)[1]:

@@ -32,6 +32,7 @@ def create_project(name: str, scheme: Scheme, lead: User | None = None) -> Proje
     Round.objects.create(project=project, name="Main", kind=Round.Kind.MAIN)
     if lead:
         Membership.objects.create(project=project, user=lead, role=Role.LEAD)
+        User.objects.filter(pk=lead.pk).update(may_replace_project=False)
     audit.record(project, "project.created", f"With the scheme {scheme.name}")
     return project
 

@@ -12,6 +12,8 @@ from django.utils.crypto import salted_hmac
 from annotator import audit
 from annotator.corpus.wording import counted
 from annotator.models import SignInAttempt, User
+from annotator.models.people import fold_name
+from annotator.queries.people import find_account
 
 WINDOW = timedelta(minutes=10)
 # Failures within the window. An address gets many, since a whole class may share one.
@@ -21,7 +23,8 @@ PER_NAME_AND_ORIGIN, PER_NAME, PER_ADDRESS = 5, 20, 100
 class TooManyAttempts(Exception):
     def __init__(self, seconds: int) -> None:
         self.seconds = seconds
-        super().__init__(f"Too many sign-ins have failed. Try again in {counted(math.ceil(seconds / 60), 'minute')}.")
+        wait = counted(math.ceil(seconds / 60), "minute")
+        super().__init__(f"Too many wrong passwords have been tried. Try again in {wait}.")
 
 
 class _Limit(NamedTuple):
@@ -32,8 +35,8 @@ class _Limit(NamedTuple):
 
 
 def name_digest(name: str) -> str:
-    """The same for all spellings that the database takes for one name."""
-    return salted_hmac("sign-in name", name.upper().casefold(), algorithm="sha256").hexdigest()
+    """The same for all spellings of one name."""
+    return salted_hmac("sign-in name", fold_name(name), algorithm="sha256").hexdigest()
 
 
 def try_password(name: str, address: str, browser: str, is_right: Callable[[], bool]) -> bool:
@@ -55,10 +58,15 @@ def try_password(name: str, address: str, browser: str, is_right: Callable[[], b
     if succeeded := is_right():
         forgotten |= Q(name=attempt.name, origin=attempt.origin)
     elif reached := next((limit for limit in limits if _wait(limit)), None):
-        whose = name if User.objects.filter(username=name).exists() else "an unknown name"
+        whose = account.username if (account := find_account(name)) else "an unknown name"
         audit.record(None, "sign-in.locked", reached.barred.format(name=whose, address=address), actor="")
     SignInAttempt.objects.filter(forgotten).delete()
     return succeeded
+
+
+def try_own_password(user: User, address: str, password: str) -> bool:
+    """For someone who is signed in. All their sessions share one allowance, which no stranger's failures use up."""
+    return try_password(user.username, address, "signed in", lambda: user.check_password(password))
 
 
 def forgive(user: User) -> None:

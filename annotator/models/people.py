@@ -1,6 +1,19 @@
+import unicodedata
+from typing import Any
+
 from django.contrib.auth.models import AbstractUser
 from django.db import models
 from django.utils import timezone
+
+
+def fold_name(name: str) -> str:
+    """The same for spellings that differ only in letter case, spacing or Unicode form.
+
+    SQLite folds only ASCII, so this is done here. Stored keys depend on it: to change it, migrate them.
+    """
+    folded = unicodedata.normalize("NFKC", " ".join(name.split())).upper().casefold()
+    # A Turkish İ folds to an i with a second dot.
+    return unicodedata.normalize("NFKC", folded.replace("i\u0307", "i"))
 
 
 class User(AbstractUser):
@@ -9,8 +22,19 @@ class User(AbstractUser):
     username = models.CharField(
         "name", max_length=150, unique=True, error_messages={"unique": "Someone has this name already."}
     )
+    # Null only for an account that an earlier release let in beside another of the same name.
+    folded_name = models.TextField(null=True, unique=True, editable=False)  # noqa: DJ001
     # Raising it ends their sign-ins and reset links for good, which `is_active` only suspends.
     generation = models.PositiveIntegerField(default=0, db_default=0)
+    # Each password link ends those made before it.
+    reset_links_made = models.PositiveIntegerField(default=0, db_default=0)
+    # Set when the only project that they led is deleted, until they create another.
+    may_replace_project = models.BooleanField(default=False, db_default=False)
+
+    def save(self, *args: Any, **options: Any) -> None:
+        if self._state.adding or self.folded_name is not None:
+            self.folded_name = fold_name(self.username)
+        super().save(*args, **options)
 
     def get_session_auth_hash(self) -> str:
         return f"{super().get_session_auth_hash()}{self.generation or ''}"

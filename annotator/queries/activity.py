@@ -3,6 +3,7 @@
 from django.db.models import Q, QuerySet
 
 from annotator.models import AuditEntry, Job, Project
+from annotator.queries.people import find_account
 
 
 def jobs(project: Project | None, *, state: str = "", kind: str = "", routine: bool = True) -> QuerySet[Job]:
@@ -18,7 +19,8 @@ def audit_entries(
     """The latest first. `action` may be just its noun, such as "round"."""
     found = (project.audit if project else AuditEntry.objects).select_related("project").order_by("-pk")
     if actor:
-        found = found.filter(actor__iexact=actor)
+        account = find_account(actor)
+        found = found.filter(Q(actor__iexact=actor) | Q(actor=account.username if account else actor))
     if action:
         found = found.filter(Q(action=action) | Q(action__startswith=f"{action}."))
     for word in words.split():

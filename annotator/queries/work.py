@@ -18,6 +18,7 @@ from annotator.corpus.suggestion_fates import ShownSuggestion, with_fates
 from annotator.corpus.text import EncodedText
 from annotator.corpus.wording import listed, quoted
 from annotator.models import Annotation, Context, Project
+from annotator.queries.people import find_member
 
 GOLD, MODEL = "gold", "model"
 _CHUNK = 250
@@ -149,7 +150,7 @@ class Selection:
             return Annotation.objects.none()
         if not self.origin:
             return submitted(self.project)
-        if not (member := self.project.members.filter(user__username__iexact=self.origin).first()):
+        if not (member := find_member(self.project, self.origin)):
             names = self.project.members.order_by("user__username").values_list("user__username", flat=True)
             raise InputError(
                 f"{quoted(self.origin)} is nobody in this project. Choose {listed([GOLD, MODEL, *names], 'or')}."

@@ -16,12 +16,13 @@ from annotator.access import signed_in
 from annotator.actions import accounts
 from annotator.actions.demo import create_demo
 from annotator.actions.people import accept_invitation, join_as_newcomer
+from annotator.actions.signing_in import TooManyAttempts, try_own_password
 from annotator.models import Invitation
 from annotator.views.errors import error_page
 from annotator.views.forms import attempt, bound, number
 from annotator.views.signing_in import SignIn as SignIn
 from annotator.views.signing_in import SignInForm as SignInForm
-from annotator.views.signing_in import new_password_field, remember_browser
+from annotator.views.signing_in import client_address, new_password_field, remember_browser
 
 
 class NewAccountForm(forms.Form):
@@ -37,6 +38,26 @@ class FirstAccountForm(NewAccountForm):
 
 class TokenForm(forms.Form):
     name = forms.CharField(label="What it is for", max_length=100)
+
+
+class PasswordForm(PasswordChangeForm):
+    """A browser that was left signed in must not be a way round the limit on guessing."""
+
+    retry_after = 0
+
+    def __init__(self, request: HttpRequest) -> None:
+        self.account, self.address = signed_in(request.user), client_address(request)
+        super().__init__(self.account, request.POST, label_suffix="")
+
+    def clean_old_password(self) -> str:
+        password = self.cleaned_data["old_password"]
+        try:
+            if not try_own_password(self.account, self.address, password):
+                raise forms.ValidationError(self.error_messages["password_incorrect"])
+        except TooManyAttempts as refusal:
+            self.retry_after = refusal.seconds
+            raise forms.ValidationError(str(refusal)) from None
+        return password
 
 
 @login_not_required
@@ -88,9 +109,12 @@ def revoke_token(request: HttpRequest) -> HttpResponse:
 @require_POST
 def change_password(request: HttpRequest) -> HttpResponse:
     user = signed_in(request.user)
-    form = PasswordChangeForm(user, request.POST, label_suffix="")
+    form = PasswordForm(request)
     if not form.is_valid():
-        return _account_page(request, password_form=form)
+        response = _account_page(request, password_form=form)
+        if form.retry_after:
+            response.status_code, response["Retry-After"] = 429, form.retry_after
+        return response
     accounts.change_password(user, form.cleaned_data["new_password1"])
     update_session_auth_hash(request, user)
     messages.success(request, "Your password is changed.")

@@ -21,6 +21,7 @@ from annotator.actions import password_resets
 from annotator.actions.accounts import needs_first_account
 from annotator.actions.signing_in import TooManyAttempts, name_digest, try_password
 from annotator.models import User
+from annotator.queries.people import find_account
 from annotator.views.errors import error_page
 from annotator.views.forms import attempt, bound
 
@@ -46,7 +47,7 @@ def client_address(request: HttpRequest) -> str:
 
 def _cookie_salt(name: str) -> str:
     """With the password's hash, so that someone who knew an earlier password has no marks left."""
-    return name_digest(name) + (User.objects.filter(username=name).values_list("password", flat=True).first() or "")
+    return name_digest(name) + (account.password if (account := find_account(name)) else "")
 
 
 def _known_browser(request: HttpRequest, name: str) -> str:
@@ -79,7 +80,7 @@ class SignInForm(AuthenticationForm):
 
     def clean_username(self) -> str:
         typed = " ".join(self.cleaned_data["username"].split())
-        return User.objects.filter(username__iexact=typed).values_list("username", flat=True).first() or typed
+        return account.username if (account := find_account(typed)) else typed
 
     def clean(self) -> dict[str, Any]:
         if self.errors:

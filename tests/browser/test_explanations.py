@@ -119,7 +119,7 @@ def test_typing_outruns_a_slow_server(site, page):
     page.get_by_role("button", name="Save as a new version").dblclick()
     reply(2)
     expect(page.get_by_text("Saved as version 2.")).to_be_visible()
-    page.get_by_role("button", name="Warmth", exact=True).click()
+    page.get_by_role("button", name="Warmth Typed meanwhile.").click()
     reply()
     expect(page.get_by_label("Description")).to_have_value("Typed meanwhile.")
     concepts = page.locator("[data-concept]").evaluate_all("all => all.map(one => one.dataset.concept)")

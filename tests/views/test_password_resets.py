@@ -56,6 +56,23 @@ def test_a_leads_link_sets_a_password_once_and_ends_all_else(client, project, le
     ]
 
 
+def test_a_new_link_ends_the_one_before(client, lead, administrator, first, second):
+    links = [make_reset_link(user, author) for user, author in ((first, lead), (second, lead), (first, administrator))]
+    assert [client.get(link.path).status_code for link in links] == [404, 200, 200]
+
+
+def test_each_token_that_a_reset_or_a_deactivation_ends_is_in_the_audit_log(client, lead, administrator, first, second):
+    for user, purpose in ((first, "a script"), (first, "a notebook"), (second, "a script")):
+        issue_token(user, purpose)
+    client.post(make_reset_link(first, lead).path, NEW)
+    signed_in_as(administrator).patch(reverse("api-account", args=[second.pk]), {"active": False}, "application/json")
+    assert list(AuditEntry.objects.filter(action="token.revoked").order_by("pk").values_list("actor", "detail")) == [
+        ("first annotator", "a script, for first annotator"),
+        ("first annotator", "a notebook, for first annotator"),
+        ("administrator", "a script, for second annotator"),
+    ]
+
+
 def test_a_link_expires_and_is_for_one_person(client, settings, lead, first, second):
     path = make_reset_link(first, lead).path
     assert client.get(path).status_code == 200

@@ -10,6 +10,7 @@ from django.db import DEFAULT_DB_ALIAS, IntegrityError, OperationalError, connec
 from django.db.models import Model
 
 from annotator import audit
+from annotator.actions.accounts import let_leads_replace
 from annotator.actions.keeping import archive, databases, rows
 from annotator.actions.keeping.inventory import foreign_keys, inventories, path_to_project, rows_of, stored_names
 from annotator.corpus.errors import InputError
@@ -70,6 +71,7 @@ def delete_project(project: Project, work: Work, before_rows: Callable[[list[str
                 if before_rows:
                     before_rows(stored)
                 audit.record(project, "project.deleted", f"It had {listed(losses(project))}.")
+                let_leads_replace(project)
                 _delete_rows(project)
             break
         except (IntegrityError, OperationalError):

@@ -14,7 +14,7 @@ from django.db import DEFAULT_DB_ALIAS, DataError, IntegrityError
 from django.db.models import Model
 
 from annotator import audit
-from annotator.actions.accounts import clean_name, create_account
+from annotator.actions.accounts import accounts_for_archive
 from annotator.actions.indexing import reindex
 from annotator.actions.keeping import archive, databases, rows
 from annotator.actions.keeping.databases import SCRATCH, Staged
@@ -124,13 +124,9 @@ def _store(source: archive.Reader, staged: Staged, name: str) -> tuple[Project, 
 def _match_people() -> tuple[dict[int, int], list[str]]:
     people: dict[int, int] = {}
     matched, made = list[str](), list[str]()
-    for id, name in rows.every_row(User, SCRATCH).order_by("pk").values_list("pk", "username"):
-        alike = User.objects.filter(username__iexact=clean_name(name))
-        user = alike.filter(username=name).first() or alike.first()
-        (matched if user else made).append(name)
-        user = user or create_account(name, None)
-        if user.pk in people.values():
-            raise InputError(f"Two people in the archive would both be {quoted(user.username)} here.")
+    names = dict(rows.every_row(User, SCRATCH).order_by("pk").values_list("pk", "username"))
+    for (id, name), (user, is_new) in zip(names.items(), accounts_for_archive([*names.values()]), strict=True):
+        (made if is_new else matched).append(name if name == user.username else f"{name} as {user.username}")
         people[id] = user.pk
     notes = [f"Matched by name to accounts here: {listed(matched)}."] if matched else []
     notes += [f"New here, and without a password until they are given one: {listed(made)}."] if made else []
