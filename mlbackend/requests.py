@@ -8,6 +8,7 @@ from django.utils import timezone
 from annotator import audit
 from annotator.actions.transfers import new_folder
 from annotator.corpus.errors import InputError
+from annotator.disk import removed_on_failure
 from annotator.jobs.queue import enqueue, enqueue_sole
 from annotator.models import AgreementReport, Job, Project, User
 from annotator.queries.agreement import BLIND
@@ -25,8 +26,9 @@ def start_model_export(model: TrainedModel, author: User) -> Job:
 def start_model_import(project: Project, upload: UploadedFile, author: User) -> Job:
     if (upload.size or 0) > settings.MAX_UPLOAD_BYTES:
         raise InputError(f"An upload may have {settings.MAX_UPLOAD_BYTES // 2**20} MB at most.")
-    stored = default_storage.save(f"{new_folder()}/model.zip", upload)
-    return enqueue(project, "import-model", author, upload=stored, names=[upload.name or "model.zip"])
+    with removed_on_failure(new_folder()) as folder:
+        stored = default_storage.save(f"{folder}/model.zip", upload)
+        return enqueue(project, "import-model", author, upload=stored, names=[upload.name or "model.zip"])
 
 
 def start_mistake_search(project: Project, author: User) -> Job:

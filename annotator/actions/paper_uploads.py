@@ -22,6 +22,7 @@ from annotator.corpus.formats.records import MAX_CONTEXT_CHARACTERS
 from annotator.corpus.papers import reading
 from annotator.corpus.papers.choosing import fits_a_context
 from annotator.corpus.wording import quoted
+from annotator.disk import removed_on_failure
 from annotator.jobs.queue import cancel, enqueue
 from annotator.jobs.runner import Attempt, Superseded
 from annotator.models import PaperUpload, Project, UploadedPaper, User
@@ -41,13 +42,14 @@ def start_upload(
         raise InputError(f"The file name {quoted(unfit[0])} is too long or not a name.")
     upload = PaperUpload(project=project, folder=f"papers/{secrets.token_hex(12)}", names=names)
     upload.method, upload.window = method, window
-    for path, file in zip(_paths(upload), files, strict=True):
-        path.parent.mkdir(parents=True)
-        with path.open("wb") as stored:
-            shutil.copyfileobj(file, stored)
-    with transaction.atomic():
-        upload.save()
-        _start(upload, "read-papers", author)
+    with removed_on_failure(upload.folder):
+        for path, file in zip(_paths(upload), files, strict=True):
+            path.parent.mkdir(parents=True)
+            with path.open("wb") as stored:
+                shutil.copyfileobj(file, stored)
+        with transaction.atomic():
+            upload.save()
+            _start(upload, "read-papers", author)
     return upload
 
 

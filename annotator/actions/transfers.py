@@ -23,6 +23,7 @@ from annotator.corpus.formats.choices import Undecided
 from annotator.corpus.formats.writing import EXPORT_FORMATS, is_folder
 from annotator.corpus.papers.reading import are_papers
 from annotator.corpus.wording import quoted
+from annotator.disk import removed_on_failure
 from annotator.jobs.queue import enqueue
 from annotator.jobs.runner import Attempt
 from annotator.models import Job, Project, User
@@ -45,16 +46,16 @@ def start_import(project: Project, uploads: Sequence[UploadedFile], options: Imp
     if len(set(names)) < len(names):
         repeated = next(name for name in names if names.count(name) > 1)
         raise InputError(f"Two files are called {quoted(repeated)}. Rename one, or upload their folders as a zip.")
-    folder = new_folder()
-    target = Path(default_storage.path(folder))
-    target.mkdir(parents=True)
-    # Under their own names, which make the contexts' ids and pair each .ann with its .txt.
-    for name, upload in zip(names, uploads, strict=True):
-        if len(name.encode()) > 255 or "\0" in name:
-            raise InputError(f"The file name {quoted(name)} is too long or not a name.")
-        with (target / name).open("wb") as stored:
-            shutil.copyfileobj(upload, stored)
-    return enqueue(project, "import", author, folder=folder, names=names, options=asdict(options))
+    with removed_on_failure(new_folder()) as folder:
+        target = Path(default_storage.path(folder))
+        target.mkdir(parents=True)
+        # Under their own names, which make the contexts' ids and pair each .ann with its .txt.
+        for name, upload in zip(names, uploads, strict=True):
+            if len(name.encode()) > 255 or "\0" in name:
+                raise InputError(f"The file name {quoted(name)} is too long or not a name.")
+            with (target / name).open("wb") as stored:
+                shutil.copyfileobj(upload, stored)
+        return enqueue(project, "import", author, folder=folder, names=names, options=asdict(options))
 
 
 def run_import(attempt: Attempt) -> dict[str, Any]:
@@ -96,15 +97,16 @@ def run_export(attempt: Attempt) -> dict[str, Any]:
     by_annotator = job.arguments.get("by_annotator", False)
     suffix = ".zip" if is_folder(format, by_annotator) else EXPORT_FORMATS[format]
     stem = "-".join(filter(None, [attempt.project.slug[:50], selection.split, format * (suffix != f".{format}")]))
-    name = f"{new_folder()}/{stem}{suffix}"
-    out = Path(default_storage.path(name))
-    if suffix != ".zip":
-        report = export(selection, format, out, attempt, by_annotator=by_annotator)
-    else:
-        with tempfile.TemporaryDirectory() as scratch:
-            report = export(selection, format, Path(scratch) / format, attempt, by_annotator=by_annotator)
-            out.parent.mkdir(parents=True)
-            archives.pack(Path(scratch) / format, out)
+    with removed_on_failure(new_folder()) as folder:
+        name = f"{folder}/{stem}{suffix}"
+        out = Path(default_storage.path(name))
+        if suffix != ".zip":
+            report = export(selection, format, out, attempt, by_annotator=by_annotator)
+        else:
+            with tempfile.TemporaryDirectory() as scratch:
+                report = export(selection, format, Path(scratch) / format, attempt, by_annotator=by_annotator)
+                out.parent.mkdir(parents=True)
+                archives.pack(Path(scratch) / format, out)
     return {"file": name, "contexts": report.written, "lines": report.lines}
 
 

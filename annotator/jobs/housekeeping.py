@@ -6,6 +6,7 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.contrib.sessions.backends.db import SessionStore
+from django.db import OperationalError, connection
 from django.db.models import Max
 from django.utils import timezone
 
@@ -30,3 +31,10 @@ def discard_delivered_messages() -> None:
     if settings.EMBEDDED_BROKER:
         with contextlib.closing(sqlite3.connect(settings.EMBEDDED_BROKER, isolation_level=None)) as broker:
             broker.execute("DELETE FROM kombu_message WHERE NOT visible")
+
+
+def shrink_write_ahead_log() -> None:
+    """Give back the room that a rolled-back transaction took, if SQLite can."""
+    if connection.vendor == "sqlite":
+        with contextlib.suppress(OperationalError), connection.cursor() as cursor:
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")

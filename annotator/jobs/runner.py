@@ -13,9 +13,10 @@ from django.db import InterfaceError, OperationalError, connection, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from annotator import audit
+from annotator import audit, disk
 from annotator.apps import job_kinds
 from annotator.corpus.errors import InputError
+from annotator.jobs.housekeeping import shrink_write_ahead_log
 from annotator.models import Job, Project
 
 logger = logging.getLogger(__name__)
@@ -136,17 +137,21 @@ def perform(attempt: Attempt) -> None:
     try:
         _patiently(lambda: attempt.update(**ending))
     except DATABASE_TROUBLE as error:
-        logger.warning("%s could not store its end, and will run again: %s", named, str(error).strip())
+        logger.warning("%s could not store its end, and will run again: %s", named, disk.explain(error))
         return
     level = logging.DEBUG if ending["state"] == Job.State.DONE and job.is_routine else logging.INFO
     logger.log(level, "%s is %s after %.1f s", named, ending["state"], time.monotonic() - started)
 
 
 def _ending_after(error: Exception, job: Job, named: str) -> dict[str, Any]:
+    if disk.is_full_error(error):
+        logger.error("%s failed: %s", named, disk.explain(error))
+        shrink_write_ahead_log()
+        return _failure(disk.FULL)
     if isinstance(error, InputError):
         return _failure(str(error))
     if isinstance(error, DATABASE_TROUBLE):
-        logger.warning("%s lost the database: %s", named, str(error).strip())
+        logger.warning("%s lost the database: %s", named, disk.explain(error))
         return _AGAIN if job.attempt < MAX_ATTEMPTS else _failure(f"The database failed it {MAX_ATTEMPTS} times.", job)
     logger.error("%s failed", named, exc_info=error)
     return _failure(f"Something went wrong ({type(error).__name__}).", job)
@@ -187,7 +192,7 @@ def _reporting(attempt: Attempt) -> Iterator[None]:
             try:
                 attempt.beat()
             except DATABASE_TROUBLE as error:
-                logger.warning("Job %s missed a heartbeat: %s", attempt.job.pk, str(error).strip())
+                logger.warning("Job %s missed a heartbeat: %s", attempt.job.pk, disk.explain(error))
             finally:
                 connection.close()
 

@@ -11,6 +11,7 @@ from celery.signals import celeryd_after_setup, worker_shutdown
 from django.db import close_old_connections, connection
 from kombu.transport import sqlalchemy
 
+from annotator import disk
 from annotator.jobs import runner, sweeper
 from annotator.jobs.broker import RUN_JOB, app
 from annotator.jobs.job_process import JobProcess
@@ -32,7 +33,7 @@ def run_job(job_id: int) -> None:
     try:
         _jobs.run(job_id)
     except runner.DATABASE_TROUBLE as error:
-        logger.warning("Job %s waits for the database: %s", job_id, str(error).strip())
+        logger.warning("Job %s waits for the database: %s", job_id, disk.explain(error))
     finally:
         _presence.job_id = None
 
@@ -57,7 +58,7 @@ def _tick_for_ever() -> None:
         try:
             _tick(tick)
         except runner.DATABASE_TROUBLE as error:
-            logger.warning("The database can't be reached, and will be tried again: %s", str(error).strip())
+            logger.warning("The database can't be used, and will be tried again: %s", disk.explain(error))
             connection.close()
             time.sleep(runner.HEARTBEAT_SECONDS)
         except Exception:

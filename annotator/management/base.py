@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from django.core.management import BaseCommand, CommandError
+from django.db import OperationalError
 
+from annotator import disk
 from annotator.corpus.errors import InputError
 from annotator.corpus.wording import listed, quoted
 from annotator.jobs.runner import Work
@@ -62,6 +64,10 @@ class ProjectCommand(BaseCommand):
             return self.run(project, options)
         except InputError as error:
             raise CommandError(error) from None
+        except OperationalError as error:
+            if disk.is_full_error(error):
+                raise
+            raise CommandError(f"The database can't be used: {disk.explain(error)}") from None
         finally:
             self.work.finish()
 

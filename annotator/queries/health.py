@@ -6,6 +6,7 @@ from functools import cache
 from django.db import DatabaseError, InterfaceError, connection
 from django.db.migrations.executor import MigrationExecutor
 
+from annotator import disk
 from annotator.apps import job_kinds
 from annotator.models import Job, Worker
 
@@ -18,9 +19,13 @@ class Health:
     workers: dict[str, int]
     # None where there is no worker to ask.
     broker: bool | None
+    disk_has_room: bool = True
 
     @property
     def troubles(self) -> list[str]:
+        if not self.disk_has_room:
+            # Workers that can't write their rows only seem dead.
+            return [disk.FULL]
         lacking = [
             f"No {queue} worker is alive. {_WITHOUT.get(queue, 'Its jobs wait')} until one is started."
             for queue, alive in self.workers.items()
@@ -30,6 +35,8 @@ class Health:
 
     def hold_up(self, job: Job) -> str:
         """Why a job is not getting on, if it is not merely in line. A default worker is what sends every job."""
+        if not self.disk_has_room:
+            return "The server's disk is full, so this waits"
         queue = job_kinds()[job.kind].queue if job.kind in job_kinds() else "default"
         if lacking := next((one for one in (queue, "default") if not self.workers.get(one)), None):
             return f"No {lacking} worker is alive, so this waits"
@@ -40,7 +47,7 @@ def health() -> Health:
     alive = list(Worker.objects.alive().values_list("queue", "reaches_broker"))
     queues = sorted({kind.queue for kind in job_kinds().values()})
     workers = {queue: sum(its_queue == queue for its_queue, _ in alive) for queue in queues}
-    return Health(workers, any(reaches for _, reaches in alive) if alive else None)
+    return Health(workers, any(reaches for _, reaches in alive) if alive else None, disk.has_room())
 
 
 def database_is_ready() -> bool:

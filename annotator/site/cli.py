@@ -9,6 +9,8 @@ from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
 
+from annotator import disk
+from annotator.site.home import is_read_only
 from annotator.site.migrating import migrate
 
 _WITHOUT_DATABASE = {"help", "version", "check", "migrate", "makemigrations", "showmigrations", "spectacular"}
@@ -27,15 +29,26 @@ def main() -> None:
     if command in _WHOLE_DATABASE:
         os.environ["RUBRICATOR_LEARNING"] = "on"
     try:
-        if (
-            command not in _WITHOUT_DATABASE | _WHOLE_DATABASE
-            and not asks_for_help
-            and (settings.EMBEDDED_DATABASE or command in _SERVERS)
-        ):
-            django.setup()
-            migrate()
+        if command not in _WITHOUT_DATABASE and not asks_for_help:
+            _prepare(command)
         execute_from_command_line(["rubricator", *sys.argv[1:]])
     except ImproperlyConfigured as error:
         sys.exit(str(error))
     except KeyboardInterrupt:
         sys.exit(130)
+    except Exception as error:
+        if disk.is_full_error(error):
+            sys.exit(f"{disk.explain(error)} Make room, and try again.")
+        raise
+
+
+def _prepare(command: str) -> None:
+    needs_home = settings.EMBEDDED_DATABASE or command in _SERVERS
+    if command != "backup" and (needs_home or command == "restore") and is_read_only(settings.HOME):
+        sys.exit(
+            f"{settings.HOME} is read-only, and `{command}` must write there. Make it writable, or set "
+            "RUBRICATOR_HOME to another folder. `rubricator backup` works as it is."
+        )
+    if needs_home and command not in _WHOLE_DATABASE:
+        django.setup()
+        migrate()

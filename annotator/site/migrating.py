@@ -11,6 +11,8 @@ from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
+from annotator import disk
+
 _ADVISORY_LOCK = 0x5275_6272
 _PATIENCE_SECONDS = 30
 
@@ -31,7 +33,7 @@ def _await_database() -> None:
             return connection.ensure_connection()
         except OperationalError as error:
             if settings.EMBEDDED_DATABASE or time.monotonic() > deadline:
-                sys.exit(f"The database can't be opened: {str(error).strip()}")
+                sys.exit(f"The database can't be opened: {disk.explain(error)}")
             time.sleep(0.5)
 
 

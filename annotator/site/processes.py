@@ -7,7 +7,9 @@ import sys
 def web_server(bind: str, processes: int = 2, grace_seconds: int = 2) -> list[str]:
     return [
         *(sys.executable, "-m", "gunicorn", "annotator.site.wsgi", "--preload", "--no-control-socket"),
-        *("--bind", bind, "--workers", str(processes), "--threads", "4"),
+        *("--bind", bind, "--workers", str(processes)),
+        # Started as needed. They only wait for Django's few threads: see request_pool.py.
+        *("--threads", "500", "--worker-connections", "1000"),
         *("--log-level", "warning", "--graceful-timeout", str(grace_seconds)),
         # Longer than a proxy keeps an idle connection. At the usual 2 s, a save can meet its connection being closed.
         *("--keep-alive", "150"),

@@ -3,13 +3,13 @@
 import hashlib
 import os
 from pathlib import Path
-from typing import Any
 from urllib.parse import SplitResult, urlsplit
 
 import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
 
-from annotator.site.home import home_folder, stored_secret_key
+from annotator.site.home import home_folder, sqlite_settings, stored_secret_key
+from annotator.site.log_filters import shorten_disk_errors
 
 
 def _choice(name: str, *choices: str) -> str:
@@ -122,20 +122,10 @@ TEMPLATES = [
 FORM_RENDERER = "annotator.views.forms.Renderer"
 
 EMBEDDED_DATABASE = not os.environ.get("DATABASE_URL")
-_SQLITE: dict[str, Any] = {
-    "ENGINE": "django.db.backends.sqlite3",
-    "NAME": HOME / "rubricator.sqlite3",
-    "CONN_MAX_AGE": None,
-    "OPTIONS": {
-        # A deferred transaction that starts to write fails at once if another writer is busy; this kind waits.
-        "transaction_mode": "IMMEDIATE",
-        "timeout": 60,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
-    },
-    "TEST": {"NAME": HOME / "test.sqlite3"},
-}
 DATABASES = {
-    "default": _SQLITE if EMBEDDED_DATABASE else dj_database_url.config(conn_max_age=600, conn_health_checks=True)
+    "default": sqlite_settings(HOME)
+    if EMBEDDED_DATABASE
+    else dj_database_url.config(conn_max_age=600, conn_health_checks=True)
 }
 if not EMBEDDED_DATABASE:
     os.environ.setdefault("PGCONNECT_TIMEOUT", "5")
@@ -196,7 +186,7 @@ LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {"plain": {"format": "%(asctime)s %(levelname)s [%(process)d] %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain", "filters": [shorten_disk_errors]}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "annotator": {"level": _choice("RUBRICATOR_LOG_LEVEL", "info", "debug", "warning").upper()},

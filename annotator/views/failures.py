@@ -5,13 +5,18 @@ import sys
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
+from annotator import disk
 from annotator.jobs.runner import DATABASE_TROUBLE
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    status = 503 if isinstance(sys.exception(), DATABASE_TROUBLE) else 500
-    headers = {"Retry-After": "2"} if status == 503 else {}
-    if not request.path.startswith("/api/"):
-        return HttpResponse(render_to_string(f"{status}.html"), status=status, headers=headers)
-    detail = "The database can't be reached just now." if status == 503 else "The server's log says what went wrong."
-    return JsonResponse({"detail": detail}, status=status, headers=headers)
+    headers = {}
+    if disk.is_full_error(sys.exception()):
+        status, detail = 507, disk.FULL
+    elif isinstance(sys.exception(), DATABASE_TROUBLE):
+        status, detail, headers = 503, "The database can't be reached just now.", {"Retry-After": "2"}
+    else:
+        status, detail = 500, "The server's log says what went wrong."
+    if request.path.startswith("/api/"):
+        return JsonResponse({"detail": detail}, status=status, headers=headers)
+    return HttpResponse(render_to_string(f"{status}.html", {"detail": detail}), status=status, headers=headers)

@@ -1,12 +1,18 @@
 import os
 import signal
+import sqlite3
 import subprocess
 import urllib.request
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
 
 import pytest
+import requests
 
+from tests.client import Client, make_tokens
 from tests.helpers import PARSER
-from tests.installation import Installation, eventually
+from tests.installation import Installation, eventually, stop
+from tests.services import free_port
 
 
 def ps(*options):
@@ -48,3 +54,24 @@ def test_serve_runs_its_processes_on_loopback_revives_them_and_stops_them_all(tm
         server.process.send_signal(signal.SIGINT)
         assert server.process.wait(20) == 0
     eventually(lambda: not any(map(is_alive, running)), 10)
+
+
+def test_the_liveness_check_answers_while_every_request_thread_waits_for_the_database(tmp_path):
+    installation, port = Installation(tmp_path, RUBRICATOR_LEARNING="off"), free_port()
+    (token,), url = make_tokens(installation, "", 0), f"http://127.0.0.1:{port}"
+
+    def answers(route, seconds):
+        with suppress(requests.RequestException):
+            return requests.get(f"{url}/health/{route}/", timeout=seconds).ok
+
+    with installation.start("web", "--port", port, "--processes", 1) as web, ThreadPoolExecutor(8) as threads:
+        try:
+            eventually(lambda: answers("ready", 30))
+            with closing(sqlite3.connect(tmp_path / "rubricator.sqlite3")) as database:
+                database.execute("BEGIN IMMEDIATE")
+                writes = [threads.submit(Client(url, token).post, "projects/", name=f"p{at}") for at in range(8)]
+                eventually(lambda: not answers("ready", 0.5))
+                assert answers("live", 20) and not any(write.done() for write in writes)
+            assert len({write.result()["slug"] for write in writes}) == 8
+        finally:
+            stop(web)

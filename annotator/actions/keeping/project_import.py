@@ -25,6 +25,7 @@ from annotator.actions.projects import free_name
 from annotator.actions.transfers import new_folder
 from annotator.corpus.errors import InputError
 from annotator.corpus.wording import listed, quoted
+from annotator.disk import removed_on_failure
 from annotator.jobs.queue import enqueue
 from annotator.jobs.runner import Attempt, Work
 from annotator.models import Job, Project, Round, SchemeVersion, User, bulk
@@ -43,8 +44,9 @@ def start_import(upload: UploadedFile, name: str, author: User) -> Job:
         raise InputError(f"{limit}. `rubricator import-project` takes any size.")
     if name:
         free_name(name)
-    stored = default_storage.save(f"{new_folder()}/project.zip", upload)
-    return enqueue(None, "import-project", author, upload=stored, names=[upload.name or "upload"], name=name)
+    with removed_on_failure(new_folder()) as folder:
+        stored = default_storage.save(f"{folder}/project.zip", upload)
+        return enqueue(None, "import-project", author, upload=stored, names=[upload.name or "upload"], name=name)
 
 
 def run_import(attempt: Attempt) -> dict[str, Any]:
