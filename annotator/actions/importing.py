@@ -9,16 +9,20 @@ from typing import cast
 import msgspec
 
 from annotator import audit
+from annotator.actions import import_matching
 from annotator.actions.import_report import ImportReport, report_on
 from annotator.actions.import_staging import Incoming, Staging, text_digest
 from annotator.actions.import_store import ImportStore, take_turn
+from annotator.actions.keeping import archive
 from annotator.actions.people import annotator_named
 from annotator.actions.projects import create_project
 from annotator.actions.schemes import add_version
 from annotator.corpus.errors import InputError
-from annotator.corpus.formats import reading
+from annotator.corpus.formats import plain, reading
 from annotator.corpus.formats.brat.survey import configured_scheme
-from annotator.corpus.formats.choices import ADD, Choices, some
+from annotator.corpus.formats.choices import ACCEPT, ADD, CONTEXT_UNITS, DROP, Choices, ask, some
+from annotator.corpus.formats.encodings import codec_named
+from annotator.corpus.formats.ledger import Ledger
 from annotator.corpus.formats.records import GOLD, InputFile, Record, Split
 from annotator.corpus.formats.spool import Spool
 from annotator.corpus.markup import as_accepted
@@ -44,20 +48,33 @@ class ImportOptions(Choices):
     gold: bool = False
     split: str = ""
 
+    @property
+    def says_whose(self) -> bool:
+        return bool(self.gold or self.annotator or self.by_annotator)
+
+    def check(self) -> None:
+        if self.gold and self.annotator:
+            raise InputError("Marks are either gold or one annotator's, not both.")
+        if self.by_annotator and (self.gold or self.annotator):
+            raise InputError("In an import by annotator the files say whose marks they are, so name no owner.")
+        if self.model_marks == DROP and self.says_whose:
+            raise InputError("A model's marks that are left out are nobody's, so name no owner.")
+        codec_named(self.encoding)
+
 
 def import_files(
     project: Project | str, paths: Sequence[Path], options: ImportOptions, work: Work, author: User | None = None
 ) -> ImportReport:
     """Given a name instead of a project, it creates the project."""
-    if options.gold and options.annotator:
-        raise InputError("Marks are either gold or one annotator's, not both.")
-    if options.by_annotator and (options.gold or options.annotator):
-        raise InputError("In an import by annotator the files say whose marks they are, so name no owner.")
+    options.check()
+    _refuse_archives(paths)
     has_owner = bool(options.gold or options.annotator)
     work.progress("Reading", 0)
     with tempfile.TemporaryDirectory() as scratch:
         intake = reading.gather(paths, options.format, Path(scratch), options)
-        scheme, records = _read(intake, _scheme_for(project, options.scheme, intake), work)
+        if isinstance(project, Project):
+            intake.earlier_units = _earlier_units(project, intake.plain_texts)
+        scheme, records = _read(intake, _scheme_for(project, options.scheme, intake), options, work)
         checked = (
             Incoming(record, errors(record.markup, record.text, scheme) if record.markup else [])
             for record in (_as_one_persons(records) if has_owner else records)
@@ -65,6 +82,7 @@ def import_files(
         staging = Staging(scheme, checked)
     if not has_owner:
         _unmark_unvouched(staging, intake)
+    metadata = import_matching.match(project, staging, intake.ledger) if isinstance(project, Project) else {}
 
     work.progress("Storing", 0)
     with bulk.roomy_cache(), work.publishing():
@@ -83,17 +101,48 @@ def import_files(
             raise InputError(_SCHEME_CHANGED)
         report = report_on(project, staging, store, intake, has_owner=has_owner)
         audit.record(project, "files.imported", f"{some([path.name for path in paths])}: {report.lines()[0]}")
+        import_matching.store_metadata(metadata)
     return report
 
 
-def _read(intake: reading.Intake, scheme: Scheme, work: Work) -> tuple[Scheme, Iterable[Record]]:
+def _refuse_archives(paths: Sequence[Path]) -> None:
+    """Their tables are JSONL files, which would pass for a corpus."""
+    for path in filter(Path.is_file, paths):
+        if advice := archive.NOT_A_CORPUS.get(archive.format_of(path)):
+            raise InputError(advice, path.name)
+
+
+def _earlier_units(project: Project, files: Sequence[InputFile]) -> dict[str, str]:
+    firsts = {plain.context_id(file.name, unit): (file.name, unit) for file in files for unit in CONTEXT_UNITS}
+    known = import_matching.known_ids(project, firsts)
+    return dict(cut for id, cut in firsts.items() if id in known)
+
+
+def _settle_model_marks(record: Record, options: ImportOptions, ledger: Ledger) -> Record:
+    """A model's marks become a person's or gold only if someone says so."""
+    if (accepted := record.markup and as_accepted(record.markup)) is record.markup:
+        return record
+    if options.model_marks == DROP:
+        ledger.leave_out("the markup of contexts that a model marked, as asked", record.file, record.line)
+        return replace(record, markup=None)
+    if options.model_marks == ACCEPT or options.says_whose:
+        ledger.remark("Stored a model's marks as accepted, as asked.")
+        return replace(record, markup=accepted)
+    owner = f"the work of {record.annotator}" if record.annotator else "gold"
+    answers = {DROP: "Import the texts without these marks", ACCEPT: f"They have been checked: store them as {owner}"}
+    cause = f"these marks are a model's, and become {owner} only if you say so"
+    raise ask("model_marks", answers, cause, record.file, record.line)
+
+
+def _read(
+    intake: reading.Intake, scheme: Scheme, options: ImportOptions, work: Work
+) -> tuple[Scheme, Iterable[Record]]:
     """The records, with the scheme that they fit. Where they may add to it, all are read before any is checked."""
 
     def records() -> Iterator[Record]:
         for number, record in enumerate(intake.records(scheme)):
             work.progress(f"Reading ({number // 1000 * 1000:,} so far)" if number >= 1000 else "Reading", 0)
-            accepted = record.markup and as_accepted(record.markup)
-            yield record if accepted is record.markup else replace(record, markup=accepted)
+            yield _settle_model_marks(record, options, intake.ledger)
 
     if not (intake.choices.add or intake.choices.unknown == ADD):
         return scheme, records()
@@ -150,11 +199,11 @@ def _store_marks(store: ImportStore, options: ImportOptions, author: User | None
 
 def _scheme_for(project: Project | str, choice: str, intake: reading.Intake) -> Scheme:
     existing = None if isinstance(project, str) else project
-    if intake.has_word_problems and choice in ("", AUTO) and not (existing and (not choice or _has_marks(existing))):
+    if intake.has_word_problems and choice in ("", AUTO) and not (existing and (not choice or has_marks(existing))):
         return existing.scheme if existing and existing.scheme.expression else built_in(WORD_PROBLEMS)
     if choice != AUTO:
         return named_scheme(existing, choice)
-    if existing and _has_marks(existing):
+    if existing and has_marks(existing):
         return existing.scheme
     found, usual = intake.scheme(), named_scheme(existing, "")
     # Files from a project like this one get its whole scheme, with the roles and rubric that they can't tell of.
@@ -178,5 +227,6 @@ def named_scheme(project: Project | None, choice: str) -> Scheme:
     return project.scheme if project else scheme
 
 
-def _has_marks(project: Project) -> bool:
+def has_marks(project: Project) -> bool:
+    """From then on, its scheme can't be built from files."""
     return project.annotations.exists() or Gold.objects.filter(context__project=project).exists()

@@ -21,7 +21,6 @@ from annotator.corpus.errors import InputError
 from annotator.corpus.formats import archives
 from annotator.corpus.formats.choices import Undecided
 from annotator.corpus.formats.writing import EXPORT_FORMATS, is_folder
-from annotator.corpus.papers.reading import are_papers
 from annotator.corpus.wording import quoted
 from annotator.disk import removed_on_failure
 from annotator.jobs.queue import enqueue
@@ -40,6 +39,7 @@ def new_folder() -> str:
 
 
 def start_import(project: Project, uploads: Sequence[UploadedFile], options: ImportOptions, author: User) -> Job:
+    options.check()
     if sum(upload.size or 0 for upload in uploads) > settings.MAX_UPLOAD_BYTES:
         raise InputError(f"An upload may have {settings.MAX_UPLOAD_BYTES // 2**20} MB at most.")
     names = [upload.name or "upload" for upload in uploads]
@@ -58,11 +58,12 @@ def start_import(project: Project, uploads: Sequence[UploadedFile], options: Imp
         return enqueue(project, "import", author, folder=folder, names=names, options=asdict(options))
 
 
+def uploaded_paths(job: Job) -> list[Path]:
+    return [Path(default_storage.path(job.arguments["folder"])) / name for name in job.arguments["names"]]
+
+
 def run_import(attempt: Attempt) -> dict[str, Any]:
-    job = attempt.job
-    paths = [Path(default_storage.path(job.arguments["folder"])) / name for name in job.arguments["names"]]
-    if not job.arguments["options"].get("format") and are_papers(paths):
-        raise InputError("These are papers. Upload them under Papers, where you can preview what is read from them.")
+    job, paths = attempt.job, uploaded_paths(attempt.job)
     try:
         report = import_files(attempt.project, paths, ImportOptions(**job.arguments["options"]), attempt, job.author)
     except Undecided as error:
@@ -82,6 +83,7 @@ def retry_import(job: Job, changes: Mapping[str, Any], author: User) -> Job:
     before = ImportOptions(**job.arguments["options"])
     names = {option: [*getattr(before, option), *changes.get(option, ())] for option in ("add", "drop")}
     options = asdict(before) | dict(changes) | names | {"mapping": {**before.mapping, **changes.get("mapping", {})}}
+    ImportOptions(**options).check()
     Job.objects.filter(pk=job.pk).update(result={"retried": True})
     return enqueue(job.project, "import", author, **job.arguments | {"options": options})
 

@@ -12,7 +12,20 @@ from annotator.actions.people import INVITATION_LIFE, MOST_INVITATION_DAYS
 from annotator.api.fields import percent_field
 from annotator.api.values import value_field
 from annotator.corpus.errors import InputError
-from annotator.corpus.formats.choices import ADD, CODE_POINTS, DROP, UTF_16, parse_mapping
+from annotator.corpus.formats.choices import (
+    ACCEPT,
+    ADD,
+    ASK,
+    BAD_MARKS,
+    CODE_POINTS,
+    CONTEXT_UNITS,
+    DROP,
+    KEEP,
+    NEW,
+    UPDATE,
+    UTF_16,
+    parse_mapping,
+)
 from annotator.corpus.formats.reading import IMPORT_FORMATS
 from annotator.corpus.formats.writing import EXPORT_FORMATS
 from annotator.corpus.markup import Markup
@@ -217,6 +230,13 @@ class ImportOptionsSerializer(Serializer):
     sheet = fields.CharField(allow_blank=True, default="")
     offsets = fields.ChoiceField(["", CODE_POINTS, UTF_16], default="")
     tag_names = fields.CharField(allow_blank=True, default="", help_text="For tags that are numbers: O,B-PER,I-PER")
+    ignore_ids = fields.BooleanField(default=False, help_text="Know each row by its file and position.")
+    encoding = fields.CharField(allow_blank=True, default="", help_text="Of the text files, such as cp1252.")
+    context_per = fields.ChoiceField(["", *CONTEXT_UNITS, ASK], default="", help_text="Of plain text.")
+    bad_marks = fields.ChoiceField(["", *BAD_MARKS], default="", help_text="For marks that don't fit their text.")
+    model_marks = fields.ChoiceField(["", ACCEPT, DROP], default="", help_text="For marks that a model made.")
+    changed_texts = fields.ChoiceField(["", NEW, KEEP], default="", help_text="For known ids with another text.")
+    changed_metadata = fields.ChoiceField(["", UPDATE, KEEP], default="", help_text="Likewise, with other metadata.")
     map = fields.ListField(child=fields.CharField(), source="mapping", required=False, help_text="Each as OLD=NEW.")
     add = fields.ListField(child=fields.CharField(), required=False, help_text="Names to add to the scheme.")
     drop = fields.ListField(child=fields.CharField(), required=False, help_text="Names whose marks are left out.")

@@ -16,6 +16,16 @@ def quoted(text: str, limit: int = 40) -> str:
     return f"“{text if len(text) <= limit else text[: limit - 1] + '…'}”"
 
 
+def quoted_apart(one: str, other: str, limit: int = 60) -> tuple[str, str]:
+    """Two texts, each quoted from shortly before the place where they first differ."""
+    one, other = " ".join(one.split()), " ".join(other.split())
+    shorter, longer = sorted((len(one), len(other)))
+    difference = next((at for at in range(shorter) if one[at] != other[at]), shorter)
+    start = 0 if longer <= limit else max(difference - limit // 2, 0)
+    opening = "…" if start else ""
+    return quoted(opening + one[start:], limit), quoted(opening + other[start:], limit)
+
+
 def figure(value: float | None, places: int = 2) -> str:
     return "undefined" if value is None else f"{round(value, places) + 0.0:.{places}f}".replace("-", "−")
 

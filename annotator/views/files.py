@@ -12,10 +12,12 @@ from django.views.decorators.http import require_POST
 from annotator.access import job_for, project_for, signed_in
 from annotator.actions import transfers
 from annotator.actions.flags import pending_check
-from annotator.actions.importing import AUTO, ImportOptions
+from annotator.actions.importing import AUTO, ImportOptions, has_marks
 from annotator.actions.releases import start_release
 from annotator.actions.summaries import summary
 from annotator.apps import plugs
+from annotator.corpus.formats import plain
+from annotator.corpus.formats.choices import ASK, CONTEXT_UNITS, PARAGRAPH
 from annotator.corpus.formats.reading import IMPORT_FORMATS
 from annotator.corpus.release.contents import Recipe
 from annotator.jobs.queue import cancel
@@ -30,7 +32,7 @@ from annotator.views.import_choices import AnswerForm, NamesForm
 # Nobody's name, since a name has no space at its start.
 _EVERYONE = " everyone"
 # Folded away, since an import asks when it is in doubt.
-_SELDOM = ("format", "column", "id_column", "sheet")
+_SELDOM = ("format", "encoding", "column", "id_column", "ignore_ids", "sheet")
 _WORD_PROBLEM_FORMATS = [("mawps", "MAWPS (CSV)"), ("cogcomp", "CogComp (JSON)")]
 
 
@@ -47,6 +49,7 @@ class ImportForm(forms.Form):
         label="Files",
         help_text="Text, CSV, xlsx, brat, CoNLL, doccano, Label Studio, MAWPS, JSONL and more. Several, or a zip.",
     )
+    context_per = forms.ChoiceField(label="What a context is, in plain text", required=False)
     annotator = forms.CharField(
         label="Whose marks they are",
         required=False,
@@ -56,17 +59,27 @@ class ImportForm(forms.Form):
     by_annotator = forms.BooleanField(
         label="Each folder or file is one annotator's, and has their name", required=False
     )
-    gold = forms.BooleanField(label="Replace any gold that these contexts have", required=False)
-    auto = forms.BooleanField(
-        label="Build the scheme from these files (while the project has no marks)", required=False
-    )
+    gold = forms.BooleanField(label="These marks are gold, and replace any that their contexts have", required=False)
+    auto = forms.BooleanField(label="Build the scheme from these files", required=False)
     split = forms.ChoiceField(choices=[("", "None"), *Split.choices], required=False)
     format = forms.ChoiceField(
         choices=[("", "Recognise it"), *((name, name) for name in IMPORT_FORMATS)], required=False
     )
+    encoding = forms.CharField(required=False, max_length=40, help_text="Such as cp1252 or utf-16. By default UTF-8.")
     column = forms.CharField(required=False, help_text="Of a table's texts, or of CoNLL's tags: a name or a number.")
     id_column = forms.CharField(label="Column of ids", required=False, help_text="By default one called id.")
+    ignore_ids = forms.BooleanField(label="Ignore the ids, and know each row by its file and position", required=False)
     sheet = forms.CharField(required=False)
+
+    def __init__(self, *args: Any, project: Project | None = None, **options: Any) -> None:
+        super().__init__(*args, **options)
+        usual = plain.usual_unit(project.scheme) if project else PARAGRAPH
+        cast(forms.ChoiceField, self.fields["context_per"]).choices = [
+            ("", f"{plain.UNIT_TITLES[usual]}, or as it was imported before"),
+            *((unit, plain.UNIT_TITLES[unit]) for unit in CONTEXT_UNITS),
+        ]
+        if project and has_marks(project):
+            del self.fields["auto"]
 
     def clean(self) -> None:
         if sum(bool(self.cleaned_data.get(name)) for name in ("gold", "annotator", "by_annotator")) > 1:
@@ -125,7 +138,10 @@ def _recent_jobs(project: Project, *kinds: str) -> dict[str, Any]:
 
 
 def _files_page(request: HttpRequest, project: Project, **forms_shown: forms.Form) -> HttpResponse:
-    empty = {"import_form": ImportForm(label_suffix=""), "export_form": ExportForm(project=project, label_suffix="")}
+    empty = {
+        "import_form": ImportForm(project=project, label_suffix=""),
+        "export_form": ExportForm(project=project, label_suffix=""),
+    }
     parts = {"project": project, **summary(project, sizes), **_recent_jobs(project, "import", "export")}
     return render(request, "files/files.html", parts | empty | forms_shown)
 
@@ -134,11 +150,12 @@ def files(request: HttpRequest, slug: str) -> HttpResponse:
     project = project_for(request.user, slug, Role.LEAD)
 
     def start(given: dict[str, Any]) -> Job:
-        owner = {name: given[name] for name in ("annotator", "by_annotator", "gold", "split")}
-        options = ImportOptions(scheme=AUTO * given["auto"], **owner, **{name: given[name] for name in _SELDOM})
+        as_given = {name: given[name] for name in ("annotator", "by_annotator", "gold", "split", *_SELDOM)}
+        scheme = AUTO if given.get("auto") else ""
+        options = ImportOptions(scheme=scheme, context_per=given["context_per"] or ASK, **as_given)
         return transfers.start_import(project, given["uploads"], options, signed_in(request.user))
 
-    form = bound(ImportForm, request)
+    form = bound(ImportForm, request, project=project)
     return redirect("files", slug) if attempt(form, start) else _files_page(request, project, import_form=form)
 
 
@@ -152,12 +169,15 @@ def answer_import(request: HttpRequest, id: int) -> HttpResponse:
         return _to_its_page(job)
     form: forms.Form
     if question["option"] == "unknown":
-        form = bound(NamesForm, request, question=question, scheme=job.project.scheme)
+        may_build = job.arguments["options"].get("scheme") != AUTO and not has_marks(job.project)
+        form = bound(NamesForm, request, question=question, scheme=job.project.scheme, may_build=may_build)
     else:
         form = bound(AnswerForm, request, question=question)
     if attempt(form, lambda given: transfers.retry_import(job, given, signed_in(request.user))):
         return redirect("files", job.project.slug)
-    return render(request, "files/answer.html", {"project": job.project, "job": job, "form": form})
+    return render(
+        request, "files/answer.html", {"project": job.project, "job": job, "form": form, "question": question}
+    )
 
 
 @require_POST

@@ -1,10 +1,12 @@
-"""Forms for an import that needs an answer: which column, or what becomes of unknown names."""
+"""Forms for an import that needs an answer: one of several, or what becomes of each unknown name."""
 
 from typing import Any
 
 from django import forms
 from django.core.exceptions import ValidationError
+from django.utils.html import format_html
 
+from annotator.actions.importing import AUTO
 from annotator.corpus.formats.choices import ADD, DROP
 from annotator.corpus.formats.names import KINDS, names_in
 from annotator.corpus.scheme import Scheme
@@ -19,20 +21,49 @@ _ASKS = {
     "sheet": "Which sheet?",
     "offsets": "How does the file count an emoji?",
     "tag_names": "The names of the tags, in order",
-    "by_annotator": "Whose work is it?",
+    "by_annotator": "Why do they share ids?",
+    "ignore_ids": "Why do they share ids?",
+    "encoding": "Which of these reads right?",
+    "bad_marks": "What becomes of them?",
+    "context_per": "What is a context?",
+    "changed_texts": "What are the file's texts?",
+    "changed_metadata": "Which values are right?",
+    "model_marks": "What becomes of the model's marks?",
 }
 
 
 class AnswerForm(forms.Form):
     def __init__(self, *args: Any, question: dict[str, Any], **options: Any) -> None:
         super().__init__(*args, **options)
-        option, answers = question["option"], list(question["answers"].items())
-        kind = bool if option == "by_annotator" else str
-        self.fields[option] = (
-            forms.TypedChoiceField(label=_ASKS[option], choices=answers, coerce=kind, widget=forms.RadioSelect)
-            if answers
-            else forms.CharField(label=_ASKS[option])
-        )
+        self.option, self.instead = question["option"], question.get("instead", {})
+        previews, label = question.get("previews", {}), _ASKS[self.option]
+        answers = [
+            (value, format_html('{} <span class="preview" dir="auto">{}</span>', meaning, previews[value]))
+            if value in previews
+            else (value, meaning)
+            for value, meaning in (question["answers"] | self.instead).items()
+        ]
+        if not answers:
+            self.fields[self.option] = forms.CharField(label=label)
+            return
+        self.fields[self.option] = forms.ChoiceField(label=label, choices=answers, widget=forms.RadioSelect)
+        if self.option == "encoding":
+            self.fields["encoding"].required = False
+            self.fields["other"] = forms.CharField(
+                label="Or another encoding",
+                required=False,
+                max_length=40,
+                help_text="Every file of this upload is read in it. Upload any that were saved otherwise apart.",
+            )
+
+    def clean(self) -> dict[str, Any]:
+        """As the options of an import."""
+        answer = self.cleaned_data.get("other") or self.cleaned_data.get(self.option)
+        if not (answer or self.errors):
+            raise ValidationError("Choose one of the answers.")
+        if answer in self.instead:
+            return {answer: True}
+        return {self.option: True if self.option in ("by_annotator", "ignore_ids") else answer}
 
 
 class NamesForm(forms.Form):
@@ -42,8 +73,11 @@ class NamesForm(forms.Form):
         choices=[("", "Choose…"), (ADD, "Add it to the scheme"), (DROP, "Drop its marks")],
     )
 
-    def __init__(self, *args: Any, question: dict[str, Any], scheme: Scheme, **options: Any) -> None:
+    def __init__(
+        self, *args: Any, question: dict[str, Any], scheme: Scheme, may_build: bool = False, **options: Any
+    ) -> None:
         super().__init__(*args, **options)
+        self.may_build = may_build
         self.names = {f"name-{at}": one for at, one in enumerate(question["names"][:_NAMES_LISTED])}
         self.unlisted = len(question["names"]) - len(self.names)
         known = names_in(scheme)
@@ -62,6 +96,10 @@ class NamesForm(forms.Form):
 
     def clean(self) -> dict[str, Any]:
         """As the options of an import."""
+        if self.data.get("scheme") == AUTO:
+            if not self.may_build:
+                raise ValidationError("The project has marks by now, so its scheme can't be replaced.")
+            return {"scheme": AUTO}
         fates = {f"{one['kind']}:{one['name']}": self.cleaned_data.get(key, "") for key, one in self.names.items()}
         others = self.cleaned_data.get("unknown", "")
         if not others and (open_names := self.unlisted + sum(not fate for fate in fates.values())):

@@ -27,6 +27,10 @@ NEWER = "this was made by a later release of Rubricator. Upgrade, and try again"
 _MANIFEST = "manifest.json"
 _PIECE_BYTES, _MAX_MANIFEST_BYTES, _MAX_ROW_BYTES = 2**20, 64 * 2**20, 512 * 2**20
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, msgspec.DecodeError)
+NOT_A_CORPUS = {
+    BACKUP: "this is a backup of a whole installation. `rubricator restore` reads it",
+    PROJECT: "this is a whole project's archive. Upload it on its own, or use `rubricator import-project`",
+}
 _MISTAKEN = {
     BACKUP: "this is a backup of a whole installation, not one project. `rubricator restore` reads it",
     PROJECT: "this is one project's archive, not a backup. `rubricator import-project` reads it",
@@ -103,7 +107,8 @@ class Writer:
         return digest.hexdigest()
 
 
-def _format_of(path: Path) -> str:
+def format_of(path: Path) -> str:
+    """BACKUP or PROJECT, or empty for any other file."""
     try:
         with zipfile.ZipFile(path) as zipped:
             return msgspec.json.decode(zipped.read(_MANIFEST), type=Manifest).format
@@ -115,7 +120,7 @@ def _format_of(path: Path) -> str:
 def writing(out: Path, manifest: Manifest) -> Iterator[Writer]:
     """`out` appears only once it is whole and on the disk, and only its owner can read it."""
     try:
-        if out.exists() and not (out.is_file() and (not out.stat().st_size or _format_of(out) == manifest.format)):
+        if out.exists() and not (out.is_file() and (not out.stat().st_size or format_of(out) == manifest.format)):
             raise InputError("this is there already, and is not an archive of this kind. Choose another name", str(out))
         out.parent.mkdir(parents=True, exist_ok=True)
         descriptor, temporary = tempfile.mkstemp(".partial", f".{out.name[:50]}.", out.parent)

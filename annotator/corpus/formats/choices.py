@@ -9,6 +9,11 @@ from annotator.corpus.wording import listed, quoted
 
 CODE_POINTS, UTF_16 = "code-points", "utf-16"
 ADD, DROP = "add", "drop"
+STOP, MEND, MEND_OR_DROP = "stop", "mend", "mend-or-drop"
+BAD_MARKS = (STOP, MEND, DROP, MEND_OR_DROP)
+FILE, PARAGRAPH, LINE, ASK = "file", "paragraph", "line", "ask"
+CONTEXT_UNITS = (FILE, PARAGRAPH, LINE)
+NEW, KEEP, UPDATE, ACCEPT = "new", "keep", "update", "accept"
 _NAMED_IN_A_MESSAGE = 20
 
 
@@ -20,6 +25,19 @@ class Choices:
     offsets: str = ""
     tag_names: str = ""
     by_annotator: bool = False
+    # Of every text file. UTF-8 by default.
+    encoding: str = ""
+    # One of BAD_MARKS, for marks that don't fit their text. STOP by default.
+    bad_marks: str = ""
+    # Of plain text: one of CONTEXT_UNITS, or "" for the usual one. ASK is the same, but asks where there is doubt.
+    context_per: str = ""
+    # Know rows and objects by their file and position, and keep their ids as metadata.
+    ignore_ids: bool = False
+    # Where the project has an id with another text (NEW or KEEP) or other metadata (UPDATE or KEEP). "" asks.
+    changed_texts: str = ""
+    changed_metadata: str = ""
+    # For marks whose origin is a model: ACCEPT or DROP. "" asks, unless the import says whose the marks are.
+    model_marks: str = ""
     # These three name labels, link types, attributes or fields: as NAME, or for one kind alone as in link:NAME.
     mapping: Mapping[str, str] = field(default_factory=dict)
     add: Sequence[str] = ()
@@ -36,9 +54,15 @@ class Undecided(InputError):
         self.question = question
 
 
-def ask(option: str, answers: Mapping[str, str], cause: str, file: str, line: int | None = None) -> Undecided:
-    """`answers` are the values that the option could take, each with a description."""
-    return Undecided(cause, file, line, {"option": option, "answers": dict(answers)})
+def ask(
+    option: str, answers: Mapping[str, str], cause: str, file: str, line: int | None = None, **details: Any
+) -> Undecided:
+    """`answers` are the values that the option could take, each with a description.
+
+    `details` may hold `previews`, by answer; the `cases` in question, with a `summary`; and, under `instead`, other
+    options that answer it by being true.
+    """
+    return Undecided(cause, file, line, {"option": option, "answers": dict(answers), **details})
 
 
 def parse_mapping(pairs: Iterable[str]) -> dict[str, str]:

@@ -7,7 +7,6 @@ from typing import Any, TextIO
 
 import msgspec
 
-from annotator.corpus.errors import InputError
 from annotator.corpus.formats import entries
 from annotator.corpus.formats.flat import unbroken
 from annotator.corpus.formats.json_objects import Object, objects, shaped, write_line
@@ -78,7 +77,7 @@ def read(file: InputFile, scheme: Scheme, ledger: Ledger) -> Iterator[Record]:
         record = made.record(
             entries.segmented(example.content, file.name, line), values.get(id_key or ""), others, line
         )
-        versions = _versions(example, offsets.ranges(example.content, example.stretches, line), file)
+        versions = _versions(example, offsets.ranges(example.content, example.stretches, line), file, ledger)
         yield from [replace(record, markup=markup, annotator=name) for name, markup in versions.items()] or [record]
 
 
@@ -92,29 +91,34 @@ def _example(values: Object, column: str, file: InputFile, line: int) -> _Exampl
     return _Example(line, values, values[column], keys, shaped(items, list[_Entity], "a list of spans", file, line))
 
 
-def _versions(example: _Example, ranges: list[Range], file: InputFile) -> dict[str, Markup]:
+def _versions(example: _Example, ranges: list[Range | None], file: InputFile, ledger: Ledger) -> dict[str, Markup]:
     """Each person's markup, or under "" that of nobody in particular."""
     builders: defaultdict[str, MarkupBuilder] = defaultdict(lambda: MarkupBuilder("imported"))
     username = str(example.values.get("username") or "")
     # Under "annotations" each span names its user, so an empty list is nobody's work.
     if not example.entities and example.span_keys not in ([], ["annotations"]):
         builders[username] = MarkupBuilder("imported")
-    spans: dict[str, tuple[str, Span] | None] = {}
+    # By id: whose it is, and the span unless it was left out.
+    spans: defaultdict[str, list[tuple[str, Span | None]]] = defaultdict(list)
     for entity, stretch in zip(example.entities, ranges, strict=True):
         name = f"doccano user {entity.user}" if isinstance(entity.user, int) else entity.user or username
-        span = builders[name].span(str(entity.label).strip(), stretch)
-        spans[str(entity.id)] = None if str(entity.id) in spans else (name, span)
+        builder = builders[name]
+        spans[str(entity.id)].append((name, builder.span(str(entity.label).strip(), stretch) if stretch else None))
     relations = example.values.get("relations") or []
     for relation in shaped(relations, list[_Relation], "a list of relations", file, example.line):
-        ends = []
-        for id in (str(relation.from_id), str(relation.to_id)):
-            if not (end := spans.get(id)):
-                cause = f"a relation points at {quoted(id)}, which is the id of {'several' if id in spans else 'no'}"
-                raise InputError(f"{cause} spans of this text", file.name, example.line)
-            ends.append(end)
-        if ends[0][0] != ends[1][0]:
-            raise InputError("a relation joins the spans of two different users", file.name, example.line)
-        builders[ends[0][0]].link(str(relation.type).strip(), ends[0][1], ends[1][1])
+        ids = str(relation.from_id), str(relation.to_id)
+        if unclear := [id for id in ids if len(spans[id]) != 1]:
+            count = "several" if spans[unclear[0]] else "no"
+            cause = f"a relation points at {quoted(unclear[0])}, which is the id of {count} spans of this text"
+            ledger.bad_marks.reject(cause, file.name, example.line)
+            continue
+        (name, source), (other, target) = (spans[id][0] for id in ids)
+        if name != other:
+            ledger.bad_marks.reject("a relation joins the spans of two different users", file.name, example.line)
+        elif source and target:
+            builders[name].link(str(relation.type).strip(), source, target)
+        else:
+            ledger.leave_out("links to dropped spans", file.name, example.line)
     return {name: builder.build() for name, builder in builders.items()}
 
 

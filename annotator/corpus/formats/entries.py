@@ -1,7 +1,8 @@
 """What rows and JSON objects have in common: a text, perhaps an id, and other values that become metadata."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping
-from typing import Any, cast, get_args
+from typing import Any
 
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats.choices import Undecided, ask, some_names
@@ -12,6 +13,15 @@ from annotator.corpus.text import Text
 from annotator.corpus.wording import quoted
 
 TEXT_COLUMNS = ("text", "sentence", "content", "body", "abstract", "paragraph", "passage", "document")
+# Where Label Studio serves a file that was uploaded to it. Its exports have this in place of the file's text.
+_UPLOADED = re.compile(r"/(?:data/upload/\d+/|(?:data/local-files|storage-data/uploaded|tasks/\d+/\w+)/\?\w+=).*")
+
+
+_SPLITS: dict[str, Split] = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("dev", "devel", "development", "val", "valid", "validation"), "dev"),
+    **dict.fromkeys(("test", "testing"), "test"),
+}
 
 
 def folded(name: str) -> str:
@@ -61,24 +71,31 @@ def segmented(content: str, file: str, line: int | None) -> Text:
     return segment(content)
 
 
+def text_is_elsewhere(address: str, file: str, line: int) -> InputError:
+    cause = f"the text is only the address of a file, {quoted(address, 80)}, and the export lacks that file's words"
+    return InputError(f"{cause}; put each file's text in place of its address", file, line)
+
+
 class Entries:
     """Makes the unmarked records of one file."""
 
     def __init__(self, file: InputFile, ledger: Ledger) -> None:
         self.file, self.ledger = file, ledger
-        self._position = 0
+        self.position = 0
 
     def has_text(self, content: object, line: int) -> bool:
         """Counts the entries that have none."""
         if not isinstance(content, str | None):
             raise InputError(f"the text must be a string, and this is {quoted(str(content))}", self.file.name, line)
+        if content and _UPLOADED.fullmatch(content):
+            raise text_is_elsewhere(content, self.file.name, line)
         if not (found := bool(content and content.strip())):
             self.ledger.leave_out("entries without text", self.file.name, line)
         return found
 
     def record(self, text: Text, id: object, others: Mapping[str, Any], line: int, *, placed: bool = True) -> Record:
-        """If `placed`, values named source and split mean what they do here, as our exports write them."""
-        self._position += 1
+        """If `placed`, a value named source means what it does here, as our exports write it."""
+        self.position += 1
         if isinstance(id, float) and id.is_integer():
             id = int(id)
         if not isinstance(id, str | int | float | None):
@@ -86,13 +103,24 @@ class Entries:
         given = "" if id is None else str(id).strip()
         metadata = {key: value for key, value in others.items() if value not in (None, "", [], {})}
         source = metadata.pop("source") if placed and isinstance(metadata.get("source"), str) else ""
-        split = metadata.pop("split") if placed and metadata.get("split") in get_args(Split) else ""
+        split = self._take_split(metadata, line)
+        if given and self.ledger.choices.ignore_ids:
+            metadata, source, given = {"id": given} | metadata, "" if source == given else source, ""
         self.ledger.metadata_keys |= dict.fromkeys(metadata)
         name = self.file.name
         return Record(
-            given or f"{name}#{self._position}", source or given or name, text, None, cast(Split, split),
+            given or f"{name}#{self.position}", source or given or name, text, None, split,
             metadata=metadata, file=name, line=line,
         )  # fmt: skip
+
+    def _take_split(self, metadata: dict[str, Any], line: int) -> Split:
+        if not (key := column_named("split", metadata)):
+            return ""
+        if split := _SPLITS.get(folded(str(metadata[key])), ""):
+            del metadata[key]
+        else:
+            self.ledger.doubt("as metadata only the splits that aren't train, dev or test", self.file.name, line)
+        return split
 
 
 def without(values: Mapping[str, Any], *keys: str | None) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from annotator.corpus.decode_errors import plainly
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats.records import MAX_JSON_DEPTH, PIECE_CHARACTERS, InputFile
 from annotator.corpus.wording import quoted
@@ -98,7 +99,8 @@ def objects(file: InputFile) -> Iterator[tuple[int, Object]]:
             place = f"line {cursor.line}, column {cursor.column(error.pos)}"
             raise InputError(f"{_FORM}: {error.msg.removesuffix(' at')} at {place}", file.name, line) from error
         except ValueError as error:
-            raise InputError(f"this JSON can't be used: {error}", file.name, line) from error
+            cause = "a number in it has thousands of digits" if str(error).startswith("Exceeds the limit") else error
+            raise InputError(f"this JSON can't be used: {cause}", file.name, line) from error
         except RecursionError as error:
             raise InputError(f"JSON may be nested {MAX_JSON_DEPTH} deep at most", file.name, line) from error
         yield line, value
@@ -111,7 +113,7 @@ def shaped(value: object, shape: type[T], what: str, file: InputFile, line: int)
     try:
         return msgspec.convert(value, shape, strict=False)
     except (msgspec.ValidationError, UnicodeError) as error:
-        raise InputError(f"this is not {what}: {error}", file.name, line) from error
+        raise InputError(f"this is not {what}: {plainly(error)}", file.name, line) from error
 
 
 def write_line(value: object) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any, Literal, TextIO, cast
+from typing import Any, Literal, TextIO, cast, get_args
 
 import msgspec
 
@@ -13,9 +13,12 @@ from annotator.corpus.formats.ledger import Ledger
 from annotator.corpus.formats.records import InputFile, Losses, Record, Split
 from annotator.corpus.formats.sketch import Sketch
 from annotator.corpus.markup import Markup
-from annotator.corpus.scheme import Scheme
+from annotator.corpus.scheme import LinkType, Scheme
 from annotator.corpus.suggestion_fates import ShownSuggestion
 from annotator.corpus.text import Range, Text
+from annotator.corpus.wording import quoted
+
+_Trait = Literal["role", "symmetric", "transitive"]
 
 
 class _Line(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True, kw_only=True):
@@ -28,6 +31,8 @@ class _Line(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True, kw_o
     tokens: tuple[Range, ...] | None = None
     annotator: str = ""
     markup: Markup | None = None
+    # What the markup alone doesn't say of its link types, for a scheme that is built from the file.
+    link_types: dict[str, tuple[_Trait, ...]] = {}
     suggestion: ShownSuggestion | None = None
     before: str = ""
     after: str = ""
@@ -58,8 +63,9 @@ def _lines(file: InputFile) -> Iterator[tuple[int, _Line]]:
 
 
 def read(file: InputFile, scheme: Scheme, ledger: Ledger | None = None) -> Iterator[Record]:
+    ledger = ledger or Ledger()
     for position, (number, line) in enumerate(_lines(file), 1):
-        if ledger and line.suggestion:
+        if line.suggestion:
             ledger.leave_out("the suggestions that people were shown", file.name, number)
         if line.sentences is not None and line.tokens is not None:
             text = Text(line.text, line.sentences, line.tokens)
@@ -67,23 +73,60 @@ def read(file: InputFile, scheme: Scheme, ledger: Ledger | None = None) -> Itera
             raise InputError("give both sentences and tokens, or neither", file.name, number)
         else:
             text = segmented(line.text, file.name, number)
+        if line.id is not None and ledger.choices.ignore_ids:
+            line.id, line.metadata = None, {"id": line.id} | line.metadata
+        for name, kind in _link_types(line).items():
+            ledger.link_traits.setdefault(name, kind)
         id = f"{file.name}#{position}" if line.id is None else str(line.id)
         source = line.source or (file.name if line.id is None else id)
+        markup = line.markup and _without_bad_marks(line.markup, line.text, ledger, file.name, number)
         yield Record(
-            id, source, text, line.markup, line.split, line.before, line.after, line.metadata, file.name, number,
+            id, source, text, markup, line.split, line.before, line.after, line.metadata, file.name, number,
             line.annotator,
         )  # fmt: skip
+
+
+def _link_types(line: _Line) -> dict[str, LinkType]:
+    return {
+        name: LinkType(name, (), (), role="role" in has, symmetric="symmetric" in has, transitive="transitive" in has)
+        for name, has in line.link_types.items()
+    }
+
+
+def _without_bad_marks(markup: Markup, content: str, ledger: Ledger, file: str, line: int) -> Markup:
+    spans, links = [], []
+    for span in markup.spans:
+        edges = [0, *(edge for fragment in span.fragments for edge in fragment), len(content)]
+        if edges == sorted(edges):
+            spans.append(span)
+        else:
+            offsets = ";".join(f"{start}–{end}" for start, end in span.fragments)
+            cause = f"Span {span.id} at {offsets} is out of order, or past the end of the text at {len(content)}"
+            ledger.bad_marks.reject(cause, file, line)
+    kept, given = {span.id for span in spans}, {span.id for span in markup.spans}
+    for link in markup.links:
+        if link.source in kept and link.target in kept:
+            links.append(link)
+        elif missing := {link.source, link.target} - given:
+            cause = f"Link {link.id} points at {quoted(min(missing))}, which is no span of this context"
+            ledger.bad_marks.reject(cause, file, line)
+        else:
+            ledger.leave_out("links to dropped spans", file, line)
+    is_whole = (len(spans), len(links)) == (len(markup.spans), len(markup.links))
+    return markup if is_whole else msgspec.structs.replace(markup, spans=tuple(spans), links=tuple(links))
 
 
 def survey(file: InputFile, sketch: Sketch) -> None:
     sketch.overlap = sketch.gaps = True
     for _, line in _lines(file):
-        sketch.observe(line.markup)
+        sketch.observe(line.markup, _link_types(line))
 
 
 def write(records: Iterable[Record], scheme: Scheme, out: TextIO, losses: Losses) -> int:
     written = 0
+    traits = {link.name: tuple(trait for trait in get_args(_Trait) if getattr(link, trait)) for link in scheme.links}
     for record in records:
+        links = record.markup.links if record.markup else ()
         sentences, tokens = cast(tuple[Any, Any], record.text.offsets_as_json)
         line = _Line(
             version=1,
@@ -95,6 +138,7 @@ def write(records: Iterable[Record], scheme: Scheme, out: TextIO, losses: Losses
             tokens=tokens,
             annotator=record.annotator,
             markup=record.markup,
+            link_types={link.type: traits[link.type] for link in links if traits.get(link.type)},
             suggestion=record.suggestion,
             before=record.before,
             after=record.after,

@@ -32,13 +32,13 @@ def read(file: InputFile, scheme: Scheme, ledger: Ledger) -> Iterator[Record]:
     for number, values in objects(file):
         line = shaped(values, _Line, "a context as jsonlines has it", file, number)
         text = Text.from_words(filter(None, line.sentences))
-        found = list(_chunks(line, file, number))
+        found = list(_chunks(line, file, number, ledger))
         if made.has_text(text.content, number):
             record = made.record(text, line.doc_key, entries.without(values, *_Line.__struct_fields__), number)
             yield replace(record, markup=tagger.markup(found, text))
 
 
-def _chunks(line: _Line, file: InputFile, number: int) -> Iterator[Chunk]:
+def _chunks(line: _Line, file: InputFile, number: int, ledger: Ledger) -> Iterator[Chunk]:
     if len(line.ners) != len(line.sentences):
         cause = f"ners must have a list for each of the {counted(len(line.sentences), 'sentence')}"
         raise InputError(cause, file.name, number)
@@ -47,5 +47,6 @@ def _chunks(line: _Line, file: InputFile, number: int) -> Iterator[Chunk]:
         for first, last, name in sorted(spans):
             if not 0 <= first <= last < len(words):
                 cause = f"the span {first}–{last} doesn't fit its sentence of {counted(len(words), 'token')}"
-                raise InputError(cause, file.name, number)
+                ledger.bad_marks.reject(cause, file.name, number)
+                continue
             yield Chunk(name.strip(), start + first, start + last, number)

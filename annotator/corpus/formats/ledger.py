@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
+from annotator.corpus.formats.bad_marks import BadMarks
 from annotator.corpus.formats.choices import Choices, some_names
 from annotator.corpus.formats.flat import unknown_label
 from annotator.corpus.scheme import LinkType, Scheme
@@ -13,7 +14,7 @@ _PLACES_NAMED = 3
 @dataclass
 class Ledger:
     choices: Choices = field(default_factory=Choices)
-    # Whether someone will see to unknown labels afterwards. If not, the first one is an error.
+    # Whether someone will see to unknown labels and bad marks afterwards. If not, the first one is an error.
     collects: bool = False
     left_out: Counter[str] = field(default_factory=Counter)
     remarks: dict[str, None] = field(default_factory=dict)
@@ -23,6 +24,9 @@ class Ledger:
     link_traits: dict[str, LinkType] = field(default_factory=dict)
     _doubts: Counter[str] = field(default_factory=Counter)
     _places: defaultdict[str, dict[str, None]] = field(default_factory=lambda: defaultdict(dict))
+
+    def __post_init__(self) -> None:
+        self.bad_marks = BadMarks(self.choices.bad_marks, collects=self.collects)
 
     def leave_out(self, what: str, file: str, line: int | None = None, count: int = 1) -> None:
         if count:
@@ -57,4 +61,4 @@ class Ledger:
                 places = [*self._places[what]]
                 more = "; and elsewhere" * (len(places) > _PLACES_NAMED)
                 lines.append(f"{verb} {what} ({count:,}): {'; '.join(places[:_PLACES_NAMED])}{more}")
-        return lines
+        return lines + self.bad_marks.lines()

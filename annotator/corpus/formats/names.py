@@ -67,12 +67,15 @@ class Names:
         self._plain: set[tuple[str, str]] = set()
         self._first_unknown: tuple[str, int | None] = ("", None)
         self._sketch = Sketch()
+        # What the scheme would have to allow for the spans of its new labels.
+        self._needs_overlap = self._needs_gaps = False
 
     def fit(self, record: Record) -> Record:
         """The record with the scheme's own spellings, and without what is dropped or still undecided."""
         if not (markup := record.markup) or self._fits_as_it_is(markup):
             return record
         spans = [self._mark(span, "label", "label", record) for span in markup.spans]
+        self._note_needs(markup.spans)
         gone = {span.id for span, kept in zip(markup.spans, spans, strict=True) if not kept}
         links = [link for link in (self._mark(link, "link", "type", record) for link in markup.links) if link]
         attached = tuple(link for link in links if link.source not in gone and link.target not in gone)
@@ -83,6 +86,23 @@ class Names:
         if self.added:
             self._sketch.observe(fitted, self.ledger.link_traits)
         return record if fitted == markup else replace_record(record, markup=fitted)
+
+    def _note_needs(self, spans: Iterable[Span]) -> None:
+        fates = [(span, self._fates["label", span.label][1]) for span in spans]
+        self._needs_gaps |= any(len(span.fragments) > 1 for span, fate in fates if fate not in ("known", DROP))
+        pieces = sorted((piece, fate != "known") for span, fate in fates if fate != DROP for piece in span.fragments)
+        reached = reached_by_new = 0
+        for (start, end), is_new in pieces:
+            self._needs_overlap |= start < (reached if is_new else reached_by_new)
+            reached, reached_by_new = max(reached, end), max(reached_by_new, end if is_new else 0)
+
+    def _allowances(self) -> str:
+        """What adding the names would allow that the scheme doesn't, completing “spans may …”."""
+        needs = {
+            "overlap": self._needs_overlap and not self.scheme.overlap,
+            "have gaps": self._needs_gaps and not self.scheme.gaps,
+        }
+        return listed(what for what, is_needed in needs.items() if is_needed)
 
     def _fits_as_it_is(self, markup: Markup) -> bool:
         """Whether it has only names that were met before, and that the scheme spells so."""
@@ -156,11 +176,14 @@ class Names:
             self.ledger.remark(f"Found no {some_names(self.decisions.unused)} to map or drop.")
         if not self.added:
             return self.scheme
-        scheme = self._sketch.added_to(self.scheme)
+        overlap, gaps = self.scheme.overlap or self._needs_overlap, self.scheme.gaps or self._needs_gaps
+        scheme = self._sketch.added_to(replace(self.scheme, overlap=overlap, gaps=gaps))
         # A link type is not added if all its links went with dropped spans.
         added = [(kind, name) for kind, name in self.added if kind != "link" or name in scheme.link]
         if added:
             self.ledger.remark(f"Added {some([f'the {KINDS[kind]} {quoted(name)}' for kind, name in added])}.")
+        if allowances := self._allowances():
+            self.ledger.remark(f"The scheme now lets spans {allowances}, as those of the added labels do.")
         return scheme
 
     def _question(self) -> Undecided:
@@ -171,6 +194,8 @@ class Names:
             if names
         ]
         labels = f" Its labels are {some(list(self.scheme.label))}." if found["label"] else ""
-        cause = f"the scheme has {listed(lacks)}.{labels} Map, add or drop each name."
+        allowances = self._allowances()
+        effect = f"Adding these labels also lets all spans {allowances}." if allowances else ""
+        cause = f"the scheme has {listed(lacks)}.{labels} Map, add or drop each name. {effect}".rstrip()
         names = [{"kind": kind, "name": name, "count": count} for kind in KINDS for name, count in found[kind]]
-        return Undecided(cause, *self._first_unknown, {"option": "unknown", "names": names})
+        return Undecided(cause, *self._first_unknown, {"option": "unknown", "names": names, "effect": effect})

@@ -1,11 +1,11 @@
-"""Offsets from tools that run in a browser, where an emoji or 𝛼 may count as two (UTF-16) or as one (code points)."""
+"""Offsets from tools that run in a browser, where an emoji or 𝛼 may count as two (UTF-16), and CR LF as one."""
 
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from annotator.corpus.errors import InputError
+from annotator.corpus.formats.bad_marks import ink
 from annotator.corpus.formats.choices import CODE_POINTS, UTF_16, ask
 from annotator.corpus.formats.ledger import Ledger
 from annotator.corpus.text import Range
@@ -31,8 +31,13 @@ class _Readings:
         self._pairs = [found.start() + before for before, found in enumerate(ASTRAL.finditer(content))]
         self.under = {unit: [self._range(one, unit) for one in stretches] for unit in _UNITS}
 
+    def in_code_points(self, stretch: Stretch, unit: str) -> Range:
+        if unit == CODE_POINTS:
+            return stretch.start, stretch.end
+        return self._from_utf_16(stretch.start), self._from_utf_16(stretch.end)
+
     def _range(self, stretch: Stretch, unit: str) -> Range | None:
-        start, end = (self._from_utf_16(at) if unit == UTF_16 else at for at in (stretch.start, stretch.end))
+        start, end = self.in_code_points(stretch, unit)
         if not 0 <= start <= end <= len(self.content):
             return None
         return (start, end) if stretch.quote is None or _ink(stretch.quote) == _ink(self.content[start:end]) else None
@@ -51,6 +56,13 @@ class _Readings:
             fitting = [unit for unit in fitting if all(map(self._is_telling, self.stretches, self.under[unit]))]
         return fitting[0] if len(fitting) == 1 else ""
 
+    def merit(self) -> tuple[int, int]:
+        """Under the better unit: how many stretches fit, and how many give the very quote or whole words."""
+        return max(
+            (sum(map(bool, ranges)), sum(map(self._is_telling, self.stretches, ranges)))
+            for ranges in self.under.values()
+        )
+
     def _is_telling(self, stretch: Stretch, found: Range | None) -> bool:
         words = self.content[slice(*found or (0, 0))]
         if stretch.quote is not None:
@@ -67,7 +79,7 @@ def _edges(content: str, stretch: Range) -> list[str]:
 
 def _ink(words: str) -> str:
     """Label Studio quotes a line end as a backslash and n, and runs spaces together."""
-    return "".join(words.replace("\\n", "").split())
+    return ink(words.replace("\\n", ""))
 
 
 class Offsets:
@@ -78,17 +90,34 @@ class Offsets:
         units = {_Readings(*text).evident_unit() for text in texts if text[1] and ASTRAL.search(text[0])} - {""}
         self._usual = units.pop() if len(units) == 1 else ""
 
-    def ranges(self, content: str, stretches: Sequence[Stretch], line: int) -> list[Range]:
+    def ranges(self, content: str, stretches: Sequence[Stretch], line: int) -> list[Range | None]:
+        """None for a stretch that doesn't fit, and is left out."""
         readings = _Readings(content, stretches)
+        if "\r\n" not in content:
+            return self._ranges(readings, line)
+        unix = _Readings(content.replace("\r\n", "\n"), stretches)
+        is_evident = any(one.quote for one in stretches) or unix.merit()[1] == len(stretches)
+        if not (is_evident and unix.merit() > readings.merit()):
+            return self._ranges(readings, line)
+        self.ledger.remark(f"Read offsets in {self.file} with each line end (CR LF) counted as one character.")
+        line_ends = [found.start() - before for before, found in enumerate(re.finditer("\r\n", content))]
+        return [
+            found and (found[0] + bisect_left(line_ends, found[0]), found[1] + bisect_left(line_ends, found[1]))
+            for found in self._ranges(unix, line)
+        ]
+
+    def _ranges(self, readings: _Readings, line: int) -> list[Range | None]:
+        content, stretches = readings.content, readings.stretches
         unit = self.ledger.choices.offsets or (self._unit(readings, line) if readings.differ() else CODE_POINTS)
         if unit == UTF_16 and readings.differ():
             self.ledger.remark(f"Read offsets in {self.file} as UTF-16 units, in which an emoji counts as two.")
         other = readings.under[CODE_POINTS if unit == UTF_16 else UTF_16]
-        ranges = []
+        ranges: list[Range | None] = []
         for stretch, found, otherwise in zip(stretches, readings.under[unit], other, strict=True):
             # Quoted words settle it span by span, as where a script made some and the editor others.
             if not (found := found or (otherwise if stretch.quote else None)):
-                raise self._misfit(content, stretch, line)
+                ranges.append(self._misplaced(readings, stretch, unit, line))
+                continue
             # Only in a script that has capitals, since others may be written without spaces.
             cut = any(pair.isalpha() and pair.lower() != pair.upper() for pair in _edges(content, found))
             if cut and stretch.quote is None:
@@ -109,10 +138,8 @@ class Offsets:
         cause = f"a span is {one} if an emoji or the like counts as one character, and {two} if as two"
         raise ask("offsets", _UNITS, cause, self.file, line)
 
-    def _misfit(self, content: str, stretch: Stretch, line: int) -> InputError:
-        place = f"{stretch.start}–{stretch.end}"
-        if stretch.quote is None or not 0 <= stretch.start <= stretch.end <= len(content):
-            return InputError(f"the offsets {place} don't fit a text of {len(content):,} characters", self.file, line)
-        found = quoted(content[stretch.start : stretch.end])
-        cause = f"the text at {place} is {found}, not {quoted(stretch.quote)}; has the text changed?"
-        return InputError(cause, self.file, line)
+    def _misplaced(self, readings: _Readings, stretch: Stretch, unit: str, line: int) -> Range | None:
+        quote = stretch.quote and stretch.quote.replace("\\n", "\n")
+        stated, offsets = [readings.in_code_points(stretch, unit)], f"{stretch.start}–{stretch.end}"
+        place = self.ledger.bad_marks.misplaced(readings.content, stated, quote, offsets, self.file, line)
+        return place[0] if place else None

@@ -28,7 +28,9 @@ class Owner:
         if record.annotator:
             return record
         name = GOLD if self.name.lower() == GOLD else self.name
-        return replace(record, id=common(record.id), source=common(record.source), annotator=name)
+        return replace(
+            record, id=common(record.id), alias=common(record.alias), source=common(record.source), annotator=name
+        )
 
 
 def owners(found: Sequence[Found]) -> list[Owner]:

@@ -1,32 +1,79 @@
-"""Plain text. Each paragraph is a context, and its neighbours are the text around it."""
+"""Plain text. A context is the whole file, or else a paragraph or a line, whose neighbours are the text around it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain, groupby
+from pathlib import PurePosixPath
 
 from annotator.corpus.errors import InputError
+from annotator.corpus.formats.choices import CONTEXT_UNITS, FILE, LINE, PARAGRAPH, Undecided, ask
 from annotator.corpus.formats.records import MAX_CONTEXT_CHARACTERS, InputFile, Record
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.segmentation import segment
+from annotator.corpus.wording import counted, quoted
 
+UNIT_TITLES = {FILE: "The whole file", PARAGRAPH: "Each paragraph", LINE: "Each line"}
 _AROUND_CHARACTERS = 1500
+_LINES_OF_A_LIST = 3
 
 
-def read(file: InputFile, scheme: Scheme) -> Iterator[Record]:
+def usual_unit(scheme: Scheme) -> str:
+    """Feedback compares a whole essay with the ideal one."""
+    return FILE if scheme.ideal else PARAGRAPH
+
+
+def context_id(file: str, unit: str, position: int = 1) -> str:
+    """A whole file has the id that brat gives it, so that marks made there find their context."""
+    if unit == FILE:
+        return PurePosixPath(file).with_suffix("").as_posix()
+    return f"{file}#line-{position}" if unit == LINE else f"{file}#{position}"
+
+
+def _parts(file: InputFile, unit: str) -> Iterator[tuple[int, str]]:
+    """Each with the line on which it starts."""
+    if unit == FILE:
+        yield from [(1, content)] if (content := file.unix_text().strip()) else []
+        return
     rows = enumerate((line.strip() for line in file.each_line()), 1)
-    blocks = (list(block) for filled, block in groupby(rows, key=lambda row: bool(row[1])) if filled)
-    paragraphs = chain(((block[0][0], "\n".join(line for _, line in block)) for block in blocks), [(0, "")])
-    before, (line, paragraph) = "", next(paragraphs)
-    for position, (next_line, after) in enumerate(paragraphs, 1):
-        if len(paragraph) > MAX_CONTEXT_CHARACTERS:
-            cause = f"this paragraph has over {MAX_CONTEXT_CHARACTERS:,} characters; part it with blank lines"
-            raise InputError(cause, file.name, line)
+    for block in (block for filled, block in groupby(rows, key=lambda row: bool(row[1])) if filled):
+        if unit == LINE:
+            yield from block
+        else:
+            numbers, lines = zip(*block, strict=True)
+            yield numbers[0], "\n".join(lines)
+
+
+def read(file: InputFile, scheme: Scheme, unit: str = PARAGRAPH) -> Iterator[Record]:
+    parts = chain(_parts(file, unit), [(0, "")])
+    before, (line, content) = "", next(parts)
+    for position, (next_line, after) in enumerate(parts, 1):
+        if len(content) > MAX_CONTEXT_CHARACTERS:
+            cause = f"this {unit} has over {MAX_CONTEXT_CHARACTERS:,} characters, which is too long for a context"
+            raise InputError(f"{cause}; divide it, or make contexts of smaller parts", file.name, line)
+        id = context_id(file.name, unit, position)
         yield Record(
-            f"{file.name}#{position}",
-            file.name,
-            segment(paragraph),
+            id,
+            id if unit == FILE else file.name,
+            segment(content, lines_end_sentences=unit == FILE),
             before=before[-_AROUND_CHARACTERS:],
             after=after[:_AROUND_CHARACTERS],
             file=file.name,
             line=line,
         )
-        before, line, paragraph = paragraph, next_line, after
+        before, line, content = content, next_line, after
+
+
+def may_be_a_list(file: InputFile) -> bool:
+    """Whether it is several lines with no blank one between them, as a file with a text on each line is."""
+    paragraphs = _parts(file, PARAGRAPH)
+    _, first = next(paragraphs, (0, ""))
+    return first.count("\n") + 1 >= _LINES_OF_A_LIST and next(paragraphs, None) is None
+
+
+def which_unit(doubtful: InputFile, files: Sequence[InputFile]) -> Undecided:
+    answers, previews = {}, {}
+    for unit in CONTEXT_UNITS:
+        count = sum(1 for file in files for _ in _parts(file, unit))
+        answers[unit] = f"{UNIT_TITLES[unit]}: {counted(count, 'context')}"
+        previews[unit] = f"The first is {quoted(' '.join(next(_parts(doubtful, unit))[1].split()), 160)}"
+    cause = "this has no blank line, so it may be one text or a text on each line"
+    return ask("context_per", answers, cause, doubtful.name, previews=previews)

@@ -9,7 +9,7 @@ from annotator.corpus.formats import bio, doccano, hf, inline, jsonl, jsonlines,
 from annotator.corpus.formats.brat import reader as brat_reader
 from annotator.corpus.formats.brat import survey as brat_survey
 from annotator.corpus.formats.checks import check_limits, check_structure
-from annotator.corpus.formats.choices import Choices, ask
+from annotator.corpus.formats.choices import ASK, CONTEXT_UNITS, PARAGRAPH, Choices, ask
 from annotator.corpus.formats.finding import find
 from annotator.corpus.formats.flat import CORPUS_CODES
 from annotator.corpus.formats.label_studio import reader as label_studio
@@ -30,7 +30,6 @@ IMPORT_FORMATS = (*FORMATS, *ALIASES)
 _READERS: dict[str, Callable[[InputFile, Scheme, Ledger], Iterator[Record]]] = {
     "inline": lambda file, scheme, _: inline.read(file, scheme),
     "jsonl": jsonl.read,
-    "text": lambda file, scheme, _: plain.read(file, scheme),
     "bio": bio.read,
     "doccano": doccano.read,
     "label-studio": label_studio.read,
@@ -42,6 +41,7 @@ _READERS: dict[str, Callable[[InputFile, Scheme, Ledger], Iterator[Record]]] = {
     "irrel": tagged.read,
     TABLE: tables.read,
 }
+_WITHOUT_ID_COLUMNS = ("inline", "bio", "brat", "text", "irrel")
 _NO_SCHEME = Scheme("none", ())
 _CORPUS_TAGS = {f"{label}-{side}" if side else label for label, side in CORPUS_CODES.values()}
 
@@ -55,12 +55,18 @@ class Intake:
     choices: Choices = field(default_factory=Choices)
     # By the file's path, where each annotator has a folder or a file.
     owners: dict[Path, Owner] = field(default_factory=dict)
+    # By the name of a file of plain text: how an earlier import cut it into contexts.
+    earlier_units: dict[str, str] = field(default_factory=dict)
     # These two are complete once `records` has run out. The scheme is the given one, with any names that were added.
     ledger: Ledger = field(default_factory=Ledger)
     fitted_scheme: Scheme = _NO_SCHEME
 
     def _of(self, format: str) -> list[InputFile]:
         return [file for file, its_format in self.files if its_format == format]
+
+    @property
+    def plain_texts(self) -> list[InputFile]:
+        return self._of("text")
 
     @property
     def has_word_problems(self) -> bool:
@@ -85,6 +91,8 @@ class Intake:
                 for record in _READERS[format](file, _NO_SCHEME, ledger):
                     check_limits(record)
                     sketch.observe(record.markup)
+        if not sketch.labels:
+            ledger.bad_marks.close()
         if sketch.labels.keys() <= _CORPUS_TAGS and any("-" in label for label in sketch.labels):
             return None
         return sketch.renamed(Decisions(self.choices).renamed).scheme()
@@ -109,19 +117,40 @@ class Intake:
             yield record
         if not seen:
             raise InputError("there is no text to import", listed(file.name for file, _ in self.files[:5]))
+        self.ledger.bad_marks.close()
         self.fitted_scheme = names.close()
         for record in waiting:
             check_structure(record, self.fitted_scheme)
 
     def _read(self, scheme: Scheme) -> Iterator[Record]:
         for file, format in self.files:
-            if format != "brat":
+            if format == "text":
+                yield from (self._claimed(record, file) for record in self._read_plain(file, scheme))
+            elif format != "brat":
                 yield from (self._claimed(record, file) for record in _READERS[format](file, scheme, self.ledger))
         for file, record in brat_reader.documents(self._of("brat"), scheme, self.ledger):
             if record.text.tokens or (record.markup and record.markup.spans):
                 yield self._claimed(record, file)
             else:
                 self.passed_over.append(f"{record.file} (empty)")
+
+    def _read_plain(self, file: InputFile, scheme: Scheme) -> Iterator[Record]:
+        """Unless a unit is chosen, a file is cut as it was before, so that importing it again adds nothing."""
+        chosen, earlier = self.choices.context_per, self.earlier_units.get(file.name)
+        unit = chosen if chosen in CONTEXT_UNITS else earlier or plain.usual_unit(scheme)
+        if chosen not in CONTEXT_UNITS and not earlier and unit == PARAGRAPH and plain.may_be_a_list(file):
+            if chosen == ASK:
+                raise plain.which_unit(file, self.plain_texts)
+            self.ledger.doubt("as one context each the files of several lines and no blank one", file.name, 1)
+        if earlier not in (None, unit):
+            self.ledger.doubt(f"the contexts that an earlier import made of each {earlier}", file.name, 1)
+        self.ledger.remark(f"Made a context of each {unit} of plain text.")
+        records = plain.read(file, scheme, unit)
+        if first := next(records, None):
+            yield first
+            yield from records
+        else:
+            self.passed_over.append(f"{file.name} (empty)")
 
     def _claimed(self, record: Record, file: InputFile) -> Record:
         return self.owners[file.path].claim(record) if self.owners else record
@@ -137,18 +166,27 @@ class Intake:
     def _repeated(self, record: Record, file: str, line: int | None) -> InputError:
         place = f"{file}, line {line}" if line else file
         cause = f"the id {quoted(record.id)} is also that of a context in {place}"
+        has_id_columns = any(format not in _WITHOUT_ID_COLUMNS for _, format in self.files)
+        by_position = "They are different texts: know each by its file and position, and keep its id as metadata"
+        may_ignore = has_id_columns and not self.choices.ignore_ids
         if self.choices.by_annotator or record.annotator or (record.file == file and record.line != line):
-            return record.error(f"{cause}; each context needs an id of its own")
+            cause += "; each context needs an id of its own"
+            if may_ignore:
+                return ask("ignore_ids", {"true": by_position}, cause, record.file, record.line)
+            return record.error(cause)
         answers = {"true": "Each file or folder is one person's work, and has their name"}
         cause += "; if these are different people's work, import them by annotator"
-        return ask("by_annotator", answers, cause, record.file, record.line)
+        instead = {"ignore_ids": by_position} if may_ignore else {}
+        return ask("by_annotator", answers, cause, record.file, record.line, instead=instead)
 
 
 def gather(paths: Sequence[Path], format: str, scratch: Path, choices: Choices | None = None) -> Intake:
     """Find the files under `paths`. Zip files are unpacked into `scratch`."""
     intake = Intake(choices=choices or Choices())
     found = find(paths, format, scratch, intake.passed_over)
-    intake.files = [(one.file, format_of(one.file, format, one.is_collection, intake.choices)) for one in found]
+    for one in found:
+        file = replace(one.file, encoding=intake.choices.encoding)
+        intake.files.append((file, format_of(file, format, one.is_collection, intake.choices)))
     if intake.choices.by_annotator:
         intake.owners = {one.file.path: owner for one, owner in zip(found, owners(found), strict=True)}
     return intake

@@ -1,11 +1,13 @@
 """Tells a file's format from its content."""
 
+from typing import get_args
+
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats import bio, doccano, hf, inline, jsonl, jsonlines, spert
 from annotator.corpus.formats.choices import Choices
 from annotator.corpus.formats.json_objects import Object, objects
 from annotator.corpus.formats.label_studio.tasks import is_task
-from annotator.corpus.formats.records import InputFile
+from annotator.corpus.formats.records import InputFile, Split
 from annotator.corpus.formats.tables import delimited
 from annotator.corpus.formats.tables.reader import WORKBOOK_SUFFIXES
 from annotator.corpus.formats.word_problems import cogcomp, mawps, tagged
@@ -73,11 +75,11 @@ def format_of(file: InputFile, named: str, is_collection: bool, choices: Choices
 
 def _json_format(file: InputFile, choices: Choices) -> str:
     """That of the first object with marks, however far down it is."""
-    is_ours, has_span_lists = not (choices.column or choices.id_column), False
+    is_ours, has_span_lists = not (choices.column or choices.id_column or choices.ignore_ids), False
     for _, values in objects(file):
         if (format := _marked_format(values)) and not (format == "cogcomp" and choices.column):
             return format
-        is_ours &= values.keys() <= jsonl.KEYS
+        is_ours &= values.keys() <= jsonl.KEYS and values.get("split", "") in get_args(Split)
         has_span_lists |= bool(doccano.span_keys(values))
     return "jsonl" if is_ours else "doccano" if has_span_lists else TABLE
 

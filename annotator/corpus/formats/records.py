@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from annotator.corpus.errors import InputError
+from annotator.corpus.formats.encodings import codec_named, which_encoding
 from annotator.corpus.markup import Markup
 from annotator.corpus.suggestion_fates import ShownSuggestion
 from annotator.corpus.text import Text
@@ -42,6 +43,8 @@ class Record:
     annotator: str = ""
     # What a model had offered the author of the markup.
     suggestion: ShownSuggestion | None = None
+    # Another id that an earlier import of the same file may have given it.
+    alias: str = field(default="", compare=False)
 
     def error(self, cause: str) -> InputError:
         return InputError(cause, self.file, self.line)
@@ -53,27 +56,26 @@ class InputFile:
 
     path: Path
     name: str
+    encoding: str = ""
 
     def pieces(self, *, as_unix: bool = True) -> Iterator[str]:
         """The text, a stretch at a time."""
         if self.path.stat().st_size > MAX_FILE_BYTES:
             raise InputError(f"a file may have {MAX_FILE_BYTES // 2**20} MB at most; split it", self.name)
-        line = 1
-        with self.path.open(encoding="utf-8-sig", errors="surrogateescape", newline=None if as_unix else "") as file:
-            while piece := file.read(PIECE_CHARACTERS):
-                self._check(piece, line)
-                line += piece.count("\n")
-                yield piece
-
-    def _check(self, piece: str, line: int) -> None:
-        try:
-            piece.encode()
-        except UnicodeEncodeError as error:
-            line += piece.count("\n", 0, error.start)
-            raise InputError("this is not UTF-8 text; save the file as UTF-8", self.name, line) from error
-        if "\0" in piece:
-            line += piece.count("\n", 0, piece.index("\0"))
-            raise InputError("this is not UTF-8 text (it has NUL bytes); save the file as UTF-8", self.name, line)
+        line, codec = 1, codec_named(self.encoding)
+        # A byte that doesn't decode becomes a lone surrogate, which shows the line that it is on.
+        with self.path.open(encoding=codec, errors="surrogateescape", newline=None if as_unix else "") as file:
+            try:
+                # Codecs that name a byte order, such as utf-16-le, keep the mark.
+                piece = file.read(PIECE_CHARACTERS).removeprefix("\ufeff")
+                while piece:
+                    if (at := _first_non_text(piece)) >= 0:
+                        raise which_encoding(self.path, self.encoding, self.name, line + piece.count("\n", 0, at))
+                    line += piece.count("\n")
+                    yield piece
+                    piece = file.read(PIECE_CHARACTERS)
+            except UnicodeError as error:
+                raise which_encoding(self.path, self.encoding, self.name, line) from error
 
     def head(self) -> str:
         """Enough of the text to tell its format by."""
@@ -103,11 +105,20 @@ class InputFile:
     def sibling(self, suffix: str) -> "InputFile":
         shouted = not self.path.with_suffix(suffix).exists() and self.path.with_suffix(suffix.upper()).exists()
         suffix = suffix.upper() if shouted else suffix
-        return InputFile(self.path.with_suffix(suffix), Path(self.name).with_suffix(suffix).as_posix())
+        return InputFile(self.path.with_suffix(suffix), Path(self.name).with_suffix(suffix).as_posix(), self.encoding)
 
     def folders(self, above: int = 0) -> list[Path]:
         """From its own folder up to the imported one, and so many above that."""
         return list(self.path.resolve().parents)[: len(Path(self.name).parts) + above]
+
+
+def _first_non_text(piece: str) -> int:
+    """The place of a lone surrogate or NUL, or -1."""
+    try:
+        piece.encode()
+    except UnicodeEncodeError as error:
+        return error.start
+    return piece.find("\0")
 
 
 class Losses(Counter[str]):

@@ -11,6 +11,7 @@ from annotator.corpus.markup import Markup
 from annotator.corpus.scheme import MAX_LABELS, Attribute, Field, LinkType, Scheme
 from annotator.corpus.scheme_file import checked
 from annotator.corpus.scheme_labels import new_label, with_label
+from annotator.corpus.wording import quoted
 
 
 class Sketch:
@@ -117,5 +118,13 @@ def _storable(scheme: Scheme) -> Scheme:
     try:
         return checked(msgspec.json.decode(msgspec.json.encode(scheme), type=Scheme))
     except (msgspec.ValidationError, UnicodeError) as error:
-        limits = "it may have 500 labels, and names of 1 to 100 characters"
-        raise InputError(f"The names in these files don't fit a scheme: {limits} ({error}).") from error
+        raise InputError(f"The names in these files don't fit a scheme: {_excess(scheme)}.") from error
+
+
+def _excess(scheme: Scheme) -> str:
+    if len(scheme.labels) > MAX_LABELS:
+        return f"it may have {MAX_LABELS} labels at most, and they would give it more. Map some together, or drop some"
+    values = [value for attribute in scheme.attributes for value in (attribute.name, *attribute.values)]
+    misfits = [name for name in (*scheme.label, *scheme.link, *scheme.field, *values) if not 0 < len(name) <= 100]
+    example = f", unlike {quoted(misfits[0])}" if misfits else ""
+    return f"it needs names of 1 to 100 characters{example}"

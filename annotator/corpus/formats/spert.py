@@ -15,7 +15,7 @@ from annotator.corpus.formats.json_objects import Object, objects, shaped, write
 from annotator.corpus.formats.ledger import Ledger
 from annotator.corpus.formats.records import InputFile, Losses, Record
 from annotator.corpus.formats.sketch import Sketch
-from annotator.corpus.markup import Attributes, Markup, MarkupBuilder
+from annotator.corpus.markup import Attributes, Markup, MarkupBuilder, Span
 from annotator.corpus.scheme import LinkType, Scheme
 from annotator.corpus.text import Text
 from annotator.corpus.wording import counted, quoted
@@ -96,7 +96,7 @@ def read(file: InputFile, scheme: Scheme, ledger: Ledger) -> Iterator[Record]:
             continue
         try:
             text = _text(document)
-            markup = _markup(document, text)
+            markup = _markup(document, text, ledger, file.name, line)
         except ValueError as error:
             raise InputError(str(error), file.name, line) from error
         ledger.leave_out("other keys of entities, relations and attributes", file.name, line, _other_keys(values))
@@ -110,6 +110,8 @@ def read(file: InputFile, scheme: Scheme, ledger: Ledger) -> Iterator[Record]:
 
 def _text(document: _Document) -> Text:
     words, lengths = document.tokens, document.sentence_lengths or [len(document.tokens)]
+    if not words:
+        raise ValueError("the list of entities doesn't fit the 0 tokens")
     if "" in words:
         raise ValueError(f"token {words.index('')}, counting from 0, is empty")
     if document.sentence_lengths and (sum(lengths) != len(words) or min(lengths) < 1):
@@ -117,31 +119,41 @@ def _text(document: _Document) -> Text:
     return Text.from_words(words[first:stop] for first, stop in pairwise([0, *accumulate(lengths)]))
 
 
-def _markup(document: _Document, text: Text) -> Markup | None:
+def _markup(document: _Document, text: Text, ledger: Ledger, file: str, line: int) -> Markup | None:
     if document.entities is None and not (document.relations or document.attributes):
         return None
-    builder, attributes = MarkupBuilder("imported"), defaultdict[int, Attributes](dict)
+    builder, attributes = MarkupBuilder("imported"), defaultdict[str, Attributes](dict)
+    # By place in the file's list. None stands for one that was left out.
+    listed: list[Span | None] = []
     for entity in document.entities or ():
-        if not 0 <= entity.start < entity.end <= len(text.tokens):
-            raise ValueError(
-                f"the entity {quoted(entity.type)} at {entity.start}–{entity.end} doesn't fit the "
-                f"{counted(len(text.tokens), 'token')}; offsets count tokens from 0, and the end is exclusive"
-            )
-        builder.span(entity.type.strip(), (text.tokens[entity.start][0], text.tokens[entity.end - 1][1]))
+        if 0 <= entity.start < entity.end <= len(text.tokens):
+            stretch = text.tokens[entity.start][0], text.tokens[entity.end - 1][1]
+            listed.append(builder.span(entity.type.strip(), stretch))
+            continue
+        cause = f"the entity {quoted(entity.type)} at {entity.start}–{entity.end} doesn't fit the "
+        cause += f"{counted(len(text.tokens), 'token')}; offsets count tokens from 0, and the end is exclusive"
+        ledger.bad_marks.reject(cause, file, line)
+        listed.append(None)
 
-    def known(at: int, what: str) -> int:
-        if not 0 <= at < len(builder.spans):
-            raise ValueError(f"{what} points at entity {at}, but the list has {len(builder.spans)}, counted from 0")
-        return at
+    def spans_at(what: str, *places: int) -> list[Span]:
+        """Empty unless all are there."""
+        if missing := [at for at in places if not 0 <= at < len(listed)]:
+            cause = f"{what} points at entity {missing[0]}, but the list has {len(listed)}, counted from 0"
+            ledger.bad_marks.reject(cause, file, line)
+        elif len(found := [span for at in places if (span := listed[at])]) == len(places):
+            return found
+        else:
+            ledger.leave_out("links and attributes of dropped spans", file, line)
+        return []
 
     for relation in document.relations or ():
-        head, tail = (known(at, f"the relation {quoted(relation.type)}") for at in (relation.head, relation.tail))
-        builder.link(relation.type.strip(), builder.spans[head], builder.spans[tail])
+        if ends := spans_at(f"the relation {quoted(relation.type)}", relation.head, relation.tail):
+            builder.link(relation.type.strip(), ends[0], ends[1])
     for one in document.attributes or ():
-        held = attributes[known(one.entity, f"the attribute {quoted(one.type)}")]
-        if one.value is not False and held.setdefault(one.type.strip(), one.value) != one.value:
-            raise ValueError(f"entity {one.entity} has two values of the attribute {quoted(one.type)}")
-    spans = (msgspec.structs.replace(span, attributes=attributes[at]) for at, span in enumerate(builder.spans))
+        for span in spans_at(f"the attribute {quoted(one.type)}", one.entity):
+            if one.value is not False and attributes[span.id].setdefault(one.type.strip(), one.value) != one.value:
+                raise ValueError(f"entity {one.entity} has two values of the attribute {quoted(one.type)}")
+    spans = (msgspec.structs.replace(span, attributes=attributes[span.id]) for span in builder.spans)
     return Markup(spans=tuple(spans), links=tuple(builder.links))
 
 

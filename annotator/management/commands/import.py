@@ -6,7 +6,21 @@ from typing import Any
 from annotator.actions.importing import ImportOptions, import_files
 from annotator.actions.papers import PAPER_FORMATS, PaperOptions, import_papers
 from annotator.corpus.errors import InputError
-from annotator.corpus.formats.choices import ADD, CODE_POINTS, DROP, UTF_16, Undecided, parse_mapping
+from annotator.corpus.formats.choices import (
+    ACCEPT,
+    ADD,
+    ASK,
+    BAD_MARKS,
+    CODE_POINTS,
+    CONTEXT_UNITS,
+    DROP,
+    KEEP,
+    NEW,
+    UPDATE,
+    UTF_16,
+    Undecided,
+    parse_mapping,
+)
 from annotator.corpus.formats.reading import IMPORT_FORMATS
 from annotator.corpus.papers.choosing import DEFAULT_WINDOW, METHODS
 from annotator.corpus.papers.reading import are_papers
@@ -57,9 +71,26 @@ class Command(ProjectCommand):
             "--column", metavar="NAME|NUMBER", default="", help="of a table's texts, or of CoNLL's tags"
         )
         columns.add_argument("--id-column", metavar="NAME", default="", help="default: id, if there is one")
+        columns.add_argument("--ignore-ids", action="store_true", help="know each row by its file and position")
+        columns.add_argument("--encoding", metavar="NAME", default="", help="such as cp1252 or utf-16 (default: utf-8)")
+        columns.add_argument(
+            "--context-per",
+            choices=[*CONTEXT_UNITS, ASK],
+            type=str.lower,
+            help="of plain text (default: paragraph, or file for essays)",
+        )
         columns.add_argument("--sheet", metavar="NAME", default="", help="of a workbook")
         columns.add_argument("--offsets", choices=[CODE_POINTS, UTF_16], type=str.lower, help="what an offset counts")
         columns.add_argument("--tag-names", metavar="O,B-X,…", default="", help="for tags that are numbers")
+
+        doubts = parser.add_argument_group("where an import would stop and ask")
+        for flag, answers, case in (
+            ("--bad-marks", BAD_MARKS, "marks that don't fit their text"),
+            ("--model-marks", (ACCEPT, DROP), "marks that a model made"),
+            ("--changed-texts", (NEW, KEEP), "ids that the project has with another text"),
+            ("--changed-metadata", (UPDATE, KEEP), "ids that the project has with other metadata"),
+        ):
+            doubts.add_argument(flag, choices=answers, type=str.lower, help=f"for {case}")
 
         names = parser.add_argument_group("labels, link types, attributes and fields (these may be repeated)")
         names.add_argument("--map", metavar="OLD=NEW", action="append", default=[], help="read one name as another")
@@ -77,7 +108,7 @@ class Command(ProjectCommand):
         try:
             report = import_files(self.find_project(name) or name, options["paths"], chosen, self.work)
         except Undecided as error:
-            raise InputError(f"{str(error).removesuffix('.')}. {_HOW_TO_ANSWER[error.question['option']]}") from None
+            raise InputError(f"{str(error).removesuffix('.')}. {_how_to_answer(error.question)}") from None
         return "\n".join(report.lines())
 
     def _import_papers(self, name: str, options: dict[str, Any]) -> str:
@@ -87,6 +118,18 @@ class Command(ProjectCommand):
             raise InputError(f"Papers have no marks or columns, so --{misfit.replace('_', '-')} doesn't apply to them.")
         chosen = PaperOptions(**{option: options[option] for option in known if options[option] is not None})
         return "\n".join(import_papers(self.find_project(name) or name, options["paths"], chosen, self.work).lines())
+
+
+def _how_to_answer(question: dict[str, Any]) -> str:
+    """A sentence for some options. For the others, each answer as a flag, with what it would do."""
+    option, previews = question["option"], question.get("previews", {})
+    answers = [] if option in _HOW_TO_ANSWER else [(option, *answer) for answer in question["answers"].items()]
+    answers += [(other, "true", meaning) for other, meaning in question.get("instead", {}).items()]
+    lines = [_HOW_TO_ANSWER.get(option, f"Use --{option.replace('_', '-')}:")]
+    for name, value, meaning in answers:
+        flag = f"--{name.replace('_', '-')} {value}".removesuffix(" true")
+        lines.append(f"  {flag:<26} {meaning}" + (f": {previews[value]}" if value in previews else ""))
+    return "\n".join(lines)
 
 
 def _are_papers(options: dict[str, Any]) -> bool:

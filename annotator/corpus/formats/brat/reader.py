@@ -6,6 +6,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from annotator.corpus.errors import InputError
+from annotator.corpus.formats.bad_marks import fits
 from annotator.corpus.formats.brat.index import INDEX_NAME, Entry, StoredIndex, checksum
 from annotator.corpus.formats.brat.standoff import Remark, Standoff, TextBound, parse
 from annotator.corpus.formats.flat import Spellings
@@ -68,7 +69,7 @@ def _read_document(file: InputFile, entry: Entry | None, vocabulary: _Vocabulary
     markup = None
     if marks.path.is_file():
         standoff = parse(marks)
-        content = _as_counted(content, standoff, marks.name)
+        content = _as_counted(content, standoff)
         markup = _Interpreter(standoff, content, vocabulary, marks.name).markup()
     if entry is None:
         id = Path(file.name).with_suffix("").as_posix()
@@ -83,27 +84,13 @@ def _read_document(file: InputFile, entry: Entry | None, vocabulary: _Vocabulary
     )  # fmt: skip
 
 
-def _as_counted(content: str, standoff: Standoff, file: str) -> str:
+def _as_counted(content: str, standoff: Standoff) -> str:
     """The text that the offsets were counted on. A copy that came by way of Windows has gained carriage returns."""
-    wrong = [bound for bound in standoff.texts.values() if not _fits(bound, content)]
-    if not wrong:
-        return content
-    unix = content.replace("\r\n", "\n")
-    if all(_fits(bound, unix) for bound in standoff.texts.values()):
-        return unix
-    bound = wrong[0]
-    offsets = ";".join(f"{start} {end}" for start, end in bound.fragments)
-    if any(not start <= end <= len(content) for start, end in bound.fragments):
-        raise InputError(f"the offsets {offsets} don't fit a text of {len(content):,} characters", file, bound.line)
-    found = " ".join(content[start:end] for start, end in bound.fragments)
-    cause = f"the text at {offsets} is {quoted(found)}, not {quoted(bound.quote or '')}; has the .txt file changed?"
-    raise InputError(cause, file, bound.line)
 
+    def fitting(text: str) -> int:
+        return sum(fits(text, bound.fragments, bound.quote) for bound in standoff.texts.values())
 
-def _fits(bound: TextBound, content: str) -> bool:
-    found = "".join(content[start:end] for start, end in bound.fragments)
-    inside = all(start <= end <= len(content) for start, end in bound.fragments)
-    return inside and (bound.quote is None or "".join(found.split()) == "".join(bound.quote.split()))
+    return max(content, content.replace("\r\n", "\n"), key=fitting) if "\r\n" in content else content
 
 
 class _Interpreter:
@@ -111,16 +98,20 @@ class _Interpreter:
         self.standoff, self.content, self.vocabulary, self.file = standoff, content, vocabulary, file
         self.scheme, self.ledger = vocabulary.scheme, vocabulary.ledger
         self.builder = MarkupBuilder("imported")
-        self.spans: dict[str, Span] = {}
-        self.links: dict[str, Link] = {}
+        # By their ids in the file. None stands for one that was left out.
+        self.spans: dict[str, Span | None] = {}
+        self.links: dict[str, Link | None] = {}
         self.remarks: defaultdict[str, list[Remark]] = defaultdict(list)
 
     def markup(self) -> Markup:
         self._add_spans()
         self._add_links()
         for remark in self.standoff.remarks:
-            mark = self.links.get(remark.target) or self._span(remark.target, remark.line)
-            if remark.kind == "N" and isinstance(mark, Link):
+            mark = self.links[remark.target] if remark.target in self.links else self._span(remark.target, remark.line)
+            if not mark:
+                is_dropped = remark.target in self.links or remark.target in self.spans
+                self.ledger.leave_out("attributes and notes of dropped marks", self.file, remark.line, is_dropped)
+            elif remark.kind == "N" and isinstance(mark, Link):
                 self.ledger.leave_out("normalisations of relations", self.file, remark.line)
             else:
                 self.remarks[mark.id].append(remark)
@@ -134,21 +125,33 @@ class _Interpreter:
         triggered: defaultdict[str, list[str]] = defaultdict(list)
         for id, event in self.standoff.events.items():
             if event.trigger not in self.standoff.texts:
-                raise InputError(f"{id} points at {event.trigger}, which this file lacks", self.file, event.line)
+                cause = f"{id} points at {event.trigger}, which this file lacks"
+                self.ledger.bad_marks.reject(cause, self.file, event.line)
+                self.spans[id] = None
+                continue
             if event.label.casefold() != self.standoff.texts[event.trigger].label.casefold():
                 self.ledger.leave_out("the types of events that differ from their trigger's", self.file, event.line)
             triggered[event.trigger].append(id)
         for id, bound in self.standoff.texts.items():
             if not (label := self.vocabulary.labels.get(bound.label)):
                 label = self.ledger.stranger(bound.label, self.scheme, self.file, bound.line)
+            fragments = self._fragments(bound)
             for owner in triggered[id] or [id]:
-                self.spans[owner] = self.builder.span(label, *self._fragments(bound))
+                self.spans[owner] = self.builder.span(label, *fragments) if fragments else None
                 self.spans.setdefault(id, self.spans[owner])
+
+    def _placed(self, bound: TextBound) -> Sequence[Range] | None:
+        if fits(self.content, bound.fragments, bound.quote):
+            return bound.fragments
+        offsets = ";".join(f"{start} {end}" for start, end in bound.fragments)
+        return self.ledger.bad_marks.misplaced(
+            self.content, bound.fragments, bound.quote, offsets, self.file, bound.line
+        )
 
     def _fragments(self, bound: TextBound) -> list[Range]:
         """brat parts a span at each line end. Unless the scheme allows gaps, that is still one span."""
         joined: list[Range] = []
-        for start, end in sorted(bound.fragments):
+        for start, end in sorted(self._placed(bound) or ()):
             gap = self.content[joined[-1][1] : start] if joined else "-"
             if not gap or (not self.scheme.gaps and gap.isspace() and gap.strip(" \t")):
                 joined[-1] = (joined[-1][0], max(end, joined[-1][1]))
@@ -174,18 +177,25 @@ class _Interpreter:
             kind = LinkType(relation.type, (), (), symmetric=relation.equivalence, transitive=relation.equivalence)
             self.links[relation.id] = self._link(kind, ends[0], ends[1], relation.line)
 
-    def _link(self, kind: LinkType, source: str, target: str, line: int) -> Link:
+    def _link(self, kind: LinkType, source: str, target: str, line: int) -> Link | None:
         if not (name := self.vocabulary.types.get(kind.name)):
             if not self.ledger.collects:
                 raise InputError(f"the scheme has no link type {quoted(kind.name)}", self.file, line)
             self.ledger.first_met.setdefault(kind.name, (self.file, line))
             self.ledger.link_traits.setdefault(kind.name, kind)
-        return self.builder.link(name or kind.name, self._span(source, line), self._span(target, line))
+        start, end = self._span(source, line), self._span(target, line)
+        if not (start and end):
+            self.ledger.leave_out(
+                "links to dropped spans", self.file, line, source in self.spans and target in self.spans
+            )
+            return None
+        return self.builder.link(name or kind.name, start, end)
 
-    def _span(self, id: str, line: int) -> Span:
+    def _span(self, id: str, line: int) -> Span | None:
         if id not in self.spans:
-            raise InputError(f"this line points at {id}, which is no span or event of this file", self.file, line)
-        return self.spans[id]
+            cause = f"this line points at {id}, which is no span or event of this file"
+            self.ledger.bad_marks.reject(cause, self.file, line)
+        return self.spans.get(id)
 
     def _details(self, id: str) -> dict[str, object]:
         remarks = self.remarks.get(id, [])

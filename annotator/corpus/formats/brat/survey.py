@@ -18,11 +18,11 @@ _COLOUR = re.compile(r"bgColor:(#[0-9a-fA-F]{6})\b")
 def survey(texts: Sequence[InputFile], sketch: Sketch) -> None:
     sketch.overlap = sketch.gaps = True
     # brat looks for its configuration upwards from a document, so a folder per annotator shares the one above.
-    folders = dict.fromkeys(folder for file in texts for folder in file.folders(above=1))
-    for folder in folders:
+    folders = {folder: file.encoding for file in texts for folder in file.folders(above=1)}
+    for folder, encoding in folders.items():
         if (folder / "annotation.conf").is_file():
-            _declare(_sections(InputFile(folder / "annotation.conf", "annotation.conf")), sketch)
-        _colour(folder, sketch)
+            _declare(_sections(InputFile(folder / "annotation.conf", "annotation.conf", encoding)), sketch)
+        _colour(folder, encoding, sketch)
     for file in texts:
         if file.sibling(".ann").path.is_file():
             _observe(parse(file.sibling(".ann")), sketch)
@@ -33,15 +33,15 @@ def configured_scheme(conf: InputFile) -> Scheme:
     sketch = Sketch()
     sketch.overlap = sketch.gaps = True
     _declare(_sections(conf), sketch)
-    _colour(conf.path.parent, sketch)
+    _colour(conf.path.parent, conf.encoding, sketch)
     if not sketch.labels:
         raise InputError("this declares no [entities] or [events]", conf.name)
     return sketch.scheme()
 
 
-def _colour(folder: Path, sketch: Sketch) -> None:
+def _colour(folder: Path, encoding: str, sketch: Sketch) -> None:
     if (folder / "visual.conf").is_file():
-        for name, rest in _sections(InputFile(folder / "visual.conf", "visual.conf"))["drawing"]:
+        for name, rest in _sections(InputFile(folder / "visual.conf", "visual.conf", encoding))["drawing"]:
             if colour := _COLOUR.search(rest):
                 sketch.colours[name] = colour[1]
 

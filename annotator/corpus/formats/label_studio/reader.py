@@ -1,9 +1,9 @@
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import msgspec
 
-from annotator.corpus.errors import InputError
 from annotator.corpus.formats import entries
 from annotator.corpus.formats.flat import Spellings
 from annotator.corpus.formats.json_objects import objects, shaped
@@ -18,6 +18,7 @@ from annotator.corpus.scheme import Scheme
 from annotator.corpus.wording import quoted
 
 UNNAMED_RELATION = "related"
+_ADDRESS = re.compile(r"(?:https?|s3|gs|azure-blob)://\S+")
 _ORIGINS: dict[str | None, Origin] = {"prediction": "accepted", "prediction-changed": "corrected"}
 
 
@@ -30,16 +31,27 @@ def read(file: InputFile, scheme: Scheme, ledger: Ledger) -> Iterator[Record]:
     symmetric = Spellings([link.name for link in scheme.links if link.symmetric])
     reader = _Reader(file, ledger, Offsets((), file.name, ledger), symmetric, set(keys) - {column})
     made = entries.Entries(file, ledger)
+    only_addresses = all(_ADDRESS.fullmatch(str(task.data.get(column)).strip()) for _, task in tasks)
     for line, task in tasks:
         ledger.leave_out("predictions, which are no person's work", file.name, line, len(task.predictions or ()))
         ledger.leave_out("drafts", file.name, line, len(task.drafts or ()))
         if not made.has_text(task.data.get(column), line):
             continue
+        if _stands_for_a_file(task, task.data[column].strip(), only_addresses):
+            raise entries.text_is_elsewhere(task.data[column], file.name, line)
         text = entries.segmented(task.data[column], file.name, line)
         others = (task.meta or {}) | entries.without(task.data, column, id_key)
         record = made.record(text, task.data.get(id_key or "", task.id), others, line)
         versions = reader.versions(task, text.content, line)
         yield from [replace(record, markup=markup, annotator=name) for name, markup in versions.items()] or [record]
+
+
+def _stands_for_a_file(task: Task, content: str, only_addresses: bool) -> bool:
+    """As with valueType="url". But a text may be just a link: one among others, or one that its spans quote."""
+    if not _ADDRESS.fullmatch(content):
+        return False
+    quotes = [one.value.get("text") for work in task.work for one in work.result or () if one.type == "labels"]
+    return not all(isinstance(quote, str) and quote in content for quote in quotes) if quotes else only_addresses
 
 
 def _keys(tasks: Iterable[Task], wanted: str, file: InputFile) -> tuple[list[str], str]:
@@ -88,6 +100,8 @@ class _Reader:
         stretches = [Stretch(region.start, region.end, region.text) for _, region in regions]
         spans: dict[str, Span | None] = {str(result.id): None for result in results}
         for (result, region), stretch in zip(regions, self.offsets.ranges(content, stretches, line), strict=True):
+            if not stretch:
+                continue
             notes = (result.meta or {}).get("text") or []
             note = "\n".join(map(str, notes)) if isinstance(notes, list) else str(notes)
             for label in region.labels:
@@ -118,7 +132,8 @@ class _Reader:
         for id in ids:
             if id not in spans or None in (relation.from_id, relation.to_id):
                 cause = f"a relation points at {quoted(id)}, which is no region of its annotation"
-                raise InputError(cause, self.file.name, line)
+                self.ledger.bad_marks.reject(cause, self.file.name, line)
+                return
         source, target = (spans[id] for id in (reversed(ids) if relation.direction == "left" else ids))
         if not (source and target):
             self._leave_out("relations to regions that were left out", line)

@@ -1,6 +1,7 @@
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from annotator.corpus.errors import InputError
@@ -17,14 +18,32 @@ from annotator.corpus.wording import counted, listed, quoted
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 MAX_COLUMNS = 1000
+_FORMULA_ERROR = re.compile(r"#N/A|#NAME\?|#(?:REF|VALUE|DIV/0|NUM|NULL|SPILL|CALC)!|Err:\d{3}")
 _Entry = tuple[int, dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class _Sheet:
+    name: str
+    rows: list[Row]
+    # Whether other options could bring in another sheet of the workbook.
+    is_chosen: bool
+
+    def placed(self, record: Record, position: int) -> Record:
+        """A row without an id has the name of a chosen sheet in the one that it gets."""
+        short, full = f"{record.file}#{position}", f"{record.file}#{self.name}#{position}"
+        if record.id != short:
+            return record
+        return replace(record, id=full, alias=short) if self.is_chosen else replace(record, alias=full)
 
 
 def read(file: InputFile, scheme: Scheme, ledger: Ledger) -> Iterator[Record]:
     wanted = ledger.choices.column
     rows: list[_Entry] | Spool[_Entry]
+    sheet = None
     if file.path.suffix.lower() in WORKBOOK_SUFFIXES:
-        columns, rows = _entries(_sheet(file, ledger), file, ledger)
+        sheet = _sheet(file, ledger)
+        columns, rows = _entries(sheet.rows, file, ledger)
     elif jsonl.recognises(file.head()):
         rows = Spool(objects(file))
         columns = entries.keys_of(values for _, values in rows)
@@ -37,26 +56,30 @@ def read(file: InputFile, scheme: Scheme, ledger: Ledger) -> Iterator[Record]:
     id_column = entries.id_column(columns, ledger.choices.id_column, file.name)
     made = entries.Entries(file, ledger)
     for line, values in rows:
-        if made.has_text(values.get(column), line):
-            text, others = (
-                entries.segmented(values[column], file.name, line),
-                entries.without(values, column, id_column),
-            )
-            yield made.record(text, values.get(id_column or ""), others, line, placed=False)
+        if not made.has_text(values.get(column), line):
+            continue
+        if _FORMULA_ERROR.fullmatch(values[column]):
+            ledger.leave_out("rows whose text is a formula's error, such as #N/A", file.name, line)
+            # The rows below keep their ids once the formula is put right.
+            made.position += 1
+            continue
+        text, others = entries.segmented(values[column], file.name, line), entries.without(values, column, id_column)
+        record = made.record(text, values.get(id_column or ""), others, line, placed=False)
+        yield sheet.placed(record, made.position) if sheet else record
 
 
 def read_rows(file: InputFile, ledger: Ledger, needed: Sequence[str]) -> tuple[list[str], list[_Entry]]:
     """For a format with columns of its own, the first of which holds the text."""
     own = replace(ledger, choices=replace(ledger.choices, column=needed[0]))
     is_workbook = file.path.suffix.lower() in WORKBOOK_SUFFIXES
-    rows = _sheet(file, own) if is_workbook else delimited.rows(file, needed[0])
+    rows = _sheet(file, own).rows if is_workbook else delimited.rows(file, needed[0])
     columns, found = _entries(rows, file, own) if named_header(rows, needed[0]) is not None else ([], [])
     if missing := [name for name in needed if not entries.column_named(name, columns)]:
         raise InputError(f"its header must name the columns {listed(needed)}, and lacks {listed(missing)}", file.name)
     return columns, found
 
 
-def _sheet(file: InputFile, ledger: Ledger) -> list[Row]:
+def _sheet(file: InputFile, ledger: Ledger) -> _Sheet:
     """The one that was asked for, or the only one with a column of texts."""
     sheets = {name: rows for name, rows in workbook.sheets(file).items() if any(filled(cells) for _, cells in rows)}
     if wanted := ledger.choices.sheet:
@@ -66,13 +89,13 @@ def _sheet(file: InputFile, ledger: Ledger) -> list[Row]:
             *sheets
         ]
     if not sheets:
-        return []
+        return _Sheet("", [], is_chosen=False)
     if len(fitting) != 1:
         cause = f"there is no sheet {quoted(wanted)}" if wanted else "it isn't clear which sheet holds the texts"
         raise ask("sheet", {name: name for name in sheets}, f"{cause}; the sheets are {some_names(sheets)}", file.name)
     for name in sheets.keys() - fitting:
         ledger.leave_out("other sheets", f"{file.name}, {quoted(name)}")
-    return sheets[fitting[0]]
+    return _Sheet(fitting[0], sheets[fitting[0]], len(sheets) > 1 and bool(wanted or ledger.choices.column))
 
 
 def _entries(rows: list[Row], file: InputFile, ledger: Ledger) -> tuple[list[str], list[_Entry]]:
