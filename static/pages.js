@@ -2,7 +2,11 @@
 
 import "./graph.js";
 
+const REPEAT_MS = 500;
+
 let requestsUnderWay = 0;
+// Until then, a press on a [data-confirms] button is the second half of a double press, meant for the page before.
+let repeatUntil = 0;
 const waitingKeys = [];
 
 /** A line under the words for each person: their label's colour, or a faint track where they have none. */
@@ -65,12 +69,14 @@ async function copy(button) {
   setTimeout(() => (button.textContent = title), 1500);
 }
 
+const controlFor = (key) => document.querySelector(`[data-key="${CSS.escape(key)}"]`);
+
 function press(key) {
-  const control = document.querySelector(`[data-key="${CSS.escape(key)}"]`);
+  const control = controlFor(key);
   if (!control) return false;
   if (control.matches("input")) control.focus();
   else control.click();
-  if (control.matches("summary")) control.parentElement.querySelector("select")?.focus();
+  if (control.matches("summary")) control.parentElement.querySelector("select, input:not([type=hidden])")?.focus();
   return true;
 }
 
@@ -80,7 +86,7 @@ function onKey(event) {
     if (event.key === "Escape" || (event.key === "Enter" && event.target.matches("[data-key]"))) event.target.blur();
     return;
   }
-  if (event.key === "Enter" && event.target.matches("a, button, summary")) return;
+  if (event.key === "Enter" && (event.repeat || event.target.matches("a, button, summary"))) return;
   const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
   // A fast typist's next key is meant for the page that is on its way.
   if (requestsUnderWay) waitingKeys.push(key);
@@ -89,7 +95,12 @@ function onKey(event) {
 
 function requestEnded() {
   requestsUnderWay = Math.max(requestsUnderWay - 1, 0);
-  while (!requestsUnderWay && waitingKeys.length) press(waitingKeys.shift());
+  if (repeatUntil === Infinity) repeatUntil = performance.now() + REPEAT_MS;
+  while (!requestsUnderWay && waitingKeys.length) {
+    const key = waitingKeys.shift();
+    // Nobody can confirm a page that they had not yet seen.
+    if (!controlFor(key)?.matches("[data-confirms]")) press(key);
+  }
 }
 
 function showUnreachable(event) {
@@ -103,6 +114,7 @@ prepare(document.body);
 document.addEventListener("htmx:load", (event) => prepare(event.target));
 document.addEventListener("htmx:beforeSend", (event) => {
   requestsUnderWay += 1;
+  if (event.target.matches("form:has([data-confirms])")) repeatUntil = Infinity;
   event.detail.xhr.addEventListener("loadend", requestEnded);
   document.getElementById("unreachable").hidden = true;
 });
@@ -115,6 +127,7 @@ document.addEventListener("htmx:sendError", showUnreachable);
 document.addEventListener("htmx:responseError", showUnreachable);
 document.addEventListener("keydown", onKey);
 document.addEventListener("click", (event) => {
+  if (event.target.closest("[data-confirms]") && performance.now() < repeatUntil) event.preventDefault();
   const button = event.target.closest("[data-copy]");
   if (button) copy(button);
 });

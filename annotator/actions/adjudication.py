@@ -6,30 +6,30 @@ import msgspec
 from django.db import transaction
 
 from annotator import audit
-from annotator.actions.annotating import require_valid
+from annotator.actions.annotating import InvalidMarkup, require_valid
 from annotator.actions.indexing import index_marks, marks_of
 from annotator.actions.summaries import forget_summaries
-from annotator.corpus.adjudication import EDIT, REJECT, Decision, merge
+from annotator.corpus.adjudication import Decision, merge
 from annotator.corpus.errors import InputError
+from annotator.corpus.gold import gold_problems
 from annotator.corpus.markup import Markup
-from annotator.corpus.validation import validate
 from annotator.corpus.wording import counted
 from annotator.jobs.runner import Attempt, Work
-from annotator.models import Assignment, Context, Deliberation, Gold, Project, User
+from annotator.models import AdjudicationLease, Assignment, Context, Deliberation, Gold, Project, User
 from annotator.queries.adjudication import Case, case_of, fully_marked
 from annotator.queries.work import submitted, with_submissions
 
 _CHANGED = "An annotation of this context has changed meanwhile. Look at it again."
+_STALE = "The decisions, the gold or the rubric have changed meanwhile, so nothing was saved. Look at it again."
 
 
 @transaction.atomic
 def decide(context: Context, dispute_id: str, decision: Decision | None) -> None:
-    """Record a decision, or take one back."""
+    """Record a decision, or take one back. On gold, that goes back to what the gold has."""
     case = _locked_case(context)
     if not (dispute := next((one for one in case.merge.disputes if one.id == dispute_id), None)):
-        raise InputError(_CHANGED)
-    choices = {REJECT, *(option.key for option in dispute.options), *([EDIT] if dispute.is_about_spans else [])}
-    if decision and (decision.choice not in choices or (decision.choice == EDIT) != (decision.span is not None)):
+        raise InputError("That disagreement is gone: an annotation or a decision has changed meanwhile.")
+    if decision and not dispute.allows(decision):
         raise InputError("That is not one of the choices.")
     if decision and decision.span:
         label, fragments = decision.span
@@ -42,27 +42,56 @@ def decide(context: Context, dispute_id: str, decision: Decision | None) -> None
         {dispute_id: decision} if decision else {}
     )
     Deliberation.objects.update_or_create(context=context, defaults={"decisions": msgspec.to_builtins(decisions)})
+    if context.gold and all(one.decision == one.upheld for one in case_of(context).merge.disputes):
+        Deliberation.objects.filter(context=context).delete()
 
 
 @transaction.atomic
-def settle(context: Context, revisions: list[int], author: User, edited: Markup | None = None) -> Gold:
-    """Make gold of the merge, or of `edited`. `revisions` are those that the adjudicator was looking at."""
+def discard_decisions(context: Context, fingerprint: str | None = None) -> None:
+    """Take back every decision that is not yet gold."""
     case = _locked_case(context)
+    if case.under_way and fingerprint not in (None, case.fingerprint):
+        raise InputError(_STALE)
+    Deliberation.objects.filter(context=context).delete()
+
+
+@transaction.atomic
+def settle(
+    context: Context, revisions: list[int], author: User, edited: Markup | None = None, fingerprint: str | None = None
+) -> Gold:
+    """Make gold of the merge, or of `edited`. `revisions` and `fingerprint` are of the case that the author saw."""
+    case, scheme = _locked_case(context), context.project.scheme
     if sorted(revisions) != case.revisions:
         raise InputError(_CHANGED)
-    if edited is None and not case.revisions:
+    markup = case.markup if edited is None else edited
+    if case.gold and _is_repeat(case, case.gold, markup, author, fingerprint):
+        return case.gold
+    if fingerprint not in (None, case.fingerprint):
+        raise InputError(_STALE)
+    if edited is None and not case.revisions and not case.gold:
         raise InputError("Nobody has submitted this context.")
     if edited is None and case.merge.undecided:
         raise InputError(f"Decide the remaining {counted(len(case.merge.undecided), 'disagreement')} first.")
-    markup = case.merge.markup if edited is None else edited
-    require_valid(markup, context.text, context.project.scheme)
+    require_valid(markup, context.text, scheme)
+    if problems := gold_problems(markup, context.text, scheme):
+        raise InvalidMarkup(problems)
     unanimous = edited is None and not case.merge.disputes and len(case.revisions) > 1
     decisions = {dispute.id: dispute.decision for dispute in case.merge.disputes if dispute.decision}
-    method = Gold.Method.UNANIMOUS if unanimous else Gold.Method.ADJUDICATED
-    audit.record(context.project, "gold.replaced" if context.gold_id else "gold.settled", context.key)
-    return _store(
-        context, Gold(markup=markup, method=method, decisions=msgspec.to_builtins(decisions), author=author), revisions
+    gold = Gold(
+        markup=markup,
+        method=Gold.Method.UNANIMOUS if unanimous else Gold.Method.ADJUDICATED,
+        decisions=msgspec.to_builtins(decisions),
+        fingerprint=case.fingerprint,
+        author=author,
     )
+    audit.record(context.project, "gold.replaced" if context.gold_id else "gold.settled", context.key)
+    return _store(context, gold, revisions)
+
+
+def _is_repeat(case: Case, gold: Gold, markup: Markup, author: User, fingerprint: str | None) -> bool:
+    """Whether the present gold is what this very request made, as after a double press or a lost reply."""
+    same_view = fingerprint == gold.fingerprint if fingerprint is not None else bool(gold.fingerprint)
+    return case.is_settled and same_view and gold.author_id == author.pk and gold.markup == markup
 
 
 def accept_unanimous(project: Project, author: User | None, work: Work) -> int:
@@ -72,11 +101,13 @@ def accept_unanimous(project: Project, author: User | None, work: Work) -> int:
     for done, (context, submissions) in enumerate(with_submissions(waiting, submitted(project))):
         work.progress("Comparing the annotations", min(done / max(total, 1), 1))
         merged = merge({one.name: one.markup for one in submissions}, project.scheme, {}, context.text)
-        if merged.disputes or validate(merged.markup, context.text, project.scheme):
+        if merged.disputes or gold_problems(merged.markup, context.text, project.scheme):
             continue
         with work.publishing():
-            if Context.objects.select_for_update().filter(pk=context.pk, gold=None).values_list("pk"):
-                context.project = project
+            context.project = project
+            without_gold = Context.objects.select_for_update().filter(pk=context.pk, gold=None).values_list("pk")
+            latest = submitted(project).filter(context=context).values_list("revision", flat=True)
+            if without_gold and set(latest) == {one.revision for one in submissions}:
                 gold = Gold(markup=merged.markup, method=Gold.Method.UNANIMOUS, author=author)
                 _store(context, gold, [one.revision for one in submissions])
                 accepted += 1
@@ -104,6 +135,7 @@ def _store(context: Context, gold: Gold, revisions: list[int]) -> Gold:
     context.gold, context.wanted = gold, 0
     context.save(update_fields=["gold", "wanted"])
     Deliberation.objects.filter(context=context).delete()
+    AdjudicationLease.objects.filter(context=context).delete()
     context.assignments.filter(state=Assignment.State.RESERVED).delete()
     index_marks(context.marks.filter(annotation=None), marks_of(context, None, gold.markup, project.scheme))
     project.note_changes()

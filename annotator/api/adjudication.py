@@ -12,6 +12,7 @@ from rest_framework.serializers import Serializer
 
 from annotator.access import context_for, project_for, signed_in
 from annotator.actions import adjudication as actions
+from annotator.actions.adjudication_leases import lease, lease_next
 from annotator.actions.examples import make_example
 from annotator.api import serializers as shapes
 from annotator.api.contexts import SearchSerializer, searched
@@ -19,9 +20,9 @@ from annotator.api.paging import filters, page_of, paged
 from annotator.api.values import Settlement, body, json_body, value_field
 from annotator.corpus.adjudication import EDIT, Decision, merge
 from annotator.corpus.errors import InputError
+from annotator.corpus.gold import gold_problems
 from annotator.corpus.markup import Link, Markup, Span
 from annotator.corpus.problems import Problem
-from annotator.corpus.validation import validate
 from annotator.jobs.queue import enqueue_sole
 from annotator.models import Context, Gold, Role
 from annotator.queries.adjudication import case_of, model_doubts
@@ -43,19 +44,32 @@ class OptionSerializer(Serializer):
 
 class DisputeSerializer(Serializer):
     id = fields.CharField()
-    kind = fields.CharField(help_text="missing, boundary, label, grouping, link or answer")
+    kind = fields.CharField(help_text="missing, boundary, label, attribute, reference, grouping, link or answer")
     subject = fields.CharField()
     place = fields.ListField(child=fields.IntegerField(), help_text="Its start and end in the text.")
     options = OptionSerializer(many=True)
     against = fields.ListField(child=fields.CharField(), help_text="Who could have marked it and did not.")
     decision = value_field(Decision, allow_null=True)
+    in_gold = fields.CharField(allow_null=True, help_text="The `choice` that the present gold makes here.")
+    forbidden = fields.BooleanField(help_text="Whether it is about a link that the scheme doesn't allow.")
+
+
+class GoldChangeSerializer(Serializer):
+    is_added = fields.BooleanField(help_text="Otherwise it is removed.")
+    spans = fields.ListField(child=value_field(Span), help_text="A span, or a link's two ends.")
+    link = value_field(Link, allow_null=True)
+    field = fields.CharField()
+    answer = fields.CharField()
 
 
 class CaseSerializer(Serializer):
     revisions = fields.ListField(child=fields.IntegerField(), help_text="Send them back to settle it.")
+    fingerprint = fields.CharField(help_text="Of all that you read here. Send it back too.")
     disputes = DisputeSerializer(many=True)
     undecided = fields.IntegerField()
-    merged = value_field(Markup, help_text="What all agree on, with what has been decided.")
+    merged = value_field(Markup, help_text="The present gold, or else what all agree on, with what has been decided.")
+    pending = fields.BooleanField(help_text="Whether there are decisions that are not yet gold.")
+    changes = GoldChangeSerializer(many=True, help_text="What settling would do to the present gold.")
     problems = fields.ListField(child=value_field(Problem), help_text="The rules that the merge breaks.")
     doubts = fields.ListField(child=fields.CharField(), help_text="A model's.")
 
@@ -70,6 +84,21 @@ class DecidingSerializer(Serializer):
 
 class SettlingSerializer(Serializer):
     revisions = fields.ListField(child=fields.IntegerField(), help_text="As you last read them.")
+    fingerprint = fields.CharField(required=False, help_text="As you last read it. Any change since is refused.")
+
+
+class DiscardingSerializer(Serializer):
+    fingerprint = fields.CharField(required=False, help_text="As you last read it. Any change since is refused.")
+
+
+class ExampleSerializer(Serializer):
+    remark = fields.CharField(
+        max_length=1000, required=False, allow_blank=True, help_text="Everyone reads it, in releases too."
+    )
+
+
+class LeasedSerializer(Serializer):
+    number = fields.IntegerField(allow_null=True, help_text="The context's. Null if none is free.")
 
 
 class GoldSerializer(Serializer):
@@ -88,8 +117,11 @@ def _case(context: Context) -> Response:
         "revisions": case.revisions,
         "disputes": case.merge.disputes,
         "undecided": len(case.merge.undecided),
-        "merged": case.merge.markup,
-        "problems": [] if case.merge.undecided else validate(case.merge.markup, context.text, context.project.scheme),
+        "fingerprint": case.fingerprint,
+        "merged": case.markup,
+        "pending": case.under_way,
+        "changes": case.changes,
+        "problems": [] if case.merge.undecided else gold_problems(case.markup, context.text, context.project.scheme),
         "doubts": model_doubts(context),
     }
     return Response(CaseSerializer(parts).data)
@@ -105,7 +137,7 @@ def _decision(given: dict[str, Any]) -> Decision:
 @paged(WaitingSerializer, SearchSerializer)
 @api_view(["GET"])
 def queue(request: Request, slug: str) -> Response:
-    """The contexts that await gold, with their disagreements. `state=outdated` gives those to look at again."""
+    """The contexts that await gold, with their disagreements. `state=outdated` or `pending` gives gold to look at."""
     project = project_for(request.user, slug, Role.ADJUDICATOR)
     waiting = searched(project, {"state": "awaiting"} | filters(request, SearchSerializer))
 
@@ -128,6 +160,15 @@ def accept_unanimous(request: Request, slug: str) -> Response:
     return Response(shapes.JobSerializer(job).data, 202)
 
 
+@extend_schema(request=None, responses=LeasedSerializer)
+@api_view(["POST"])
+def next_context(request: Request, slug: str) -> Response:
+    """A context that awaits gold and that no other adjudicator is at work on. It is kept for you for half an hour."""
+    project = project_for(request.user, slug, Role.ADJUDICATOR)
+    context = lease_next(searched(project, {"state": "awaiting"}), signed_in(request.user))
+    return Response({"number": context and context.pk})
+
+
 @extend_schema(operation_id="contexts_disputes_list", responses=CaseSerializer)
 @api_view(["GET"])
 def disputes(request: Request, number: int) -> Response:
@@ -144,14 +185,25 @@ def decide(request: Request, number: int, dispute: str) -> Response:
     context = context_for(request.user, number)
     decision = _decision(shapes.exact(DecidingSerializer, request.data)) if request.method == "PUT" else None
     actions.decide(context, dispute, decision)
+    lease(context, signed_in(request.user))
     return _case(context)
 
 
-@extend_schema(request=None, responses={201: shapes.SchemeSummarySerializer})
+@extend_schema(request=DiscardingSerializer, responses=CaseSerializer)
+@api_view(["POST"])
+def discard(request: Request, number: int) -> Response:
+    """Take back every decision that is not yet gold."""
+    context = context_for(request.user, number)
+    actions.discard_decisions(context, shapes.exact(DiscardingSerializer, request.data).get("fingerprint"))
+    return _case(context)
+
+
+@extend_schema(request=ExampleSerializer, responses={201: shapes.SchemeSummarySerializer})
 @api_view(["POST"])
 def example(request: Request, number: int, dispute: str) -> Response:
-    """Add a decided disagreement to the rubric, as an example in a new version."""
-    _, version = make_example(context_for(request.user, number), dispute, signed_in(request.user))
+    """Add a decided disagreement to the rubric, as an example in a new version. The decision's reason stays private."""
+    context, given = context_for(request.user, number), shapes.exact(ExampleSerializer, request.data)
+    _, version = make_example(context, dispute, signed_in(request.user), given.get("remark"))
     return Response(shapes.SchemeSummarySerializer(version).data, 201)
 
 
@@ -160,8 +212,9 @@ def example(request: Request, number: int, dispute: str) -> Response:
 def settle(request: Request, number: int) -> Response:
     """Make gold of the merge, once every disagreement is decided."""
     context = context_for(request.user, number)
-    revisions = shapes.exact(SettlingSerializer, request.data)["revisions"]
-    return Response(GoldSerializer(actions.settle(context, revisions, signed_in(request.user))).data, 201)
+    given = shapes.exact(SettlingSerializer, request.data)
+    made = actions.settle(context, given["revisions"], signed_in(request.user), fingerprint=given.get("fingerprint"))
+    return Response(GoldSerializer(made).data, 201)
 
 
 @paged(GoldSerializer)
@@ -176,5 +229,5 @@ def gold(request: Request, number: int) -> Response:
         history = context.golds.select_related("author", "scheme").defer("scheme__definition")
         return page_of(history.order_by("-pk"), request, GoldSerializer)
     given = body(request, Settlement)
-    actions.settle(context, given.revisions, signed_in(request.user), given.markup)
+    actions.settle(context, given.revisions, signed_in(request.user), given.markup, given.fingerprint)
     return Response(status=204)

@@ -19,10 +19,11 @@ T = TypeVar("T")
 
 
 class Settlement(msgspec.Struct, forbid_unknown_fields=True):
-    """Gold for a context. `revisions` are the latest revisions of its annotations, as you last read them."""
+    """Gold for a context. `revisions` and `fingerprint` are as you last read them from its disputes."""
 
     markup: Markup
     revisions: list[int]
+    fingerprint: str | None = None
 
 
 def body(request: Request, kind: type[T]) -> T:

@@ -1,60 +1,37 @@
-"""Merges several people's markup: what all agree on stands, and the rest are disputes for someone to decide."""
+"""Merges several people's markup: what all agree on stands, and the rest are disputes for someone to decide.
+
+Where the context has gold, that takes part as one more version, and wins each dispute until someone decides otherwise.
+"""
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from annotator.corpus.agreement.disagreements import Kind
 from annotator.corpus.answers import meaning
-from annotator.corpus.markup import MAX_NOTE_CHARACTERS, Answer, Link, Markup, Span, SpanKey
-from annotator.corpus.matching import match, match_overlapping, shared_characters
-from annotator.corpus.scheme import Scheme
+from annotator.corpus.arithmetic.equivalence import method_of
+from annotator.corpus.disputes import EDIT, REJECT, Decision, Dispute, Option
+from annotator.corpus.markup import MAX_NOTE_CHARACTERS, Answer, Link, Markup, Span
+from annotator.corpus.matching import details_of, match, match_overlapping, overlapping
+from annotator.corpus.scheme import Field, Scheme
 from annotator.corpus.text import Range, Text
 
-REJECT, EDIT = "reject", "edit"
+__all__ = ["EDIT", "REJECT", "Decision", "Dispute", "Merge", "Option", "PresentGold", "merge"]
+
+# Gold's name among the versions. No person can have it.
+_GOLD = ""
 
 
-class Decision(Struct, frozen=True, omit_defaults=True):
-    """`choice` is an option's key, "reject", or "edit" with the `span` that takes the options' place."""
-
-    choice: str
-    span: SpanKey | None = None
-    reason: str = ""
-
-
-@dataclass
-class Option:
-    """What some people marked. For a link or a grouping, `spans` are its source and target."""
-
-    key: str
-    people: list[str] = field(default_factory=list)
-    spans: tuple[Span, ...] = ()
-    link: Link | None = None
-    answer: str = ""
-
-
-@dataclass
-class Dispute:
-    id: str
-    kind: Kind
-    subject: str
-    place: Range
-    options: list[Option]
-    # Those who could have marked it and did not.
-    against: list[str]
-    decision: Decision | None
-
-    @property
-    def chosen(self) -> Option | None:
-        return next((option for option in self.options if self.decision and option.key == self.decision.choice), None)
-
-    @property
-    def is_about_spans(self) -> bool:
-        return self.kind in ("missing", "boundary", "label")
+@dataclass(frozen=True)
+class PresentGold:
+    markup: Markup
+    # What was decided for it, and why.
+    decisions: Mapping[str, Decision] = field(default_factory=dict)
+    # Each person's markup when it was settled. None if it overrules whatever they have now.
+    sources: Mapping[str, Markup] | None = None
 
 
 @dataclass(frozen=True)
@@ -68,70 +45,126 @@ class Merge:
 
 
 def merge(
-    versions: Mapping[str, Markup], scheme: Scheme, decisions: Mapping[str, Decision], text: Text | None = None
+    versions: Mapping[str, Markup],
+    scheme: Scheme,
+    decisions: Mapping[str, Decision],
+    text: Text | None = None,
+    gold: PresentGold | None = None,
 ) -> Merge:
     """Disputes are named by their content, so a decision holds for as long as the marks it was about."""
-    merger = _Merger(versions, scheme, decisions)
-    merger.merge_spans()
-    merger.merge_links()
-    merger.merge_answers(text)
-    spans = sorted(merger.spans, key=lambda span: span.fragments)
-    return Merge(Markup(spans=tuple(spans), links=tuple(merger.links), answers=merger.answers), merger.disputes)
+    overruled = None
+    if gold and gold.sources is not None:
+        earlier = _Merger(gold.sources, scheme, {}, gold).merge(text)
+        overruled = {dissent for dispute in earlier.disputes for dissent in dispute.dissent}
+    return _Merger(versions, scheme, decisions, gold, overruled).merge(text)
 
 
 def _digest(*content: object) -> str:
     return hashlib.sha256(repr(content).encode()).hexdigest()[:10]
 
 
-def _joined_notes(marks: Iterable[Span | Link | Answer]) -> str:
+def _named_by_content(versions: Mapping[str, Markup]) -> dict[str, Markup]:
+    """Equal spans get equal ids in everyone's markup. Repeats within one are told apart by their turn."""
+    references: defaultdict[str, set[Hashable]] = defaultdict(set)
+    contents = {
+        name: [(_digest(span.key, sorted(span.attributes.items())), span) for span in markup.spans]
+        for name, markup in versions.items()
+    }
+    for content, span in (entry for theirs in contents.values() for entry in theirs):
+        references[content].add(details_of(span).references)
+    named = {}
+    for name, markup in versions.items():
+        turns: Counter[str] = Counter()
+        ids = {}
+        for content, span in contents[name]:
+            # References enter an id only where they differ, so that the ids in stored decisions stay the same.
+            full = _digest(content, details_of(span).references) if len(references[content]) > 1 else content
+            ids[span.id] = _digest(full, turns[full])
+            turns[full] += 1
+        spans = (replace(span, id=ids[span.id], confidence=None) for span in markup.spans)
+        links = (replace(one, source=ids[one.source], target=ids[one.target], confidence=None) for one in markup.links)
+        named[name] = replace(markup, spans=tuple(spans), links=tuple(links))
+    return named
+
+
+def _note(copies: Mapping[str, Span | Link | Answer]) -> str:
+    """Gold keeps its own note. A mark that is new to it gets everyone's."""
+    marks = [copies[_GOLD]] if _GOLD in copies else copies.values()
     return "\n".join(dict.fromkeys(mark.note for mark in marks if mark.note))[:MAX_NOTE_CHARACTERS]
 
 
-def _named_by_content(markup: Markup) -> Markup:
-    """Equal spans get equal ids in everyone's markup. Repeats within one are told apart by their turn."""
-    turns: Counter[str] = Counter()
-    ids = {}
-    for span in markup.spans:
-        content = _digest(span.key, sorted(span.attributes.items()))
-        ids[span.id] = _digest(content, turns[content])
-        turns[content] += 1
-    return replace(
-        markup,
-        spans=tuple(replace(span, id=ids[span.id], confidence=None) for span in markup.spans),
-        links=tuple(
-            replace(link, source=ids[link.source], target=ids[link.target], confidence=None) for link in markup.links
-        ),
-    )
-
-
 class _Merger:
-    def __init__(self, versions: Mapping[str, Markup], scheme: Scheme, decisions: Mapping[str, Decision]) -> None:
-        self.versions = {name: _named_by_content(markup) for name, markup in versions.items()}
-        self.scheme, self.decisions = scheme, decisions
-        self.spans: list[Span] = []
+    def __init__(
+        self,
+        versions: Mapping[str, Markup],
+        scheme: Scheme,
+        decisions: Mapping[str, Decision],
+        gold: PresentGold | None,
+        overruled: set[tuple[str, ...]] | None = None,
+    ) -> None:
+        """`overruled` is the dissent that was known when the gold was settled. None stands for all of it."""
+        # Gold comes first, so that its copy of a mark is the one that is kept.
+        self.versions = _named_by_content({_GOLD: gold.markup, **versions} if gold else versions)
+        self.scheme, self.decisions, self.overruled = scheme, decisions, overruled
+        # An edit makes a new option of gold's span, and so changes its dispute's id.
+        self.reasons: dict[Hashable, str] = {
+            one.span or (id, one.choice): one.reason for id, one in (gold.decisions if gold else {}).items()
+        }
+        self.spans: dict[str, Span] = {}
         self.links: list[Link] = []
         self.answers: dict[str, Answer] = {}
         self.disputes: list[Dispute] = []
         self.edited: set[str] = set()
 
-    def _settle(self, kind: Kind, subject: str, place: Range, options: list[Option], voters: Iterable[str]) -> Dispute:
-        id = _digest(kind, subject, place, sorted(option.key for option in options))
+    def merge(self, text: Text | None) -> Merge:
+        self._merge_spans()
+        self._merge_links()
+        self._merge_answers(text)
+        spans = sorted(self.spans.values(), key=lambda span: span.fragments)
+        return Merge(Markup(spans=tuple(spans), links=tuple(self.links), answers=self.answers), self.disputes)
+
+    def _settle(
+        self,
+        kind: Kind,
+        subject: str,
+        place: Range,
+        options: list[Option],
+        voters: Iterable[str],
+        *,
+        forbidden: bool = False,
+    ) -> Dispute:
         supporters = {name for option in options for name in option.people}
         against = [name for name in voters if name not in supporters]
+        if len(options) == 1 and not against and not forbidden:
+            return Dispute("", kind, subject, place, options, against, Decision(options[0].key))
+        in_gold = next((one.key for one in options if _GOLD in one.people), REJECT if _GOLD in against else None)
+        for names in (against, *(option.people for option in options)):
+            names[:] = [name for name in names if name != _GOLD]
         options.sort(key=lambda option: -len(option.people))
-        if len(options) == 1 and not against:
-            return Dispute(id, kind, subject, place, options, against, Decision(options[0].key))
-        self.disputes.append(Dispute(id, kind, subject, place, options, against, self.decisions.get(id)))
-        return self.disputes[-1]
+        keys = [option.key for option in options if option.people] or [option.key for option in options]
+        # Stored decisions know a difference in attributes as one of labels.
+        id = _digest("label" if kind == "attribute" else kind, subject, place, sorted(keys))
+        dispute = Dispute(id, kind, subject, place, options, against, None, in_gold, forbidden=forbidden)
+        if in_gold and (self.overruled is None or dispute.dissent <= self.overruled):
+            dispute.upheld = Decision(in_gold, reason=self._reason_for_gold(dispute))
+        decision = self.decisions.get(id)
+        dispute.decision = decision if decision and dispute.allows(decision) else dispute.upheld
+        self.disputes.append(dispute)
+        return dispute
 
-    def merge_spans(self) -> None:
+    def _reason_for_gold(self, dispute: Dispute) -> str:
+        option = dispute.option(dispute.in_gold)
+        for_an_edit = self.reasons.get(option.spans[0].key, "") if option and dispute.is_about_spans else ""
+        return self.reasons.get((dispute.id, dispute.in_gold), for_an_edit)
+
+    def _merge_spans(self) -> None:
         copies: defaultdict[str, dict[str, Span]] = defaultdict(dict)
         for name, markup in self.versions.items():
             for span in markup.spans:
                 copies[span.id][name] = span
-        united = {id: _united(list(held.values())) for id, held in copies.items()}
-        self.spans += [united[id] for id, held in copies.items() if len(held) == len(self.versions)]
-        contested = [united[id] for id, held in copies.items() if len(held) < len(self.versions)]
+        united = {id: replace(next(iter(held.values())), note=_note(held)) for id, held in copies.items()}
+        self.spans |= {id: united[id] for id, held in copies.items() if len(held) == len(self.versions)}
+        contested = [span for id, span in united.items() if id not in self.spans]
 
         anchors: defaultdict[str, set[str]] = defaultdict(set)
         for link in (link for markup in self.versions.values() for link in markup.links):
@@ -147,59 +180,70 @@ class _Merger:
                 if theirs := tuple(span for span in cluster if name in copies[span.id]):
                     key = _digest([span.id for span in theirs])
                     options.setdefault(key, Option(key, spans=theirs)).people.append(name)
-            labels = sorted({span.label for span in cluster})
-            relabelled = len({frozenset(span.label for span in option.spans) for option in options.values()}) > 1
-            same_words = len({span.fragments for span in cluster}) == 1
-            kind: Kind = "missing" if len(options) == 1 else "label" if relabelled or same_words else "boundary"
+            choices = list(options.values())
+            kind = _kind_of(cluster, choices)
+            if self._may_all_stay(cluster) and len(cluster) > max(len(one.spans) for one in choices):
+                choices.append(Option(_digest([span.id for span in cluster]), spans=tuple(cluster)))
+            labels = " or ".join(sorted({span.label for span in cluster}))
             place = (cluster[0].start, max(span.end for span in cluster))
-            dispute = self._settle(kind, " or ".join(labels), place, list(options.values()), self.versions)
-            if self.scheme.overlap and len(labels) == len(cluster) > max(len(one.spans) for one in dispute.options):
-                # Words can have several labels here, so everyone may be right.
-                dispute.options.append(Option(_digest([span.id for span in cluster]), spans=tuple(cluster)))
-            if dispute.chosen:
-                self.spans += dispute.chosen.spans
+            dispute = self._settle(kind, labels, place, choices, self.versions)
+            if taken := dispute.option(dispute.outcome):
+                self.spans |= {span.id: span for span in taken.spans}
             elif dispute.decision and dispute.decision.span:
-                self.spans.append(Span(dispute.id, *dispute.decision.span))
+                self.spans[dispute.id] = Span(dispute.id, *dispute.decision.span)
                 self.edited.add(dispute.id)
-            elif dispute.decision:
+            elif dispute.outcome == REJECT:
                 rejected.update(span.id for span in cluster)
+
+    def _may_all_stay(self, cluster: list[Span]) -> bool:
+        """Where words can have several labels, everyone may be right. But a number is either used or not."""
+        labels = {span.label for span in cluster}
+        of = self.scheme.expression.labels if self.scheme.expression else None
+        opposed = of and of.used_number in labels and not labels.isdisjoint((of.unused_number, of.unused_sentence))
+        return self.scheme.overlap and len(labels) == len(cluster) and not opposed
 
     def _clusters(self, spans: list[Span]) -> list[list[Span]]:
         """Spans that compete for the same words. Where spans may overlap, unlike labels compete only on equal words."""
-        clusters: list[list[Span]] = []
-        for span in sorted(spans, key=lambda span: (span.fragments, span.id)):
-            rivals = [cluster for cluster in clusters if any(self._compete(span, other) for other in cluster)]
-            clusters = [cluster for cluster in clusters if cluster not in rivals]
-            clusters.append(
-                sorted(
-                    [span, *(rival for cluster in rivals for rival in cluster)],
-                    key=lambda span: (span.fragments, span.id),
-                )
-            )
-        return clusters
+        spans = sorted(spans, key=lambda span: (span.fragments, span.id))
+        # Union-find, in which a cluster's last span is its root.
+        parent = list(range(len(spans)))
 
-    def _compete(self, one: Span, other: Span) -> bool:
-        comparable = not self.scheme.overlap or one.label == other.label or one.fragments == other.fragments
-        return comparable and other.end > one.start and shared_characters(one.fragments, other.fragments) > 0
+        def root(at: int) -> int:
+            while parent[at] != at:
+                parent[at] = parent[parent[at]]
+                at = parent[at]
+            return at
 
-    def merge_links(self) -> None:
+        for a, b, _ in overlapping([span.key for span in spans]):
+            if not self.scheme.overlap or spans[a].label == spans[b].label or spans[a].fragments == spans[b].fragments:
+                low, high = sorted((root(a), root(b)))
+                parent[low] = high
+        clusters: defaultdict[int, list[Span]] = defaultdict(list)
+        for at, span in enumerate(spans):
+            clusters[root(at)].append(span)
+        return [clusters[last] for last in sorted(clusters)]
+
+    def _merge_links(self) -> None:
         """A person has a say on a link when they have both its ends, even with other boundaries."""
-        merged = {span.id: span for span in self.spans}
-        stands_for = {name: self._counterparts(markup, merged) for name, markup in self.versions.items()}
+        merged = dict(self.spans)
+        stands_for = {name: self._counterparts(markup) for name, markup in self.versions.items()}
         present = {name: set(ids.values()) for name, ids in stands_for.items()}
         claims: defaultdict[tuple[str, ...], dict[str, Option]] = defaultdict(dict)
+        copies: defaultdict[str, dict[str, Link]] = defaultdict(dict)
         for name, markup in self.versions.items():
+            own = markup.spans_by_id()
             for link in markup.links:
-                if not (moved := self._moved(link, stands_for[name], merged)):
+                if not (moved := self._moved(link, own, stands_for[name])) or name in copies[moved.id]:
                     continue
                 is_grouping = (
                     moved.type in self.scheme.roles and merged[moved.target].label in self.scheme.element_roles
                 )
                 topic: tuple[str, ...] = ("", moved.target) if is_grouping else (moved.type, moved.source, moved.target)
                 ends = (merged[moved.source], merged[moved.target])
-                option = claims[topic].setdefault(moved.id, Option(moved.id, spans=ends, link=moved))
-                option.link = replace(moved, note=_joined_notes([option.link or moved, moved]))
-                option.people += [name] * (name not in option.people)
+                option = claims[topic].setdefault(moved.id, Option(moved.id, spans=ends))
+                copies[moved.id][name] = moved
+                option.link = replace(option.link or moved, note=_note(copies[moved.id]))
+                option.people.append(name)
 
         def order(topic: tuple[str, ...]) -> tuple[object, ...]:
             return len(topic), [merged[id].fragments for id in topic[1:]], topic
@@ -209,64 +253,88 @@ class _Merger:
                 continue
             if len(topic) == 3 and _are_opposed(claims, topic, reverse := (topic[0], topic[2], topic[1])):
                 claims[topic] |= claims.pop(reverse)
-            subject = merged[topic[1]]
+            subject, options = merged[topic[1]], list(claims[topic].values())
             voters = [name for name in self.versions if len(topic) == 3 and present[name].issuperset(topic[1:])]
             kind: Kind = "link" if len(topic) == 3 else "grouping"
             title = topic[0] if kind == "link" else subject.label
-            dispute = self._settle(kind, title, (subject.start, subject.end), list(claims[topic].values()), voters)
-            if dispute.chosen and dispute.chosen.link:
-                self.links.append(dispute.chosen.link)
-            elif dispute.decision and kind == "grouping":
-                self.spans.remove(subject)
-        kept = {span.id for span in self.spans}
-        self.links = [link for link in self.links if link.source in kept and link.target in kept]
+            forbidden = not all(self._joins(one.link.type, one.spans) for one in options if one.link)
+            dispute = self._settle(kind, title, (subject.start, subject.end), options, voters, forbidden=forbidden)
+            if (taken := dispute.option(dispute.outcome)) and taken.link:
+                self.links.append(taken.link)
+            elif dispute.outcome == REJECT and kind == "grouping":
+                del self.spans[subject.id]
+        self.links = [link for link in self.links if link.source in self.spans and link.target in self.spans]
 
-    def _counterparts(self, markup: Markup, merged: dict[str, Span]) -> dict[str, str]:
+    def _joins(self, type: str, ends: Sequence[Span]) -> bool:
+        return self.scheme.link[type].joins(ends[0].label, ends[1].label)
+
+    def _counterparts(self, markup: Markup) -> dict[str, str]:
         """The merged span that each of a person's spans stands for."""
-        ids = {span.id: span.id for span in markup.spans if span.id in merged}
+        ids = {span.id: span.id for span in markup.spans if span.id in self.spans}
         ours = {span.key: span.id for span in markup.spans if span.id not in ids}
-        theirs = {span.key: id for id, span in merged.items() if id not in ids}
+        theirs = {span.key: id for id, span in self.spans.items() if id not in ids}
         pairs = match(ours, theirs)
         # An edited span is nobody's, so it takes its links from whatever stood on its words.
-        edited = [key for key, id in theirs.items() if id in self.edited and key not in pairs.values()]
+        edited = {key for key, id in theirs.items() if id in self.edited}.difference(pairs.values())
         pairs |= match_overlapping([key for key in ours if key not in pairs], edited, same_label=False)
         return ids | {ours[one]: theirs[other] for one, other in pairs.items()}
 
-    def _moved(self, link: Link, ids: dict[str, str], merged: dict[str, Span]) -> Link | None:
+    def _moved(self, link: Link, own: Mapping[str, Span], ids: Mapping[str, str]) -> Link | None:
+        """A person's link between the merged spans. None if a decision took an end away, or gave it an unfit label."""
         if link.source not in ids or link.target not in ids:
             return None
-        source, target, kind = ids[link.source], ids[link.target], self.scheme.link[link.type]
-        if kind.role:  # An element that got another label keeps its statement.
-            kind = self.scheme.element_roles.get(merged[target].label, kind)
-        if kind.symmetric:
-            source, target = sorted((source, target))
-        if not kind.joins(merged[source].label, merged[target].label):
-            return None
-        id = _digest(kind.name, source, target, sorted(link.attributes.items()))
-        return replace(link, id=id, type=kind.name, source=source, target=target)
+        source, target, kind = self.spans[ids[link.source]], self.spans[ids[link.target]], self.scheme.link[link.type]
+        if (source.label, target.label) != (own[link.source].label, own[link.target].label):
+            if kind.role:  # An element that got another label keeps its statement.
+                kind = self.scheme.element_roles.get(target.label, kind)
+            if not kind.joins(source.label, target.label):
+                return None
+        ends = sorted((source.id, target.id)) if kind.symmetric else (source.id, target.id)
+        id = _digest(kind.name, *ends, sorted(link.attributes.items()))
+        return replace(link, id=id, type=kind.name, source=ends[0], target=ends[1])
 
-    def merge_answers(self, text: Text | None) -> None:
+    def _merge_answers(self, text: Text | None) -> None:
         for name in dict.fromkeys(name for markup in self.versions.values() for name in markup.answers):
-            options: dict[str, Option] = {}
             given = {person: one.answers[name] for person, one in self.versions.items() if name in one.answers}
+            keys = self._answer_keys(self.scheme.field.get(name, Field(name)), text)
+            options: dict[str, Option] = {}
             for person, answer in given.items():
-                key = (
-                    meaning(self.scheme.field[name], answer.value, text) if name in self.scheme.field else answer.value
-                )
-                options.setdefault(key, Option(_digest(key), answer=answer.value)).people.append(person)
-            if chosen := self._settle("answer", name, (0, 0), list(options.values()), self.versions).chosen:
-                self.answers[name] = Answer(chosen.answer, note=_joined_notes(map(given.__getitem__, chosen.people)))
+                key = keys[answer.value]
+                options.setdefault(key, Option(key, answer=answer.value)).people.append(person)
+            dispute = self._settle("answer", name, (0, 0), list(options.values()), self.versions)
+            if taken := dispute.option(dispute.outcome):
+                alike = {person: answer for person, answer in given.items() if keys[answer.value] == taken.key}
+                self.answers[name] = alike.get(_GOLD) or Answer(taken.answer, note=_note(alike))
+
+    def _answer_keys(self, field: Field, text: Text | None) -> dict[str, str]:
+        """The option of each wording. Two expressions are one option if they reach one value by the same method."""
+        senses: dict[str, tuple[str, Hashable]] = {}
+        for markup in self.versions.values():
+            if (answer := markup.answers.get(field.name)) and answer.value not in senses:
+                method = method_of(markup, text, field) if text and field.type == "expression" else ()
+                senses[answer.value] = meaning(field, answer.value, text), method
+        methods = Counter(value for value, _ in set(senses.values()))
+        # As with references, the method enters a key only where it makes the difference.
+        return {
+            wording: _digest(value, method) if methods[value] > 1 else _digest(value)
+            for wording, (value, method) in senses.items()
+        }
+
+
+def _kind_of(cluster: Sequence[Span], options: Sequence[Option]) -> Kind:
+    if len(options) == 1:
+        return "missing"
+    if len({tuple(sorted(span.key for span in option.spans)) for option in options}) == 1:
+        attributes = {frozenset((span.key, details_of(span).attributes) for span in one.spans) for one in options}
+        return "attribute" if len(attributes) > 1 else "reference"
+    relabelled = len({frozenset(span.label for span in option.spans) for option in options}) > 1
+    return "label" if relabelled or len({span.fragments for span in cluster}) == 1 else "boundary"
 
 
 def _are_opposed(claims: Mapping[tuple[str, ...], dict[str, Option]], *topics: tuple[str, ...]) -> bool:
     """A link that some drew one way and others the other way is one dispute, unless someone drew both."""
     ours, theirs = ({name for one in claims.get(topic, {}).values() for name in one.people} for topic in topics)
     return bool(theirs) and ours.isdisjoint(theirs)
-
-
-def _united(copies: Sequence[Span]) -> Span:
-    references = tuple(dict.fromkeys(reference for span in copies for reference in span.references))
-    return replace(copies[0], note=_joined_notes(copies), references=references)
 
 
 def _turn(cluster: list[Span], anchors: Mapping[str, set[str]], spans: Mapping[str, Span]) -> tuple[int, int]:

@@ -1,18 +1,44 @@
 """Pairs the spans of one markup with those of another, one to one."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
 
-from annotator.corpus.markup import SpanKey
+from annotator.corpus.markup import Link, Span, SpanKey
 from annotator.corpus.text import Range
+
+
+class Details(NamedTuple):
+    """What can differ between two marks with the same label and place. A reference's name is only for display."""
+
+    attributes: tuple[tuple[str, str | bool], ...] = ()
+    references: tuple[tuple[str, str], ...] = ()
+
+
+def details_of(mark: Span | Link) -> Details:
+    references = {(one.resource, one.entry) for one in mark.references} if isinstance(mark, Span) else ()
+    return Details(tuple(sorted(mark.attributes.items())), tuple(sorted(references)))
 
 
 def shared_characters(one: tuple[Range, ...], other: tuple[Range, ...]) -> int:
     return sum([min(b, d) - max(a, c) for a, b in one for c, d in other if a < d and c < b])
 
 
+def overlapping(keys: Sequence[SpanKey]) -> Iterator[tuple[int, int, int]]:
+    """The positions of each two spans that share characters, and how many. One sweep along the text finds them."""
+    still_open: list[int] = []
+    for at in sorted(range(len(keys)), key=lambda at: keys[at][1]):
+        fragments = keys[at][1]
+        still_open = [earlier for earlier in still_open if keys[earlier][1][-1][1] > fragments[0][0]]
+        for earlier in still_open:
+            if shared := shared_characters(keys[earlier][1], fragments):
+                yield min(earlier, at), max(earlier, at), shared
+        still_open.append(at)
+
+
 def match(ours: Collection[SpanKey], theirs: Collection[SpanKey]) -> dict[SpanKey, SpanKey]:
     """Equal spans first. Then as many of the rest as can be, among spans of one label that share a character."""
-    pairs = {key: key for key in ours if key in theirs}
+    equal = set(theirs)
+    pairs = {key: key for key in ours if key in equal}
     left, right = ([key for key in side if key not in pairs] for side in (ours, theirs))
     return pairs | match_overlapping(left, right, same_label=True)
 
@@ -21,33 +47,41 @@ def match_overlapping(
     ours: Collection[SpanKey], theirs: Collection[SpanKey], *, same_label: bool
 ) -> dict[SpanKey, SpanKey]:
     """A largest matching, which prefers the pairs that share most characters."""
+    if not ours or not theirs:
+        return {}
+    keys = [*ours, *theirs]
     edges = sorted(
-        (-shared, one, other)
-        for one in ours
-        for other in theirs
-        if one[1][0][0] < other[1][-1][1] and other[1][0][0] < one[1][-1][1] and (one[0] == other[0]) == same_label
-        if (shared := shared_characters(one[1], other[1]))
+        (-shared, keys[one], keys[other])
+        for one, other, shared in overlapping(keys)
+        if one < len(ours) <= other and (keys[one][0] == keys[other][0]) == same_label
     )
-    if len(edges) < 2:
-        return {one: other for _, one, other in edges}
     partner: dict[SpanKey, SpanKey] = {}
     choices: dict[SpanKey, list[SpanKey]] = {}
     for _, one, other in edges:
         choices.setdefault(one, []).append(other)
+    dead_ends: set[SpanKey] = set()
     for one in choices:
-        _augment(one, choices, partner)
+        _augment(one, choices, partner, dead_ends)
     return {one: other for other, one in partner.items()}
 
 
-def _augment(newcomer: SpanKey, choices: dict[SpanKey, list[SpanKey]], partner: dict[SpanKey, SpanKey]) -> None:
+def _augment(
+    newcomer: SpanKey, choices: dict[SpanKey, list[SpanKey]], partner: dict[SpanKey, SpanKey], dead_ends: set[SpanKey]
+) -> None:
     """Find the newcomer a partner, moving as few of the matched as possible on to their other choices."""
-    seen: set[SpanKey] = set()
-    routes: list[tuple[SpanKey, dict[SpanKey, SpanKey]]] = [(newcomer, {})]
-    for one, moves in routes:
-        for other in choices[one]:
+    # For each span that the search reaches: who would take it, and which span that one would give up.
+    taker: dict[SpanKey, tuple[SpanKey, SpanKey | None]] = {}
+    queue: list[tuple[SpanKey, SpanKey | None]] = [(newcomer, None)]
+    for seeker in queue:
+        for other in choices[seeker[0]]:
+            if other in taker or other in dead_ends:
+                continue
+            taker[other] = seeker
             if other not in partner:
-                partner |= moves | {other: one}
+                free: SpanKey | None = other
+                while free is not None:
+                    partner[free], free = taker[free]
                 return
-            if other not in seen:
-                seen.add(other)
-                routes.append((partner[other], moves | {other: one}))
+            queue.append((partner[other], other))
+    # No later search can find a free span by way of these either.
+    dead_ends.update(taker)

@@ -1,13 +1,26 @@
+import hashlib
 from dataclasses import dataclass
+from functools import cached_property
 from pkgutil import resolve_name
 
 import msgspec
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.db.models.lookups import GreaterThan
+from django.utils import timezone
 
 from annotator.apps import plugs
-from annotator.corpus.adjudication import Decision, Merge, merge
-from annotator.models import Annotation, Assignment, Context, Deliberation, Gold, Project
+from annotator.corpus.adjudication import Decision, Merge, PresentGold, merge
+from annotator.corpus.gold import Change, changes
+from annotator.corpus.markup import Markup
+from annotator.models import (
+    AdjudicationLease,
+    Annotation,
+    Assignment,
+    Context,
+    Deliberation,
+    Gold,
+    Project,
+)
 from annotator.models.prepared import Counted
 from annotator.queries.work import Submission, submissions_of, submitted
 from annotator.queries.workload import Workload
@@ -15,27 +28,65 @@ from annotator.queries.workload import Workload
 
 @dataclass(frozen=True)
 class Case:
-    """A context's annotations, merged under the decisions taken so far."""
+    """A context's annotations and its present gold, merged under the decisions taken so far."""
 
     submissions: list[Submission]
+    # Those that are not yet gold, the latest last.
     decisions: dict[str, Decision]
     merge: Merge
-    # Whether there are decisions that are not yet gold.
+    # Whether there are such decisions.
     under_way: bool
+    gold: Gold | None = None
+    # The revisions that came after the gold was settled.
+    later_revisions: frozenset[int] = frozenset()
+    # Names all that `markup` follows from: the revisions, the decisions, the present gold and the scheme's version.
+    fingerprint: str = ""
 
     @property
     def revisions(self) -> list[int]:
         return sorted(submission.revision for submission in self.submissions)
 
+    @property
+    def is_settled(self) -> bool:
+        return self.gold is not None and not self.under_way and not self.later_revisions
+
+    @cached_property
+    def changes(self) -> list[Change]:
+        """What settling would do to the present gold."""
+        if not self.gold or self.is_settled:
+            return []
+        return changes(self.gold.markup, self.merge.markup, self.gold.context.project.scheme)
+
+    @property
+    def markup(self) -> Markup:
+        """What the page shows, the gold editor starts from, and settling stores."""
+        return self.gold.markup if self.gold and not self.changes else self.merge.markup
+
 
 def case_of(context: Context) -> Case:
-    """Adjudicating again starts from the decisions that made the present gold."""
+    """Adjudicating again starts from the present gold."""
+    gold, version, submissions = context.gold, context.project.scheme_version, submissions_of(context)
     deliberation = Deliberation.objects.filter(context=context).first()
-    record = deliberation or context.gold
-    decisions = msgspec.convert(record.decisions if record else {}, dict[str, Decision])
-    submissions = submissions_of(context)
-    merged = merge({one.name: one.markup for one in submissions}, context.project.scheme, decisions, context.text)
-    return Case(submissions, decisions, merged, deliberation is not None)
+    decisions, revisions = _decisions(deliberation), {one.revision for one in submissions}
+    present, later = None, frozenset[int]()
+    if gold:
+        gold.context = context
+        if gold.method != Gold.Method.IMPORTED:
+            later = frozenset(revisions.difference(gold.revisions.values_list("pk", flat=True)))
+        sources = dict(gold.revisions.values_list("annotation__user__username", "markup")) if later else None
+        present = PresentGold(gold.markup, _decisions(gold), sources)
+    merged = merge({one.name: one.markup for one in submissions}, version.definition, decisions, context.text, present)
+    shown = [context.pk, sorted(revisions), decisions, context.gold_id, version.number]
+    fingerprint = hashlib.sha256(msgspec.json.encode(shown, order="sorted")).hexdigest()[:32]
+    return Case(submissions, decisions, merged, deliberation is not None, gold, later, fingerprint)
+
+
+def _decisions(record: Deliberation | Gold | None) -> dict[str, Decision]:
+    return msgspec.convert(record.decisions if record else {}, dict[str, Decision])
+
+
+def live_leases() -> QuerySet[AdjudicationLease]:
+    return AdjudicationLease.objects.filter(expires__gt=timezone.now())
 
 
 def model_doubts(context: Context) -> list[str]:
@@ -71,9 +122,15 @@ def outdated_gold(project: Project) -> QuerySet[Context]:
     return project.contexts.filter(pk__in=unseen.values("context"))
 
 
+def pending_gold(project: Project) -> QuerySet[Context]:
+    """Gold on which someone has changed a decision, and neither settled nor discarded that."""
+    return project.contexts.filter(gold__isnull=False, deliberation__isnull=False)
+
+
 def backlog(project: Project) -> dict[str, int]:
     return {
         "awaiting": awaiting_gold(project).count(),
         "incomplete": incomplete(project).count(),
         "outdated": outdated_gold(project).count(),
+        "pending": pending_gold(project).count(),
     }

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from annotator.models import Annotation, Context, Mark, Project, Question
-from annotator.queries.adjudication import awaiting_gold, incomplete, outdated_gold
+from annotator.queries.adjudication import awaiting_gold, incomplete, outdated_gold, pending_gold
 from annotator.queries.work import submitted
 
 STATES = {
@@ -17,6 +17,7 @@ STATES = {
     "incomplete": "Awaiting more annotations",
     "gold": "Gold",
     "outdated": "Gold, with a later change",
+    "pending": "Gold, with pending decisions",
     "skipped": "Skipped",
 }
 FLAGS = {"unsure": "Unsure", "question": "Has a question", "rule": "Breaks a rule"}
@@ -68,7 +69,7 @@ def search(project: Project, filters: Filters) -> QuerySet[Context]:
         "question": Q(Exists(work.filter(Exists(Question.objects.filter(annotation=OuterRef("pk")))))),
         "rule": Q(Exists(marks.filter(breaks_a_rule=True))) if filters.person else _BREAKS_A_RULE,
     }
-    queues = {"awaiting": awaiting_gold, "incomplete": incomplete, "outdated": outdated_gold}
+    queues = {"awaiting": awaiting_gold, "incomplete": incomplete, "outdated": outdated_gold, "pending": pending_gold}
     for name in filter(None, (filters.state, filters.flag)):
         contexts = contexts & queues[name](project) if name in queues else contexts.filter(conditions[name])
     return contexts

@@ -16,19 +16,23 @@ from django.views.decorators.http import require_POST
 from annotator.access import context_for, project_for, signed_in
 from annotator.actions import adjudication as actions
 from annotator.actions import examples
+from annotator.actions.adjudication_leases import ALL_TAKEN, lease, lease_next
 from annotator.apps import plugs
 from annotator.corpus.adjudication import EDIT, Decision, Dispute
 from annotator.corpus.errors import InputError
+from annotator.corpus.examples import example_of
+from annotator.corpus.gold import gold_problems
+from annotator.corpus.problems import Problem
 from annotator.corpus.validation import validate
 from annotator.corpus.wording import counted
 from annotator.jobs.queue import enqueue_sole
-from annotator.models import Context, Gold, Question, Role
-from annotator.queries.adjudication import Case, case_of, model_doubts
+from annotator.models import Context, Project, Question, Role
+from annotator.queries.adjudication import Case, case_of, live_leases, model_doubts
 from annotator.queries.editor import context_state
 from annotator.queries.workload import Workload
 from annotator.views.annotating import editor_page
 from annotator.views.browse import chosen_contexts
-from annotator.views.comparison import compact_rows, described, full_rows
+from annotator.views.comparison import change_pieces, compact_rows, described, full_rows
 
 _VIEW_OPTIONS = ("hide-names", "in-full")
 
@@ -45,6 +49,10 @@ class DecisionForm(forms.Form):
         given = self.cleaned_data
         span = (given["label"], ((given["start"] or 0, given["end"] or 0),)) if given["choice"] == EDIT else None
         return Decision(given["choice"], span, given["reason"]) if given["choice"] else None
+
+
+class ExampleForm(forms.Form):
+    remark = forms.CharField(required=False, max_length=1000)
 
 
 def _page_url(request: HttpRequest, id: int, route: str = "context") -> str:
@@ -90,6 +98,14 @@ def _last_decided(case: Case) -> Dispute | None:
     return next((disputes[id] for id in reversed(case.decisions) if id in disputes), None) if case.under_way else None
 
 
+def _broken_rules(case: Case, context: Context) -> list[tuple[str, list[Problem]]]:
+    """Of the present scheme, by each version that breaks any."""
+    text, scheme = context.text, context.project.scheme
+    found = [("Gold", gold_problems(case.gold.markup, text, scheme))] if case.gold else []
+    found += [(one.name, validate(one.markup, text, scheme)) for one in case.submissions]
+    return [(name, problems) for name, problems in found if problems]
+
+
 def context_page(request: HttpRequest, id: int) -> HttpResponse:
     context = context_for(request.user, id)
     project, scheme, text, gold = context.project, context.project.scheme, context.text, context.gold
@@ -97,20 +113,15 @@ def context_page(request: HttpRequest, id: int) -> HttpResponse:
     alias: dict[str, str] = {}
     if hidden:
         case, alias = _without_names(case, context)
-    seen = set(gold.revisions.values_list("pk", flat=True)) if gold else set()
-    changed = (
-        [one.name for one in case.submissions if one.revision not in seen]
-        if gold and gold.method != Gold.Method.IMPORTED
-        else []
-    )
-    shows_gold = gold is not None and not case.under_way and not changed
-
+    shows_gold, result = case.is_settled, case.markup
     disputes = case.merge.disputes
     current = next((one for one in disputes if one.id == request.GET.get("at")), None)
-    current = current or (None if shows_gold else next(iter(case.merge.undecided), None))
+    current = current or next(iter(case.merge.undecided), None)
     place = disputes.index(current) if current else len(disputes)
     people = {one.name: one.markup for one in case.submissions}
-    result = gold.markup if gold and shows_gold else case.merge.markup
+    title = "[Gold]" if gold and not case.changes else "[Merged]"
+    decided = current if current and current.decision else _last_decided(case)
+    example = example_of(decided, result, text) if decided else None
     in_full = request.session.get("in-full", False)
     focus = (
         [current.place, *(span.fragments[0] for span in current.options[0].spans if current.kind == "link")]
@@ -126,22 +137,27 @@ def context_page(request: HttpRequest, id: int) -> HttpResponse:
         "case": case,
         "hidden": hidden,
         "shows_gold": shows_gold,
-        "changed": changed,
+        "changed": [one.name for one in case.submissions if one.revision in case.later_revisions],
+        "changes": [(change, change_pieces(change, text, scheme)) for change in case.changes],
+        "colleague": live_leases().filter(context=context).exclude(user=signed_in(request.user)).first(),
         "sources": [
             (alias.get(one.annotation.user.username, one.annotation.user.username), one)
             for one in (gold.revisions.select_related("annotation__user").order_by("pk") if gold else [])
         ],
         "in_full": in_full,
-        "rows": full_rows(text, {"[Gold]" if shows_gold else "[Merged]": result} | people, scheme, focus)
+        "rows": full_rows(text, ({"[Gold]": gold.markup} if gold else {}) | {title: result} | people, scheme, focus)
         if in_full
-        else compact_rows(text, result, people, scheme, focus),
+        else compact_rows(text, result, people, scheme, focus, title),
         "disputes": [described(dispute, text, scheme) for dispute in disputes],
         "current": current,
-        "decided": current if current and current.decision else _last_decided(case),
+        "decided": decided,
+        "example": example,
+        "present_remark": example.present_remark(scheme) if example else None,
         "edit": _edit_choices(context, current) if current and current.is_about_spans else None,
         "dispute_before": disputes[place - 1] if disputes else None,
         "dispute_after": disputes[(place + 1) % len(disputes) if current else 0] if disputes else None,
-        "problems": validate(result, text, scheme) if shows_gold or not case.merge.undecided else [],
+        "problems": [] if case.merge.undecided else gold_problems(result, text, scheme),
+        "broken_rules": _broken_rules(case, context),
         "remarks": [
             (alias.get(one.user.username, "Someone") if hidden else one.user.username, one)
             for one in remarks
@@ -165,36 +181,59 @@ def decide(request: HttpRequest, id: int) -> HttpResponse:
     if not form.is_valid():
         raise InputError("A reason may have 1,000 characters at most.")
     actions.decide(context, form.cleaned_data["dispute"], form.decision())
+    lease(context, signed_in(request.user))
     return redirect(_page_url(request, id))
+
+
+@require_POST
+def discard(request: HttpRequest, id: int) -> HttpResponse:
+    actions.discard_decisions(context_for(request.user, id), request.POST.get("fingerprint"))
+    messages.success(request, "The pending decisions are discarded.")
+    return redirect(_page_url(request, id))
+
+
+def _go_on(request: HttpRequest, project: Project, after: int = 0) -> HttpResponse:
+    """To the next context of the search that still needs an adjudicator, and has no other."""
+    chosen = chosen_contexts(request, project, default_state="awaiting")
+    waiting = chosen.contexts if chosen.filters.state in ("outdated", "pending") else chosen.contexts.filter(gold=None)
+    if following := lease_next(waiting, signed_in(request.user), after):
+        return redirect(_page_url(request, following.pk))
+    if waiting.exists():
+        messages.info(request, ALL_TAKEN)
+    return redirect("adjudicate", project.slug)
+
+
+@require_POST
+def start(request: HttpRequest, slug: str) -> HttpResponse:
+    return _go_on(request, project_for(request.user, slug, Role.ADJUDICATOR))
 
 
 @require_POST
 def settle(request: HttpRequest, id: int) -> HttpResponse:
     context = context_for(request.user, id)
     revisions = [int(number) for number in request.POST.getlist("revision") if number.isdecimal()]
-    actions.settle(context, revisions, signed_in(request.user))
+    actions.settle(context, revisions, signed_in(request.user), fingerprint=request.POST.get("fingerprint"))
     messages.success(request, f"{context.key} has its gold.")
     if queue := _queue_of_origin(request, context):
         return redirect(queue.url)
-    waiting = chosen_contexts(request, context.project, default_state="awaiting").contexts.filter(gold=None)
-    following = waiting.filter(pk__gt=id).first() or waiting.first()
-    return redirect(_page_url(request, following.pk)) if following else redirect("adjudicate", context.project.slug)
+    return _go_on(request, context.project, after=id)
 
 
 @ensure_csrf_cookie
 def edit_gold(request: HttpRequest, id: int) -> HttpResponse:
     context = context_for(request.user, id)
     case = case_of(context)
-    start = context.gold.markup if context.gold and not case.under_way else case.merge.markup
     gold = {
         "number": id,
         "context": context_state(context),
-        "markup": start,
+        "markup": case.markup,
+        "fingerprint": case.fingerprint,
         "revisions": case.revisions,
         "back": _page_url(request, id),
     }
-    if case.merge.undecided and start is case.merge.markup:
-        gold["note"] = f"The marks of {counted(len(case.merge.undecided), 'undecided disagreement')} are left out."
+    if case.merge.undecided:
+        fate = "stay as the gold has them" if case.gold else "are left out"
+        gold["note"] = f"The marks of {counted(len(case.merge.undecided), 'undecided disagreement')} {fate}."
     if doubts := model_doubts(context):
         gold["model_note"] = " ".join(["A model that never saw this context has doubts.", *doubts])
     return editor_page(request, context.project, "adjudicate", gold=gold)
@@ -203,8 +242,11 @@ def edit_gold(request: HttpRequest, id: int) -> HttpResponse:
 @require_POST
 def make_example(request: HttpRequest, id: int) -> HttpResponse:
     context, dispute = context_for(request.user, id), request.POST.get("dispute", "")
-    name, version = examples.make_example(context, dispute, signed_in(request.user))
-    messages.success(request, f"This is now an example of {name}, in version {version.number} of the rubric.")
+    if not (form := ExampleForm(request.POST)).is_valid():
+        raise InputError("A remark may have 1,000 characters at most.")
+    remark = form.cleaned_data["remark"] if "remark" in request.POST else None
+    name, version = examples.make_example(context, dispute, signed_in(request.user), remark)
+    messages.success(request, f"This is an example of {name}, in version {version.number} of the rubric.")
     return redirect(_page_url(request, id))
 
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from annotator.corpus.adjudication import Dispute, Option
 from annotator.corpus.answers import in_words
-from annotator.corpus.markup import Answer, Markup, Span
+from annotator.corpus.gold import Change
+from annotator.corpus.markup import Answer, Link, Markup, Span
 from annotator.corpus.scheme import Field, Scheme
 from annotator.corpus.text import Range, Text
 from annotator.views.marked import Marker, Piece, short_name
@@ -24,6 +25,12 @@ class Row:
     in_focus: bool
 
 
+def _answer(field: Field, answer: str, text: Text) -> str:
+    """An expression is also given as written, since NUM0 + 3 and 7 + 3 read alike once the numbers are filled in."""
+    words = in_words(field, answer, text)
+    return words if "".join(words.split()).startswith("".join(answer.split())) else f"{words} (written {answer})"
+
+
 def answer_rows(text: Text, versions: Mapping[str, Markup], scheme: Scheme) -> list[Row]:
     """They have the number 0, since they are about the whole text."""
     rows = []
@@ -31,7 +38,8 @@ def answer_rows(text: Text, versions: Mapping[str, Markup], scheme: Scheme) -> l
         alike: defaultdict[str, list[str]] = defaultdict(list)
         for name, markup in versions.items():
             answer = markup.answers.get(field.name, Answer(""))
-            alike[f"{in_words(field, answer.value, text) or '–'}{f'. {answer.note}' * bool(answer.note)}"].append(name)
+            words = _answer(field, answer.value, text) or "–"
+            alike[f"{words}. {answer.note}" if answer.note else words].append(name)
         if any(field.name in markup.answers for markup in versions.values()):
             readings = [
                 (names if len(alike) > 1 else [], [Piece(f"{field.name}: {words}")]) for words, names in alike.items()
@@ -55,7 +63,12 @@ def full_rows(text: Text, versions: Mapping[str, Markup], scheme: Scheme, focus:
 
 
 def compact_rows(
-    text: Text, merged: Markup, people: Mapping[str, Markup], scheme: Scheme, focus: Sequence[Range]
+    text: Text,
+    merged: Markup,
+    people: Mapping[str, Markup],
+    scheme: Scheme,
+    focus: Sequence[Range],
+    title: str = "[Merged]",
 ) -> list[Row]:
     """The text once, with a line under the words for each person where they differ, and their versions of the focus."""
     agreed = {span.key for span in merged.spans}.intersection(
@@ -72,7 +85,7 @@ def compact_rows(
         rows[asked].readings.extend(
             ([name], Marker(text, markup, scheme).sentence(asked, excerpt)) for name, markup in people.items()
         )
-    return rows + answer_rows(text, people or {"": merged}, scheme)
+    return rows + answer_rows(text, {title: merged, **people}, scheme)
 
 
 def _by_sentence(text: Text, markup: Markup) -> dict[int, set[object]]:
@@ -109,25 +122,40 @@ def _shortened(words: str, limit: int = _LONGEST_QUOTE) -> str:
     return f"{words[: limit // 2].rsplit(' ', 1)[0]} … {words[-limit // 2 :].split(' ', 1)[-1]}"
 
 
-def described(dispute: Dispute, text: Text, scheme: Scheme) -> Described:
-    def piece(span: Span) -> Piece:
-        details = "".join(
-            f" {name}" if value is True else f" {name}={value}" for name, value in span.attributes.items()
-        )
-        return Piece(
-            _shortened(text.quote(span.fragments)),
-            scheme.label[span.label],
-            short_name(scheme.label[span.label]) + details,
-        )
+def _details(mark: Span | Link) -> str:
+    attributes = [name if value is True else f"{name}={value}" for name, value in mark.attributes.items()]
+    references = [
+        f"{one.resource}:{one.entry} {one.name}".strip() for one in (mark.references if isinstance(mark, Span) else ())
+    ]
+    return f" ({', '.join(attributes + references)})" if attributes or references else ""
 
+
+def _mark_pieces(spans: Sequence[Span], link: Link | None, text: Text, scheme: Scheme) -> list[Piece]:
+    """Spans side by side, or a link between two."""
+
+    def piece(span: Span) -> Piece:
+        label = scheme.label[span.label]
+        return Piece(_shortened(text.quote(span.fragments)), label, short_name(label))
+
+    if not link:
+        return [part for span in spans for part in (piece(span), Piece(f"{_details(span)}  "))]
+    if link.type in scheme.roles and spans[1].label in scheme.element_roles:
+        return [piece(spans[1]), Piece(f" goes with{_details(link)} "), piece(spans[0])]
+    return [piece(spans[0]), Piece(f" {link.type}{_details(link)} "), piece(spans[1])]
+
+
+def change_pieces(change: Change, text: Text, scheme: Scheme) -> list[Piece]:
+    if change.field:
+        field = scheme.field.get(change.field, Field(change.field))
+        return [Piece(f"{change.field}: {_answer(field, change.answer, text)}")]
+    return _mark_pieces(change.spans, change.link, text, scheme)
+
+
+def described(dispute: Dispute, text: Text, scheme: Scheme) -> Described:
     def pieces(option: Option) -> list[Piece]:
         if dispute.kind == "answer":
-            return [Piece(in_words(scheme.field.get(dispute.subject, Field(dispute.subject)), option.answer, text))]
-        if dispute.kind == "grouping":
-            return [piece(option.spans[1]), Piece(" goes with "), piece(option.spans[0])]
-        if dispute.kind == "link":
-            return [piece(option.spans[0]), Piece(f" {dispute.subject} "), piece(option.spans[1])]
-        return [part for span in option.spans for part in (piece(span), Piece("  "))]
+            return [Piece(_answer(scheme.field.get(dispute.subject, Field(dispute.subject)), option.answer, text))]
+        return _mark_pieces(option.spans, option.link, text, scheme)
 
     return Described(
         dispute,

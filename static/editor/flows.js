@@ -58,6 +58,7 @@ export class GoldFlow extends Flow {
       await call("PUT", `${api}contexts/${gold.number}/gold/`, {
         markup: this.editor.state.work.markup,
         revisions: gold.revisions,
+        fingerprint: gold.fingerprint,
       });
       this.editor.saver.finish();
       location.assign(gold.back);

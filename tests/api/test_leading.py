@@ -102,8 +102,9 @@ def test_from_a_disagreement_to_a_release(call, study):
     case = call("delete", f"{context}disputes/{dispute['id']}/")
     assert "remaining 1" in call("post", f"{context}settle/", 400, revisions=case["revisions"])["detail"]
     case = call("put", f"{context}disputes/{dispute['id']}/", choice="reject", reason="Too vague.")
-    assert call("post", f"{context}disputes/{dispute['id']}/example/")["number"] == 4
-    assert b"Too vague." in call("get", "schemes/4/scheme.toml")
+    assert call("post", f"{context}disputes/{dispute['id']}/example/", remark="It adds nothing.")["number"] == 4
+    rubric = call("get", "schemes/4/scheme.toml")
+    assert b"It adds nothing." in rubric and b"Too vague." not in rubric
     gold = call("post", f"{context}settle/", revisions=case["revisions"])
     assert (call("get", f"{context}gold/")["results"], gold["markup"]) == ([gold], case["merged"])
     (work,) = call("get", "work/", person="annotator", state="submitted")["results"]

@@ -1,9 +1,17 @@
 import random
 
-from annotator.corpus.adjudication import EDIT, REJECT, Decision, merge
+from hypothesis import given
+from hypothesis import strategies as st
+from msgspec.structs import replace
+
+from annotator.corpus.adjudication import EDIT, REJECT, Decision, PresentGold, merge
 from annotator.corpus.alignment import Alignment
+from annotator.corpus.gold import changes, gold_problems
+from annotator.corpus.markup import Answer, Reference
+from annotator.corpus.segmentation import segment
 from annotator.corpus.validation import faults
-from tests.helpers import PARSER, SCHEME, content_of, inline, read_path
+from annotator.schemes import built_in
+from tests.helpers import OPEN_SCHEME, PARSER, SCHEME, content_of, inline, markup, read_path
 
 
 def versions(*bodies):
@@ -63,3 +71,58 @@ def test_on_the_real_annotators(data):
             assert content_of(decided(people, siding_with(name)).markup) == content_of(theirs), (records[0].id, name)
         mixed = decided(people, lambda dispute: siding_with(chance.choice("abc"))(dispute))
         assert not faults(mixed.markup, text, SCHEME)
+        again = merge(people, SCHEME, {}, text, PresentGold(mixed.markup, sources=people))
+        assert not again.undecided and not changes(mixed.markup, again.markup, SCHEME), records[0].id
+
+
+@st.composite
+def markups(draw):
+    places = st.tuples(st.sampled_from(["CAUSE", "EFFECT"]), st.integers(0, 6), st.integers(1, 3))
+    spans = [(label, start, start + length) for label, start, length in draw(st.lists(places, max_size=5, unique=True))]
+    ends = st.integers(0, max(len(spans) - 1, 0))
+    links = draw(st.lists(st.tuples(st.just("causes"), ends, ends), max_size=3 if spans else 0, unique=True))
+    return markup(*spans, links=links)
+
+
+@given(markups(), markups(), markups(), markups())
+def test_whatever_people_submit_gold_changes_only_by_a_decision(gold, one, other, revised):
+    present = PresentGold(gold, sources={"a": one, "b": other})
+    assert not merge({"a": one, "b": other}, OPEN_SCHEME, {}, gold=present).undecided
+    assert not merge({"a": one, "b": gold}, OPEN_SCHEME, {}, gold=present).undecided
+    assert content_of(merge({"a": one, "b": revised}, OPEN_SCHEME, {}, gold=present).markup) == content_of(gold)
+
+
+def with_details(**details):
+    plain = markup(("CAUSE", 0, 3), ("EFFECT", 4, 7), links=[("causes", 0, 1)])
+    return replace(plain, spans=(replace(plain.spans[0], **details), plain.spans[1]))
+
+
+def test_attributes_and_references_are_disputed_and_only_the_chosen_are_kept():
+    heat, warmth = (with_details(references=(Reference("wikidata", entry),)) for entry in ("Q1", "Q2"))
+    for kind, other in (("reference", warmth), ("attribute", with_details(attributes={"Negated": True}))):
+        people = {"a": heat, "b": other}
+        (dispute,) = merge(people, OPEN_SCHEME, {}).disputes
+        assert dispute.kind == kind
+        merged = merge(people, OPEN_SCHEME, {dispute.id: siding_with("b")(dispute)})
+        assert content_of(merged.markup) == content_of(other)
+    named = with_details(references=(Reference("wikidata", "Q1", "heat"),))
+    assert not merge({"a": heat, "b": named}, OPEN_SCHEME, {}).disputes
+
+
+WORD_PROBLEM, APPLES = built_in("word-problem"), segment("Tom has 7 apples. He gets 3. How many has he?")
+
+
+def solved(expression, label="QUANTITY"):
+    return replace(markup((label, 8, 9), ("QUANTITY", 26, 27)), answers={"solution": Answer(expression)})
+
+
+def test_expressions_of_one_value_are_a_choice_where_they_use_other_numbers():
+    people = {"a": solved("7 + 3", "IRRELEVANT_NUMBER"), "b": solved("NUM0 + 3")}
+    number, expression = merge(people, WORD_PROBLEM, {}, APPLES).disputes
+    assert [option.answer for option in expression.options] == ["7 + 3", "NUM0 + 3"]
+    assert [option.people for option in number.options] == [["a"], ["b"]]
+    mixed = {number.id: siding_with("a")(number), expression.id: siding_with("b")(expression)}
+    (problem,) = gold_problems(merge(people, WORD_PROBLEM, mixed, APPLES).markup, APPLES, WORD_PROBLEM)
+    assert problem.message == "“7” (NUM0) is marked IRRELEVANT_NUMBER, but the solution uses it."
+    assert "doesn't use it" in gold_problems(solved("NUM1 + 4"), APPLES, WORD_PROBLEM)[0].message
+    assert not merge({"a": solved("3 + 7"), "b": solved("NUM0 + 3")}, WORD_PROBLEM, {}, APPLES).disputes

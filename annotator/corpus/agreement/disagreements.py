@@ -12,7 +12,7 @@ from annotator.corpus.scores import link_key
 from annotator.corpus.text import Range, Text
 from annotator.corpus.wording import quoted
 
-Kind = Literal["missing", "boundary", "label", "grouping", "link", "answer"]
+Kind = Literal["missing", "boundary", "label", "attribute", "reference", "grouping", "link", "answer"]
 # Those that every scheme can have.
 KINDS: tuple[Kind, ...] = ("missing", "boundary", "label", "grouping", "link")
 
