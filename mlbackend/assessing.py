@@ -1,6 +1,5 @@
 """Working out the figures of the model page, in a worker."""
 
-from contextlib import suppress
 from typing import Any
 
 from annotator.corpus.suggestion_fates import was_worked_from
@@ -8,6 +7,7 @@ from annotator.jobs.runner import Attempt, Work
 from annotator.models import AgreementReport, Assignment, Project, Split
 from annotator.queries.agreement import BLIND
 from annotator.queries.work import submitted
+from mlbackend import storage
 from mlbackend.evaluation.measures import MICRO, STATEMENTS, Measure, Run, all_measures
 from mlbackend.evaluation.suggestion_use import Submitted, acceptance, effects
 from mlbackend.learners.contract import EncoderUnavailable
@@ -59,6 +59,7 @@ def assess(project: Project, work: Work) -> ModelReport:
         return ModelReport.objects.update_or_create(project=project, defaults={"stamp": stamp, "figures": figures})[0]
 
 
+@storage.showing_downloads
 def run_assessing(attempt: Attempt) -> Figures:
     assess(attempt.project, attempt)
     return {}
@@ -86,10 +87,15 @@ def _worth_scoring(project: Project, current: TrainedModel) -> list[TrainedModel
 
 def _runs(models: list[TrainedModel], contexts: list[Marked], work: Work) -> dict[TrainedModel, Run]:
     runs: dict[TrainedModel, Run] = {}
+    # Each try of a silent hub takes a minute.
+    unavailable: set[tuple[str, str, str]] = set()
     for done, model in enumerate(models if contexts else ()):
         work.progress("Scoring the models", done / len(models))
-        with suppress(EncoderUnavailable):
-            runs[model] = outcomes_on(model, contexts, work)
+        if (pretrained := (model.encoder, model.sentence_encoder, model.generator)) not in unavailable:
+            try:
+                runs[model] = outcomes_on(model, contexts, work)
+            except EncoderUnavailable:
+                unavailable.add(pretrained)
     return runs
 
 

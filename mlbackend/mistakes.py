@@ -44,6 +44,7 @@ def find_mistakes(project: Project, work: Work, learner: str = "", linker: str =
     return len(doubts)
 
 
+@storage.showing_downloads
 def run_mistake_search(attempt: Attempt) -> dict[str, Any]:
     try:
         ranked, notes = find_mistakes(attempt.project, attempt), []

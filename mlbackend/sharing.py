@@ -146,6 +146,7 @@ def run_model_export(attempt: Attempt) -> dict[str, Any]:
     return {"file": name}
 
 
+@storage.showing_downloads
 def run_model_import(attempt: Attempt) -> dict[str, Any]:
     job = attempt.job
     archive = Path(default_storage.path(job.arguments["upload"]))

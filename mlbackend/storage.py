@@ -1,21 +1,27 @@
 """Between a model's row and its fitted pipeline."""
 
 import secrets
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
+from typing import TypeVar
 
 from django.conf import settings
 from django.core.files.storage import default_storage
 
 from annotator.corpus.papers.cues import Scorer
 from annotator.corpus.scheme import Scheme
-from annotator.jobs.runner import Work
+from annotator.jobs.runner import Attempt, Work
 from annotator.models import Project
 from mlbackend.learners.catalogue import SENTENCE_ENCODER
 from mlbackend.learners.contract import Setup
+from mlbackend.learners.downloads import reporting_downloads
 from mlbackend.learners.pipeline import Pipeline
 from mlbackend.learners.sentences.classifiers import SentenceClassifiers
 from mlbackend.models import TrainedModel
 from mlbackend.queries import current_model, learning_of
+
+T = TypeVar("T")
 
 
 def setup_for(scheme: Scheme, encoder: str, work: Work, sentence_encoder: str = "") -> Setup:
@@ -27,6 +33,17 @@ def setup_for(scheme: Scheme, encoder: str, work: Work, sentence_encoder: str = 
 
 def project_setup(project: Project, work: Work, encoder: str = "") -> Setup:
     return setup_for(project.scheme, encoder or learning_of(project).encoder or settings.ENCODER, work)
+
+
+def showing_downloads(handler: Callable[[Attempt], T]) -> Callable[[Attempt], T]:
+    """For a job that may have to download a pretrained model. It shows the progress, and can be cancelled."""
+
+    @wraps(handler)
+    def run(attempt: Attempt) -> T:
+        with reporting_downloads(attempt.progress):
+            return handler(attempt)
+
+    return run
 
 
 def new_folder(project: Project) -> str:

@@ -77,6 +77,7 @@ def _set_priorities(ids: Iterable[int], values: list[float]) -> None:
         Context.objects.filter(pk=id, blind=False, priority__lt=URGENT).update(priority=value)
 
 
+@storage.showing_downloads
 def run_suggesting(attempt: Attempt) -> dict[str, Any]:
     return {"contexts": suggest(attempt.project, attempt, attempt.job.arguments.get("sample", True))}
 

@@ -21,6 +21,7 @@ from mlbackend.evaluation.outcomes import Outcome
 from mlbackend.evaluation.solutions import solution_figures
 from mlbackend.learners.catalogue import LEARNERS, LINKERS, offline_learner, own_linker, usual_learner
 from mlbackend.learners.contract import EncoderUnavailable, Example, GeneratorUnavailable, Setup
+from mlbackend.learners.downloads import reporting_downloads
 from mlbackend.learners.pipeline import Pipeline
 from mlbackend.learners.sentences.classifiers import SentenceClassifiers, score_sentences
 from mlbackend.models import TrainedModel, Trial
@@ -102,21 +103,19 @@ def _fit(model: TrainedModel, examples: list[Example], setup: Setup) -> Pipeline
     uses_encoder = LEARNERS[model.learner].uses_encoder or LINKERS[model.linker].uses_encoder
     model.encoder = setup.encoder if uses_encoder else ""
     try:
-        return Pipeline.fit(model.learner, model.linker, examples, setup)
+        with reporting_downloads(setup.progress):
+            return Pipeline.fit(model.learner, model.linker, examples, setup)
     except EncoderUnavailable as error:
-        cause, is_generator = str(error.__cause__).strip().split("\n")[0], isinstance(error, GeneratorUnavailable)
+        cause, is_generator = str(error), isinstance(error, GeneratorUnavailable)
         if not (setup.generator == settings.GENERATOR if is_generator else _is_usual(model, setup.scheme)):
-            raise InputError(f"{error}, or is no such model with safetensors weights: {cause}") from error
-        logger.warning("%s: %s", error, cause)
+            raise InputError(f"{cause}.") from error
+        logger.warning("%s.", cause)
     if is_generator:
-        setup, note = (
-            replace(setup, generator=""),
-            f"{setup.generator} could not be downloaded, so no expressions are suggested.",
-        )
+        setup, note = replace(setup, generator=""), f"{cause}, so no expressions are suggested."
     else:
         model.learner = offline_learner(setup.scheme)
         model.linker = LEARNERS[model.learner].linker
-        note = f"The encoder {setup.encoder} could not be downloaded, so {LEARNERS[model.learner].method} stands in."
+        note = f"{cause}, so {LEARNERS[model.learner].method} stands in."
     model.fallback = f"{model.fallback} {note}".strip()
     return _fit(model, examples, setup)
 
@@ -162,6 +161,7 @@ def report_lines(model: TrainedModel) -> list[str]:
     return [line for line in lines if line]
 
 
+@storage.showing_downloads
 def run_training(attempt: Attempt) -> dict[str, Any]:
     arguments = attempt.job.arguments
     options = {name: arguments[name] for name in ("encoder", "generator", "only_if_better") if name in arguments}

@@ -17,7 +17,7 @@ Progress = Callable[[str, float], None]
 
 
 class EncoderUnavailable(InputError):
-    """The pretrained encoder is not on disk and can't be downloaded."""
+    """The pretrained encoder can't be downloaded, or its files can't be used. The message names the cause."""
 
 
 class GeneratorUnavailable(EncoderUnavailable):

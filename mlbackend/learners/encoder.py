@@ -9,8 +9,8 @@ import torch
 
 from annotator.corpus.text import Text
 from mlbackend.learners.contract import Setup
+from mlbackend.learners.devices import best_device
 from mlbackend.learners.feature_cache import FeatureCache
-from mlbackend.learners.fitting import best_device
 from mlbackend.learners.pretrained import Pretrained, like_lengths, word_means
 
 # The top quarter of a masked language model serves its own task; the middle layers carry the syntax we need.
@@ -27,7 +27,7 @@ _recent: dict[tuple[str, ...], np.ndarray] = {}
 
 def token_vectors(texts: Sequence[Text], setup: Setup) -> list[np.ndarray]:
     """For each text, a float16 row for each token. Sentences are read one at a time, long ones in windows."""
-    cache = FeatureCache(setup.cache, f"{setup.encoder} {DEPTH_KEPT} {_DEPTH_AVERAGED}")
+    cache = FeatureCache(setup.cache, f"{setup.encoder} {DEPTH_KEPT} {_DEPTH_AVERAGED} with spaces")
     vectors = {index: found for index, text in enumerate(texts) if (found := cache.get(text)) is not None}
     missing = [index for index in range(len(texts)) if index not in vectors]
     if missing:

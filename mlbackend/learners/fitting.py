@@ -9,22 +9,10 @@ import torch
 from torch import Tensor, nn
 
 from mlbackend.learners.contract import Setup
+from mlbackend.learners.devices import best_device as best_device
+from mlbackend.learners.devices import half_precision as half_precision
 
 Batch = list[int]
-
-
-def best_device() -> torch.device:
-    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
-
-
-def half_precision() -> torch.autocast:
-    """bfloat16 where the hardware has it, which makes a large network's products about twice as fast."""
-    kind = best_device().type
-    if kind == "cpu":
-        has_it = hasattr(torch.cpu, "get_capabilities") and torch.cpu.get_capabilities().get("avx512_bf16", False)
-    else:
-        has_it = kind == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.autocast(kind, torch.bfloat16, enabled=has_it)
 
 
 @contextmanager
@@ -57,7 +45,7 @@ def step(optimiser: torch.optim.Optimizer, loss: Tensor, max_norm: float) -> Non
     optimiser.zero_grad()
     loss.backward()
     parameters = [parameter for group in optimiser.param_groups for parameter in group["params"]]
-    nn.utils.clip_grad_norm_(parameters, max_norm, foreach=True)
+    nn.utils.clip_grad_norm_(parameters, max_norm)
     optimiser.step()
 
 

@@ -8,8 +8,8 @@ import torch
 
 from annotator.corpus.text import Text
 from mlbackend.learners.contract import Setup
+from mlbackend.learners.devices import best_device
 from mlbackend.learners.feature_cache import FeatureCache
-from mlbackend.learners.fitting import best_device
 from mlbackend.learners.pretrained import Pretrained, like_lengths
 
 
@@ -28,7 +28,7 @@ def embed(phrases: Sequence[Sequence[str]], name: str) -> np.ndarray:
 
 def cached_embeddings(phrases: Sequence[Sequence[str]], setup: Setup) -> np.ndarray:
     """For the phrases of one context, which every retraining asks for again."""
-    cache, key = FeatureCache(setup.cache, f"{setup.sentence_encoder} mean"), Text.from_words(phrases)
+    cache, key = FeatureCache(setup.cache, f"{setup.sentence_encoder} mean with spaces"), Text.from_words(phrases)
     if (found := cache.get(key)) is None:
         found = embed(phrases, setup.sentence_encoder)
         cache.put(key, found)

@@ -9,8 +9,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
+from mlbackend.learners.devices import best_device
 from mlbackend.learners.encoder import DEPTH_KEPT, averaged_layers
-from mlbackend.learners.fitting import best_device
 from mlbackend.learners.pretrained import Pretrained, Window, like_lengths, word_means
 
 
@@ -40,9 +40,20 @@ class TunableEncoder:
         # So does all of T5's, whose first layer works out the positions for the others.
         splits = self.averaged < self.pretrained.layers and not self.pretrained.had_decoder
         self.stack = next(stacks, None) if splits else None
+        if self.stack and not self._splits_cleanly():
+            self.stack = None
         self.tuned: nn.Module = self.stack[2][-self.averaged :] if self.stack else self.network
         self.network.requires_grad_(False)
         self.tuned.requires_grad_(True)
+
+    @torch.no_grad()
+    def _splits_cleanly(self) -> bool:
+        """Not where the layers work on another shape than the input's, as Longformer's and XLNet's do."""
+        windows = [window for found in self.pretrained.windows([["One", "two", "three"]]) for window in found]
+        inputs = self.pretrained.inputs(windows)
+        with self._only(slice(None)) as outputs:
+            self.network(**inputs)
+        return bool(outputs[-1].shape[:2] == inputs["input_ids"].shape)
 
     @torch.no_grad()
     def prepare(self, sentences: Sequence[Sequence[str]]) -> list[Prepared]:

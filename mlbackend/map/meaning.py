@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 
 from annotator.jobs.runner import Attempt, Work
 from annotator.models import Project
+from mlbackend import storage
 from mlbackend.learners.catalogue import SENTENCE_ENCODER
 from mlbackend.learners.meaning import embed
 from mlbackend.map.rows import Filters, matching
@@ -45,6 +46,7 @@ def rank(project: Project, question: str, filters: Filters, work: Work) -> list[
     return sorted(closeness, key=lambda id: -closeness[id])[:MOST_RANKED]
 
 
+@storage.showing_downloads
 def run_search(attempt: Attempt) -> dict[str, Any]:
     given = attempt.job.arguments
     return {"rows": rank(attempt.project, given["question"], Filters(**given["filters"]), attempt)}

@@ -1,7 +1,6 @@
 """Running a model over a project's papers."""
 
 import time
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -30,6 +29,7 @@ def mine_papers(model: TrainedModel, work: Work, seconds: float | None = None) -
     pipeline, focus = storage.load(model, Work()), focus_of(project.scheme)
     scorer = (storage.load_classifiers(model) or cue_scorer(focus)) if focus else None
     total, due = project.papers.count(), list(unmined(model).values_list("pk", flat=True))
+    has_encoder = True
     for done, id in enumerate(due, total - len(due)):
         paper = Paper.objects.select_related("project").get(pk=id)
         setup = replace(pipeline.setup, progress=work.progress)
@@ -42,8 +42,11 @@ def mine_papers(model: TrainedModel, work: Work, seconds: float | None = None) -
             MapRow.objects.bulk_create([new_row(paper, finding, model.number) for finding in found], batch_size=500)
             supersede(paper)
         # Without the encoder the map still opens and is searched by words. A search by meaning then says why it fails.
-        with suppress(EncoderUnavailable):
-            embed_rows(paper.map_rows.all(), Work())
+        try:
+            if has_encoder:
+                embed_rows(paper.map_rows.all(), Work())
+        except EncoderUnavailable:
+            has_encoder = False
         if seconds and time.monotonic() - started > seconds:
             return total - done - 1
     return 0
@@ -56,6 +59,7 @@ def summary(model: TrainedModel) -> str:
     return f"Model {model.number} found {found} in {papers}, {rows.filter(is_linked=True).count():,} of them linked."
 
 
+@storage.showing_downloads
 def run_mining(attempt: Attempt) -> dict[str, Any]:
     job = attempt.job
     model = require_model(attempt.project, job.arguments["model"])

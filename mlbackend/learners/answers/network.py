@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import torch
-import transformers
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from annotator.corpus.arithmetic.trees import Slot, Tree, in_prefix, slots_of, value_of
 from mlbackend.learners.answers.problems import END, START, Problem, Symbols
 from mlbackend.learners.contract import GeneratorUnavailable
+from mlbackend.learners.downloads import Unusable
+from mlbackend.learners.loading import model_files
 
 MOST_PIECES = 512
 BARRED = -1e9
@@ -122,20 +123,12 @@ class Network(nn.Module):
 
 
 def _load(name: str) -> tuple[Any, Any]:
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    try:
-        config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
-        if not config.is_encoder_decoder:
-            raise ValueError("it has no decoder")
+    with model_files(name, "encoder-decoder", GeneratorUnavailable) as files:
+        if not files.config.is_encoder_decoder:
+            raise Unusable("has no decoder")
         # Drawing these masks takes a CPU a third of its time, and the dropout between layers stays.
-        config.attention_dropout = config.activation_dropout = 0.0
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False, padding_side="right")
-        return tokenizer, transformers.AutoModel.from_pretrained(
-            name, config=config, use_safetensors=True, dtype=torch.float32, trust_remote_code=False
-        )
-    except (OSError, ValueError, AttributeError) as error:
-        raise GeneratorUnavailable(f"The encoder-decoder {name} could not be downloaded") from error
+        files.config.attention_dropout = files.config.activation_dropout = 0.0
+        return files.tokenizer(padding_side="right"), files.network()
 
 
 def _padded(rows: Sequence[Sequence[Any]], device: torch.device) -> Tensor:

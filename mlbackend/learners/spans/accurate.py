@@ -14,7 +14,8 @@ from torch import Tensor, nn
 
 from annotator.corpus.text import Text
 from mlbackend.learners.contract import Example, Prediction, Setup
-from mlbackend.learners.fitting import Batch, best_device, one_cycle, seeded
+from mlbackend.learners.devices import best_device
+from mlbackend.learners.fitting import Batch, one_cycle, seeded
 from mlbackend.learners.spans.head import BATCH_SENTENCES, Head, Sentence, plan_batches
 from mlbackend.learners.spans.layered import stored_head, targets_of
 from mlbackend.learners.spans.panel import Panel, blend
