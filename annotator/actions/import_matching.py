@@ -107,7 +107,7 @@ class _Matcher:
         if self.choices.changed_texts == NEW and free_ids:
             example = quoted(next(iter(free_ids.values())), 80)
             taken = counted(len(set(free_ids.values())), "context")
-            self.ledger.remark(f"Stored {taken} under a new id, such as {example}, since its own has another text.")
+            self.ledger.remark(f"Gave a new id, such as {example}, to {taken} whose id was that of another text.")
             for at, id in free_ids.items():
                 self._rename(at, id)
         elif unmarked := [at for at in free_ids if _is_bare(self.outlines[at])]:

@@ -173,3 +173,32 @@ def test_four_public_annotators_go_in_and_out(db, data, tmp_path):
     export(Selection(project), "brat", tmp_path, Work(), by_annotator=True)
     assert (project.contexts.count(), len(everyones(project))) == (7, 28)
     assert everyones(bring("Again", tmp_path, scheme="auto").project) == everyones(project)
+
+
+OVERLAPPING = {
+    "a.txt": "Heat makes leaks worse.",
+    "a.ann": "T1\tThing 0 4\tHeat\nT2\tCause 5 10;17 22\tmakes worse\nT3\tThing 0 10\tHeat makes\n"
+    "E1\tCause:T2 Agent:T1\n*\tSame T1 T3\n",
+}
+
+
+def test_added_labels_may_overlap_and_have_gaps_as_they_do_in_the_files(project):
+    with pytest.raises(Undecided, match="Adding these labels also lets all spans overlap and have gaps"):
+        load(project, OVERLAPPING)
+    lines = " ".join(load(project, OVERLAPPING, unknown="add").lines())
+    assert "flagged" not in lines and "now lets spans overlap and have gaps" in lines
+    scheme = load("Other", BRAT, unknown="add").project.scheme
+    assert not (scheme.overlap or scheme.gaps)
+
+
+@pytest.mark.parametrize("options", [{"scheme": "auto"}, {"unknown": "add"}])
+def test_statements_survive_jsonl_into_a_project_that_lacks_their_scheme(db, tmp_path, options):
+    export(Selection(load("In", OVERLAPPING, scheme="auto").project), "jsonl", tmp_path / "out.jsonl", Work())
+    report = bring("Again", tmp_path / "out.jsonl", **options)
+    assert (report.details, report.links, report.project.scheme.link["Same"].symmetric) == ({"statement": 1}, 1, True)
+
+
+def test_a_published_corpus_with_a_span_that_is_too_short_can_be_mended(db, data):
+    with pytest.raises(Undecided, match="“microarray analysi”, not “microarray analysis”"):
+        bring("In", data / "eco/brat/T1", scheme="auto")
+    assert "Mended 1 mark:" in bring("In", data / "eco/brat/T1", scheme="auto", bad_marks="mend").lines()

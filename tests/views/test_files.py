@@ -9,6 +9,7 @@ from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError, call_command
 from django.urls import reverse
+from django.utils.html import escape
 
 from annotator.actions.transfers import exported_file
 from annotator.models import Job
@@ -31,8 +32,9 @@ def finished():
     return Job.objects.filter(kind__in=["import", "export"]).latest("pk")
 
 
-def upload(client, project, name, content):
-    client.post(reverse("files", args=[project.slug]), {"uploads": SimpleUploadedFile(name, content.encode())})
+def upload(client, project, name, content, **fields):
+    file = SimpleUploadedFile(name, content if isinstance(content, bytes) else content.encode())
+    client.post(reverse("files", args=[project.slug]), {"uploads": file, **fields})
     return finished()
 
 
@@ -101,6 +103,79 @@ def test_the_command_says_which_flag_answers(project, tmp_path):
     assert labels(project) == ["ROOT"]
     call_command("import", project.name, tmp_path / "a.csv", "--column", "question", "--id-column", "key")
     assert project.contexts.get(key="k1").content == "Why so slow?"
+
+
+MODELS = {"spans": [{"id": "s", "label": "SIGNAL", "fragments": [[3, 8]], "origin": "model"}]}
+SHORT = {"start_offset": 3, "end_offset": 7, "label": "SIGNAL", "text": "leaks"}
+# A file for a project that has the context "1"; what its question shows; an answer; and the contexts that it adds.
+QUESTIONS = [
+    ("a.csv", "text\nGröße <b>".encode("cp1252"), "Größe <b>", "encoding", "cp1252", ["Größe <b>"]),
+    ("a.txt", "One.\nTwo.\nThree.\n", "3 contexts", "context_per", "line", ["One.", "Two.", "Three."]),
+    ("a.csv", "id,text\n1,Other.\n", "“Other.” here", "changed_texts", "new", ["Other."]),
+    ("a.csv", "id,text,year\n1,So.,2020\n", "“2020” here", "changed_metadata", "update", []),
+    ("a.csv", "id,text\n5,One.\n5,Two.\n", "file and position", "ignore_ids", "true", ["One.", "Two."]),
+    ("a.jsonl", json_lines({"text": "It leaks", "entities": [SHORT]}), "“leak”", "bad_marks", "mend", ["It leaks"]),
+    (
+        "a.jsonl",
+        json_lines({"text": "It leaks", "markup": MODELS}),
+        "without these",
+        "model_marks",
+        "drop",
+        ["It leaks"],
+    ),
+]
+
+
+@pytest.mark.parametrize("way", ["page", "api", "command"])
+@pytest.mark.parametrize("case", QUESTIONS, ids=lambda case: case[3])
+def test_each_question_is_shown_and_answered_in_every_way(client, project, tmp_path, way, case):
+    name, content, shown, option, answer, added = case
+    load(project, {"earlier.csv": "id,text,year\n1,So.,2019\n"})
+    path = write_files(tmp_path, {name: content}) / name
+    if way == "page":
+        step = reverse("answer-import", args=[upload(client, project, name, content).pk])
+        assert escape(shown) in client.get(step).text
+        client.post(step, {option: answer})
+    elif way == "api":
+        files = [SimpleUploadedFile(name, path.read_bytes())]
+        client.post(reverse("api-imports", args=[project.slug]), {"files": files, "context_per": "ask"})
+        question = client.get(reverse("api-job", args=[finished().pk])).json()["result"]["question"]
+        assert question["option"] == option and answer in question["answers"] and shown in str(question)
+        client.post(reverse("api-job-retry", args=[finished().pk]), {option: answer}, "application/json")
+    else:
+        flag = f"--{option.replace('_', '-')} {answer}".removesuffix(" true")
+        with pytest.raises(CommandError) as raised:
+            call_command("import", project.name, path, "--context-per", "ask")
+        assert flag in str(raised.value) and shown in str(raised.value)
+        call_command("import", project.name, path, *flag.split())
+    assert way == "command" or finished().state == "done"
+    assert [context.content for context in project.contexts.order_by("pk")] == ["So.", *added]
+
+
+def test_files_that_share_ids_may_be_different_texts(client, project):
+    files = [SimpleUploadedFile(f"{name}.csv", f"id,text\n1,{name}\n".encode()) for name in "AB"]
+    client.post(reverse("files", args=[project.slug]), {"uploads": files})
+    client.post(reverse("answer-import", args=[finished().pk]), {"by_annotator": "ignore_ids"})
+    assert (finished().state, project.contexts.count()) == ("done", 2)
+
+
+def test_an_encoding_that_is_not_offered_can_be_typed(client, project):
+    step = reverse("answer-import", args=[upload(client, project, "a.txt", "Течь.".encode("koi8-r")).pk])
+    assert "Choose one of the answers" in client.post(step, {}).text
+    assert "There is no encoding “koi”" in client.post(step, {"other": "koi"}).text
+    client.post(step, {"other": "koi8-r"})
+    assert (finished().state, project.contexts.get().content) == ("done", "Течь.")
+
+
+def test_the_scheme_can_be_built_under_decide_until_the_project_has_marks(client, project):
+    steps = [
+        reverse("answer-import", args=[upload(client, project, name, DOCCANO).pk]) for name in ("a.jsonl", "b.jsonl")
+    ]
+    assert "Build the scheme" in client.get(steps[0]).text
+    client.post(steps[0], {"scheme": "auto"})
+    assert (finished().state, [*fresh(project).scheme.label]) == ("done", ["Thing", "Fault", TAG])
+    assert "Build the scheme" not in client.get(steps[1]).text + client.get(reverse("files", args=[project.slug])).text
+    assert "has marks by now" in client.post(steps[1], {"scheme": "auto"}).text
 
 
 def test_a_report_prints_under_an_ascii_locale(tmp_path):

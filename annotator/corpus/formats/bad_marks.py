@@ -80,8 +80,8 @@ class BadMarks:
         """Where a span that doesn't fit goes, or None to leave it out. `offsets` are as the file has them."""
         place = mended(content, fragments, quote) if quote else None
         if quote and place and self._mends:
-            moved = ";".join(f"{start}–{end}" for start, end in place)
-            self.mended.add(InputError(f"{quoted(quote)} is at {moved}, not {offsets}", file, line))
+            moves = f"its start by {place[0][0] - fragments[0][0]} and its end by {place[-1][1] - fragments[-1][1]}"
+            self.mended.add(InputError(f"{quoted(quote)} at {offsets}, moving {moves}", file, line))
             return place
         if quote is None or not fits(content, fragments, None):
             cause = f"the offsets {offsets} don't fit a text of {counted(len(content), 'character')}"

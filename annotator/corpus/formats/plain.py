@@ -73,7 +73,7 @@ def which_unit(doubtful: InputFile, files: Sequence[InputFile]) -> Undecided:
     answers, previews = {}, {}
     for unit in CONTEXT_UNITS:
         count = sum(1 for file in files for _ in _parts(file, unit))
-        answers[unit] = f"{UNIT_TITLES[unit]}: {counted(count, 'context')}"
-        previews[unit] = f"The first is {quoted(' '.join(next(_parts(doubtful, unit))[1].split()), 160)}"
+        answers[unit] = f"{UNIT_TITLES[unit]}, which makes {counted(count, 'context')} such as"
+        previews[unit] = quoted(" ".join(next(_parts(doubtful, unit))[1].split()), 160)
     cause = "this has no blank line, so it may be one text or a text on each line"
     return ask("context_per", answers, cause, doubtful.name, previews=previews)

@@ -141,7 +141,7 @@ class Intake:
         if chosen not in CONTEXT_UNITS and not earlier and unit == PARAGRAPH and plain.may_be_a_list(file):
             if chosen == ASK:
                 raise plain.which_unit(file, self.plain_texts)
-            self.ledger.doubt("as one context each the files of several lines and no blank one", file.name, 1)
+            self.ledger.doubt("whole the files with no blank line, though each line could be a context", file.name, 1)
         if earlier not in (None, unit):
             self.ledger.doubt(f"the contexts that an earlier import made of each {earlier}", file.name, 1)
         self.ledger.remark(f"Made a context of each {unit} of plain text.")

@@ -128,7 +128,7 @@ def _how_to_answer(question: dict[str, Any]) -> str:
     lines = [_HOW_TO_ANSWER.get(option, f"Use --{option.replace('_', '-')}:")]
     for name, value, meaning in answers:
         flag = f"--{name.replace('_', '-')} {value}".removesuffix(" true")
-        lines.append(f"  {flag:<26} {meaning}" + (f": {previews[value]}" if value in previews else ""))
+        lines.append(f"  {flag:<26} {meaning}" + (f"  {previews[value]}" if value in previews else ""))
     return "\n".join(lines)
 
 

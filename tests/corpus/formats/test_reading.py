@@ -13,7 +13,18 @@ from annotator.corpus.errors import InputError
 from annotator.corpus.formats import archives, reading
 from annotator.corpus.formats.records import Record
 from annotator.corpus.segmentation import segment
-from tests.helpers import OPEN_SCHEME, PARSER, content_of, inline, markup, read, round_trip, words_of, write_files
+from tests.helpers import (
+    OPEN_SCHEME,
+    PARSER,
+    content_of,
+    inline,
+    json_lines,
+    markup,
+    read,
+    round_trip,
+    words_of,
+    write_files,
+)
 
 
 def test_a_paragraph_is_a_context_with_its_neighbours_around_it():
@@ -182,3 +193,27 @@ def test_markup_moves_to_a_copy_that_is_spelled_or_spaced_otherwise():
         Alignment(inline("The pump leaks .").text, inline("The pump works .").text)
     with pytest.raises(Unalignable):
         Alignment(theirs.text, inline("An entirely different sentence stands here in the place of that one .").text)
+
+
+LINK = {"id": "l", "type": "Root", "source": "a", "target": "b"}
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        (
+            {"a.jsonl": json_lines({"text": "It", "markup": {"answers": {"x": {"value": "y" * 10_001}}}})},
+            "must have at most 10,000 characters",
+        ),
+        (
+            {"a.jsonl": json_lines({"text": "It", "markup": {"links": [LINK] * 20_001}})},
+            "`markup.links` must have at most 20,000 items",
+        ),
+        ({"a.jsonl": '{"text": "It", "year": ' + "9" * 5000 + "}"}, "a number in it has thousands of digits$"),
+        ({"a.bio": "".join(f"It\tB-L{at}\n" for at in range(501))}, r"500 labels at most.* or drop some\.$"),
+    ],
+    ids=["note", "links", "digits", "labels"],
+)
+def test_limits_are_refused_in_plain_words(files, message):
+    with pytest.raises(InputError, match=message):
+        read(files, None)

@@ -158,3 +158,16 @@ def test_a_workbook_is_held_to_its_limits(monkeypatch):
         read(with_sheet(sheet_xml("x" * 2**20)))
     with pytest.raises(InputError, match="can't be read as an xlsx workbook"):
         read({"a.xlsx": "id,text"})
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.xlsx"])
+def test_a_formulas_error_is_no_text_but_keeps_its_place(name):
+    rows, left_out = [["text"], ["#N/A"], ["#DIV/0!"], ["#1 is the best."]], {}
+    content = saved(rows) if name == "a.csv" else book(Data=rows)
+    assert texts({name: content}, left_out=left_out) == [(f"{name}#3", "#1 is the best.", {})]
+    assert [*left_out.values()] == [2]
+
+
+def test_a_workbooks_escapes_become_line_ends():
+    xml = sheet_xml("One_x000B_two_x000D_&#10;three_x000D_four_x0007_ in my_x2020_file")
+    assert texts(with_sheet(xml))[0][1] == "One\ntwo\nthree\nfour in my_x2020_file"
