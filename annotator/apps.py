@@ -62,9 +62,10 @@ class AnnotatorConfig(AppConfig):
             "export-project": JobKind("Archive", "annotator.actions.keeping.project_export:run_export"),
             "import-project": JobKind("Project import", "annotator.actions.keeping.project_import:run_import"),
             "delete-project": JobKind("Deleting the project", "annotator.actions.keeping.deleting:run_deletion"),
+            "purge": JobKind("Clearing away an interrupted write", "annotator.actions.long_writes:run_purge"),
             "sum-up-class": JobKind("Summing up the essays", "annotator.actions.feedback:run_sum_up"),
         },
-        watchers=("annotator.actions.handout:expire_leases",),
+        watchers=("annotator.actions.handout:expire_leases", "annotator.actions.long_writes:purge_if_abandoned"),
         chores=(
             "annotator.jobs.housekeeping:discard_old_rows",
             "annotator.jobs.housekeeping:discard_delivered_messages",

@@ -1,32 +1,42 @@
-"""The database side of an import. The caller holds the transaction."""
+"""The database side of an import. The caller holds the long write, or a plain transaction."""
 
 import random
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TypeVar
+from functools import partial
 
-from annotator.actions.import_marks import Marked, store_annotations, store_gold
+from annotator.actions.import_marks import Added, Marked, add_annotations, add_gold
 from annotator.actions.import_staging import TEXT_FIELDS, Staging, marks_in, staged, text_digest
 from annotator.actions.import_staging import Incoming as Incoming
 from annotator.actions.planning import replan
+from annotator.actions.schemes import add_version
 from annotator.corpus import splits
 from annotator.corpus.alignment import Alignment, Unalignable
 from annotator.corpus.answers import answers_carry_over
 from annotator.corpus.formats.records import Record, Split
+from annotator.corpus.scheme import Scheme
 from annotator.corpus.text import Text
 from annotator.corpus.wording import quoted
 from annotator.jobs.runner import Work
-from annotator.models import Annotation, Assignment, Context, Gold, Mark, Project, Revision, Round, Source, User, bulk
+from annotator.models import (
+    Annotation,
+    Assignment,
+    Context,
+    Gold,
+    Mark,
+    Project,
+    Revision,
+    Round,
+    Source,
+    User,
+    bulk,
+    write_lock,
+)
 from annotator.models.contexts import random_draw
 from annotator.models.fields import MarkupField, RangesField
 
-T = TypeVar("T")
-_BATCH, _WORTH_ANALYSING = 500, 1000
-
-
-def _chunks(items: Sequence[T]) -> Iterator[Sequence[T]]:
-    return (items[at : at + _BATCH] for at in range(0, len(items), _BATCH))
+_WORTH_ANALYSING = 1000
 
 
 def take_turn(project: Project) -> None:
@@ -39,7 +49,10 @@ class ImportStore:
         self.project, self.split, self.work = project, split, work or Work()
         self.new = self.unchanged = self.held_out = self.moved = 0
         self.aligned: list[str] = []
-        self._unnoted: int | None = None
+        self._changed = 0
+        # While `adding`: the changes to older rows, which wait for the last part of the long write.
+        self._last_steps: list[Callable[[], None]] | None = None
+        self._naming_the_scheme: list[tuple[type[Gold | Revision], Sequence[int]]] = []
         self._ids: dict[str, int] = {}
         self._older: set[int] = set()
         # By the annotator that the record names, which is mostly "": the places of its outline and its marks.
@@ -65,6 +78,7 @@ class ImportStore:
         self._create(fresh)
         digests |= {outlines[at].id: outlines[at].text.content for at in fresh}
         for at, outline in enumerate(outlines):
+            write_lock.pause()
             marks = at if outline.text.content == digests[outline.id] else self._align(at)
             if outline.markup is not None:
                 self._marked[outline.annotator].append((at, marks))
@@ -75,11 +89,12 @@ class ImportStore:
         self._sides: dict[tuple[str, str], str] = {}
         digests, sides = {}, {}
         rows = self.project.contexts.order_by("pk").values_list("pk", "key", "source__name", "content", "split")
-        for id, key, source, content, split in rows.iterator(_BATCH):
-            digest = text_digest(content)
-            self._sides |= dict.fromkeys(traits & {("source", source), ("text", digest)}, split)
-            if key in incoming:
-                self._ids[key], digests[key], sides[key] = id, digest, split
+        for ids in write_lock.batches(list(rows.values_list("pk", flat=True))):
+            for id, key, source, content, split in rows.filter(pk__range=(ids[0], ids[-1])):
+                digest = text_digest(content)
+                self._sides |= dict.fromkeys(traits & {("source", source), ("text", digest)}, split)
+                if key in incoming:
+                    self._ids[key], digests[key], sides[key] = id, digest, split
         self._older = set(self._ids.values())
         return digests, sides
 
@@ -90,15 +105,16 @@ class ImportStore:
             if (split := self.split or outline.split) and sides.get(outline.id, split) != split
         }
         self.moved = sum(bool(sides[key]) for key in wanted)
-        bulk.update(Context, ("split",), [(split, self._ids[key]) for key, split in wanted.items()])
+        self._at_the_end(partial(bulk.update, Context, ("split",), [(wanted[key], self._ids[key]) for key in wanted]))
         self._note_changes(len(wanted))
 
     def _create(self, places: list[int]) -> None:
         outlines = [self._staging.outlines[at] for at in places]
+        write_lock.pause()
         held_out = set() if self.split else self._draw_test_set(outlines)
         sources = self._sources(outlines)
         main = self.project.rounds.get(kind=Round.Kind.MAIN)
-        for numbers in _chunks(range(len(places))):
+        for numbers in write_lock.batches(range(len(places))):
             self.work.progress("Storing the texts", numbers[0] / len(places))
             rows = []
             for id, number in zip(bulk.reserve_ids(Context, len(numbers)), numbers, strict=True):
@@ -119,21 +135,23 @@ class ImportStore:
         marks, flagged = self._staging.marks[at]
         try:
             moved = Alignment(theirs, ours).move(MarkupField.decoder.decode(marks.encoded))
-            if not answers_carry_over(moved, theirs, ours, self.project.scheme):
+            if not answers_carry_over(moved, theirs, ours, self._staging.scheme):
                 raise Unalignable("its text has other numbers, so the expression would mean something else")
         except Unalignable as error:
             advice = "If it is another context, give it another id or rename its file."
             raise outline.error(f"the project has a context {quoted(outline.id)}, but {error}. {advice}") from None
         if theirs.words != ours.words:
             self.aligned.append(outline.id)
-        return self._staging.marks.append((marks_in(moved, ours, self.project.scheme, flagged), flagged))
+        return self._staging.marks.append((marks_in(moved, ours, self._staging.scheme, flagged), flagged))
 
     def _sources(self, outlines: list[Record]) -> dict[str, int]:
         known = dict(self.project.sources.values_list("name", "pk").iterator())
         names = [name for name in dict.fromkeys(outline.source for outline in outlines) if name not in known]
-        made = dict(zip(names, bulk.reserve_ids(Source, len(names)), strict=True))
-        bulk.insert(Source, ("name", "id"), made.items(), project=self.project.pk)
-        return known | made
+        for batch in write_lock.batches(names):
+            made = dict(zip(batch, bulk.reserve_ids(Source, len(batch)), strict=True))
+            bulk.insert(Source, ("name", "id"), made.items(), project=self.project.pk)
+            known |= made
+        return known
 
     def _draw_test_set(self, outlines: list[Record]) -> set[int]:
         """Before anyone marks them. A context that shares a source or text with older ones stays on their side."""
@@ -158,40 +176,66 @@ class ImportStore:
         return chosen | set(splits.draw(free, {"test": room - len(chosen)}, seed=random.getrandbits(32)))
 
     def add_gold(self, author: User | None, *, may_replace: bool, owner: str = "") -> None:
-        self._add(owner, lambda batch: store_gold(self.project, batch, author, may_replace=may_replace))
+        self._add(owner, lambda batch: add_gold(self.project, batch, author, may_replace=may_replace))
 
     def add_annotations(self, user: User, owner: str = "") -> None:
-        self._add(owner, lambda batch: store_annotations(self.project, batch, user))
+        self._add(owner, lambda batch: add_annotations(self.project, batch, user))
 
-    def _add(self, owner: str, store: Callable[[list[Marked]], int]) -> None:
-        places, changed = self._marked.get(owner, []), 0
-        for number, chunk in enumerate(_chunks(places)):
-            self.work.progress("Storing the marks", number * _BATCH / len(places))
+    def _add(self, owner: str, add: Callable[[list[Marked]], Added]) -> None:
+        places, done, changed = self._marked.get(owner, []), 0, 0
+        for chunk in write_lock.batches(places):
+            self.work.progress("Storing the marks", done / len(places))
+            done += len(chunk)
             batch = []
             for at, marks in chunk:
                 outline = self._staging.outlines[at]
                 id = self._ids[outline.id]
                 batch.append(Marked(id, id not in self._older, outline, self._staging.marks[marks][0]))
-            changed += store(batch)
+            for are_new in (True, False):
+                if alike := [one for one in batch if one.is_new == are_new]:
+                    added = add(alike)
+                    changed += len(added.ids)
+                    self._naming_the_scheme.append((added.table, added.ids))
+                    if are_new:
+                        added.finish()
+                    else:
+                        self._at_the_end(added.finish)
         self.unchanged += len(places) - changed
         self._note_changes(changed)
 
     def _note_changes(self, contexts: int) -> None:
-        if self._unnoted is None:
+        if self._last_steps is None:
             self.project.note_changes(contexts)
         else:
-            self._unnoted += contexts
+            self._changed += contexts
+
+    def _at_the_end(self, step: Callable[[], None]) -> None:
+        if self._last_steps is None:
+            step()
+        else:
+            self._last_steps.append(step)
 
     @contextmanager
     def adding(self) -> Iterator[None]:
-        """Plans the new work afterwards. The project's row changes last, since submissions wait for it from then on."""
-        self._unnoted = 0
+        """Afterwards it changes the older rows and plans the new work, so the long write may not pause again.
+
+        The project's row changes last, since submissions wait for it from then on.
+        """
+        self._last_steps, self._changed = [], 0
         yield
-        if self.new + self._unnoted >= _WORTH_ANALYSING:
+        for step in self._last_steps:
+            step()
+        if self.new + self._changed >= _WORTH_ANALYSING:
             bulk.analyse(Source, Context, Assignment, Annotation, Revision, Gold, Mark)
         replan(self.project)
-        self.project.note_changes(self._unnoted)
-        self._unnoted = None
+        self.project.note_changes(self._changed)
+        self._last_steps = None
+
+    def adopt_scheme(self, scheme: Scheme, author: User | None) -> None:
+        """As the project's next version, which what has been stored then names. Call it after the last marks."""
+        version = add_version(self.project, scheme, author, "Built from imported files")
+        for table, ids in self._naming_the_scheme:
+            table.objects.filter(pk__in=ids).update(scheme=version)
 
 
 def _traits(outline: Record) -> tuple[tuple[str, str], ...]:

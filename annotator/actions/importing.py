@@ -1,4 +1,4 @@
-"""Files into a project: read, check and stage everything first, then store it in one transaction."""
+"""Files into a project: read, check and stage everything first, then store it in one long write."""
 
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,9 +14,9 @@ from annotator.actions.import_report import ImportReport, report_on
 from annotator.actions.import_staging import Incoming, Staging, text_digest
 from annotator.actions.import_store import ImportStore, take_turn
 from annotator.actions.keeping import archive
+from annotator.actions.long_writes import long_write
 from annotator.actions.people import annotator_named
 from annotator.actions.projects import create_project
-from annotator.actions.schemes import add_version
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats import plain, reading
 from annotator.corpus.formats.brat.survey import configured_scheme
@@ -32,7 +32,7 @@ from annotator.corpus.scheme_file import read_scheme
 from annotator.corpus.validation import errors
 from annotator.corpus.wording import listed, quoted
 from annotator.jobs.runner import Work
-from annotator.models import Gold, Project, User, bulk
+from annotator.models import Gold, Project, User
 from annotator.schemes import DEFAULT_SCHEME, WORD_PROBLEMS, built_in, built_in_names
 
 AUTO = "auto"
@@ -85,18 +85,18 @@ def import_files(
     metadata = import_matching.match(project, staging, intake.ledger) if isinstance(project, Project) else {}
 
     work.progress("Storing", 0)
-    with bulk.roomy_cache(), work.publishing():
+    with long_write(work):
         if isinstance(project, str):
             project = create_project(project, scheme, author)
         take_turn(project)
-        if scheme != project.scheme:
-            if Project.objects.select_for_update(no_key=True).get(pk=project.pk).scheme != project.scheme:
-                raise InputError(_SCHEME_CHANGED)
-            add_version(project, scheme, author, "Built from imported files")
         store = ImportStore(project, cast(Split, options.split), work)
         with store.adding():
             store.add_contexts(staging)
             _store_marks(store, options, author)
+            if scheme != project.scheme:
+                if Project.objects.select_for_update(no_key=True).get(pk=project.pk).scheme != project.scheme:
+                    raise InputError(_SCHEME_CHANGED)
+                store.adopt_scheme(scheme, author)
         if removes_names(scheme, project.schemes.latest("number").definition):
             raise InputError(_SCHEME_CHANGED)
         report = report_on(project, staging, store, intake, has_owner=has_owner)

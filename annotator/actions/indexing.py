@@ -2,7 +2,6 @@
 
 from collections.abc import Container, Iterable, Iterator, Sequence
 
-from django.db import transaction
 from django.db.models import QuerySet
 
 from annotator.corpus.answers import why_unusable
@@ -12,7 +11,7 @@ from annotator.corpus.scheme import Scheme
 from annotator.corpus.statements import relations
 from annotator.corpus.text import Text
 from annotator.corpus.validation import validate
-from annotator.models import Annotation, Context, Mark, Project, bulk
+from annotator.models import Annotation, Context, Mark, Project, bulk, write_lock
 from annotator.queries.search import normalised
 from annotator.queries.work import submitted
 
@@ -66,9 +65,9 @@ def index_marks(outdated: QuerySet[Mark], marks: Iterable[Row]) -> None:
 def reindex(project: Project) -> None:
     """Rebuild the project's part of the table, flagging what breaks its current scheme."""
     ids, scheme = list(project.contexts.values_list("pk", flat=True)), project.scheme
-    for at in range(0, len(ids), 200):
-        with transaction.atomic():
-            contexts = Context.objects.select_related("gold").in_bulk(ids[at : at + 200])
+    with write_lock.in_parts():
+        for batch in write_lock.batches(ids):
+            contexts = Context.objects.select_related("gold").in_bulk(batch)
             annotations = submitted(project).filter(context__in=list(contexts)).select_related("revision")
             work: list[tuple[Context, Annotation | None, Markup]] = [
                 *((context, None, context.gold.markup) for context in contexts.values() if context.gold),

@@ -1,19 +1,21 @@
-"""Papers and their contexts into the tables, and the report of it. The caller holds the transaction."""
+"""Papers and their contexts into the tables, and the report of it. The caller holds the long write."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any
 
 from annotator import audit
+from annotator.actions.import_staging import Staging
 from annotator.actions.import_store import ImportStore, Incoming, take_turn
 from annotator.corpus.formats.records import MAX_CONTEXT_CHARACTERS, Record, Split
 from annotator.corpus.papers import paper as values
 from annotator.corpus.papers.choosing import context_id, fits_a_context, record_of
 from annotator.corpus.text import Range
 from annotator.corpus.wording import counted, listed
-from annotator.models import Paper, Project, Source
+from annotator.jobs.runner import Work
+from annotator.models import Paper, Project, Source, write_lock
 from annotator.queries.papers import shelf_of
 
 # Leaves room in an id for the sentences' numbers.
@@ -99,6 +101,7 @@ def store_papers(project: Project, arrivals: Iterable[Arrival], report: PaperRep
     shelf, taken = shelf_of(project), set(project.sources.values_list("name", flat=True))
     records = []
     for arrival in arrivals:
+        write_lock.pause()
         paper = arrival.paper
         # Another import may have brought it since it was read.
         if original := shelf.original_of(arrival.fingerprint):
@@ -123,14 +126,22 @@ def store_papers(project: Project, arrivals: Iterable[Arrival], report: PaperRep
     return records
 
 
-def store_contexts(project: Project, records: Sequence[Record], split: Split, report: PaperReport) -> None:
+def store_contexts(
+    project: Project, records: Sequence[Record], split: Split, report: PaperReport, work: Work | None = None
+) -> None:
     """A paper's later contexts go to the split of its earlier ones."""
     earlier = project.contexts.filter(source__paper__isnull=False)
     sides: dict[str, Any] = dict(project.papers.exclude(split="").values_list("source__name", "split"))
     sides |= dict(earlier.values_list("source__name", "split").distinct())
-    store = ImportStore(project, "")
+
+    def incoming() -> Iterator[Incoming]:
+        for record in records:
+            write_lock.pause()
+            yield Incoming(replace(record, split=sides.get(record.source, split)), [])
+
+    store = ImportStore(project, "", work)
     with store.adding():
-        store.add_contexts([Incoming(replace(one, split=sides.get(one.source, split)), []) for one in records])
+        store.add_contexts(Staging(project.scheme, incoming()))
     report.project, report.contexts, report.held_out = project, store.new, store.held_out
     report.known_contexts += len(records) - store.new
     if report.papers or store.new:

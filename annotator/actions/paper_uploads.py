@@ -14,6 +14,7 @@ from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 from django.utils import timezone
 
+from annotator.actions.long_writes import long_write
 from annotator.actions.paper_store import Arrival, PaperReport, lock, records_of, store_contexts, store_papers
 from annotator.actions.papers import checked_method, read_all
 from annotator.actions.transfers import KEEP_DAYS
@@ -25,7 +26,7 @@ from annotator.corpus.wording import quoted
 from annotator.disk import removed_on_failure
 from annotator.jobs.queue import cancel, enqueue
 from annotator.jobs.runner import Attempt, Superseded
-from annotator.models import PaperUpload, Project, UploadedPaper, User
+from annotator.models import PaperUpload, Project, UploadedPaper, User, write_lock
 from annotator.queries.papers import NEW, chooser_for
 
 _State = PaperUpload.State
@@ -103,8 +104,10 @@ def discard(upload: PaperUpload) -> None:
     with transaction.atomic():
         if upload.job:
             cancel(upload.job)
-        upload.files.only("pk").delete()
-        upload.delete()
+        # So that nobody can add what is left of it.
+        PaperUpload.objects.filter(pk=upload.pk, state=_State.READY).update(state=_State.READING)
+    _delete_read_papers(upload)
+    upload.delete()
     _delete_files(upload)
 
 
@@ -112,6 +115,12 @@ def discard_old_uploads() -> None:
     for upload in PaperUpload.objects.filter(created__lt=timezone.now() - timedelta(days=KEEP_DAYS)):
         if not upload.is_busy:
             discard(upload)
+
+
+def _delete_read_papers(upload: PaperUpload) -> None:
+    with write_lock.in_parts():
+        for ids in write_lock.batches(list(upload.files.values_list("pk", flat=True))):
+            upload.files.filter(pk__in=ids).only("pk").delete()
 
 
 def _delete_files(upload: PaperUpload) -> None:
@@ -147,9 +156,8 @@ def run_reading(attempt: Attempt) -> dict[str, Any]:
 
 
 def _read(upload: PaperUpload, attempt: Attempt) -> None:
-    with attempt.publishing():
-        # What an interrupted attempt left.
-        upload.files.only("pk").delete()
+    # What an interrupted attempt left.
+    _delete_read_papers(upload)
     with tempfile.TemporaryDirectory() as scratch:
         findings = reading.gather(_paths(upload), "", Path(scratch))
         for outcome in read_all(upload.project, findings, attempt):
@@ -183,10 +191,10 @@ def run_commit(attempt: Attempt) -> dict[str, Any]:
         else:
             records = records_of(file.paper, file.chosen, upload.method, report)
             arrivals.append(Arrival(file.paper, file.fingerprint, records))
-    with attempt.publishing():
+    with long_write(attempt):
         lock(upload.project)
-        store_contexts(upload.project, store_papers(upload.project, arrivals, report), "", report)
-        upload.files.only("pk").delete()
+        store_contexts(upload.project, store_papers(upload.project, arrivals, report), "", report, attempt)
         upload.state = _State.ADDED
         upload.save(update_fields=["state"])
+    _delete_read_papers(upload)
     return report.as_json()

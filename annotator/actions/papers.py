@@ -10,6 +10,7 @@ from typing import Any, cast
 from django.db import transaction
 
 from annotator.actions.importing import AUTO, named_scheme
+from annotator.actions.long_writes import long_write
 from annotator.actions.paper_store import Arrival, PaperReport, lock, records_of, store_contexts, store_papers
 from annotator.actions.planning import replan
 from annotator.actions.projects import create_project
@@ -112,11 +113,11 @@ def import_papers(
             report.notes += _preview(arrival)
         return report
     work.progress("Storing", 1)
-    with work.publishing():
+    with long_write(work):
         project = create_project(project, scheme, author) if isinstance(project, str) else project
         lock(project)
         records = more + store_papers(project, arrivals, report, options.split)
-        store_contexts(project, records, cast(Split, options.split), report)
+        store_contexts(project, records, cast(Split, options.split), report, work)
     return report
 
 
@@ -168,9 +169,9 @@ def run_choosing(attempt: Attempt) -> dict[str, Any]:
     ids = given["papers"] or list(project.papers.order_by("pk").values_list("pk", flat=True))
     papers = (project.papers.select_related("source").get(pk=id) for id in dict.fromkeys(ids))
     records = _further_records(papers, chooser, report, attempt)
-    with attempt.publishing():
+    with long_write(attempt):
         lock(project)
-        store_contexts(project, records, "", report)
+        store_contexts(project, records, "", report, attempt)
     return report.as_json()
 
 
@@ -190,6 +191,8 @@ def add_window(paper: Paper, sentences: range) -> Context:
         lock(project)
         if found := project.contexts.filter(key=record.id).first():
             return found
+        if Context._base_manager.filter(project=project, key=record.id).exists():
+            raise InputError("An import is adding this very context. Try again when it has finished.")
         context = Context.objects.create(
             project=project, source=paper.source, key=record.id, round=project.rounds.get(kind=Round.Kind.MAIN),
             content=record.text.content, sentences=tuple(record.text.sentences), tokens=tuple(record.text.tokens),

@@ -13,11 +13,13 @@ def free_name(name: str) -> tuple[str, str]:
     name = " ".join(name.split())
     if not name or len(name) > 100 or not name.isprintable():
         raise InputError("A project's name must have from 1 to 100 printable characters.")
-    if Project.objects.filter(name__iexact=name).exists():
+    # Also that of a project which is still being imported, and hidden.
+    every_project = Project._base_manager
+    if every_project.filter(name__iexact=name).exists():
         raise InputError(f"There is a project called {quoted(name)} already. Choose another name.")
     stem = slug = slugify(name, allow_unicode=True)[:100] or "project"
     number = 1
-    while Project.objects.filter(slug=slug).exists():
+    while every_project.filter(slug=slug).exists():
         number += 1
         slug = f"{stem}-{number}"
     return name, slug

@@ -18,6 +18,7 @@ from annotator.apps import job_kinds
 from annotator.corpus.errors import InputError
 from annotator.jobs.housekeeping import shrink_write_ahead_log
 from annotator.models import Job, Project
+from annotator.models.write_lock import fair_atomic
 
 logger = logging.getLogger(__name__)
 
@@ -42,7 +43,7 @@ class Work:
 
     @contextmanager
     def publishing(self) -> Iterator[None]:
-        with transaction.atomic():
+        with fair_atomic():
             yield
 
 
@@ -97,7 +98,7 @@ class Attempt(Work):
             raise Superseded
         was_publishing, self._is_publishing = self._is_publishing, True
         try:
-            with transaction.atomic():
+            with fair_atomic():
                 yield
                 if not self.beat():
                     raise Superseded

@@ -11,6 +11,7 @@ from annotator.models.projects import Invitation, Membership, Project, Role, Sch
 from annotator.models.reports import AgreementReport, Release
 from annotator.models.rounds import Qualification, Round
 from annotator.models.summaries import Summary
+from annotator.models.visibility import HiddenRange
 
 __all__ = [
     "EVERYONE",
@@ -25,6 +26,7 @@ __all__ = [
     "Deliberation",
     "FeedbackReport",
     "Gold",
+    "HiddenRange",
     "Invitation",
     "Job",
     "Mark",

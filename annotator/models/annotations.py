@@ -7,6 +7,7 @@ from annotator.models.fields import DataField, MarkupField, OptionalMarkupField
 from annotator.models.people import User
 from annotator.models.projects import Project, SchemeVersion
 from annotator.models.rounds import Round
+from annotator.models.visibility import Visible, VisibleWithItsContext, VisibleWithItsProject
 
 
 class Assignment(models.Model):
@@ -44,6 +45,8 @@ class Assignment(models.Model):
     blind = models.BooleanField()
     # Set only while it is open.
     expires = models.DateTimeField(null=True, db_index=True)
+
+    objects = VisibleWithItsContext["Assignment"]()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["context", "user"], name="one_assignment")]
@@ -86,6 +89,8 @@ class Annotation(models.Model):
     skip_reason = models.CharField(max_length=500, blank=True)
     active_seconds = models.FloatField(default=0)
 
+    objects = VisibleWithItsProject["Annotation"]()
+
     class Meta:
         constraints = [models.UniqueConstraint(fields=["context", "user"], name="one_annotation")]
         indexes = [
@@ -117,6 +122,8 @@ class Revision(models.Model):
     # Whether its author had seen a suggestion for this context.
     assisted = models.BooleanField()
     created = models.DateTimeField(default=timezone.now)
+
+    objects = Visible["Revision"]()
 
 
 class Question(models.Model):

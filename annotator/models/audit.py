@@ -2,6 +2,7 @@ from django.db import models
 from django.utils import timezone
 
 from annotator.models.projects import Project
+from annotator.models.visibility import Visible
 
 
 class AuditEntry(models.Model):
@@ -16,6 +17,8 @@ class AuditEntry(models.Model):
     action = models.CharField(max_length=40)
     detail = models.TextField(blank=True)
     created = models.DateTimeField(default=timezone.now)
+
+    objects = Visible["AuditEntry"]()
 
     class Meta:
         indexes = [models.Index(fields=["project", "-id"], name="audit_by_project")]

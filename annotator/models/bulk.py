@@ -16,13 +16,15 @@ _CACHE_KB = 80_000
 
 
 def reserve_ids(model: type[Model], count: int) -> Sequence[int]:
-    """Rising ids for rows that point at each other. Insert them in this transaction, before reserving more."""
+    """Rising ids for rows that point at each other. Call it inside a transaction."""
     table = model._meta.db_table
     with connection.cursor() as cursor:
         if connection.vendor == "sqlite":
-            cursor.execute("SELECT coalesce(max(seq), 0) + 1 FROM sqlite_sequence WHERE name = %s", [table])
-            first = cursor.fetchone()[0]
-            return range(first, first + count)
+            cursor.execute("SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = %s", [table])
+            highest = cursor.fetchone()[0]
+            cursor.execute("DELETE FROM sqlite_sequence WHERE name = %s", [table])
+            cursor.execute("INSERT INTO sqlite_sequence VALUES (%s, %s)", [table, highest + count])
+            return range(highest + 1, highest + count + 1)
         cursor.execute("SELECT nextval(pg_get_serial_sequence(%s, 'id')) FROM generate_series(1, %s)", [table, count])
         return sorted(id for (id,) in cursor.fetchall())
 

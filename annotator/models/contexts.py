@@ -8,6 +8,7 @@ from annotator.corpus.text import Text
 from annotator.models.fields import DataField, MarkupField, RangesField
 from annotator.models.projects import Project
 from annotator.models.rounds import Round
+from annotator.models.visibility import Visible
 
 # The `wanted` of a context that goes to everyone who comes.
 EVERYONE = 10_000
@@ -35,6 +36,8 @@ class Queue(models.IntegerChoices):
 class Source(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="sources")
     name = models.CharField(max_length=300)
+
+    objects = Visible["Source"]()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "name"], name="source_name")]
@@ -76,6 +79,8 @@ class Context(models.Model):
         output_field=models.SmallIntegerField(),
         db_persist=True,
     )
+
+    objects = Visible["Context"]()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "key"], name="context_key")]

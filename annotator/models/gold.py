@@ -6,6 +6,7 @@ from annotator.models.contexts import Context
 from annotator.models.fields import DataField, MarkupField
 from annotator.models.people import User
 from annotator.models.projects import SchemeVersion
+from annotator.models.visibility import Visible
 
 
 class Gold(models.Model):
@@ -27,6 +28,8 @@ class Gold(models.Model):
     fingerprint = models.CharField(max_length=32, blank=True, default="")
     author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     created = models.DateTimeField(default=timezone.now)
+
+    objects = Visible["Gold"]()
 
 
 class Deliberation(models.Model):

@@ -2,6 +2,7 @@ from django.db import models
 
 from annotator.models.annotations import Annotation
 from annotator.models.contexts import Context
+from annotator.models.visibility import Visible
 
 
 class Mark(models.Model):
@@ -18,3 +19,5 @@ class Mark(models.Model):
     end = models.PositiveIntegerField()
     phrase = models.TextField()
     breaks_a_rule = models.BooleanField(default=False)
+
+    objects = Visible["Mark"]()

@@ -9,6 +9,7 @@ from annotator.models.contexts import Source
 from annotator.models.fields import DataField, RangesField, ValueField
 from annotator.models.jobs import Job
 from annotator.models.projects import Project
+from annotator.models.visibility import Visible
 
 
 class OutlineField(ValueField[values.Outline]):
@@ -40,6 +41,8 @@ class Paper(models.Model):
     warnings = DataField(default=list)
     fingerprint = DataField(default=list)
     created = models.DateTimeField(auto_now_add=True)
+
+    objects = Visible["Paper"]()
 
     @cached_property
     def text(self) -> Text:

@@ -7,6 +7,7 @@ from annotator.corpus.scheme import Scheme
 from annotator.models.fields import SchemeField
 from annotator.models.people import User
 from annotator.models.prepared import prepared
+from annotator.models.visibility import Visible
 
 
 class Role(models.TextChoices):
@@ -35,6 +36,8 @@ class Project(models.Model):
     role: Role
     # When the oldest of the kept counts that a request has used was made.
     counted_at: datetime | None = None
+
+    objects = Visible["Project"]()
 
     @cached_property
     def scheme_version(self) -> "SchemeVersion":
@@ -77,6 +80,8 @@ class Membership(models.Model):
     # Their number in releases, drawn at the first that has their work.
     pseudonym = models.PositiveIntegerField(null=True)
     joined = models.DateTimeField(auto_now_add=True)
+
+    objects = Visible["Membership"]()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "user"], name="one_membership")]

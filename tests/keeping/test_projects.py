@@ -14,7 +14,7 @@ from django.db import connection
 from django.db.models import FileField
 
 from annotator.actions.handout import take_next
-from annotator.actions.keeping import databases, deleting
+from annotator.actions.keeping import databases, deleting, purging
 from annotator.actions.keeping.inventory import carried, file_column, foreign_keys, inventories, label_of, rows_of
 from annotator.actions.keeping.project_import import import_project
 from annotator.actions.keeping.rows import columns_of, tables_of
@@ -163,7 +163,7 @@ def test_deleting_takes_all_of_one_project_and_nothing_of_another(study, archive
 
     # Its worker dies between the rows and the files, and the job is run again.
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr(databases, "remove", sys.exit)
+        patch.setattr(purging, "remove", sys.exit)
         run_jobs()
     assert list(Project.objects.all()) == [study] and stored_files() != before["files"]
     Job.objects.filter(pk=job.pk).update(state="queued")

@@ -16,12 +16,12 @@ from filelock import FileLock, Timeout
 from annotator import audit
 from annotator.actions.keeping import archive, databases, deleting, rows
 from annotator.actions.keeping.databases import SCRATCH, SNAPSHOT, Migrations
-from annotator.actions.keeping.inventory import backed_up, carried, label_of, stored_names
+from annotator.actions.keeping.inventory import backed_up, carried, finished, label_of, stored_names
 from annotator.corpus.errors import InputError
 from annotator.corpus.wording import counted
 from annotator.jobs.queue import cancel
 from annotator.jobs.runner import Work
-from annotator.models import Job, Project, User, bulk
+from annotator.models import HiddenRange, Job, Project, User, bulk
 
 
 def back_up(out: Path, work: Work) -> list[str]:
@@ -34,17 +34,19 @@ def back_up(out: Path, work: Work) -> list[str]:
         _require_learning(migrations)
         if not (registry := databases.tables_at(migrations)):
             raise InputError("A later release of Rubricator has migrated this database. Back it up with that one.")
-        tables = backed_up(registry)
+        tables = {table: rows.every_row(table, SNAPSHOT) for table in backed_up(registry)}
+        if HiddenRange._meta.label in {table._meta.label for table in rows.tables_of(registry)}:
+            tables = {table: finished(theirs) for table, theirs in tables.items()}
         with archive.writing(out, archive.Manifest(archive.BACKUP, archive.VERSION, timezone.now(), migrations)) as to:
             # Files go first, since no snapshot keeps them from being deleted.
             for table in tables:
-                for name in stored_names(rows.every_row(table, SNAPSHOT)):
+                for name in stored_names(tables[table]):
                     work.progress("Copying the files", 0)
                     if not to.add_stored(name) and label_of(table) in lasting:
                         missing.append(name)
             for done, table in enumerate(tables):
                 work.progress("Copying the tables", done / len(tables))
-                to.add_table(table, rows.read(rows.every_row(table, SNAPSHOT)))
+                to.add_table(table, rows.read(tables[table]))
     # An earlier release's database has no audit log.
     with suppress(DatabaseError):
         audit.record(None, "backup.made", out.name)
@@ -57,7 +59,8 @@ def back_up(out: Path, work: Work) -> list[str]:
 
 def is_empty() -> bool:
     present = connection.introspection.table_names()
-    return not any(table._meta.db_table in present and table._base_manager.exists() for table in (User, Project))
+    found = [table._base_manager.all() for table in (User, Project) if table._meta.db_table in present]
+    return not any((finished(rows) if HiddenRange._meta.db_table in present else rows).exists() for rows in found)
 
 
 def restore(path: Path, work: Work, *, replace: bool = False) -> list[str]:

@@ -3,12 +3,11 @@
 import shutil
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from django.apps import apps
 from django.apps.registry import Apps
 from django.core.files.storage import default_storage
 from django.db import DEFAULT_DB_ALIAS, DatabaseError, connections, transaction
@@ -21,7 +20,8 @@ from django.db.utils import ConnectionHandler
 
 from annotator.actions.keeping import rows
 from annotator.actions.keeping.archive import NEWER, Reader
-from annotator.actions.keeping.inventory import OPTIONAL_APP
+from annotator.actions.keeping.inventory import is_switched_off as is_switched_off
+from annotator.actions.keeping.inventory import remove as remove
 from annotator.actions.transfers import new_folder
 from annotator.corpus.errors import InputError
 from annotator.jobs.runner import Work
@@ -48,10 +48,6 @@ def applied_migrations(alias: str) -> Migrations:
     for app, name in sorted(MigrationRecorder(connections[alias]).applied_migrations()):
         applied[app].append(name)
     return dict(applied)
-
-
-def is_switched_off(app: str) -> bool:
-    return app == OPTIONAL_APP and not apps.is_installed(app)
 
 
 def tables_at(migrations: Migrations) -> Apps | None:
@@ -119,17 +115,6 @@ def staged(archive: Reader, work: Work) -> Iterator[Staged]:
         raise
     finally:
         shutil.rmtree(folder, ignore_errors=True)
-
-
-def remove(path: Path) -> None:
-    """A file or folder in storage, and the folders that this leaves empty, short of the top ones."""
-    if path.is_dir():
-        shutil.rmtree(path, ignore_errors=True)
-    else:
-        path.unlink(missing_ok=True)
-    with suppress(OSError):
-        for parent in path.parents[: len(path.relative_to(default_storage.path("")).parts) - 2]:
-            parent.rmdir()
 
 
 def _load(archive: Reader, then: Apps, work: Work) -> None:

@@ -1,23 +1,21 @@
-"""Deleting a project: its rows in one transaction, and then its files."""
+"""Deleting a project: it is gone for everyone at once, and then its rows and files are purged."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from django.apps import apps
-from django.core.files.storage import default_storage
-from django.db import DEFAULT_DB_ALIAS, IntegrityError, OperationalError, connection, models, transaction
-from django.db.models import Model
+from django.db import IntegrityError, OperationalError, connection, transaction
 
 from annotator import audit
 from annotator.actions.accounts import let_leads_replace
-from annotator.actions.keeping import archive, databases, rows
-from annotator.actions.keeping.inventory import foreign_keys, inventories, path_to_project, rows_of, stored_names
+from annotator.actions.keeping.inventory import inventories, rows_of
+from annotator.actions.keeping.purging import delete_rows, files_of, purge_hidden, remove_files
+from annotator.actions.long_writes import sole_long_writer
 from annotator.corpus.errors import InputError
 from annotator.corpus.wording import counted, listed, quoted
 from annotator.jobs.queue import cancel, enqueue_sole
 from annotator.jobs.runner import Attempt, Work
-from annotator.models import Annotation, Context, Job, Project, User
+from annotator.models import Annotation, Context, HiddenRange, Job, Project, User
 
 KIND = "delete-project"
 _TRIES = 5
@@ -54,8 +52,9 @@ def run_deletion(attempt: Attempt) -> dict[str, Any]:
     if job.project:
         delete_project(job.project, attempt, outlive)
     else:
-        # An earlier attempt deleted the rows, and died before it had removed the files.
-        _remove_files(job.arguments["stored"])
+        # An earlier attempt died before it had purged the rows, which taking the turn does, or the files.
+        with sole_long_writer(attempt):
+            remove_files(job.arguments["stored"])
     return {"lines": [f"Deleted {quoted(job.arguments['names'][0], 100)}."]}
 
 
@@ -63,22 +62,42 @@ def delete_project(project: Project, work: Work, before_rows: Callable[[list[str
     """`before_rows` is told the project's files, inside the transaction."""
     _stop_jobs(project)
     work.progress("Deleting", 0)
-    for tries_left in reversed(range(_TRIES)):
+    with sole_long_writer(work):
+        stored = _take_away(project, work, before_rows)
+        purge_hidden()
+    remove_files(stored)
+
+
+def _take_away(project: Project, work: Work, before_rows: Callable[[list[str]], None] | None) -> list[str]:
+    """In one transaction. Returns the project's files."""
+    tries_left = _TRIES
+    while True:
         try:
             with work.publishing():
                 _lock(project)
-                stored = _files_of(project)
+                stored = files_of(project)
                 if before_rows:
                     before_rows(stored)
                 audit.record(project, "project.deleted", f"It had {listed(losses(project))}.")
                 let_leads_replace(project)
-                _delete_rows(project)
-            break
+                if connection.vendor == "sqlite":
+                    _hide(project)
+                else:
+                    delete_rows(Project, [project.pk])
+            return stored
         except (IntegrityError, OperationalError):
             # On PostgreSQL, someone's save added a row behind us or locked one ahead.
-            if not tries_left:
+            if not (tries_left := tries_left - 1):
                 raise
-    _remove_files(stored)
+
+
+def _hide(project: Project) -> None:
+    """Cut every way to it, and free its name. No name that a person can choose has a tab in it."""
+    for rows in (project.members, project.invitations, project.jobs):
+        rows.all().delete()
+    project.audit.update(project=None)
+    Project.objects.filter(pk=project.pk).update(name=f"\t{project.pk}", slug=f"\t{project.pk}")
+    HiddenRange.objects.create(table=Project._meta.db_table, first=project.pk, last=project.pk)
 
 
 def _stop_jobs(project: Project) -> None:
@@ -88,50 +107,8 @@ def _stop_jobs(project: Project) -> None:
 
 def _lock(project: Project) -> None:
     """In the order in which a submission does, or each one that came meanwhile would deadlock with us."""
-    for table in (Annotation, Context, Project):
-        found = list(rows_of(project, table).select_for_update(of=["self"]).values_list("pk", flat=True))
-    if not found:
+    if connection.features.has_select_for_update:
+        for table in (Annotation, Context):
+            list(rows_of(project, table).select_for_update(of=["self"]).values_list("pk", flat=True))
+    if not Project.objects.select_for_update().filter(pk=project.pk).values_list("pk"):
         raise InputError(f"{project.name} has been deleted already.")
-
-
-def _owned() -> list[type[Model]]:
-    """Each table before those by which its rows are found."""
-    paths = {table: path for table in rows.tables_of(apps) if (path := path_to_project(table)) is not None}
-    return sorted(paths, key=lambda table: -len(paths[table]))
-
-
-def _delete_rows(project: Project) -> None:
-    """A statement a table. Django's own delete would first load every row into memory."""
-    owned = _owned()
-    _delete_switched_off(project, {table._meta.db_table: table for table in owned})
-    for table in rows.tables_of(apps):
-        for key in foreign_keys(table):
-            if table not in owned and key.related_model in owned and key.remote_field.on_delete is models.SET_NULL:
-                pointing = {f"{key.name}__in": rows_of(project, key.target_field.model)}
-                rows.every_row(table, DEFAULT_DB_ALIAS).filter(**pointing).update(**{key.name: None})
-    for table in owned:
-        rows_of(project, table)._raw_delete(DEFAULT_DB_ALIAS)
-
-
-def _delete_switched_off(project: Project, owned: dict[str, type[Model]]) -> None:
-    """With learning off, its tables have no models. The database still knows where they point."""
-    known, quote = {table._meta.db_table for table in rows.tables_of(apps)}, connection.ops.quote_name
-    with connection.cursor() as cursor:
-        for name in connection.introspection.table_names(cursor):
-            if name not in known and databases.is_switched_off(name.split("_")[0]):
-                for column, (_, target) in connection.introspection.get_relations(cursor, name).items():
-                    if target in owned:
-                        ids, values = rows_of(project, owned[target]).values("pk").query.sql_with_params()
-                        cursor.execute(f"DELETE FROM {quote(name)} WHERE {quote(column)} IN ({ids})", values)
-
-
-def _files_of(project: Project) -> list[str]:
-    """Those that its rows name, and all else in its own folders, such as models/7 while learning is off."""
-    root = Path(default_storage.path(""))
-    named = {name for table in _owned() for name in stored_names(rows_of(project, table))}
-    return sorted(named | {path.relative_to(root).as_posix() for path in root.glob(f"*/{project.pk}/*")})
-
-
-def _remove_files(stored: list[str]) -> None:
-    for name in filter(archive.is_safe, stored):
-        databases.remove(Path(default_storage.path(name)))

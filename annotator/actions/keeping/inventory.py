@@ -1,17 +1,23 @@
 """What becomes of each table and stored file. A backup takes every table that is not named here as passing."""
 
+import shutil
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
 from pkgutil import resolve_name
 
 from django.apps import apps
 from django.apps.registry import Apps
+from django.core.files.storage import default_storage
 from django.db import models
 from django.db.models import Model, QuerySet
 
 from annotator.actions.keeping.rows import every_row, tables_of
 from annotator.apps import plugs
 from annotator.models import Project
+from annotator.models.visibility import IsVisible
 
 # The app that RUBRICATOR_LEARNING=off leaves out. Its tables stay in the database meanwhile.
 OPTIONAL_APP = "mlbackend"
@@ -52,7 +58,7 @@ INVENTORY = Inventory(
         *("auth.Group", "auth.Permission", "contenttypes.ContentType"),
     ),
     # Whoever read a session's key in a backup could sign in with it.
-    passing=("sessions.Session", *_of_annotator("AdjudicationLease Worker Summary SignInAttempt")),
+    passing=("sessions.Session", *_of_annotator("AdjudicationLease HiddenRange Worker Summary SignInAttempt")),
     files={"annotator.Release": ("archive", "releases"), "annotator.PaperUpload": ("folder", "papers")},
     nouns={
         "annotator.Context": "context",
@@ -68,6 +74,10 @@ INVENTORY = Inventory(
 
 def inventories() -> list[Inventory]:
     return [INVENTORY, *(resolve_name(plug.inventory) for plug in plugs() if plug.inventory)]
+
+
+def is_switched_off(app: str) -> bool:
+    return app == OPTIONAL_APP and not apps.is_installed(app)
 
 
 def label_of(table: type[Model]) -> str:
@@ -99,11 +109,27 @@ def stored_names(rows: QuerySet) -> Iterator[str]:
             yield from (name for name in names if isinstance(name, str))
 
 
+def remove(path: Path) -> None:
+    """A file or folder in storage, and the folders that this leaves empty, short of the top ones."""
+    if path.is_dir():
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        path.unlink(missing_ok=True)
+    with suppress(OSError):
+        for parent in path.parents[: len(path.relative_to(default_storage.path("")).parts) - 2]:
+            parent.rmdir()
+
+
 def path_to_project(table: type[Model]) -> list[str] | None:
-    """The shortest chain of foreign keys by which a project owns the table's rows, if one does."""
+    return path_to(table, Project)
+
+
+@cache
+def path_to(table: type[Model], owner: type[Model]) -> list[str] | None:
+    """The shortest chain of foreign keys by which the owner's rows own the table's, if they do."""
     chains: list[tuple[type[Model], list[str]]] = [(table, [])]
     for reached, chain in chains:
-        if reached is Project:
+        if reached._meta.label == owner._meta.label:
             return chain
         keys = [key for key in foreign_keys(reached) if key.remote_field.on_delete is models.CASCADE]
         for key in sorted(keys, key=lambda key: key.null):
@@ -121,3 +147,12 @@ def rows_of(project: Project, table: type[Model], alias: str = "default") -> Que
     # The audit log points at a project without belonging to it.
     lookup = "project" if path is None else "__".join(path) or "pk"
     return every_row(table, alias).filter(**{lookup: project.pk})
+
+
+def finished(rows: QuerySet) -> QuerySet:
+    """Without those of a long write that is under way, or of a project that is being deleted."""
+    table = rows.model
+    if isinstance(table._meta.pk, models.AutoField):
+        rows = rows.filter(IsVisible("pk", table))
+    path = path_to(table, Project)
+    return rows.filter(IsVisible("__".join(path), Project)) if path else rows

@@ -10,7 +10,7 @@ from django.utils import timezone
 from annotator import audit
 from annotator.actions.keeping import archive, databases, rows
 from annotator.actions.keeping.databases import SNAPSHOT
-from annotator.actions.keeping.inventory import carried, foreign_keys, rows_of, stored_names
+from annotator.actions.keeping.inventory import carried, finished, foreign_keys, rows_of, stored_names
 from annotator.actions.transfers import new_folder
 from annotator.corpus.errors import InputError
 from annotator.corpus.wording import counted, listed
@@ -37,13 +37,13 @@ def export_project(project: Project, out: Path, work: Work) -> list[str]:
         migrations = {app: names for app, names in applied.items() if not databases.is_switched_off(app)}
         if migrations != applied:
             notes.append("Learning is off, so any trained models and their settings are left out.")
-        if not rows_of(project, Project, SNAPSHOT).exists():
+        if not finished(rows_of(project, Project, SNAPSHOT)).exists():
             raise InputError(f"{project.name} has been deleted.")
         manifest = archive.Manifest(archive.PROJECT, archive.VERSION, timezone.now(), migrations, project.name)
         with archive.writing(out, manifest) as to:
             for done, table in enumerate(tables):
                 work.progress("Writing the archive", done / len(tables))
-                theirs = rows_of(project, table, SNAPSHOT)
+                theirs = finished(rows_of(project, table, SNAPSHOT))
                 to.add_table(table, rows.read(theirs))
                 missing = [name for name in stored_names(theirs) if not to.add_stored(name)]
                 notes += [f"Missing from storage, and so from the archive: {name}" for name in missing]
@@ -65,7 +65,7 @@ def _people(project: Project) -> Iterator[rows.Row]:
     for table in carried():
         for key in foreign_keys(table):
             if key.related_model is User:
-                ids |= set(rows_of(project, table, SNAPSHOT).values_list(key.attname, flat=True).distinct())
+                ids |= set(finished(rows_of(project, table, SNAPSHOT)).values_list(key.attname, flat=True).distinct())
     for id, name in rows.every_row(User, SNAPSHOT).order_by("pk").values_list("pk", "username"):
         if id in ids:
             blank = User(pk=id, username=name, password="!")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -18,9 +19,10 @@ from annotator.actions.accounts import accounts_for_archive
 from annotator.actions.indexing import reindex
 from annotator.actions.keeping import archive, databases, rows
 from annotator.actions.keeping.databases import SCRATCH, Staged
-from annotator.actions.keeping.inventory import carried, file_column, inventories
+from annotator.actions.keeping.inventory import carried, file_column, inventories, path_to_project
 from annotator.actions.keeping.project_export import contents
 from annotator.actions.keeping.renumbering import Change, NewIds, has_own_ids, renumbered
+from annotator.actions.long_writes import long_write, sole_long_writer
 from annotator.actions.projects import free_name
 from annotator.actions.transfers import new_folder
 from annotator.corpus.errors import InputError
@@ -28,7 +30,7 @@ from annotator.corpus.wording import listed, quoted
 from annotator.disk import removed_on_failure
 from annotator.jobs.queue import enqueue
 from annotator.jobs.runner import Attempt, Work
-from annotator.models import Job, Project, Round, SchemeVersion, User, bulk
+from annotator.models import Job, Project, Round, SchemeVersion, User, bulk, write_lock
 
 
 def importer(user: User) -> User:
@@ -60,7 +62,7 @@ def run_import(attempt: Attempt) -> dict[str, Any]:
         path = Path(default_storage.path(job.arguments["upload"]))
         import_project(path, attempt, job.arguments["name"], job.arguments["names"][0], note)
     elif stored := Project.objects.filter(slug=job.result["project"]).first():
-        # An earlier attempt stored it, and died before it had finished the search table.
+        # Earlier releases stored it first, and could die before they had finished the search table.
         reindex(stored)
     databases.remove(Path(default_storage.path(job.arguments["upload"])).parent)
     return job.result
@@ -76,20 +78,22 @@ def import_project(
     """Returns the project and a report. `on_stored` gets them inside the transaction."""
     with archive.reading(path, file_name or str(path), archive.PROJECT) as source:
         name = name or source.manifest.project
-        free_name(name)
+        # Taking the turn frees a name that a killed import of this archive has left hidden.
+        with sole_long_writer(work):
+            free_name(name)
         with databases.staged(source, work) as staged:
             _check(source)
             work.progress("Storing the project", 0)
             try:
-                with work.publishing():
-                    project, lines = _store(source, staged, name)
+                # The keys have been checked in the scratch database.
+                with long_write(work, check_keys=False):
+                    project, lines = _store(source, staged, name, work)
+                    reindex(project)
                     audit.record(project, "project.imported", f"{Path(source.name).name}. {' '.join(lines)}")
                     if on_stored:
                         on_stored(project, lines)
             except (ValueError, DataError, IntegrityError) as error:
                 raise source.damaged(str(error).strip()) from error
-    # In small transactions of its own, which let other people's saves through.
-    reindex(project)
     return project, lines
 
 
@@ -105,20 +109,25 @@ def _check(source: archive.Reader) -> None:
             inventory.check(SCRATCH)
 
 
-def _store(source: archive.Reader, staged: Staged, name: str) -> tuple[Project, list[str]]:
+def _store(source: archive.Reader, staged: Staged, name: str, work: Work) -> tuple[Project, list[str]]:
     name, slug = free_name(name)
     people, notes = _match_people()
     ids: dict[type[Model], Change] = {table: NewIds(table) for table in carried() if has_own_ids(table)}
     ids[User] = people.__getitem__
     id = ids[Project](rows.every_row(Project, SCRATCH).values_list("pk", flat=True).get())
-    for table in carried():
+    # Owners first, so that whatever a killed import leaves can be found from its project.
+    tables = sorted(carried(), key=lambda table: table is not Project and len(path_to_project(table) or "-"))
+    for done, table in enumerate(tables):
         changes: dict[str, Change] = {"name": lambda _: name, "slug": lambda _: slug} if table is Project else {}
         if column := file_column(table):
             changes[column[0]] = partial(_move_in, staged, column[1], id, notes)
-        rows.insert(table, renumbered(table, ids, changes), DEFAULT_DB_ALIAS)
+        theirs = renumbered(table, ids, changes)
+        for batch in write_lock.batches(range(rows.every_row(table, SCRATCH).count())):
+            work.progress("Storing the project", done / len(tables))
+            rows.insert(table, islice(theirs, len(batch)), DEFAULT_DB_ALIAS)
     bulk.analyse(*carried())
-    tables = source.manifest.tables.items()
-    if any(table.rows for label, table in tables if databases.is_switched_off(label.split(".")[0])):
+    archived = source.manifest.tables.items()
+    if any(table.rows for label, table in archived if databases.is_switched_off(label.split(".")[0])):
         notes.append("Learning is off here, so its models and their settings are left out. The archive keeps them.")
     return Project.objects.get(pk=id), [f"Imported {quoted(name, 100)}, with {contents(source.manifest)}.", *notes]
 

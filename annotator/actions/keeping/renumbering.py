@@ -23,7 +23,7 @@ class NewIds:
     """In the order of the old ones, since ids tell the order of import and which revision is the later."""
 
     def __init__(self, table: type[Model]) -> None:
-        """Make it in the transaction that stores the rows."""
+        """Make it in the long write that stores the rows."""
         self._old = array("q", rows.every_row(table, SCRATCH).order_by("pk").values_list("pk", flat=True).iterator())
         self._new = array("q", bulk.reserve_ids(table, len(self._old)))
 

@@ -1,0 +1,116 @@
+"""Writing many rows, all or none, while people keep saving.
+
+On PostgreSQL that is one transaction. SQLite has one write lock, so there the transaction is committed in parts, at
+each `write_lock.pause`, and the rows added so far stay hidden until the last part. Those of a write that failed or was
+killed are purged. So a long write may only add rows until its last pause, and changes older rows after it.
+"""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from django.conf import settings
+from django.db import DatabaseError, connection
+from filelock import FileLock, Timeout
+
+from annotator.actions.keeping.purging import purge_hidden
+from annotator.jobs.queue import enqueue
+from annotator.jobs.runner import Attempt, Work
+from annotator.models import HiddenRange, Job, bulk, write_lock
+
+logger = logging.getLogger(__name__)
+
+_PURGE = "purge"
+
+
+@contextmanager
+def long_write(work: Work, *, check_keys: bool = True) -> Iterator[None]:
+    """Without `check_keys`, a row may point at one that a later part adds."""
+    if connection.vendor != "sqlite" or connection.in_atomic_block:
+        with work.publishing():
+            yield
+        return
+    with sole_long_writer(work):
+        try:
+            with _checking_keys(check_keys), work.publishing(), write_lock.pausable(_NewRows().hidden):
+                yield
+        except BaseException:
+            try:
+                purge_hidden()
+            except DatabaseError as error:
+                logger.warning("The rows of a failed write stay hidden, and will be purged later: %s", error)
+            raise
+
+
+@contextmanager
+def sole_long_writer(work: Work) -> Iterator[None]:
+    """They take turns, so whatever is hidden when a turn begins was left by one that died."""
+    if connection.vendor != "sqlite" or connection.in_atomic_block:
+        yield
+        return
+    lock = _lock()
+    while not _acquire(lock, seconds=0.5):
+        work.progress("Waiting for another import or deletion", 0)
+    try:
+        with bulk.roomy_cache():
+            purge_hidden()
+            yield
+    finally:
+        lock.release()
+
+
+def _lock() -> FileLock:
+    return FileLock(settings.HOME / "long-write.lock")
+
+
+def _acquire(lock: FileLock, seconds: float) -> bool:
+    with suppress(Timeout):
+        lock.acquire(timeout=seconds)
+    return lock.is_locked
+
+
+@contextmanager
+def _checking_keys(is_on: bool) -> Iterator[None]:
+    if is_on:
+        yield
+    else:
+        with connection.constraint_checks_disabled():
+            yield
+
+
+class _NewRows:
+    """While we hold the write lock, every new id is ours. SQLite keeps the highest of each table."""
+
+    def __init__(self) -> None:
+        self._ranges: list[HiddenRange] = []
+        self._highest = _highest_ids()
+
+    @contextmanager
+    def hidden(self) -> Iterator[None]:
+        """Around a pause. Within a part the ranges are deleted, so we see our rows, and the last commit shows them."""
+        for table, last in _highest_ids().items():
+            if last > (before := self._highest.get(table, 0)) and table != HiddenRange._meta.db_table:
+                self._ranges.append(HiddenRange(table=table, first=before + 1, last=last))
+        HiddenRange.objects.bulk_create(self._ranges)
+        yield
+        HiddenRange.objects.all().delete()
+        self._highest = _highest_ids()
+
+
+def _highest_ids() -> dict[str, int]:
+    with connection.cursor() as cursor:
+        return dict(cursor.execute("SELECT name, seq FROM sqlite_sequence").fetchall())
+
+
+def purge_if_abandoned() -> None:
+    """Start a job to purge what a killed write has left."""
+    if HiddenRange.objects.exists() and _acquire(lock := _lock(), seconds=0):
+        lock.release()
+        if not Job.objects.filter(kind=_PURGE, state__in=Job.ACTIVE).exists():
+            enqueue(None, _PURGE)
+
+
+def run_purge(attempt: Attempt) -> dict[str, Any]:
+    with sole_long_writer(attempt):
+        return {}

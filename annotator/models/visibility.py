@@ -1,0 +1,66 @@
+"""Rows that are stored but don't count: those of an unfinished long write, and a project that is being deleted.
+
+Only SQLite ever has any. See `annotator.actions.long_writes`.
+"""
+
+from __future__ import annotations
+
+from typing import Any, TypeVar
+
+from django.apps import apps
+from django.core.exceptions import FullResultSet
+from django.db import models
+from django.db.models import BooleanField, F, Func, Model, QuerySet
+
+M = TypeVar("M", bound=Model)
+
+
+class HiddenRange(models.Model):
+    """The rows of a table with ids from `first` to `last`."""
+
+    table = models.CharField(max_length=100)
+    first = models.BigIntegerField()
+    last = models.BigIntegerField()
+
+    class Meta:
+        indexes = [models.Index(fields=["table", "last"], name="hidden_by_table")]
+
+
+class IsVisible(Func):
+    """Whether an id of this table lies in no hidden range."""
+
+    output_field = BooleanField()
+
+    def __init__(self, id: str, table: type[Model]) -> None:
+        super().__init__(F(id))
+        self.table = table._meta.db_table
+
+    def as_sql(self, compiler: Any, connection: Any, *args: Any, **options: Any) -> tuple[str, tuple[Any, ...]]:
+        if connection.vendor != "sqlite":
+            raise FullResultSet
+        id, _ = compiler.compile(self.get_source_expressions()[0])
+        ranges = f"FROM {HiddenRange._meta.db_table} hidden WHERE hidden.\"table\" = '{self.table}'"
+        nearest = f"SELECT hidden.first > {id} {ranges} AND hidden.last >= {id} ORDER BY hidden.last LIMIT 1"
+        # The first test is made once for a query, and nearly always spares its rows the second.
+        return f"(NOT EXISTS (SELECT 1 {ranges}) OR coalesce(({nearest}), 1))", ()
+
+
+class Visible(models.Manager[M]):
+    """The default manager of each table that a long write fills. `_base_manager` has every row."""
+
+    def get_queryset(self) -> QuerySet[M]:
+        return super().get_queryset().filter(IsVisible("pk", self.model))
+
+
+class VisibleWithItsProject(Visible[M]):
+    """For what people save by id, which is to be refused from the moment when its project is deleted."""
+
+    def get_queryset(self) -> QuerySet[M]:
+        return super().get_queryset().filter(IsVisible("project", apps.get_model("annotator.Project")))
+
+
+class VisibleWithItsContext(models.Manager[M]):
+    """For a seat, which must count at once on a context that can be dealt."""
+
+    def get_queryset(self) -> QuerySet[M]:
+        return super().get_queryset().filter(IsVisible("context", apps.get_model("annotator.Context")))

@@ -1,0 +1,113 @@
+"""Sharing SQLite's one write lock. On PostgreSQL nobody waits for another's rows, and nothing here pauses."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import TypeVar
+
+from django.db import connection, transaction
+
+T = TypeVar("T")
+AroundPause = Callable[[], AbstractContextManager[object]]
+
+# How long background work keeps the lock before it lets others write.
+TURN_SECONDS = 0.3
+LARGEST_BATCH = 500
+_FIRST_BATCH = 25
+# SQLite has no queue: a waiting writer tries again every 100 ms, and misses a gap that is any shorter.
+_RETRY_SECONDS = 0.11
+_MOST_RETRIES = 4
+
+
+class _Turn(threading.local):
+    began = ended = 0.0
+    around_pause: AroundPause | None = None
+
+
+_turn = _Turn()
+
+
+def let_others_write() -> None:
+    """Stay away until every waiting writer has had a try and nobody has written, or for half a second at most."""
+    seen = None
+    for _ in range(_MOST_RETRIES):
+        # It changes whenever another connection commits.
+        (version,) = connection.connection.execute("PRAGMA data_version").fetchone()
+        if version == seen:
+            return
+        seen = version
+        time.sleep(_RETRY_SECONDS)
+
+
+@contextmanager
+def fair_atomic() -> Iterator[None]:
+    """A transaction of background work. Many of these in a row leave gaps for people's saves."""
+    if connection.vendor != "sqlite" or connection.in_atomic_block:
+        with transaction.atomic():
+            yield
+        return
+    was_idle = time.monotonic() - _turn.ended > _RETRY_SECONDS
+    is_over = not was_idle and _is_turn_over()
+    if is_over:
+        connection.ensure_connection()
+        let_others_write()
+    try:
+        with transaction.atomic():
+            if was_idle or is_over:
+                _turn.began = time.monotonic()
+            yield
+    finally:
+        _turn.ended = time.monotonic()
+
+
+@contextmanager
+def pausable(around_pause: AroundPause) -> Iterator[None]:
+    """Inside a transaction, lets `pause` commit it in parts."""
+    outer, _turn.around_pause = _turn.around_pause, around_pause
+    try:
+        yield
+    finally:
+        _turn.around_pause = outer
+
+
+@contextmanager
+def in_parts() -> Iterator[None]:
+    """A transaction for work whose every batch can stand alone. Within a long write it is simply part of that."""
+    if _turn.around_pause:
+        yield
+    else:
+        with fair_atomic(), pausable(nullcontext):
+            yield
+
+
+def pause() -> None:
+    """If our turn is over, commit, let others write, and begin again. No cursor may be half read."""
+    if _turn.around_pause and _may_pause() and _is_turn_over():
+        # Django's own commit would end the `atomic` block, whose end is still to commit or roll back the last part.
+        with _turn.around_pause(), connection.cursor() as cursor:
+            cursor.execute("COMMIT")
+            let_others_write()
+            cursor.execute("BEGIN IMMEDIATE")
+        _turn.began = time.monotonic()
+
+
+def batches(items: Sequence[T]) -> Iterator[Sequence[T]]:
+    """With a `pause` before each. Their size follows the time they take, since one text can be as long as a book."""
+    done, size = 0, min(_FIRST_BATCH, LARGEST_BATCH) if _may_pause() else LARGEST_BATCH
+    while batch := items[done : done + size]:
+        pause()
+        started = time.monotonic()
+        yield batch
+        done += len(batch)
+        is_slow = _may_pause() and time.monotonic() - started > TURN_SECONDS / 2
+        size = max(size // 2, 1) if is_slow else min(size * 2, LARGEST_BATCH)
+
+
+def _may_pause() -> bool:
+    """Not within a savepoint: whoever opened the transaction around it expects all or nothing."""
+    return bool(_turn.around_pause) and connection.vendor == "sqlite" and len(connection.atomic_blocks) == 1
+
+
+def _is_turn_over() -> bool:
+    return time.monotonic() - _turn.began >= TURN_SECONDS
