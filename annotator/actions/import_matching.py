@@ -1,6 +1,5 @@
 """Matches an import's contexts with those that the project has, and settles what differs between the two."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import replace
@@ -14,12 +13,11 @@ from annotator.corpus.formats.bad_marks import ink
 from annotator.corpus.formats.choices import KEEP, NEW, UPDATE, Undecided, ask
 from annotator.corpus.formats.ledger import Ledger
 from annotator.corpus.formats.records import MAX_ID_CHARACTERS, Record
+from annotator.corpus.formats.tables.workbook import ESCAPE
 from annotator.corpus.wording import counted, quoted, quoted_apart
 from annotator.models import Context, Project, bulk
 
 _BATCH, _CASES_SHOWN = 500, 10
-# Earlier releases left a workbook's escapes, such as _x000B_, in the texts that they stored.
-_ESCAPE = re.compile(r"_x00[01][0-9A-F]_")
 
 
 class _Stored(NamedTuple):
@@ -32,7 +30,8 @@ def _wording(value: object) -> str:
     """Equal for two values that differ only in their spacing, or in being a number or its digits."""
     if not isinstance(value, str):
         return ink(msgspec.json.encode(value, order="deterministic").decode())
-    return ink(_ESCAPE.sub("", value))
+    # Earlier releases left a workbook's escapes, such as _x000B_, in the texts that they stored.
+    return ink(ESCAPE.sub("", value))
 
 
 def _rows(project: Project, keys: Collection[str], *fields: str) -> Iterator[tuple[Any, ...]]:

@@ -59,7 +59,8 @@ def save_as(tmp_path_factory):
 
 
 def as_csv(separator, encoding, sheet=1):
-    return f"csv:Text - txt - csv (StarCalc):{ord(separator)},34,{CHARSETS[encoding]},1,,0,true,true,true,false,false,{sheet}"
+    options = f"{ord(separator)},34,{CHARSETS[encoding]},1,,0,true,true,true,false,false,{sheet}"
+    return f"csv:Text - txt - csv (StarCalc):{options}"
 
 
 def rows(path, **choices):

@@ -14,7 +14,7 @@ from annotator.corpus.formats.tables import Row
 MAX_UNPACKED_BYTES = 200 * 2**20
 MAX_CELLS = 10_000_000
 # How a workbook spells the control characters that XML can't hold. openpyxl leaves these in a cell's text.
-_ESCAPE = re.compile(r"_x(00[01][0-9A-F])_")
+ESCAPE = re.compile(r"_x(00[01][0-9A-Fa-f])_")
 # A vertical tab is the line break of text that was pasted from Word.
 _SPACES = {"0009": "\t", "000A": "\n", "000B": "\n", "000C": "\n", "000D": "\r"}
 
@@ -69,5 +69,5 @@ def _shown(value: object) -> str:
         return value.date().isoformat() if value.time() == time() else value.isoformat(" ")
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
-    text = "" if value is None else _ESCAPE.sub(lambda escape: _SPACES.get(escape[1], ""), str(value))
+    text = "" if value is None else ESCAPE.sub(lambda escape: _SPACES.get(escape[1].upper(), ""), str(value))
     return text.replace("\r\n", "\n").replace("\r", "\n")
