@@ -1,6 +1,9 @@
 // What the pages need beyond htmx: label colours, copy buttons and keys.
 
+import { directionOf } from "./editor/direction.js";
+import { isComposing } from "./editor/keys.js";
 import "./graph.js";
+import "./unsent.js";
 
 const REPEAT_MS = 500;
 
@@ -49,6 +52,8 @@ function prepare(root) {
   for (const element of [root, ...root.querySelectorAll("[data-colour]")]) {
     if (element.dataset?.colour) element.style.setProperty("--hue", element.dataset.colour);
   }
+  for (const element of root.querySelectorAll('[dir="auto"]:not(input, textarea)'))
+    element.dir = directionOf(element.textContent);
   for (const element of root.querySelectorAll("[data-lanes]")) drawLanes(element);
   document.fonts.ready.then(() => spaceTags([...root.querySelectorAll(".marked-text")]));
   for (const field of root.querySelectorAll("[data-keep]")) keepTyping(field);
@@ -81,6 +86,7 @@ function press(key) {
 }
 
 function onKey(event) {
+  if (isComposing(event)) return;
   if (event.ctrlKey || event.metaKey || event.altKey || !document.querySelector("[data-key]")) return;
   if (event.target.matches("input, select, textarea")) {
     if (event.key === "Escape" || (event.key === "Enter" && event.target.matches("[data-key]"))) event.target.blur();

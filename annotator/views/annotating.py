@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 from django.conf import settings
 from django.core.paginator import Paginator
-from django.db.models import Count, Q, Sum
+from django.db.models import Case, Count, Q, QuerySet, Sum, When
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
@@ -23,6 +23,7 @@ from annotator.queries.training import training_statuses
 from annotator.views.comparison import described, full_rows
 from annotator.views.graphs import picture
 
+_QUESTIONS_ON_TOP = 5
 _SHOWN = {
     "": ("All", Q()),
     "unsure": ("Unsure", Q(unsure=True)),
@@ -69,21 +70,30 @@ def annotate(request: HttpRequest, slug: str, id: int | None = None) -> HttpResp
 def my_work(request: HttpRequest, slug: str) -> HttpResponse:
     project = project_for(request.user, slug, Role.ANNOTATOR)
     mine = project.annotations.filter(user=signed_in(request.user))
-    shown = request.GET.get("show", "") if request.GET.get("show") in _SHOWN else ""
-    listed = mine.filter(_SHOWN[shown][1]).select_related("context", "revision", "assignment").order_by("-pk")
+    questions = (
+        Question.objects.filter(annotation__in=mine)
+        .select_related("annotation__context")
+        .order_by(Case(When(Q(answer_seen=False) & ~Q(answer=""), then=0), default=1), "-pk")
+    )
+    first_questions = Paginator(questions, _QUESTIONS_ON_TOP).page(1)
+    filters = {key: title for key, (title, _) in _SHOWN.items()}
+    if first_questions:
+        filters["questions"] = "Questions"
+    shown = request.GET.get("show", "") if request.GET.get("show") in filters else ""
+    listed: QuerySet[Any] = questions
+    if shown in _SHOWN:
+        listed = mine.filter(_SHOWN[shown][1]).select_related("context", "revision", "assignment").order_by("-pk")
     parts = {
         "project": project,
         "page": Paginator(listed, 25).get_page(request.GET.get("page")),
-        "filters": {key: title for key, (title, _) in _SHOWN.items()},
+        "filters": filters,
         "shown": shown,
         "totals": mine.aggregate(
             started=Count("pk"),
             submitted=Count("pk", filter=Q(state=Annotation.State.SUBMITTED)),
             minutes=Sum("active_seconds", default=0) / 60,
         ),
-        "questions": Question.objects.filter(annotation__in=mine)
-        .select_related("annotation__context")
-        .order_by("answer_seen", "-pk")[:20],
+        "questions": first_questions,
     }
     return render(request, "annotating/my_work.html", parts)
 

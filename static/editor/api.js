@@ -13,6 +13,11 @@ export class Refusal extends Error {
   get isSignedOut() {
     return this.status === 401 || this.status === 403;
   }
+
+  /** With no answer, or only a proxy's, the server may have done what was asked. */
+  get isUncertain() {
+    return this.status === 0 || this.status >= 500;
+  }
 }
 
 export async function call(method, url, body, options = {}) {

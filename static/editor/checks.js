@@ -11,6 +11,37 @@ export function errors(markup, text, scheme) {
   return found.map((problem) => ({ ...problem, rule: scheme.rules[problem.code] ?? "" }));
 }
 
+/** Names that the scheme no longer has. The server takes no draft until they are mended. */
+export function* unknownNames(markup, text, scheme) {
+  const gone = "which the rubric no longer has";
+  const spans = byId(markup.spans);
+  function* unknownAttributes(mark, subject, ...places) {
+    for (const [name, value] of Object.entries(mark.attributes ?? {})) {
+      if (scheme.attributes.some((each) => each.name === name && (each.values ?? [true]).includes(value))) continue;
+      const message = `${subject} has the attribute ${value === true ? name : `${name} = ${value}`}, ${gone}.`;
+      yield { ...error("unknown-attribute", message, ...places), name };
+    }
+  }
+  for (const span of markup.spans) {
+    if (!scheme.label.has(span.label))
+      yield error("unknown-label", `${named(span, text)} has a label ${gone}. Give it another, or remove it.`, [span]);
+    if (span.attributes) yield* unknownAttributes(span, named(span, text), [span]);
+  }
+  for (const link of markup.links) {
+    const source = spans.get(link.source);
+    const subject = () => `The ${link.type} link of ${named(source, text)}`;
+    if (!scheme.link.has(link.type))
+      yield error("unknown-link-type", `${subject()} has a type ${gone}.`, [source], link);
+    if (link.attributes) yield* unknownAttributes(link, subject(), [source], link);
+  }
+  for (const [name, { value }] of Object.entries(markup.answers)) {
+    const field = scheme.fields.find((each) => each.name === name);
+    if (field && (field.choices?.includes(value) ?? true)) continue;
+    const message = `The answer ${quoted(value, 200)} is ${field ? `a choice for ${name}` : `for the field ${name},`} ${gone}.`;
+    yield { ...error("unknown-answer", message), name };
+  }
+}
+
 function error(code, message, spans = [], link = null) {
   return { code, severity: "error", message, spans: spans.map((span) => span.id), links: link ? [link.id] : [] };
 }

@@ -12,12 +12,19 @@ import { accept, reject, suggestedSpan, suggestedStatement } from "./suggestions
 import { viewOf } from "./view.js";
 
 const ARROWS = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -1, ArrowDown: 1 };
-const stepOf = (key) => ARROWS[key.split("+").at(-1)];
+
+/** 1 is on in the text, and -1 back. In a right-to-left sentence, on is to the left. */
+function stepOf(key, state) {
+  const arrow = key.split("+").at(-1);
+  const isMirrored = /Left|Right/.test(arrow) && state.text.directionAt(at.cursor(state)?.[0] ?? 0) === "rtl";
+  return isMirrored ? -ARROWS[arrow] : ARROWS[arrow];
+}
+
 const sideways = (prefix) => [`${prefix}ArrowLeft`, `${prefix}ArrowRight`];
 
 /** With a span in focus these keys move its edge; otherwise the selection's. */
 const resize = (options) => (state, key) => {
-  const how = { step: stepOf(key), ...options, exact: options.exact || state.exact };
+  const how = { step: stepOf(key, state), ...options, exact: options.exact || state.exact };
   return at.focused(state) ? stepEdge(state, how) : at.extend(state, how);
 };
 
@@ -31,19 +38,19 @@ function moving() {
       id: "word",
       keys: sideways(""),
       title: "Previous or next word",
-      run: (state, key) => at.moveByToken(state, stepOf(key)),
+      run: (state, key) => at.moveByToken(state, stepOf(key, state)),
     },
     {
       id: "leap",
       keys: sideways("Mod+"),
       title: "Five words back or on",
-      run: (state, key) => [1, 2, 3, 4, 5].reduce((now) => at.moveByToken(now, stepOf(key)), state),
+      run: (state, key) => [1, 2, 3, 4, 5].reduce((now) => at.moveByToken(now, stepOf(key, state)), state),
     },
     {
       id: "sentence",
       keys: ["ArrowUp", "ArrowDown"],
       title: "Previous or next sentence",
-      run: (state, key) => at.moveBySentence(state, stepOf(key)),
+      run: (state, key) => at.moveBySentence(state, stepOf(key, state)),
     },
     {
       id: "edge",
@@ -242,9 +249,16 @@ function flow(isGold) {
     act: "submit",
   };
   const around = { id: "around", keys: ["Shift+t"], title: "Show the text around the context", act: "toggleAround" };
-  if (isGold) return [submit, around];
+  const discard = {
+    id: "discard",
+    keys: [],
+    title: isGold ? "Go back to the marks that this page started from" : "Go back to what you submitted",
+    act: "discardChanges",
+  };
+  if (isGold) return [submit, discard, around];
   return [
     submit,
+    discard,
     { id: "accept-and-submit", keys: ["Shift+Enter"], title: "Accept all and submit", act: "acceptAndSubmit" },
     { id: "skip", keys: ["Shift+s"], title: "Skip, with a reason", act: "skip" },
     {

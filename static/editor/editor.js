@@ -4,31 +4,41 @@ import { preferences } from "./backup.js";
 import { Clock } from "./clock.js";
 import { commandTable, isEnabled } from "./commands.js";
 import { startGuide, stopGuide } from "./guide.js";
-import { keyName } from "./keys.js";
+import { isComposing, keyName, shownKey } from "./keys.js";
 import { typeLetter } from "./linking.js";
 import { describe } from "./marking.js";
+import { conflictInWords } from "./merge.js";
 import { listenToPointer } from "./pointer.js";
 import { render } from "./render/page.js";
 import { askFor, chooseLabel, showKeys, showPatterns, showRubric } from "./render/dialogs.js";
 import { expressionInput } from "./render/fields.js";
 import { Sheet } from "./render/sheet.js";
-import { Saver, workOf } from "./save.js";
+import { Saver } from "./save.js";
 import { cursor, focusOn, focused } from "./selection.js";
-import { initialState, rebase, tell } from "./state.js";
+import { edit, initialState, rebase, tell } from "./state.js";
 import { accept } from "./suggestions.js";
 import { Text } from "./text.js";
 import { viewOf } from "./view.js";
-import { counted } from "./wording.js";
+import { counted, rubricChanged } from "./wording.js";
 
+// An Enter that comes this soon is taken for a second press: after the server's answer, and after a dialog closes.
 const SLIP_MS = 800;
+const DOUBLE_PRESS_MS = 300;
+
+const SOME_LOST = "Some changes did not fit together: they are listed beside the text.";
+
+function withConflicts(state, conflicts) {
+  return { ...state, conflicts: [...state.conflicts, ...conflicts.map((each) => conflictInWords(each, state.text))] };
+}
 
 export class Editor {
   state = null;
-  /** True while the context is being sent or changed for another. */
-  busy = false;
+  /** While the context is being sent or changed for another, what is going on: "Submitting". */
+  waiting = null;
+  /** How many other contexts have changes that are only in this browser. */
+  unsent = 0;
   showsAround = false;
-  /** When a submission last brought up the next context. */
-  advancedAt = -Infinity;
+  #guard = null;
 
   /** `flow` gets and sends contexts: submit(), and for annotations skip(), ask(), goEarlier() and goLater(). */
   constructor(setup, flow) {
@@ -37,6 +47,9 @@ export class Editor {
     document.addEventListener("keydown", (event) => this.#onKey(event));
     document.addEventListener("pointerdown", () => this.clock?.tick());
     document.addEventListener("visibilitychange", () => (document.hidden ? this.clock?.tick() : this.clock?.resume()));
+    this.sheet.element.parentElement.addEventListener("scroll", () => this.state?.picking && this.draw());
+    // Back may bring up a page that was closed on its way out.
+    addEventListener("pageshow", (event) => event.persisted && !this.state && location.reload());
     addEventListener("online", () => this.saver?.flush());
     addEventListener("pagehide", () => this.saver?.sendParting());
     addEventListener("beforeunload", (event) => {
@@ -44,14 +57,15 @@ export class Editor {
     });
   }
 
-  /** `item` is an annotation as the API gives it. `url` is where its draft is kept. */
-  open(item, scheme, { url, subject }) {
-    this.state = null;
+  /** `item` is an annotation as the API gives it. `place` says where its draft is kept, as the saver takes it. */
+  open(item, scheme, place) {
+    this.close();
     this.item = item;
     this.clock = new Clock(item.active_seconds ?? 0);
-    this.commands = commandTable(scheme, !url);
-    this.saver = new Saver({ url, subject, version: item.version, work: workOf(item), listener: this });
-    const work = this.saver.recover();
+    this.commands = commandTable(scheme, !place.url);
+    this.saver = new Saver({ ...place, draft: item, listener: this });
+    const { work, conflicts, seconds } = this.saver.recover();
+    this.clock.seconds = Math.max(this.clock.seconds, seconds);
     const state = initialState({
       text: new Text(item.context),
       scheme,
@@ -59,17 +73,40 @@ export class Editor {
       suggestion: item.suggestion,
       exact: this.exact,
     });
-    const isGuided = url && preferences.get("guide") !== "off" && item.state !== "submitted";
-    this.state = isGuided ? startGuide(state) : state;
-    if (this.saver.hasUnsaved) this.state = tell(this.state, "Changes that had not reached the server are back.");
+    const isGuided = place.url && preferences.get("guide") !== "off" && item.state !== "submitted";
+    this.state = withConflicts(isGuided ? startGuide(state) : state, conflicts);
+    if (conflicts.length) this.state = tell(this.state, `This draft was also changed elsewhere. ${SOME_LOST}`);
+    else if (this.saver.hasUnsaved) this.state = tell(this.state, "Changes that had not reached the server are back.");
     this.sheet.show(this.state.text, scheme);
     this.draw();
     this.sheet.element.focus({ preventScroll: true });
   }
 
+  /** Only once the server has everything. */
+  close() {
+    this.saver?.finish();
+    this.state = null;
+  }
+
+  /** Edits wait from now until this is called with null. */
+  waitFor(what) {
+    if (this.state?.notice === this.#waitNotice) this.state = tell(this.state, "");
+    this.waiting = what;
+    document.querySelector(".editor").ariaBusy = String(Boolean(what));
+    this.draw();
+  }
+
+  get #waitNotice() {
+    return `${this.waiting}… Nothing can be changed until the server answers.`;
+  }
+
+  #isReady() {
+    if (this.waiting) this.say(this.#waitNotice);
+    return Boolean(this.state) && !this.waiting;
+  }
+
   update(change) {
-    if (this.busy || !this.state) return;
-    this.#become(change(tell(this.state, "")));
+    if (this.#isReady()) this.#become(change(tell(this.state, "")));
   }
 
   #become(next) {
@@ -88,21 +125,26 @@ export class Editor {
     if (this.state) this.#become(tell(this.state, notice));
   }
 
-  /** News from the server, such as suggestions that were not ready when the context opened. */
-  learn(item) {
-    this.item = { ...this.item, questions: item.questions, model_note: item.model_note, progress: item.progress };
-    this.#become({ ...this.state, suggestion: item.suggestion ?? this.state.suggestion });
+  /** News from the server, such as suggestions that were not ready when the context opened, or a changed scheme. */
+  learn({ questions, model_note, progress, scheme_version, suggestion }, scheme = this.state.scheme) {
+    this.item = { ...this.item, questions, model_note, progress, scheme_version };
+    if (scheme === this.state.scheme)
+      return this.#become({ ...this.state, suggestion: suggestion ?? this.state.suggestion });
+    this.commands = commandTable(scheme);
+    this.sheet.makeRoomFor(scheme);
+    const state = { ...this.state, scheme, suggestion, picking: null, guide: null };
+    this.#become(tell(this.state.guide ? startGuide(state) : state, rubricChanged(scheme_version)));
   }
 
   run(id, key) {
     const command = this.commands.find((each) => each.id === id);
-    if (this.busy || !isEnabled(command, this.state)) return;
+    if (!this.#isReady() || !isEnabled(command, this.state)) return;
     if (command.run) this.update((state) => command.run(state, key));
     else (command.act in this ? this : this.flow)[command.act]();
   }
 
   #onKey(event) {
-    if (!this.state || document.querySelector("dialog[open]") || event.isComposing) return;
+    if (!this.state || document.querySelector("dialog[open]") || isComposing(event)) return;
     this.clock.tick();
     const key = keyName(event);
     if (event.target.matches("input, select, textarea")) {
@@ -131,18 +173,37 @@ export class Editor {
     if (this.state?.work === this.saver.work) this.draw();
   }
 
-  changedElsewhere(change) {
-    this.#become(
-      tell(rebase(this.state, change), "This draft was also changed in another tab. Both sets of changes are here."),
-    );
+  /** `change` maps any of my states of the work to that state with the other's changes in it. */
+  changedElsewhere(change, conflicts) {
+    const outcome = conflicts.length ? SOME_LOST : "Both sets of changes are here.";
+    const state = withConflicts(rebase(this.state, change), conflicts);
+    this.#become(tell(state, `This draft was also changed in another tab. ${outcome}`));
+  }
+
+  mayBeOutdated() {
+    this.flow.refresh();
+  }
+
+  doubtSettled(outcome, hasArrived) {
+    const onward = shownKey(outcome === "submitted" ? "Enter" : "Shift+j");
+    this.say(hasArrived ? `It was ${outcome} after all. ${onward} goes on.` : `It was not ${outcome}. Try again.`);
   }
 
   // The commands that reach beyond the state.
 
-  /** A key pressed twice must not send the next context unread. */
+  /** A key pressed twice must not send a context unread or unfinished. Any edit lifts the guard. */
+  guardAgainstSlip(why, milliseconds = SLIP_MS) {
+    this.#guard = { why, work: this.state?.work, until: performance.now() + milliseconds };
+  }
+
+  guardAgainstDoublePress() {
+    this.guardAgainstSlip("That looked like a double press", DOUBLE_PRESS_MS);
+  }
+
   #isSlip() {
-    const isSlip = !this.state.past.length && performance.now() - this.advancedAt < SLIP_MS;
-    if (isSlip) this.say("This context has only just opened, so it was not submitted.");
+    const guard = this.#guard;
+    const isSlip = guard?.work === this.state.work && performance.now() < guard.until;
+    if (isSlip) this.say(`${guard.why}, so it was not submitted.`);
     return isSlip;
   }
 
@@ -172,6 +233,13 @@ export class Editor {
     this.submit();
   }
 
+  discardChanges() {
+    const { submitted } = this.saver.stored;
+    this.update((state) =>
+      tell(edit(state, { markup: submitted }), "Your changes are discarded. Undo brings them back."),
+    );
+  }
+
   toggleGuide() {
     preferences.set("guide", this.state.guide ? "off" : "on");
     this.update(this.state.guide ? stopGuide : startGuide);
@@ -186,6 +254,7 @@ export class Editor {
   async writeNote(kind = "spans", mark = focused(this.state)) {
     const note = await askFor({ title: "A note", value: mark.note ?? "", action: "Keep the note", limit: 10000 });
     if (note !== null) this.update((state) => describe(state, kind, mark.id, { note: note.trim() }));
+    this.guardAgainstDoublePress();
   }
 
   writeExpression() {
@@ -196,6 +265,7 @@ export class Editor {
     if (!cursor(this.state)) return this.say("Select some words first.");
     const name = await chooseLabel(this.state.scheme);
     if (name !== null) this.run(`label ${name}`);
+    this.guardAgainstDoublePress();
   }
 
   showKeys() {

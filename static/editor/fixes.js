@@ -2,7 +2,7 @@
 
 import { homeFor } from "./grouping.js";
 import { moveTo, removeLink } from "./linking.js";
-import { change, remove } from "./marking.js";
+import { answer, change, describe, remove } from "./marking.js";
 import { byId, endOf, startOf, withoutLinks } from "./markup.js";
 import { canImplyMarks, markAsImplied } from "./solving.js";
 import { tell } from "./state.js";
@@ -15,7 +15,7 @@ export function fixFor(problem, state) {
   const view = viewOf(state);
   const span = view.span.get(problem.spans[0]);
   const link = byId(work.markup.links).get(problem.links[0]);
-  const cover = (fragment) => (now) => change(now, span, { fragments: [fragment] });
+  const cover = (fragment) => (now) => change(now, span, { fragments: [text.wholeGraphemes(...fragment)] });
   const removal = span && {
     title: `Remove ${quoted(text.quote(span.fragments), 20)}`,
     apply: (now) => remove(now, [span.id]),
@@ -29,9 +29,18 @@ export function fixFor(problem, state) {
     const grows = problem.fix[0] < startOf(span) || problem.fix[1] > endOf(span);
     return { title: grows ? "Include it" : "Leave it out", apply: cover(problem.fix) };
   }
-  if (problem.code === "extent") {
-    const [, sentenceEnd] = text.sentences[text.sentenceAt(startOf(span))];
-    return { title: "Fit it to its sentence", apply: cover([startOf(span), sentenceEnd]) };
+  if (problem.code === "unknown-answer")
+    return { title: "Remove the answer", apply: (now) => answer(now, problem.name, "") };
+  if (problem.code === "unknown-attribute") {
+    const [kind, mark] = link ? ["links", link] : ["spans", span];
+    const attributes = Object.fromEntries(Object.entries(mark.attributes).filter(([name]) => name !== problem.name));
+    return { title: "Remove the attribute", apply: (now) => describe(now, kind, mark.id, { attributes }) };
+  }
+  if (["extent", "place"].includes(problem.code)) {
+    const sentence = text.mainSentence(span.fragments);
+    const fragments = text.clip(span.fragments, sentence);
+    if (problem.code === "extent" || sentence === text.sentences.length - 1)
+      return { title: `Fit it to sentence ${sentence + 1}`, apply: (now) => change(now, span, { fragments }) };
   }
   if (problem.code === "gaps") return { title: "Close the gap", apply: cover([startOf(span), endOf(span)]) };
   if (

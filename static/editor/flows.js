@@ -1,42 +1,61 @@
 // Where contexts come from and go to: an annotator's queue, or an adjudicator's gold.
 
 import { Refusal, call } from "./api.js";
+import { subjectOf } from "./backup.js";
+import { sendBackups } from "./outbox.js";
 import { askFor } from "./render/dialogs.js";
 import { showFinished } from "./render/page.js";
 import { readScheme } from "./scheme.js";
 import { cursor } from "./selection.js";
-import { quoted } from "./wording.js";
+import { whyNotSkipped } from "./status.js";
+import { quoted, rubricChanged } from "./wording.js";
 
 const POLL_MS = 3000;
 const SKIP_REASONS = ["The text is garbled", "It is outside my field", "The rubric doesn't cover it"];
+
+const CHANGED_ELSEWHERE = "This draft was also changed in another tab. Check it, and submit again.";
 
 class Flow {
   constructor(setup) {
     this.setup = setup;
     this.schemes = new Map([[setup.scheme.number, readScheme(setup.scheme.definition)]]);
+    addEventListener("online", () => this.sendUnsent());
   }
 
   /** Edits wait while the server is asked. If it refuses, the context stays open and says why. */
-  async attempt(failure, action) {
+  async attempt({ doing, failed, uncertain = failed }, action) {
     const { editor } = this;
-    editor.busy = true;
+    const wasOnline = navigator.onLine;
+    editor.waitFor(doing);
     try {
       await action();
     } catch (refusal) {
       if (!(refusal instanceof Refusal)) throw refusal;
+      const what = refusal.isUncertain && wasOnline ? uncertain : failed;
       const why = refusal.isSignedOut ? "You are signed out. Sign in again in another tab." : refusal.message;
-      if (!editor.state) showFinished(`${failure} ${why}`, this.setup.pages);
-      else if (refusal.status === 409)
-        editor.say("This draft was also changed in another tab. Check both sets of changes, and submit again.");
-      else editor.say(`${failure} ${why}`);
+      if (!editor.state) showFinished(`${what} ${why}`, this.setup.pages);
+      else editor.say(`${what} ${refusal.body.draft ? CHANGED_ELSEWHERE : why}`);
     } finally {
-      editor.busy = false;
+      editor.waitFor(null);
     }
   }
 
-  /** Names the work in the browser's storage. The text is in it, in case another installation had this address before. */
-  subject(kind, id, context) {
-    return `${this.setup.user} ${kind} ${id} ${JSON.stringify([context.id, context.text.length])}`;
+  /** Send what other pages left in the browser, and count what still can't be sent. */
+  async sendUnsent() {
+    const { editor, setup } = this;
+    const results = await sendBackups(
+      setup.user,
+      setup.api,
+      (subject) => editor.state && subject === editor.saver.subject,
+    );
+    editor.unsent = new Set(results.filter((each) => each.problem).map((each) => each.subject)).size;
+    editor.draw();
+  }
+
+  /** The page is done with, and takes no more edits while the next one loads. */
+  leaveTo(url) {
+    this.editor.close();
+    location.assign(url);
   }
 }
 
@@ -44,43 +63,60 @@ export class GoldFlow extends Flow {
   start(editor) {
     const { gold, scheme } = this.setup;
     this.editor = editor;
-    editor.open({ ...gold, questions: [] }, this.schemes.get(scheme.number), {
-      subject: this.subject("gold", gold.number, gold.context),
+    editor.open({ ...gold, submitted: gold.markup, questions: [] }, this.schemes.get(scheme.number), {
+      subject: subjectOf(this.setup.user, "gold", gold.number, gold.context),
     });
-    if (gold.note) editor.say(gold.note);
+    if (gold.note) editor.say(`${editor.state.notice} ${gold.note}`.trim());
+    this.sendUnsent();
   }
 
   submit() {
     const { api, gold } = this.setup;
     const warning = `${gold.note} Save again to make this gold all the same, or go back to decide them.`;
     if (gold.note && this.editor.state.notice !== warning) return this.editor.say(warning);
-    return this.attempt("Not saved.", async () => {
+    const words = { doing: "Saving as gold", failed: "Not saved.", uncertain: "It may not be saved as gold." };
+    return this.attempt(words, async () => {
       await call("PUT", `${api}contexts/${gold.number}/gold/`, {
         markup: this.editor.state.work.markup,
         revisions: gold.revisions,
         fingerprint: gold.fingerprint,
       });
-      this.editor.saver.finish();
-      location.assign(gold.back);
+      this.leaveTo(gold.back);
     });
   }
 }
 
 export class AnnotationFlow extends Flow {
   #poll = null;
+  /** By annotation, the words of a question that could not be sent. */
+  #unsentQuestions = new Map();
 
   start(editor) {
     this.editor = editor;
-    addEventListener("popstate", (event) => this.#leaveFor(event.state?.id ?? null, "replaceState"));
-    return this.attempt("The context could not be opened.", () => this.#load(this.setup.annotation, "replaceState"));
+    addEventListener("popstate", (event) => this.#followHistory(event.state?.id ?? null));
+    return this.attempt({ doing: "Opening", failed: "The context could not be opened." }, () =>
+      this.#load(this.setup.annotation, "replaceState"),
+    );
   }
 
   #url(id) {
     return `${this.setup.api}annotations/${id}/`;
   }
 
+  #page(id) {
+    return this.setup.pages.annotate + (id ? `${id}/` : "");
+  }
+
   get #projectUrl() {
     return `${this.setup.api}projects/${encodeURIComponent(this.setup.project)}/`;
+  }
+
+  async #scheme(number) {
+    if (!this.schemes.has(number)) {
+      const { definition } = await call("GET", `${this.#projectUrl}schemes/${number}/`);
+      this.schemes.set(number, readScheme(definition));
+    }
+    return this.schemes.get(number);
   }
 
   async #load(id, history) {
@@ -92,38 +128,52 @@ export class AnnotationFlow extends Flow {
 
   async #show({ next: item, message }, how = "pushState") {
     const { editor, setup } = this;
-    const number = item?.scheme_version;
-    if (item && !this.schemes.has(number)) {
-      this.schemes.set(number, readScheme((await call("GET", `${this.#projectUrl}schemes/${number}/`)).definition));
-    }
+    const scheme = item && (await this.#scheme(item.scheme_version));
     const earlierVersion = editor.item?.scheme_version;
-    editor.saver?.finish();
-    clearTimeout(this.#poll);
-    history[how]({ id: item?.id }, "", setup.pages.annotate + (item ? `${item.id}/` : ""));
+    editor.close();
+    history[how]({ id: item?.id }, "", this.#page(item?.id));
     showFinished(item ? null : message, setup.pages);
-    if (!item) {
-      editor.state = null;
-      return;
+    if (item) {
+      const subject = subjectOf(setup.user, "annotation", item.id, item.context);
+      editor.open(item, scheme, { url: this.#url(item.id), page: this.#page(item.id), subject });
+      if (item.scheme_version > earlierVersion) editor.say(rubricChanged(item.scheme_version));
     }
-    editor.open(item, this.schemes.get(number), {
-      url: this.#url(item.id),
-      subject: this.subject("annotation", item.id, item.context),
-    });
-    if (number > earlierVersion) editor.say(`The rubric has changed. This context follows version ${number}.`);
-    this.#watch(item.id);
+    this.#watch();
+    this.sendUnsent();
+  }
+
+  /** The context is submitted or skipped, whatever becomes of opening the next. */
+  async #advance(answer, done) {
+    this.editor.close();
+    await this.attempt({ doing: "Opening", failed: `${done} The next context could not be opened.` }, () =>
+      this.#show(answer),
+    );
+    this.editor.guardAgainstSlip("This context has only just opened");
+  }
+
+  /** Ask what is new: suggestions, answers, or the scheme. */
+  async refresh() {
+    const { editor } = this;
+    const { id } = editor.item;
+    try {
+      const news = await call("GET", this.#url(id));
+      const scheme = await this.#scheme(news.scheme_version);
+      if (editor.state && editor.item.id === id) editor.learn(news, scheme);
+    } catch (refusal) {
+      if (!(refusal instanceof Refusal)) throw refusal;
+    }
   }
 
   /** Keep asking while suggestions or an answer may yet come. */
-  #watch(id) {
-    const { item, state } = this.editor;
-    const awaitsModel = !item.blind && item.state !== "submitted" && !state.suggestion;
+  #watch() {
+    const { item, state, saver } = this.editor;
     clearTimeout(this.#poll);
+    if (!state) return;
+    const awaitsModel = !item.blind && saver.stored.state !== "submitted" && !state.suggestion;
     if (!awaitsModel && item.questions.every((question) => question.answer)) return;
     this.#poll = setTimeout(async () => {
-      const news = document.hidden ? null : await call("GET", this.#url(id)).catch(() => null);
-      if (!this.editor.state || this.editor.item.id !== id) return;
-      if (news) this.editor.learn(news);
-      this.#watch(id);
+      if (!document.hidden) await this.refresh();
+      this.#watch();
     }, POLL_MS);
   }
 
@@ -133,50 +183,68 @@ export class AnnotationFlow extends Flow {
   }
 
   #leaveFor(id, history = "pushState") {
-    return this.attempt("You stay on this context.", async () => {
+    return this.attempt({ doing: "Opening", failed: "You stay on this context." }, async () => {
       await this.#saveAll();
       await this.#load(id, history);
     });
   }
 
+  /** Back and Forward change the address first. Where its context can't be opened, the address goes back. */
+  async #followHistory(id) {
+    const { editor } = this;
+    if (!editor.waiting) await this.#leaveFor(id, "replaceState");
+    const open = editor.state && editor.item.id;
+    if (open && open !== history.state?.id) history.pushState({ id: open }, "", this.#page(open));
+  }
+
   submit() {
     const { item, saver } = this.editor;
-    return this.attempt("Not submitted, but your work is kept.", async () => {
+    const words = {
+      doing: "Submitting",
+      failed: "Not submitted, but your work is kept.",
+      uncertain: "It may not be submitted, but your work is kept.",
+    };
+    return this.attempt(words, async () => {
       const answer = await saver.submit(item.training ? "" : "?next=true");
-      if (item.training) location.assign(`${this.setup.pages.annotate}${item.id}/feedback/`);
-      else await this.#show(answer);
-      this.editor.advancedAt = performance.now();
+      if (item.training) this.leaveTo(`${this.#page(item.id)}feedback/`);
+      else await this.#advance(answer, "Submitted.");
     });
   }
 
   async skip() {
-    const { item } = this.editor;
+    const { editor } = this;
+    if (whyNotSkipped(editor)) return editor.say(whyNotSkipped(editor));
     const reason = await askFor({ title: "Why do you skip it?", action: "Skip", choices: SKIP_REASONS, limit: 500 });
     if (reason === null) return;
-    await this.attempt("Not skipped.", async () => {
+    await this.attempt({ doing: "Skipping", failed: "Not skipped.", uncertain: "It may not be skipped." }, async () => {
       await this.#saveAll();
-      await this.#show(await call("POST", `${this.#url(item.id)}skip/?next=true`, { reason }));
+      await this.#advance(await editor.saver.skip(reason), "Skipped.");
     });
   }
 
   async ask() {
     const { editor } = this;
+    const { id } = editor.item;
     const about = cursor(editor.state) ?? undefined;
     const subject = about ? quoted(editor.state.text.slice(...about)) : "this context";
-    const text = await askFor({
-      title: `Ask the lead about ${subject}`,
-      action: "Ask",
-      limit: 2000,
-      value: this.unsentQuestion,
+    const value = this.#unsentQuestions.get(id);
+    const text = await askFor({ title: `Ask the lead about ${subject}`, action: "Ask", limit: 2000, value });
+    if (text === null) return;
+    if (!text.trim()) return editor.guardAgainstDoublePress();
+    this.#unsentQuestions.set(id, text);
+    const words = {
+      doing: "Asking",
+      failed: "The question was not sent. Ask has its words.",
+      uncertain: "The question may not have arrived. Ask has its words.",
+    };
+    await this.attempt(words, async () => {
+      const question = await call("POST", `${this.#url(id)}questions/`, { text, about });
+      this.#unsentQuestions.delete(id);
+      const others = editor.item.questions.filter((each) => each.id !== question.id);
+      editor.learn({ ...editor.item, suggestion: null, questions: [...others, question] });
+      this.#watch();
     });
-    if (!text?.trim()) return;
-    this.unsentQuestion = text;
-    await this.attempt("The question was not sent.", async () => {
-      const question = await call("POST", `${this.#url(editor.item.id)}questions/`, { text, about });
-      this.unsentQuestion = "";
-      editor.learn({ ...editor.item, questions: [...editor.item.questions, question] });
-      this.#watch(editor.item.id);
-    });
+    editor.guardAgainstSlip("You have only just asked about this context");
   }
 
   goEarlier() {
@@ -184,7 +252,7 @@ export class AnnotationFlow extends Flow {
   }
 
   goLater() {
-    const { later, state } = this.editor.item;
-    if (later || state !== "draft") this.#leaveFor(later);
+    const { item, saver } = this.editor;
+    if (item.later || saver.stored.state !== "draft") this.#leaveFor(item.later);
   }
 }

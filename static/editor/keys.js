@@ -1,6 +1,7 @@
 // Key presses as the command table names them, and as people read them.
 
 const IS_APPLE = /Mac|iPhone|iPad/.test(globalThis.navigator?.platform ?? "");
+const IME_KEY_CODE = 229;
 const SHOWN = {
   ArrowLeft: "←",
   ArrowRight: "→",
@@ -10,6 +11,9 @@ const SHOWN = {
   Delete: "Del",
   Mod: IS_APPLE ? "⌘" : "Ctrl",
 };
+
+/** The key is for an input method. Safari ends the composition before its Enter arrives, and gives only the code. */
+export const isComposing = (event) => event.isComposing || event.keyCode === IME_KEY_CODE;
 
 export function keyName(event) {
   let key = event.key === " " ? "Space" : event.key;

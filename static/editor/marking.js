@@ -22,7 +22,7 @@ import { quoted } from "./wording.js";
 
 function fitted({ text, scheme }, label, fragments) {
   const isWhole = scheme.label.get(label).extent === "whole-sentence";
-  return isWhole ? [text.sentences[text.sentenceAt(fragments[0][0])]] : fragments;
+  return isWhole ? [text.sentences[text.mainSentence(fragments)]] : fragments;
 }
 
 /** Why the span can't stand in the markup, or "". Rules that a later edit can mend are left to the checks. */

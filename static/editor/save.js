@@ -1,19 +1,25 @@
-// Keeps one draft on the server. Every save carries the whole draft and a number, so a repeated or late one is harmless.
+// Keeps one draft on the server, and knows what the server has of it.
+// Every save carries the whole draft and a number, so a repeated or late one is harmless.
 
 import { Refusal, call } from "./api.js";
 import { Backup } from "./backup.js";
-import { newId } from "./markup.js";
-import { mergeWork, same } from "./merge.js";
+import { newId, workOf } from "./markup.js";
+import { merge, mergeWork, same, supersededBy } from "./merge.js";
 
 const QUIET_MS = 250;
 const RETRY_MS = [500, 1000, 2000, 4000];
 
-export const workOf = ({ markup, rejected = [], unsure = false }) => ({ markup, rejected, unsure });
-
 export class Saver {
-  /** "saved", "saving", "failed", or "local" where there is no draft on the server. */
-  status = "saved";
+  /** The server's last word: { version, state, submitted, skip_reason }. */
+  stored;
+  hasUnsaved = false;
+  /** Why the last try failed, until one succeeds. */
   failure = null;
+  /** A submission or skip that got no answer, until the server has said: { outcome, hasArrived(draft) }. */
+  doubt = null;
+  /** The work as the server last confirmed it, and what has been replaced since. */
+  #base;
+  #superseded = [];
   #writer = newId();
   #sequence = 0;
   #failures = 0;
@@ -21,52 +27,63 @@ export class Saver {
   #sending = null;
   #closed = false;
 
-  /** `listener` has statusChanged(), changedElsewhere(change) and activeSeconds(). Without a `url`, work is only backed up. */
-  constructor({ url, subject, version, work, listener }) {
-    Object.assign(this, { url, version, listener, base: work, work, backup: new Backup(subject, this.#writer) });
+  /**
+   * Without a `url`, work is only backed up. `page` is where a person opens it. `listener` has activeSeconds(),
+   * statusChanged(), changedElsewhere(change, conflicts), mayBeOutdated() and doubtSettled(outcome, hasArrived).
+   */
+  constructor({ url, page, subject, draft, listener }) {
+    Object.assign(this, { url, page, subject, listener, stored: draft, work: workOf(draft) });
+    this.backup = new Backup(subject, this.#writer);
+    this.#base = this.work;
   }
 
-  /** The work, with whatever an earlier page could not save. */
+  /** Take in whatever earlier pages could not save. Returns { work, conflicts, seconds }. */
   recover() {
-    const found = this.backup.leftBehind();
-    const work = found.reduce((now, left) => mergeWork(left.base, left.work, now), this.work);
-    if (!same(work, this.work)) this.change(work);
-    for (const { key } of found) this.backup.clear(key);
-    return this.work;
+    const backups = Backup.of(this.subject);
+    const found = { work: this.work, conflicts: [], seconds: 0 };
+    for (const { base, work, superseded = [], seconds = 0 } of backups.flatMap((backup) => backup.read() ?? [])) {
+      const merged = merge(base, work, found.work, superseded);
+      Object.assign(found, { work: merged.work, seconds: Math.max(found.seconds, seconds) });
+      found.conflicts.push(...merged.conflicts);
+      this.#superseded = this.#superseded.concat(superseded);
+    }
+    for (const backup of backups) backup.clear();
+    if (!same(found.work, this.work)) this.change(found.work);
+    return { ...found, work: this.work };
   }
 
   change(work) {
+    this.#superseded = this.#superseded.concat(supersededBy(this.work, work));
     this.work = work;
-    this.isBackedUp = this.backup.keep(this.base, work);
-    if (this.status !== "failed") this.#report(this.url ? "saving" : "local");
+    this.hasUnsaved = Boolean(this.url) || !same(work, this.#base);
+    this.#report();
     if (this.url) this.#schedule(QUIET_MS);
   }
 
-  get hasUnsaved() {
-    return this.status !== "saved";
+  /** Whether the marks differ from those that were submitted. */
+  get canDiscard() {
+    return Boolean(this.stored.submitted) && !same(this.work.markup, this.stored.submitted);
   }
 
   /** Save now. Resolves to whether the server has everything. */
   async flush() {
-    while (this.url && this.hasUnsaved && !this.#closed) {
-      this.#sending ??= this.#saveDraft().finally(() => (this.#sending = null));
+    while (this.url && (this.hasUnsaved || this.doubt) && !this.#closed) {
+      this.#sending ??= this.#exchange().finally(() => (this.#sending = null));
       if (!(await this.#sending)) return false;
     }
     return true;
   }
 
   /** Send the work in place of any waiting save. If that throws, the draft goes on saving itself. */
-  async submit(query) {
-    clearTimeout(this.#timer);
-    try {
-      const answer = await call("POST", `${this.url}submit/${query}`, this.#save());
-      this.finish();
-      return answer;
-    } catch (refusal) {
-      if (refusal.status === 409) this.#takeIn(refusal.body.draft);
-      if (this.hasUnsaved) this.#schedule(0);
-      throw refusal;
-    }
+  submit(query) {
+    const { markup } = this.work;
+    const hasArrived = (draft) => same(draft.submitted, markup);
+    return this.#conclude(`submit/${query}`, this.#save(), { outcome: "submitted", hasArrived });
+  }
+
+  skip(reason) {
+    const hasArrived = (draft) => draft.state === "skipped";
+    return this.#conclude("skip/?next=true", { reason }, { outcome: "skipped", hasArrived });
   }
 
   /** A last try as the page goes. The backup stays, in case it doesn't arrive. */
@@ -77,49 +94,81 @@ export class Saver {
 
   finish() {
     this.#closed = true;
-    this.status = "saved";
+    this.hasUnsaved = false;
     clearTimeout(this.#timer);
     this.backup.clear();
   }
 
-  #save() {
-    this.#sequence += 1;
-    const stamp = { base_version: this.version, writer: this.#writer, sequence: this.#sequence };
-    return { ...this.work, ...stamp, active_seconds: this.listener.activeSeconds() };
-  }
-
-  async #saveDraft() {
+  async #conclude(path, body, doubt) {
+    const wasOnline = navigator.onLine;
     clearTimeout(this.#timer);
-    const sent = this.work;
     try {
-      const { version } = await call("PUT", `${this.url}draft/`, this.#save());
-      if (this.#closed) return true;
-      Object.assign(this, { version, base: sent });
-      this.#failures = 0;
-      if (sent === this.work) this.backup.clear();
-      else this.backup.keep(sent, this.work);
-      this.#report(sent === this.work ? "saved" : "saving");
-      return true;
+      const answer = await call("POST", this.url + path, body);
+      this.finish();
+      return answer;
     } catch (refusal) {
-      if (!(refusal instanceof Refusal)) throw refusal;
-      if (this.#closed) return true;
-      if (refusal.status === 409) this.#takeIn(refusal.body.draft);
-      else this.#retryLater(refusal);
-      return refusal.status === 409;
+      if (refusal.isUncertain && wasOnline) this.doubt = doubt;
+      this.#learnFrom(refusal);
+      this.#schedule(0);
+      throw refusal;
     }
   }
 
-  #retryLater(refusal) {
-    this.isBackedUp = this.backup.keep(this.base, this.work);
-    this.#report("failed", refusal);
-    this.#schedule(RETRY_MS[Math.min(this.#failures, RETRY_MS.length - 1)]);
-    this.#failures += 1;
+  #save() {
+    this.#sequence += 1;
+    const stamp = { base_version: this.stored.version, writer: this.#writer, sequence: this.#sequence };
+    return { ...this.work, ...stamp, active_seconds: this.listener.activeSeconds() };
+  }
+
+  /** One request. Resolves to whether it is worth going on at once. */
+  async #exchange() {
+    clearTimeout(this.#timer);
+    try {
+      await (this.doubt ? this.#settleDoubt() : this.#saveDraft());
+      [this.failure, this.#failures] = [null, 0];
+    } catch (refusal) {
+      if (!(refusal instanceof Refusal)) throw refusal;
+      if (this.#closed) return true;
+      this.#learnFrom(refusal);
+      this.failure = refusal.body.draft ? null : refusal;
+      // Markup that was refused would be refused again, so it waits for the next change.
+      if (this.failure && !refusal.body.problems) this.#schedule(RETRY_MS[this.#failures++] ?? RETRY_MS.at(-1));
+    }
+    if (!this.#closed) this.#report();
+    return !this.failure;
+  }
+
+  async #saveDraft() {
+    const [sent, replaced] = [this.work, this.#superseded.length];
+    const { version } = await call("PUT", `${this.url}draft/`, this.#save());
+    this.stored = { ...this.stored, version };
+    this.#base = sent;
+    this.#superseded = this.#superseded.slice(replaced);
+    this.hasUnsaved = sent !== this.work;
+  }
+
+  async #settleDoubt() {
+    const { doubt } = this;
+    const draft = await call("GET", `${this.url}draft/`);
+    if (this.#closed || doubt !== this.doubt) return;
+    this.doubt = null;
+    this.#takeIn(draft);
+    this.listener.doubtSettled(doubt.outcome, doubt.hasArrived(draft));
+  }
+
+  #learnFrom({ body }) {
+    if (body.draft) this.#takeIn(body.draft);
+    if (body.draft || body.problems) this.listener.mayBeOutdated();
   }
 
   #takeIn(draft) {
-    const [base, theirs] = [this.base, workOf(draft)];
-    Object.assign(this, { version: draft.version, base: theirs });
-    this.listener.changedElsewhere((mine) => mergeWork(base, mine, theirs));
+    const [base, theirs, superseded] = [this.#base, workOf(draft), this.#superseded];
+    const { work, conflicts } = merge(base, this.work, theirs, superseded);
+    [this.stored, this.#base] = [draft, theirs];
+    if (conflicts.length || supersededBy(this.work, work).length)
+      this.listener.changedElsewhere((mine) => mergeWork(base, mine, theirs, superseded), conflicts);
+    this.#superseded = [];
+    this.#report();
   }
 
   #schedule(delay) {
@@ -127,8 +176,12 @@ export class Saver {
     this.#timer = setTimeout(() => this.flush(), delay);
   }
 
-  #report(status, failure = null) {
-    Object.assign(this, { status, failure });
-    this.listener.statusChanged();
+  /** The backup exists exactly while something is unsaved. */
+  #report() {
+    const { work, page, stored, listener } = this;
+    const since = { base: this.#base, version: stored.version, superseded: this.#superseded };
+    if (!this.hasUnsaved) this.backup.clear();
+    else this.isBackedUp = this.backup.keep({ ...since, work, page, seconds: listener.activeSeconds() });
+    listener.statusChanged();
   }
 }

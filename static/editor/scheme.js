@@ -3,18 +3,31 @@
 import { shortened } from "./wording.js";
 
 const FEW_LABELS = 8;
+const TAG_LENGTH = 14;
 const ENTRY = { definition: "", advice: [], examples: [] };
 const LABEL = { ...ENTRY, colour: "#7a8699", key: "", place: "anywhere", extent: "free" };
 const LINK = { ...ENTRY, reach: "context", limit: null };
+
+/** Work can outlive a name, as when a label is renamed while it is open. A stand-in lets it be shown and mended. */
+class ByName extends Map {
+  constructor(entries, standIn) {
+    super(entries.map((entry) => [entry.name, entry]));
+    this.standIn = standIn;
+  }
+
+  get(name) {
+    return super.get(name) ?? { ...this.standIn, name, tag: shortened(String(name), TAG_LENGTH) };
+  }
+}
 
 export function readScheme(definition) {
   const labels = definition.labels.map((label) => ({
     ...LABEL,
     ...label,
-    tag: label.tag || shortened(label.name, 14),
+    tag: label.tag || shortened(label.name, TAG_LENGTH),
   }));
   const links = (definition.links ?? []).map((link) => ({ ...LINK, ...link }));
-  const label = new Map(labels.map((each) => [each.name, each]));
+  const label = new ByName(labels, LABEL);
   const roles = links.filter((link) => link.role);
   const elementRoles = new Map();
   for (const role of roles.toReversed()) {
@@ -29,7 +42,7 @@ export function readScheme(definition) {
     roles,
     elementRoles,
     expression: definition.fields?.find((field) => field.type === "expression"),
-    link: new Map(links.map((each) => [each.name, each])),
+    link: new ByName(links, { ...LINK, sources: [], targets: [] }),
     relations: links.filter((link) => !link.role),
     anchors: new Set(roles.flatMap((role) => role.sources)),
   };

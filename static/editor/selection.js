@@ -6,7 +6,8 @@ import { viewOf } from "./view.js";
 export const focused = (state) => viewOf(state).span.get(state.focus);
 
 export function select(state, stretch, backwards = false) {
-  const selection = stretch && { start: stretch[0], end: stretch[1], backwards };
+  const [start, end] = stretch ? state.text.wholeGraphemes(...stretch) : [];
+  const selection = stretch ? { start, end, backwards } : null;
   return { ...state, selection, focus: null, picking: null };
 }
 
@@ -67,16 +68,16 @@ export function extendTo(state, [start, end]) {
 
 /** The next place, one token or character on, at which a start or an end could stand. */
 export function stepped(text, offset, { step, isEnd, exact }) {
+  const isBetweenGraphemes = (at) => at === text.length || text.graphemeAt(at)[0] === at;
   if (exact) {
-    let at = step > 0 ? offset : offset - 1;
-    if (at < 0 || at >= text.length) return offset;
-    at = text.graphemeAt(at)[step > 0 ? 1 : 0];
-    const wouldEndInSpace = () => /\s/.test(isEnd ? text.slice(at - 1, at) : text.slice(at, at + 1));
-    while (at > 0 && at < text.length && wouldEndInSpace()) at += step;
-    return at;
+    const besideSpace = (at) => /\s/.test(isEnd ? text.slice(at - 1, at) : text.slice(at, at + 1));
+    for (let at = offset + step; at >= 0 && at <= text.length; at += step)
+      if (!besideSpace(at) && isBetweenGraphemes(at)) return at;
+    return offset;
   }
   const edges = text.tokens.map((token) => token[isEnd ? 1 : 0]);
-  return (step > 0 ? edges.find((edge) => edge > offset) : edges.findLast((edge) => edge < offset)) ?? offset;
+  const isNext = (edge) => Math.sign(edge - offset) === step && isBetweenGraphemes(edge);
+  return (step > 0 ? edges.find(isNext) : edges.findLast(isNext)) ?? offset;
 }
 
 /** Move one edge of the selection: by default the one that moved last. From one token it grows either way. */

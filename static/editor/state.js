@@ -17,6 +17,8 @@ export function initialState({ text, scheme, work, suggestion = null, exact = fa
     picking: null,
     guide: null,
     notice: "",
+    // What joining changes from elsewhere could not keep, in words. They stay until they are dismissed.
+    conflicts: [],
     past: [],
     future: [],
   };

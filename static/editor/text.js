@@ -1,8 +1,8 @@
 // A context's text. Offsets everywhere are code points; only this module knows that JavaScript counts in UTF-16.
 
+import { directionOf } from "./direction.js";
+
 const graphemes = new Intl.Segmenter(undefined, { granularity: "grapheme" });
-// No letter with its accents, and no emoji, is longer than this.
-const GRAPHEME_REACH = 32;
 
 /** How many of `items`, which are in order, pass the test. */
 export function countWhile(items, test) {
@@ -18,6 +18,8 @@ export function countWhile(items, test) {
 
 export class Text {
   #units = [0];
+  #graphemes = null;
+  #direction = null;
 
   constructor({ text, sentences, tokens }) {
     Object.assign(this, { content: text, sentences, tokens });
@@ -42,6 +44,31 @@ export class Text {
     return Math.max(countWhile(this.sentences, ([start]) => start <= offset) - 1, 0);
   }
 
+  /** The parts of these fragments that lie in a sentence. */
+  clip(fragments, sentence) {
+    const [first, last] = this.sentences[sentence];
+    return fragments.map(([start, end]) => [Math.max(start, first), Math.min(end, last)]).filter(([a, b]) => a < b);
+  }
+
+  /** The sentence that holds most of these fragments: by letters and digits, and failing those by any character. */
+  mainSentence(fragments) {
+    const [first, last] = [fragments[0][0], fragments.at(-1)[1] - 1].map((offset) => this.sentenceAt(offset));
+    const shares = [];
+    for (let sentence = first; sentence <= Math.max(first, last); sentence += 1) {
+      const words = this.clip(fragments, sentence)
+        .map((fragment) => this.slice(...fragment))
+        .join("");
+      shares.push({ sentence, letters: words.match(/[\p{L}\p{N}]/gu)?.length ?? 0, length: words.length });
+    }
+    return shares.sort((a, b) => b.letters - a.letters || b.length - a.length)[0].sentence;
+  }
+
+  /** "ltr" or "rtl": the way that the sentence with this offset runs. */
+  directionAt(offset) {
+    this.#direction ??= directionOf(this.content);
+    return directionOf(this.slice(...this.sentences[this.sentenceAt(offset)]), this.#direction);
+  }
+
   /** Where an offset lies in the DOM text node that shows a sentence. */
   toNodeOffset(sentence, offset) {
     return this.#units[offset] - this.#units[this.sentences[sentence][0]];
@@ -58,12 +85,14 @@ export class Text {
 
   /** The character as a reader sees it, accents and all, that has this offset. */
   graphemeAt(offset) {
-    const [token] = this.tokensIn(offset, offset + 1);
-    const from = Math.min(this.tokens[token - 1]?.[1] ?? 0, offset);
-    const window = this.slice(from, Math.min(offset + GRAPHEME_REACH, this.length));
-    const { index, segment } = graphemes.segment(window).containing(this.#units[offset] - this.#units[from]);
-    const start = from + [...window.slice(0, index)].length;
-    return [start, start + [...segment].length];
+    this.#graphemes ??= graphemes.segment(this.content);
+    const { index, segment } = this.#graphemes.containing(this.#units[offset]);
+    return [this.fromUnits(index), this.fromUnits(index + segment.length)];
+  }
+
+  /** Imported tokens may part a flag, or a letter from its accent. A selection never does. */
+  wholeGraphemes(start, end) {
+    return start < end ? [this.graphemeAt(start)[0], this.graphemeAt(end - 1)[1]] : [start, end];
   }
 
   /** The stretch without spaces at its edges, grown to whole tokens or, if exact, whole characters. Null if blank. */
@@ -75,6 +104,6 @@ export class Text {
     const [first, stop] = this.tokensIn(start, end);
     if (first >= stop) return null;
     if (!exact) [start, end] = [this.tokens[first][0], this.tokens[stop - 1][1]];
-    return [this.graphemeAt(start)[0], this.graphemeAt(end - 1)[1]];
+    return this.wholeGraphemes(start, end);
   }
 }

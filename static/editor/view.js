@@ -1,7 +1,7 @@
 // What the annotator sees: their marks and the open suggestions together, numbered and grouped into statements.
 
 import { areOpposed } from "./arithmetic/relevance.js";
-import { errors } from "./checks.js";
+import { errors, unknownNames } from "./checks.js";
 import { hints } from "./hints.js";
 import { byId, inReadingOrder, keyOf, sameLink, touches } from "./markup.js";
 import { joins } from "./scheme.js";
@@ -15,7 +15,9 @@ export const linkKey = (link, spans) =>
 export const answerKey = (name) => `answer: ${name}`;
 
 export function viewOf({ work, suggestion, text, scheme }) {
-  if (views.get(work)?.suggestion !== suggestion) views.set(work, build(work, suggestion, text, scheme));
+  const known = views.get(work);
+  if (known?.scheme !== scheme || known.suggestion !== suggestion)
+    views.set(work, build(work, suggestion, text, scheme));
   return views.get(work);
 }
 
@@ -40,9 +42,14 @@ function build(work, suggestion, text, scheme) {
   const numbers = new Map(targets.map((target, at) => [target.id, at + 1]));
   for (const [id, statement] of statementOf) numbers.set(id, statement.number);
 
+  // What else is wrong with a mark whose name is unknown mostly follows from that.
+  const unknown = [...unknownNames(work.markup, text, scheme)];
+  const stale = new Set(unknown.flatMap((problem) => problem.spans));
+  const others = errors(work.markup, text, scheme).filter((problem) => !problem.spans.some((id) => stale.has(id)));
+
   return {
-    ...{ suggestion, offered, spans, links, span, statements, statementOf, targets, numbers },
-    problems: [...errors(work.markup, text, scheme), ...hints(work.markup, text, scheme)],
+    ...{ scheme, suggestion, offered, spans, links, span, statements, statementOf, targets, numbers, unknown },
+    problems: [...unknown, ...others, ...hints(work.markup, text, scheme)],
   };
 }
 

@@ -18,5 +18,7 @@ export const attributesInWords = (mark) =>
     .map(([name, value]) => (value === true ? name : value))
     .join(", ");
 
+export const rubricChanged = (version) => `The rubric has changed. This context follows version ${version}.`;
+
 // No model is certain.
 export const percent = (share) => `${Math.min(Math.round(100 * share), 99)}%`;

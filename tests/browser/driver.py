@@ -13,7 +13,7 @@ AXE = Path(__file__).parents[2] / "node_modules" / "axe-core" / "axe.min.js"
 PASSWORD = "a long test phrase"
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
-_BOX_OF_CHARACTER = """([sentence, offset]) => {
+BOX_OF_CHARACTER = """([sentence, offset]) => {
     const node = document.querySelectorAll("#sheet .sentence p")[sentence].firstChild;
     const characters = [...node.data];
     const at = characters.slice(0, offset).join("").length;
@@ -48,6 +48,12 @@ class Editor:
     def stored(self):
         return self.page.request.get(f"/api/v1/annotations/{self.id}/").json()
 
+    def send(self, method, path, body):
+        """As another client of the same person would."""
+        token = next(cookie["value"] for cookie in self.page.context.cookies() if "csrf" in cookie["name"])
+        answer = getattr(self.page.request, method)(f"/api/v1/{path}", data=body, headers={"X-CSRFToken": token})
+        assert answer.ok, answer.text()
+
     def expect_saved(self):
         expect(self.page.locator("[data-status=saved]")).to_be_visible()
 
@@ -69,7 +75,7 @@ class Editor:
 
     def box(self, offset):
         sentence = self.text.sentence_at(offset)
-        return self.page.evaluate(_BOX_OF_CHARACTER, [sentence, offset - self.text.sentences[sentence][0]])
+        return self.page.evaluate(BOX_OF_CHARACTER, [sentence, offset - self.text.sentences[sentence][0]])
 
     def point(self, offset, across=0.5):
         box = self.box(offset)
@@ -115,6 +121,15 @@ class Editor:
         self.press(key)
         self.page.wait_for_url(lambda url: url != before)
         return not self.page.url.endswith("/annotate/") and bool(self.follow())
+
+
+def press_when(page, selector, key):
+    """Pressed from inside the page at the moment that this part changes, so that a slow machine can't be late."""
+    script = """([selector, key]) => new MutationObserver((_, watcher) => {
+        watcher.disconnect();
+        setTimeout(() => document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true })));
+    }).observe(document.querySelector(selector), { childList: true })"""
+    page.evaluate(script, [selector, key])
 
 
 def sign_up(page, name, button):

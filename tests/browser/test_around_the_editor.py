@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.driver import Editor, serious_faults
+from tests.browser.driver import Editor, press_when, serious_faults
 from tests.browser.test_suggestions import RECORD, suggest
 
 DEMO = "/projects/demo-problems-and-solutions"
@@ -24,11 +24,7 @@ def test_going_back_to_revise_with_progress_and_active_time(edit):
 
 def test_a_key_pressed_twice_does_not_submit_the_next_context(edit):
     editor = edit("It fails.", "It fails too.").mark(s="fails")
-    # Pressed from inside the page at the moment the next text shows, so that a slow machine can't be late.
-    editor.page.evaluate("""() => new MutationObserver((_, watcher) => {
-        watcher.disconnect();
-        setTimeout(() => document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter", bubbles: true })));
-    }).observe(document.getElementById("sheet"), { childList: true })""")
+    press_when(editor.page, "#sheet", "Enter")
     editor.submit()
     expect(editor.page.locator("#notice")).to_contain_text("only just opened")
     assert editor.stored()["state"] == "draft"

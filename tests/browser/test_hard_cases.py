@@ -52,12 +52,23 @@ def test_a_span_across_lines(site, edit):
 
 
 def test_right_to_left_words_keep_their_order(edit):
-    editor = edit("המשאבה X2 דולפת")
+    editor = edit("המשאבה X2 דולפת. BERT نموذج بطيء جدا")
     before = [editor.box(offset)["x"] for offset in (0, 7, 10)]
     assert editor.click("דולפת").press("s").spans() == [("SIGNAL", "דולפת")]
     assert [editor.box(offset)["x"] for offset in (0, 7, 10)] == before == sorted(before, reverse=True)
     mark = editor.page.locator(".mark").bounding_box()
     assert mark["x"] == pytest.approx(editor.box(14)["x"], abs=1)
+
+    def handles(words):
+        editor.click(words).press("s")
+        start, end = (editor.page.locator(f".handle[data-edge={edge}]").bounding_box() for edge in ("start", "end"))
+        return "rtl" if start["x"] > end["x"] else "ltr"
+
+    assert editor.box(editor.find("BERT")[0])["x"] > editor.box(editor.find("جدا")[0])["x"]
+    assert [handles("بطيء"), handles("BERT")] == ["rtl", "ltr"]
+    editor.submit()
+    editor.page.goto(f"/projects/{editor.project}/my-work/")
+    expect(editor.page.locator(".listed .reading")).to_have_attribute("dir", "rtl")
 
 
 def test_text_without_spaces(site, edit):
@@ -115,7 +126,7 @@ def test_a_dropped_response_is_retried_and_saved_shows_only_after_the_answer(edi
 def test_a_dropped_response_to_a_submission(site, edit):
     editor = edit(TEXT).mark(s="fails")
     editor.page.route("**/submit/*", lambda route: (route.fetch(), route.abort()), times=1)
-    expect(editor.press("Enter").page.locator("#notice")).to_contain_text("Not submitted")
+    expect(editor.press("Enter").page.locator("#notice")).to_contain_text("It was submitted after all")
     editor.submit()
     assert site.installation.shell(f"print(Revision.objects.filter(annotation={editor.id}).count())") == "1"
 
@@ -203,6 +214,10 @@ def test_a_long_text_with_many_spans(site, page):
     expect(page.get_by_role("region", name="Statement 500")).to_contain_text("The old parser")
     assert (len(editor.text.tokens), len(editor.markup().spans)) == (10_000, 501)
 
+    editor.mark(v=(last + 24, last + 28)).click((15, 20)).press("l")
+    expect(page.locator("#inspector .distant")).to_contain_text(["sentence 500"])
+    assert ("solved-by", "fails", "most") in editor.press("a").links()
+
 
 def test_markup_in_text_stays_text(site, new_page, page, tmp_path):
     hostile = '</script><b hx-get="/x">p<0.05</b>'
@@ -248,3 +263,5 @@ def test_no_mouse_and_no_colour(edit):
     editor.press("ArrowDown", right, right, "Shift+End", "v", "k", "l", "a")
     assert [type for type, *_ in editor.links()] == ["Complement", "Condition", "Root", "solved-by"]
     expect(editor.page.locator(".tag")).to_have_text(["ROOT 1", "SIG 1", "COMP 1", "COND 1", "SOL 1"])
+    expect(editor.page.locator("#spoken")).to_have_text("CONDITION: for long tweets")
+    expect(editor.press("c").page.locator("#spoken")).to_have_text("COMPLEMENT: for long tweets")

@@ -2,6 +2,7 @@
 
 import { hasManyLabels } from "../scheme.js";
 import { cursor } from "../selection.js";
+import { statusOf, whyNotSkipped } from "../status.js";
 import { counted, shortened } from "../wording.js";
 import { commandButton, h, patch } from "./dom.js";
 
@@ -43,38 +44,24 @@ export function drawToolbar(container, editor) {
   ]);
 }
 
-function saveStatus({ saver, item, setup }) {
-  const kept = saver.isBackedUp ? "Your work is kept in this browser." : "Keep this page open.";
-  if (saver.status === "failed" && saver.failure.isSignedOut) {
-    return [
-      ["signed out", kept],
-      () =>
-        h(
-          "span.status.failure",
-          { role: "alert" },
-          "Not saved: you are signed out. ",
-          h("a", { href: setup.pages["sign-in"], target: "_blank" }, "Sign in"),
-          ` and come back. ${kept}`,
-        ),
-    ];
-  }
-  const isRevising = item.state === "submitted";
-  const words = {
-    saved: isRevising ? "Submitted before. Changes count once you submit again." : "Saved",
-    saving: "Saving…",
-    local: "Not yet gold",
-    failed: `Not saved. ${saver.failure?.message} ${kept}`,
-  }[saver.url || saver.hasUnsaved ? saver.status : "local"];
-  const isFailure = saver.status === "failed";
+function saveStatus({ saver, waiting, setup }) {
+  const { name, words, isFailure } = statusOf(saver, waiting);
+  const signIn = () => [" ", h("a", { href: setup.pages["sign-in"], target: "_blank" }, "Sign in"), " and come back."];
   return [
-    ["status", words],
+    ["status", name, words],
     () =>
       h(
         isFailure ? "span.status.failure" : "span.status.quiet",
-        { role: isFailure && "alert", "data-status": saver.status },
+        { role: isFailure ? "alert" : Boolean(waiting) && "status", "data-status": name },
         words,
+        name === "signed-out" && signIn(),
       ),
   ];
+}
+
+function unsentElsewhere({ unsent, setup }) {
+  const words = `Unsent changes in ${counted(unsent, "other context")}`;
+  return [words, () => h("a.failure", { href: setup.pages["my-work"] }, words)];
 }
 
 function progress({ item, setup }) {
@@ -88,7 +75,7 @@ function progress({ item, setup }) {
 }
 
 export function drawFooter(container, editor) {
-  const { item, state, setup } = editor;
+  const { item, state, setup, saver } = editor;
   const { before, after, id } = item.context;
   const plain = { selector: ".plain", showsKey: false };
   const name = `${item.training ? "Training · " : ""}${id}`;
@@ -97,15 +84,17 @@ export function drawFooter(container, editor) {
     commandButton(editor, "later", "→", {
       ...plain,
       "aria-label": "My next context",
-      disabled: !item.later && item.state === "draft",
+      disabled: !item.later && saver.stored.state === "draft",
     }),
     [["id", name], () => h("span.context-id.clipped", { title: id }, name)],
     item.progress && progress(editor),
     (before || after) && commandButton(editor, "around", "Text around", { ...plain, ...pressed(editor.showsAround) }),
+    editor.unsent > 0 && unsentElsewhere(editor),
     saveStatus(editor),
+    saver.canDiscard && commandButton(editor, "discard", "Discard changes", { selector: ".small" }),
     commandButton(editor, "unsure", "Unsure", { ...plain, ...pressed(state.work.unsure) }),
     commandButton(editor, "ask", "Ask", plain),
-    commandButton(editor, "skip", "Skip", { ...plain, disabled: item.state === "submitted" || item.training }),
+    commandButton(editor, "skip", "Skip", { ...plain, disabled: Boolean(whyNotSkipped(editor)) }),
     setup.gold && ["back", () => h("a", { href: setup.gold.back }, "Back")],
     commandButton(editor, "submit", setup.gold ? "Save as gold" : "Submit", { selector: ".primary" }),
   ]);

@@ -1,6 +1,6 @@
 // What opens over the editor: the keys, the rubric, and short questions. Marking itself never opens one.
 
-import { shownKey } from "../keys.js";
+import { isComposing, shownKey } from "../keys.js";
 import { h } from "./dom.js";
 import { example, nameOf } from "./rubric.js";
 
@@ -19,6 +19,9 @@ function open(title, selector, ...content) {
   dialog.addEventListener("close", () => {
     dialog.remove();
     document.getElementById("sheet").focus({ preventScroll: true });
+  });
+  dialog.addEventListener("keydown", (event) => {
+    if (event.key === "Escape" && isComposing(event)) event.preventDefault();
   });
   document.body.append(dialog);
   dialog.showModal();
@@ -142,10 +145,11 @@ export function chooseLabel(scheme) {
     });
     const dialog = open("Find a label", ".asking", field, choices);
     dialog.addEventListener("keydown", (event) => {
+      if (isComposing(event)) return;
       const step = { ArrowDown: "nextElementSibling", ArrowUp: "previousElementSibling" }[event.key];
       const first = choices.querySelector("button");
       if (step) (event.target === field ? first : (event.target[step] ?? field))?.focus();
-      else if (event.key === "Enter" && event.target === field && !event.isComposing) first?.click();
+      else if (event.key === "Enter" && event.target === field) first?.click();
       else return;
       event.preventDefault();
       event.stopPropagation();
@@ -162,9 +166,13 @@ export function askFor({ title, action, value = "", choices = [], limit }) {
       resolve(words);
       dialog.close();
     };
-    const field = h("textarea", { rows: 2, maxlength: limit, autofocus: true, "aria-label": title }, value);
+    const field = h(
+      "textarea",
+      { rows: 2, dir: "auto", maxlength: limit, autofocus: true, "aria-label": title },
+      value,
+    );
     field.addEventListener("keydown", (event) => {
-      if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+      if (event.key !== "Enter" || event.shiftKey || isComposing(event)) return;
       event.preventDefault();
       event.stopPropagation();
       give(field.value);

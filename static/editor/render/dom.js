@@ -1,6 +1,7 @@
 // Building DOM. Text always goes in as text nodes, never as HTML.
 
 import { isEnabled } from "../commands.js";
+import { directionOf } from "../direction.js";
 import { shownKey } from "../keys.js";
 
 const SVG_TAGS = new Set(["svg", "path", "circle", "g", "text"]);
@@ -23,6 +24,7 @@ export function h(selector, properties = {}, ...children) {
     else element.setAttribute(name, value === true ? "" : value);
   }
   element.append(...children.flat(Infinity).filter((child) => child || child === 0));
+  if (properties.dir === "auto" && !element.matches("input, textarea")) element.dir = directionOf(element.textContent);
   return element;
 }
 

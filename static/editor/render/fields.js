@@ -33,7 +33,7 @@ function inputRow(editor, field) {
   const isExpression = field.type === "expression";
   const typed = isExpression
     ? { autocomplete: "off", spellcheck: "false", placeholder: "Type it, or click its numbers" }
-    : {};
+    : { dir: "auto" };
   return [
     field,
     () =>

@@ -1,13 +1,14 @@
 // What can be done with the span in focus, and the problems of the markup.
 
 import { fixFor, problemsInTurn } from "../fixes.js";
-import { linkTypes, otherHomes, removeLink, startLinking } from "../linking.js";
+import { linkTypes, otherHomes, pick, pickable, removeLink, startLinking } from "../linking.js";
 import { describe, extensible } from "../marking.js";
 import { attributesOf } from "../scheme.js";
 import { focusOn, focused } from "../selection.js";
 import { togglesOf, viewOf } from "../view.js";
 import { quoted } from "../wording.js";
 import { built, button, commandButton, h, keyCap, patch } from "./dom.js";
+import { lineOf } from "./lines.js";
 
 const PROBLEMS_SHOWN = 3;
 const small = { selector: ".small" };
@@ -129,6 +130,41 @@ function spanPanel(editor, span) {
   ];
 }
 
+/** The letters of spans that are off screen can't be seen in the text. */
+function distantTargets(editor) {
+  const { state, sheet } = editor;
+  return [...pickable(state)].flatMap(([id, letters]) => {
+    const span = viewOf(state).span.get(id);
+    if (!letters.startsWith(state.picking.typed) || sheet.isOnScreen(span)) return [];
+    const { name, words, hue } = lineOf(span, state);
+    const sentence = state.text.sentenceAt(span.fragments[0][0]) + 1;
+    const build = () =>
+      button(
+        ".line.distant",
+        { hue, onclick: () => editor.update((now) => pick(now, id)) },
+        h("kbd", {}, letters.toUpperCase()),
+        h("span.name", {}, name),
+        h("span.words", { dir: "auto" }, words),
+        h("span.confidence", {}, `sentence ${sentence}`),
+      );
+    return [[[id, letters, name, words], build]];
+  });
+}
+
+function conflictsRow(editor) {
+  const { conflicts } = editor.state;
+  const dismiss = () => editor.update((state) => ({ ...state, conflicts: [] }));
+  const build = () =>
+    h(
+      "div.problem",
+      {},
+      h("p", {}, h("strong", {}, "Changes made in two places did not all fit together.")),
+      conflicts.map((words) => h("p", {}, words)),
+      button(".small", { onclick: dismiss }, "Dismiss"),
+    );
+  return conflicts.length > 0 && [conflicts, build];
+}
+
 export function drawInspector(container, editor) {
   const { state } = editor;
   const span = focused(state);
@@ -139,6 +175,7 @@ export function drawInspector(container, editor) {
     `Type the letter of ${picking.moving ? "its new statement" : `the ${picking.type.name} target`}, or click it. Esc cancels.`;
   patch(container, [
     prompt && [prompt, () => h("p.prompt", { role: "status" }, prompt)],
+    ...distantTargets(editor),
     span && spanPanel(editor, span),
     longer && commandButton(editor, "fragment", `Add to ${quoted(state.text.quote(longer.fragments), 24)}`, small),
   ]);
@@ -169,5 +206,5 @@ export function drawProblems(container, editor) {
     ];
   });
   const more = problems.length - rows.length;
-  patch(container, [...rows, more > 0 && [more, () => h("p.help", {}, `And ${more} more.`)]]);
+  patch(container, [conflictsRow(editor), ...rows, more > 0 && [more, () => h("p.help", {}, `And ${more} more.`)]]);
 }

@@ -1,6 +1,7 @@
 // Spans, drawn behind the words: a tint, an underline, and a tag in the space between the lines.
 
 import { numbersOf } from "../arithmetic/numbers.js";
+import { directionOfCharacter } from "../direction.js";
 import { pickable } from "../linking.js";
 import { endOf, startOf } from "../markup.js";
 import { viewOf } from "../view.js";
@@ -95,7 +96,7 @@ export function drawMarks(sheet, state) {
       const [box] = sheet.boxes(...fragment);
       if (box) tags.push({ ...tag, words: part ? `…${words}` : words, x: box.x, y: box.y });
     });
-    if (classes.focus && boxes.length) over.push(...handles(span, boxes, sheet));
+    if (classes.focus && boxes.length) over.push(...handles(span, sheet));
   });
 
   // Tags on one line make room for each other.
@@ -127,12 +128,15 @@ function numberNames(sheet, text) {
   });
 }
 
-function handles(span, boxes, sheet) {
-  const backwards = sheet.isRightToLeft(startOf(span));
-  return [
-    ["start", boxes[0], backwards],
-    ["end", boxes.at(-1), !backwards],
-  ].map(([edge, box, onRight]) => {
+/** Each stands at the outer side of its character, which depends on the way that that character's word runs. */
+function handles(span, sheet) {
+  const { text } = sheet;
+  return Object.entries({ start: startOf(span), end: endOf(span) - 1 }).map(([edge, offset]) => {
+    const grapheme = text.graphemeAt(offset);
+    const box = sheet.boxes(...grapheme)[0] ?? boxesOf(sheet, span).at(edge === "start" ? 0 : -1);
+    const onRight =
+      (directionOfCharacter(text.slice(...grapheme)) ?? text.directionAt(offset)) ===
+      (edge === "start" ? "rtl" : "ltr");
     const style = { left: `${box.x + (onRight ? box.width : 0)}px`, top: `${box.y + box.height}px` };
     return [
       [span.id, edge, style],

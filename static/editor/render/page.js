@@ -30,18 +30,24 @@ export function render(editor, before) {
     patch(part(side), [words && [words, () => h("p.around", { dir: "auto" }, words)]]);
   }
   patch(part("notice"), [state.notice && [state.notice, () => h("p.notice", {}, state.notice)]]);
+  speak(state);
   if (state !== before) follow(editor, before);
 }
 
-/** Keep in sight, and say aloud, whatever the annotator has just moved to. */
+/** The screen reader's line names whatever is under the cursor now. */
+function speak(state) {
+  const [at, span] = [cursor(state), focused(state)];
+  const label = span ? `${span.suggested ? "Suggested " : ""}${span.label}: ` : "";
+  const words = at ? label + state.text.slice(...at).slice(0, 200) : "";
+  patch(part("spoken"), [words && [[words, at], () => h("span", {}, words)]]);
+}
+
+/** Keep in sight whatever the annotator has just moved to. */
 function follow({ state, sheet }, before) {
   const at = cursor(state);
   if (at && (String(at) !== String(cursor(before)) || state.focus !== before.focus)) {
     const isAtEnd = state.selection && !state.selection.backwards;
     sheet.reveal(...(isAtEnd ? [at[1] - 1, at[1]] : at));
-    const span = focused(state);
-    part("spoken").textContent =
-      `${span?.suggested ? "Suggested " : ""}${span ? `${span.label}: ` : ""}${state.text.slice(...at).slice(0, 200)}`;
     part("cards").querySelector(".line.focus")?.scrollIntoView({ block: "nearest" });
   } else if (state.guide?.sentence !== undefined && state.guide.sentence !== before.guide?.sentence) {
     sheet.reveal(...state.text.sentences[state.guide.sentence]);

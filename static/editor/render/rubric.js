@@ -12,7 +12,7 @@ const ANY_LABEL = { name: "Any label", definition: "", examples: [] };
 export function example(source, scheme) {
   const pieces = source.split(/(\[[^[\]]+\]\([^()]+\))/).map((piece) => {
     const [, words, name] = piece.match(/^\[(.+)\]\((.+)\)$/) ?? [];
-    const label = scheme.label.get(name);
+    const label = scheme.label.has(name) && scheme.label.get(name);
     return label ? h("span.marked", { hue: label.colour, "data-tag": label.tag }, words) : piece;
   });
   return h("p.marked-text", { dir: "auto" }, pieces);
@@ -43,7 +43,7 @@ export function drawGuide(container, editor) {
         { "aria-label": "Guide" },
         h("div.row", {}, h("strong.grow", {}, "That was the last step. Submit when you are ready."), buttons()),
       );
-    const entry = step.label ? scheme.label.get(step.label) : (scheme.link.get(step.link) ?? ANY_LABEL);
+    const entry = step.label ? scheme.label.get(step.label) : step.link ? scheme.link.get(step.link) : ANY_LABEL;
     return h(
       "section.guide",
       { "aria-label": "Guide" },

@@ -32,21 +32,25 @@ export class Sheet {
 
   show(text, scheme) {
     this.text = text;
-    this.#boxes.clear();
     // A line break inside a sentence shows as a space, which has the same length.
     this.nodes = text.sentences.map((sentence) =>
       document.createTextNode(text.slice(...sentence).replace(/[\r\n\t]/g, " ")),
     );
     this.rows = this.nodes.map((node, at) =>
-      h("div.sentence", { "data-number": at + 1 }, h("p", { dir: "auto" }, node)),
+      h("div.sentence", { "data-number": at + 1 }, h("p", { dir: text.directionAt(text.sentences[at][0]) }, node)),
     );
     this.under = h("div.layer");
     this.over = h("div.layer.over", { "aria-hidden": "true" });
     this.margin = h("svg.margin", { "aria-hidden": "true" });
-    this.element.classList.toggle("roomy", Boolean(scheme.overlap));
-    this.element.classList.toggle("numbered", Boolean(scheme.expression));
+    this.makeRoomFor(scheme);
     this.element.replaceChildren(this.under, ...this.rows, this.over, this.margin);
     this.element.parentElement.scrollTop = 0;
+  }
+
+  makeRoomFor(scheme) {
+    this.#boxes.clear();
+    this.element.classList.toggle("roomy", Boolean(scheme.overlap));
+    this.element.classList.toggle("numbered", Boolean(scheme.expression));
   }
 
   /** The boxes of a stretch, one for each line or run of it, relative to the sheet. */
@@ -89,8 +93,12 @@ export class Sheet {
     return startOf(span) < this.#near[1] && endOf(span) > this.#near[0];
   }
 
-  isRightToLeft(offset) {
-    return this.rows[this.text.sentenceAt(offset)].firstChild.matches(":dir(rtl)");
+  /** Whether the span's tag, just above its first word, is in sight. */
+  isOnScreen(span) {
+    const [box] = this.isNear(span) ? this.boxes(...span.fragments[0]) : [];
+    const { scrollTop, clientHeight } = this.element.parentElement;
+    const top = box && this.element.offsetTop + box.y - scrollTop;
+    return Boolean(box) && top >= box.height / 2 && top <= clientHeight;
   }
 
   /** The offset of a DOM position. One outside the sentences goes to the start of the next. */
@@ -132,7 +140,7 @@ export class Sheet {
     if (gap(token) > 8) return null;
     return exact
       ? nearest(Array.from({ length: token[1] - token[0] }, (_, at) => text.graphemeAt(token[0] + at)))
-      : token;
+      : text.wholeGraphemes(...token);
   }
 
   reveal(start, end) {
