@@ -1,12 +1,14 @@
 """Counts for the pages. A small project's are made at once. A large one's are kept, and a worker renews them."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import timedelta
 from functools import cache
 from pkgutil import resolve_name
 from typing import Any, TypeVar, get_type_hints
 
 import msgspec
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotator.jobs.queue import enqueue_sole
@@ -45,6 +47,15 @@ def summary(project: Project, count: Callable[[Project], T]) -> T:
         enqueue_sole(project, "summaries")
     project.counted_at = min(project.counted_at or kept.counted, kept.counted)
     return value
+
+
+def kept_summaries(projects: QuerySet[Project], count: Callable[[Project], T]) -> dict[int, T]:
+    """By project, those that are kept, however old they are."""
+    found = {}
+    for kept in Summary.objects.filter(project__in=projects, counter=_path(count)):
+        with suppress(msgspec.ValidationError):  # It is from before an upgrade.
+            found[kept.project_id] = _decoder(count).decode(kept.value)
+    return found
 
 
 def forget_summaries(project: Project) -> None:

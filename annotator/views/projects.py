@@ -12,6 +12,7 @@ from annotator import access
 from annotator.actions import annotating
 from annotator.actions.agreement import refresh
 from annotator.actions.demo import create_demo
+from annotator.actions.project_list import with_sizes
 from annotator.actions.projects import create_project
 from annotator.actions.summaries import summary
 from annotator.corpus.errors import InputError
@@ -58,7 +59,7 @@ def projects(request: HttpRequest) -> HttpResponse:
     form = bound(ProjectForm, request)
     if created := attempt(form, lambda given: _create(request, given)):
         return redirect("files", created.slug)
-    listed = [(one, summary(one, sizes)["contexts"]) for one in access.projects_for(request.user)]
+    listed = with_sizes(access.projects_for(request.user))
     return render(
         request,
         "projects/list.html",

@@ -1,0 +1,18 @@
+"""The sizes in the list of projects, by the same few queries however many there are."""
+
+from django.db.models import Count, QuerySet
+
+from annotator.actions.summaries import LARGE_FROM_CONTEXTS, kept_summaries, summary
+from annotator.models import Context, Project
+from annotator.queries.overview import sizes
+
+
+def with_sizes(projects: QuerySet[Project]) -> list[tuple[Project, int]]:
+    """A large project's kept size needs no renewing, since an import discards it."""
+    kept = {project: counts["contexts"] for project, counts in kept_summaries(projects, sizes).items()}
+    others = Context.objects.filter(project__in=[project.pk for project in projects if project.pk not in kept])
+    counted = dict(others.order_by().values_list("project").annotate(Count("pk")))
+    for project in projects:
+        if counted.get(project.pk, 0) >= LARGE_FROM_CONTEXTS:
+            summary(project, sizes)  # Kept, for the next visit.
+    return [(project, kept.get(project.pk) or counted.get(project.pk, 0)) for project in projects]
