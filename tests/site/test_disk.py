@@ -112,7 +112,7 @@ def test_on_a_full_disk_everything_says_so_and_goes_on_once_there_is_room(small_
         with filled(small_disk):
             eventually(lambda: save().json() == {"detail": disk.FULL})
             assert health().json()["detail"] == health("ready/").json()["detail"] == disk.FULL and health("live/").ok
-            assert lead.get("workers/")["troubles"] == [disk.FULL]
+            assert lead.get("projects/p/workers/")["troubles"] == [disk.FULL]
             eventually(lambda: "will be tried again: The disk is full" in installation.log.text())
         assert save().ok and eventually(lambda: health().ok)
 

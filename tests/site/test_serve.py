@@ -10,7 +10,7 @@ import pytest
 import requests
 
 from tests.client import Client, make_tokens
-from tests.helpers import PARSER
+from tests.helpers import PARSER, write_files
 from tests.installation import Installation, eventually, stop
 from tests.services import free_port
 
@@ -75,3 +75,22 @@ def test_the_liveness_check_answers_while_every_request_thread_waits_for_the_dat
             assert len({write.result()["slug"] for write in writes}) == 8
         finally:
             stop(web)
+
+
+@pytest.mark.team
+def test_cancelling_an_import_that_hangs_in_reading_lets_the_next_job_run(tmp_path):
+    installation = Installation(tmp_path / "home", RUBRICATOR_LEARNING="off")
+    with installation.serving() as server:
+        lead = Client(server.url, *make_tokens(installation, "", 0))
+        lead.post("projects/", name="p")
+        write_files(tmp_path, {"bad.txt": "x S-1\nIt //leaks", "good.txt": "It leaks."})
+        failed = lead.follow(lead.start_import("p", tmp_path / "bad.txt"))
+        # Tried again, it finds a pipe that nobody ever writes to.
+        (upload,) = installation.home.glob("files/transfers/*/bad.txt")
+        upload.unlink()
+        os.mkfifo(upload)
+        stuck = lead.follow(lead.post(f"jobs/{failed['id']}/retry/"), until=lambda job: job["state"] == "running")
+        waiting = lead.start_import("p", tmp_path / "good.txt")
+        lead.post(f"jobs/{stuck['id']}/cancel/")
+        assert lead.follow(waiting, seconds=60)["state"] == "done"
+    assert "had to be interrupted" in installation.log.text()
