@@ -49,7 +49,7 @@ class AnnotatorConfig(AppConfig):
     name = "annotator"
     plugs = Plugs(
         jobs={
-            "import": JobKind("Import", "annotator.actions.transfers:run_import"),
+            "import": JobKind("Import", "annotator.actions.import_forwarding:run_upload"),
             "export": JobKind("Export", "annotator.actions.transfers:run_export"),
             "read-papers": JobKind("Reading papers", "annotator.actions.paper_uploads:run_reading"),
             "add-papers": JobKind("Adding papers", "annotator.actions.paper_uploads:run_commit"),

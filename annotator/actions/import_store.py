@@ -14,6 +14,8 @@ from annotator.actions.schemes import add_version
 from annotator.corpus import splits
 from annotator.corpus.alignment import Alignment, Unalignable
 from annotator.corpus.answers import answers_carry_over
+from annotator.corpus.formats.bad_marks import ink
+from annotator.corpus.formats.choices import NEW, ask
 from annotator.corpus.formats.records import Record, Split
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.text import Text
@@ -133,13 +135,20 @@ class ImportStore:
         theirs = Text(content, *map(RangesField.decoder.decode, (sentences, tokens)))
         ours = Context.objects.get(pk=self._ids[outline.id]).text
         marks, flagged = self._staging.marks[at]
+        is_older = self._ids[outline.id] in self._older
         try:
+            # Changed texts were settled before storing, so this one's namesake came with an import that ran meanwhile.
+            if is_older and outline.markup is None and not outline.annotator and ink(content) != ink(ours.content):
+                raise Unalignable("its text is a different one")
             moved = Alignment(theirs, ours).move(MarkupField.decoder.decode(marks.encoded))
             if not answers_carry_over(moved, theirs, ours, self._staging.scheme):
                 raise Unalignable("its text has other numbers, so the expression would mean something else")
         except Unalignable as error:
-            advice = "If it is another context, give it another id or rename its file."
-            raise outline.error(f"the project has a context {quoted(outline.id)}, but {error}. {advice}") from None
+            if not is_older:
+                raise outline.error(f"this import has two copies of {quoted(outline.id)}, but {error}") from None
+            cause = f"the project has a context {quoted(outline.id)}, but {error}"
+            answers = {NEW: "Store every text that differs from the one with its id as a new context"}
+            raise ask("changed_texts", answers, cause, outline.file, outline.line) from None
         if theirs.words != ours.words:
             self.aligned.append(outline.id)
         return self._staging.marks.append((marks_in(moved, ours, self._staging.scheme, flagged), flagged))

@@ -3,7 +3,7 @@
 import random
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, cast
 
@@ -48,6 +48,8 @@ class PaperOptions:
     window: int = DEFAULT_WINDOW
     split: str = ""
     preview: bool = False
+    # Of plain text. XML and PDF name their own.
+    encoding: str = ""
 
 
 @dataclass(frozen=True)
@@ -92,6 +94,7 @@ def import_papers(
     arrivals = []
     with tempfile.TemporaryDirectory() as scratch:
         findings = reading.gather(paths, options.format, Path(scratch))
+        findings.files = [(replace(file, encoding=options.encoding), format) for file, format in findings.files]
         report.passed_over = findings.passed_over
         for outcome in read_all(existing, findings, work):
             if outcome.paper is None:

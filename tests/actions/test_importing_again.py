@@ -2,12 +2,14 @@
 
 import pytest
 
+from annotator.actions.importing import ImportOptions, import_files
 from annotator.actions.projects import create_project
 from annotator.corpus.formats.choices import Undecided
+from annotator.jobs.runner import Work
 from annotator.models import Gold
 from annotator.schemes import built_in
 from tests.corpus.formats.test_tables import book
-from tests.helpers import json_lines, load
+from tests.helpers import json_lines, load, write_files
 
 FIRST = {"first.csv": "id,text\n1,The trial enrolled 120 patients.\n2,The drug increased survival in the old.\n"}
 SECOND = {
@@ -49,6 +51,26 @@ def test_stored_texts_can_be_kept_and_the_report_says_so(project):
     assert report.left_out == {"texts that differ from the stored ones, as asked": 2}
     assert "120" in texts(project)["1"]
     assert load(project, {"spaced.csv": "id,text\n4,So.\n"}).left_out == {}
+
+
+def test_marks_on_quite_another_text_can_come_in_as_a_new_context(project):
+    load(project, FIRST)
+    marked = {"a.jsonl": json_lines({"id": 1, "text": "It leaks.", "label": [[3, 8, "SIGNAL"]]})}
+    with pytest.raises(Undecided, match="its text is a different one"):
+        load(project, marked)
+    load(project, marked, changed_texts="new")
+    assert Gold.objects.get().context.key == "1 (2)"
+
+
+def test_a_text_is_not_lost_to_an_import_that_ran_meanwhile(project, tmp_path):
+    class Overtaken(Work):
+        def progress(self, doing, done):
+            if doing == "Storing":
+                load(project, FIRST)
+
+    with pytest.raises(Undecided, match="its text is a different one"):
+        import_files(project, [write_files(tmp_path, SECOND)], ImportOptions(), Overtaken())
+    assert [*texts(project)] == ["1", "2"]
 
 
 def test_an_edited_text_file_is_asked_about_too(project):

@@ -12,9 +12,10 @@ from django.urls import reverse
 from django.utils.html import escape
 
 from annotator.actions.transfers import exported_file
-from annotator.models import Job
+from annotator.models import Job, Project, User
 from tests.helpers import PARSER, corpus, fresh, json_lines, load, run_jobs, write_files
 from tests.installation import Installation
+from tests.papers import PDF, TEXT, TITLE
 
 TAG = '<b hx-get="/x">'
 DOCCANO = json_lines({"text": "It leaks a lot.", "label": [[0, 2, "Thing"], [3, 8, "Fault"], [9, 14, TAG]]})
@@ -176,6 +177,33 @@ def test_the_scheme_can_be_built_under_decide_until_the_project_has_marks(client
     assert (finished().state, [*fresh(project).scheme.label]) == ("done", ["Thing", "Fault", TAG])
     assert "Build the scheme" not in client.get(steps[1]).text + client.get(reverse("files", args=[project.slug])).text
     assert "has marks by now" in client.post(steps[1], {"scheme": "auto"}).text
+
+
+def test_a_paper_goes_on_to_its_preview(client, project):
+    assert upload(client, project, "a.pdf", PDF).state == "done"
+    assert "Preview them" in client.get(reverse("files", args=[project.slug])).text
+    assert TITLE in client.get(reverse("paper-upload", args=[project.slug, project.paper_uploads.get().pk])).text
+    assert not project.contexts.exists()
+
+
+def test_a_paper_in_plain_text_takes_an_encoding(project, tmp_path):
+    path = write_files(tmp_path, {"a.txt": TEXT.replace("forty", "größere").encode("utf-16")}) / "a.txt"
+    call_command("import", project.name, path, "--contexts", "documents", "--encoding", "utf-16")
+    assert "größere" in project.contexts.get().content
+
+
+def test_a_projects_archive_becomes_a_project_if_the_administrator_uploads_it(
+    transactional_db, client, project, tmp_path
+):
+    load(project, corpus(PARSER))
+    call_command("export-project", project.name, "--out", path := tmp_path / "study.zip")
+    with pytest.raises(CommandError, match="rubricator import-project"):
+        call_command("import", project.name, path)
+    assert "Only the administrator can import one" in upload(client, project, path.name, path.read_bytes()).message
+    client.force_login(User.objects.get(is_superuser=True))
+    upload(client, project, path.name, path.read_bytes())
+    assert "the new project “Study (2)”" in client.get(reverse("files", args=[project.slug])).text
+    assert [one.contexts.count() for one in Project.objects.order_by("pk")] == [1, 1]
 
 
 def test_a_report_prints_under_an_ascii_locale(tmp_path):

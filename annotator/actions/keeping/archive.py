@@ -111,7 +111,11 @@ def format_of(path: Path) -> str:
     """BACKUP or PROJECT, or empty for any other file."""
     try:
         with zipfile.ZipFile(path) as zipped:
-            return msgspec.json.decode(zipped.read(_MANIFEST), type=Manifest).format
+            # With any other method, a member can fill the memory however little of it is asked for.
+            if zipped.getinfo(_MANIFEST).compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                return ""
+            with zipped.open(_MANIFEST) as manifest:
+                return msgspec.json.decode(manifest.read(_MAX_MANIFEST_BYTES), type=Manifest).format
     except (KeyError, *_DAMAGE):
         return ""
 

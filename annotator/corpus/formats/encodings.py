@@ -40,11 +40,12 @@ def codec_named(name: str) -> str:
     return "utf-8-sig" if codec == "utf-8" else codec
 
 
-def which_encoding(path: Path, tried: str, file: str, line: int) -> Undecided:
+def which_encoding(path: Path, tried: str, file: str, line: int, *, has_nul: bool = False) -> Undecided:
     sample = _sample(path)
     previews = {name: preview for name in _USUAL if (preview := _preview(sample, name))}
     answers = {name: f"{_USUAL[name]} ({name})" for name in previews if codec_named(name) != codec_named(tried)}
-    cause = f"this is not {tried or 'UTF-8'} text; say which encoding it has, or save it as UTF-8"
+    reason = " (it has NUL bytes)" if has_nul else ""
+    cause = f"this is not {tried or 'UTF-8'} text{reason}; say which encoding it has, or save it as UTF-8"
     return ask("encoding", answers, cause, file, line, previews={name: previews[name] for name in answers})
 
 

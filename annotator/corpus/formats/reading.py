@@ -116,7 +116,8 @@ class Intake:
             seen[record.id, record.annotator] = record.file, record.line
             yield record
         if not seen:
-            raise InputError("there is no text to import", listed(file.name for file, _ in self.files[:5]))
+            only = f", only {listed(self.ledger.left_out)}" if self.ledger.left_out else ""
+            raise InputError(f"there is no text to import{only}", listed(file.name for file, _ in self.files[:5]))
         self.ledger.bad_marks.close()
         self.fitted_scheme = names.close()
         for record in waiting:

@@ -70,7 +70,8 @@ class InputFile:
                 piece = file.read(PIECE_CHARACTERS).removeprefix("\ufeff")
                 while piece:
                     if (at := _first_non_text(piece)) >= 0:
-                        raise which_encoding(self.path, self.encoding, self.name, line + piece.count("\n", 0, at))
+                        line += piece.count("\n", 0, at)
+                        raise which_encoding(self.path, self.encoding, self.name, line, has_nul=piece[at] == "\0")
                     line += piece.count("\n")
                     yield piece
                     piece = file.read(PIECE_CHARACTERS)

@@ -116,8 +116,10 @@ def test_of_two_sheets_with_texts_one_is_asked_for():
         ("id,text\n1,One\n1,Two\n", "line 3: the id “1” is also that of a context in a.csv, line 2"),
         ("id,text\n1," + "x" * 500_001, "line 2: a context may have 500,000"),
         ("id,text\n", "no text to import"),
+        ("id,text\n1,#REF!\n", "no text to import, only rows whose text is a formula's error"),
+        ("id,text\n1,So\0.\n", "line 2: .*it has NUL bytes"),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_a_bad_table_names_its_line(content, message):
     with pytest.raises(InputError, match=message):

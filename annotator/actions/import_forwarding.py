@@ -1,0 +1,53 @@
+"""The job behind an upload under Files. Papers and a project's archive are handed on to where they belong."""
+
+from contextlib import ExitStack
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from django.core.files.uploadedfile import UploadedFile
+
+from annotator.actions import paper_uploads, transfers
+from annotator.actions.keeping import archive, project_import
+from annotator.corpus.errors import InputError
+from annotator.corpus.papers.choosing import DEFAULT_WINDOW
+from annotator.corpus.papers.reading import are_papers
+from annotator.corpus.wording import quoted
+from annotator.jobs.runner import Attempt
+from annotator.models import Project, User
+
+
+def run_upload(attempt: Attempt) -> dict[str, Any]:
+    job = attempt.job
+    paths = transfers.uploaded_paths(job)
+    if job.author and not job.arguments["options"].get("format"):
+        if len(paths) == 1 and archive.format_of(paths[0]) == archive.PROJECT:
+            return _forward_archive(paths[0], job.author)
+        if are_papers(paths):
+            return _forward_papers(attempt.project, paths, job.author)
+    return transfers.run_import(attempt)
+
+
+def _reopened(path: Path, stack: ExitStack) -> UploadedFile:
+    return UploadedFile(stack.enter_context(path.open("rb")), path.name, size=path.stat().st_size)
+
+
+def _forward_papers(project: Project, paths: list[Path], author: User) -> dict[str, Any]:
+    with ExitStack() as stack:
+        files = [_reopened(path, stack) for path in paths]
+        upload = paper_uploads.start_upload(project, files, "", DEFAULT_WINDOW, author)
+    line = "These are papers, so they went to a preview under Papers. Nothing is added until you confirm it there."
+    return {"paper_upload": upload.pk, "lines": [line]}
+
+
+def _forward_archive(path: Path, author: User) -> dict[str, Any]:
+    with archive.reading(path, path.name, archive.PROJECT) as source:
+        name = source.manifest.project
+    what = f"the archive of a whole project, {quoted(name)}"
+    if not author.is_superuser:
+        raise InputError(f"this is {what}. Only the administrator can import one, from the list of projects", path.name)
+    names = (name if number == 1 else f"{name[:90]} ({number})" for number in count(1))
+    free = next(one for one in names if not Project.objects.filter(name__iexact=one).exists())
+    with ExitStack() as stack:
+        job = project_import.start_import(_reopened(path, stack), free, author)
+    return {"project_import": job.pk, "lines": [f"This is {what}. It comes in as the new project {quoted(free)}."]}
