@@ -29,7 +29,12 @@ def measure(scope: Scope, work: Work) -> AgreementReport:
         "data_version": version,
         "scheme": project.scheme_version,
         "created": timezone.now(),
-        "figures": {"scope": scope.title, **found.figures, "left_out": scope.left_out()},
+        "figures": {
+            "scope": scope.title,
+            **found.figures,
+            "left_out": scope.left_out(),
+            "rubric_changes": scope.rubric_changes(),
+        },
         "evidence": found.evidence,
     }
     with work.publishing():

@@ -26,6 +26,7 @@ from annotator.jobs.queue import enqueue
 from annotator.jobs.runner import Attempt, Work
 from annotator.models import Gold, Job, Project, Release, Revision, User
 from annotator.queries.adjudication import outdated_gold
+from annotator.queries.agreement import BLIND, scope_named
 from annotator.queries.work import record_of, submitted, with_submissions
 
 _GOLD_ORIGINS = {
@@ -152,6 +153,7 @@ def _gather(project: Project, work: Work) -> Dataset:
         raise InputError("There is nothing to release: no context has gold, or exactly one annotation.")
     work.progress("Measuring agreement", 0)
     agreement = report(shared, sorted({name for one in shared for name in one.markups}), project.scheme).figures
+    agreement["rubric_changes"] = scope_named(project, BLIND).rubric_changes()
     return Dataset(
         project.name, f"{timezone.now():%Y-%m-%d}", project.scheme, project.scheme_version.number,
         records, dict(sorted(annotations.items())), provenance, left_out, agreement,

@@ -56,7 +56,9 @@ def changes(before: Markup, after: Markup, scheme: Scheme) -> list[Change]:
     """In reading order, and then the answers. Ids, notes and origins don't count."""
     old, new = dict(_marks(before, scheme, is_added=False)), dict(_marks(after, scheme, is_added=True))
     found = [change for ours, theirs in ((old, new), (new, old)) for key, change in ours.items() if key not in theirs]
-    return sorted(found, key=lambda one: (not one.spans, one.spans[0].start if one.spans else 0, bool(one.link)))
+    return sorted(
+        found, key=lambda one: (not one.spans, max((span.start for span in one.spans), default=0), bool(one.link))
+    )
 
 
 def _marks(markup: Markup, scheme: Scheme, *, is_added: bool) -> Iterator[tuple[Hashable, Change]]:

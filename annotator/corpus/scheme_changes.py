@@ -5,20 +5,27 @@ from msgspec.structs import replace
 from annotator.corpus.scheme import Scheme
 
 
-def _constraints(scheme: Scheme) -> object:
-    """All that decides whether markup is valid, without the words, colours and keys."""
-    return (
-        scheme.overlap,
-        scheme.gaps,
-        [(label.name, label.place, label.extent, label.needs_anchor, label.retired) for label in scheme.labels],
-        [replace(link, definition="", advice=(), examples=()) for link in scheme.links],
-        scheme.attributes,
-        [replace(field, question="") for field in scheme.fields],
-    )
+def _constraints(scheme: Scheme) -> dict[str, object]:
+    """All that decides whether markup is valid, by the name of each part, without the words, colours and keys."""
+    return {
+        "overlapping spans": scheme.overlap,
+        "gaps in spans": scheme.gaps,
+        **{f"the label {one.name}": (one.place, one.extent, one.needs_anchor, one.retired) for one in scheme.labels},
+        **{f"the link {one.name}": replace(one, definition="", advice=(), examples=()) for one in scheme.links},
+        **{f"the attribute {one.name}": one for one in scheme.attributes},
+        **{f"the field {one.name}": replace(one, question="") for one in scheme.fields},
+    }
 
 
 def may_affect_work(old: Scheme, new: Scheme) -> bool:
-    return _constraints(old) != _constraints(new)
+    # As lists, since the order of the roles decides which attaches a label.
+    return list(_constraints(old).items()) != list(_constraints(new).items())
+
+
+def changed_rules(old: Scheme, new: Scheme) -> list[str]:
+    """The parts that changed in what people may mark, or in how their agreement is counted."""
+    before, after = (_constraints(scheme) | {"the layers": scheme.layers} for scheme in (old, new))
+    return [name for name in after | before if before.get(name) != after.get(name)]
 
 
 def _names(scheme: Scheme) -> set[tuple[str, ...]]:

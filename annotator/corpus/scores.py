@@ -1,7 +1,7 @@
 """Exact-match scores. They are counts that add up over contexts, and ratios come last."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import product
 from typing import Any
@@ -90,6 +90,44 @@ def count_linkable_pairs(spans: Iterable[Span], kind: LinkType, text: Text) -> i
     return ordered // 2 if kind.symmetric else ordered
 
 
+def _count_with_repeats(spans: Sequence[Span], kind: LinkType, text: Text) -> int:
+    """As many as `linkable_pairs` gives, which never pairs a span with a repeat of itself."""
+    copies = Counter(span.key for span in spans)
+    twins = sum(count * (count - 1) for (label, _), count in copies.items() if kind.joins(label, label))
+    return count_linkable_pairs(spans, kind, text) - (twins // 2 if kind.symmetric else twins)
+
+
+def is_linkable(kind: LinkType, source: SpanKey, target: SpanKey, text: Text) -> bool:
+    """Whether `linkable_pairs` gives this pair, in this order."""
+    is_in_reach = kind.reach == "context" or text.sentence_at(source[1][0][0]) == text.sentence_at(target[1][0][0])
+    return (
+        is_in_reach and kind.joins(source[0], target[0]) and (source < target if kind.symmetric else source != target)
+    )
+
+
+def count_pairs_linkable_by_any(keys: Iterable[SpanKey], kinds: Sequence[LinkType], text: Text) -> int:
+    """The ordered pairs of these distinct spans that one of the types at least could join, without listing them."""
+    by_sentence: defaultdict[str, Counter[int]] = defaultdict(Counter)
+    for label, fragments in keys:
+        by_sentence[label][text.sentence_at(fragments[0][0])] += 1
+
+    def ordered_pairs(source: str, target: str, usable: Iterable[LinkType]) -> int:
+        reaches = {kind.reach for kind in usable if kind.joins(source, target)}
+        sources, targets, same = by_sentence[source], by_sentence[target], source == target
+        if "context" in reaches:
+            return sources.total() * (targets.total() - same)
+        return sum(count * (targets[sentence] - same) for sentence, count in sources.items()) if reaches else 0
+
+    # A symmetric type takes a pair only in rising order, which is by label first.
+    directed, total = [kind for kind in kinds if not kind.symmetric], 0
+    for source, target in product(by_sentence, by_sentence):
+        if source == target:
+            total += (ordered_pairs(source, target, kinds) + ordered_pairs(source, target, directed)) // 2
+        else:
+            total += ordered_pairs(source, target, kinds if source < target else directed)
+    return total
+
+
 def answer_tally(found: Markup, expected: Markup, scheme: Scheme, text: Text | None) -> Tally:
     """Of the field that models answer. Where the reference leaves it open, nothing can be right or wrong."""
     if not (scheme.expression and (name := scheme.expression.name) in expected.answers):
@@ -135,10 +173,15 @@ class Scorer:
         self.answers += answer_tally(found, expected, self.scheme, text)
         true_links, decided = link_keys(expected, self.scheme), link_keys(found_given_spans, self.scheme)
         self.links += Tally.of(link_keys(found, self.scheme), true_links)
-        for kind in self.scheme.relations.values():
-            for source, target in linkable_pairs(expected.spans, kind, text):
-                key = link_key(kind, source.key, target.key)
-                self.decisions[key in true_links, key in decided] += 1
+        # Only the pairs that either links are looked at, since all pairs would be quadratic. Repeated spans count each.
+        copies = Counter(span.key for span in expected.spans)
+        unlinked = sum(_count_with_repeats(expected.spans, kind, text) for kind in self.scheme.relations.values())
+        for key in true_links | decided:
+            name, source, target = key
+            if is_linkable(self.scheme.link[name], source, target, text):
+                self.decisions[key in true_links, key in decided] += copies[source] * copies[target]
+                unlinked -= copies[source] * copies[target]
+        self.decisions[False, False] += unlinked
 
     def by_decision(self) -> list[Tally]:
         """Over the pairs of reference spans: the tally of “linked”, then that of “not linked”."""

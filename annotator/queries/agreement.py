@@ -1,19 +1,22 @@
 """The work that an agreement report is about."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 from django.db.models import Count, Q, QuerySet
 
 from annotator.corpus.agreement.versions import Shared
 from annotator.corpus.errors import InputError
-from annotator.corpus.wording import counted, quoted
+from annotator.corpus.scheme_changes import changed_rules
+from annotator.corpus.wording import counted, listed, quoted
 from annotator.models import AgreementReport, Annotation, Context, Project, Round
 from annotator.queries.work import submitted, with_submissions
 
 BLIND, ASSISTED = "blind", "assisted"
+_RULES_NAMED = 6
 
 
 @dataclass(frozen=True)
@@ -77,6 +80,29 @@ class Scope:
         ]
         return [f"{counted(count, noun)} {why}" for count, noun, why in reasons if count]
 
+    def rubric_changes(self) -> list[str]:
+        """A sentence if any of the compared work was done under other rules than those that it is counted by."""
+        shared, latest = set(self.context_ids()), self.project.scheme_version
+        made_under = Counter(
+            scheme
+            for context, scheme in self.annotations().values_list("context", "revision__scheme")
+            if context in shared
+        )
+        earlier = self.project.schemes.filter(pk__in=list(made_under)).order_by("number")
+        changed = {one.pk: rules for one in earlier if (rules := changed_rules(one.definition, latest.definition))}
+        if not changed:
+            return []
+        count, rules = sum(made_under[id] for id in changed), list(dict.fromkeys(chain(*changed.values())))
+        named = (
+            rules
+            if len(rules) <= _RULES_NAMED
+            else [*rules[: _RULES_NAMED - 1], f"{len(rules) - _RULES_NAMED + 1} more"]
+        )
+        return [
+            f"{count:,} of the {made_under.total():,} annotations {'was' if count == 1 else 'were'} made before the "
+            f"rubric changed its rules for {listed(named)}. All are counted by version {latest.number}."
+        ]
+
     def latest_report(self) -> AgreementReport | None:
         return self.project.reports.defer("evidence").filter(scope=self.key).first()
 
@@ -99,4 +125,7 @@ def scope_named(project: Project, name: str) -> Scope:
 
 
 def is_current(report: AgreementReport, project: Project) -> bool:
+    # A report without this key is from before differences in attributes and references were counted.
+    if "rubric_changes" not in report.figures:
+        return False
     return (report.data_version, report.scheme_id) == (project.data_version, project.scheme_version.pk)

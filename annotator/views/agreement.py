@@ -86,6 +86,7 @@ def dashboard(request: HttpRequest, slug: str) -> HttpResponse:
                 for name, layer in figures["layers"].items()
             ],
             "overlaps": [*summary.overlap_rows(figures), *figures["spans"]["labels"].values()],
+            "caveats": summary.caveats(figures),
             "most": max(kind["count"] for kind in figures["disagreements"]["kinds"]),
             "paragraph": summary.paragraph(figures) if scope.key == BLIND else "",
         }

@@ -1,5 +1,6 @@
 """Marked text for pages that only show it."""
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from annotator.corpus.statements import relations, statements
 from annotator.corpus.text import Range, Text
 
 _MOST_LINES = 3
+_Covering = list[tuple[int, Span]]
 
 
 @dataclass(frozen=True)
@@ -82,10 +84,17 @@ class Marker:
         first, last = within or self.text.sentences[number]
         stretches = [*self.focus, *(fragment[:2] for layer in self.layers for fragment in layer[number])]
         edges = sorted({edge for stretch in stretches for edge in stretch if first < edge < last})
-        return [self._piece(number, start, end, first) for start, end in pairwise([first, *edges, last])]
+        bounds = [first, *edges, last]
+        # For each piece and layer, the spans on it, each with the start of its fragment there.
+        covering: list[list[_Covering]] = [[[] for _ in self.layers] for _ in bounds[1:]]
+        for at, layer in enumerate(self.layers):
+            for start, end, span in layer[number]:
+                for piece in range(bisect_left(bounds, start), bisect_right(bounds, end) - 1):
+                    covering[piece][at].append((start, span))
+        return [self._piece(*place, first, spans) for place, spans in zip(pairwise(bounds), covering, strict=True)]
 
-    def _piece(self, number: int, start: int, end: int, first: int) -> Piece:
-        own, *others = [[(a, span) for a, b, span in layer[number] if a <= start and end <= b] for layer in self.layers]
+    def _piece(self, start: int, end: int, first: int, layers: list[_Covering]) -> Piece:
+        own, *others = layers
         label = self.scheme.label
         return Piece(
             self.text.content[start:end],

@@ -1,13 +1,14 @@
 import json
 from collections import Counter
 from datetime import datetime
-from itertools import permutations
+from itertools import pairwise, permutations
 
 import krippendorff
 import numpy as np
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 from sklearn.metrics import cohen_kappa_score
 from statsmodels.stats.inter_rater import aggregate_raters, fleiss_kappa
 
@@ -15,7 +16,10 @@ from annotator.corpus.agreement import summary
 from annotator.corpus.agreement.measures import Bootstrap, Tabulation
 from annotator.corpus.agreement.report import report
 from annotator.corpus.agreement.versions import Shared
+from annotator.corpus.markup import Link, Markup, Reference
 from annotator.corpus.matching import match, shared_characters
+from annotator.corpus.scheme import Label, LinkType, Scheme
+from annotator.corpus.scores import Scorer, count_pairs_linkable_by_any, is_linkable, link_keys, linkable_pairs
 from annotator.corpus.text import Text
 from tests.helpers import OPEN_SCHEME, SCHEME, inline, markup
 
@@ -204,3 +208,49 @@ def test_latex_escapes_what_it_is_given():
     found["layers"] = {r"50%_\input": found["layers"]["spans"]}
     assert r"On the 50\%\_\textbackslash{}input layer" in summary.as_latex(found)
     assert r"95\% CI" in summary.as_latex(found)
+
+
+def test_attributes_references_and_roles_are_disagreements_though_no_figure_measures_them():
+    def marked(entry, strength, **attributes):
+        plain = markup(("CAUSE", 0, 3), ("EFFECT", 4, 7), links=[("causes", 0, 1)])
+        span = replace(plain.spans[0], attributes=attributes, references=(Reference("wikidata", entry),))
+        link = replace(plain.links[0], attributes={"Strength": strength})
+        return replace(plain, spans=(span, plain.spans[1]), links=(link,))
+
+    def kinds(found):
+        return {kind["kind"]: kind["count"] for kind in found["disagreements"]["kinds"] if kind["count"]}
+
+    found = figures((tokens(10), marked("Q1", "weak", Negated=True), marked("Q2", "strong")))
+    assert (kinds(found), found["spans"]["exact_f1"]) == ({"attribute": 2, "reference": 1}, 1)
+    assert "miss 2 disagreements on attributes and 1 disagreement on references" in summary.paragraph(found)
+    assert not kinds(figures((tokens(10), marked("Q1", "weak"), marked("Q1", "weak"))))
+    as_role = replace(OPEN_SCHEME, links=(LinkType("causes", ("CAUSE",), ("EFFECT",), role=True),))
+    unattached = markup(("CAUSE", 0, 3), ("EFFECT", 4, 7))
+    attached = markup(("CAUSE", 0, 3), ("EFFECT", 4, 7), links=[("causes", 0, 1)])
+    assert kinds(figures((tokens(10), attached, unattached), scheme=as_role)) == {"grouping": 1}
+
+
+def test_links_that_are_no_longer_items_are_said_to_be_left_out():
+    backwards = markup(("CAUSE", 0, 3), ("EFFECT", 4, 7), links=[("causes", 1, 0)])
+    layer = figures((tokens(10), backwards, backwards))["layers"]["links"]
+    assert (layer["items"], layer["left_out"]) == (1, ["2 links that the present rubric doesn't allow"])
+
+
+LABELS = st.lists(st.sampled_from("ABC"), min_size=1, unique=True).map(tuple)
+LINK_TYPES = st.builds(
+    LinkType, st.just("x"), LABELS, LABELS, symmetric=st.booleans(), reach=st.sampled_from(["context", "sentence"])
+)
+
+
+@given(st.lists(LINK_TYPES, min_size=1, max_size=3), st.lists(st.tuples(st.sampled_from("ABC"), st.integers(0, 5))))
+def test_counting_the_linkable_pairs_gives_what_listing_them_does(kinds, places):
+    text, spans = Text.from_words([["x"] * 2] * 3), markup(*((label, 2 * at, 2 * at + 1) for label, at in places)).spans
+    keys = {span.key for span in spans}
+    pairs = [[(a.key, b.key) for a, b in linkable_pairs(spans, kind, text)] for kind in kinds]
+    assert count_pairs_linkable_by_any(keys, kinds, text) == len({pair for theirs in pairs for pair in theirs})
+    assert {(a, b) for a in keys for b in keys if is_linkable(kinds[0], a, b, text)} == set(pairs[0])
+    scorer = Scorer(Scheme("s", tuple(map(Label, "ABC")), links=(kinds[0],)))
+    linked = Markup(spans=spans, links=tuple(Link(a.id, "x", a.id, b.id) for a, b in pairwise(spans)))
+    scorer.add(text, linked, linked, Markup(spans=spans))
+    drawn = {key[1:] for key in link_keys(linked, scorer.scheme)}
+    assert +scorer.decisions == Counter((pair in drawn, False) for pair in pairs[0])

@@ -1,18 +1,23 @@
 """The dashboard, the API and the paper's paragraph, whoever has marked what."""
 
+import html
 import json
 
 import pytest
 from django.urls import reverse
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from annotator.actions.agreement import measure
+from annotator.actions.releases import make_release
+from annotator.actions.schemes import add_example, add_version
 from annotator.corpus.agreement import summary
+from annotator.corpus.release.contents import Recipe
 from annotator.jobs.runner import Work
 from annotator.management.commands.agreement import _lines
 from annotator.queries.agreement import BLIND, scope_named
-from tests.helpers import PARSER, PLAIN, fresh, load
+from tests.helpers import PARSER, PLAIN, SCHEME, corpus, fresh, load
 from tests.study import undone
 
 MARKINGS = (
@@ -59,3 +64,18 @@ def test_agreement_is_shown_for_any_pattern_of_who_marked_what(as_lead, project,
         assert "None" not in written and "nan" not in written.split()
     assert ("was not measured" in summary.paragraph(figures)) == (not shared)
     json.dumps(figures, allow_nan=False)
+
+
+def test_the_figures_say_that_the_rubric_changed_under_them(as_lead, project, lead):
+    assert "rubric" not in summary.paragraph(mark(project, [{"a": PARSER, "b": PARSER}]))
+    add_example(project, "ROOT", "[It](ROOT) leaks.", lead)
+    assert "rubric" not in summary.paragraph(mark(project, []))
+    narrowed = [replace(one, reach="sentence") if one.name == "solved-by" else one for one in SCHEME.links]
+    add_version(project, replace(SCHEME, links=tuple(narrowed)), lead, "")
+    mark(project, [])
+    page = html.unescape(as_lead.get(reverse("agreement", args=[project.slug])).text)
+    load(project, corpus(PLAIN, first=9), gold=True, format="inline")
+    released = make_release(fresh(project), Recipe("v1"), lead, Work()).summary["paragraph"]
+    for shown in (page, released):
+        assert "2 of the 2 annotations were made before the rubric changed its rules for the link solved-by" in shown
+        assert "The link layer counts 2 links that the present rubric doesn't allow." in shown

@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple
 
 from annotator.corpus.agreement.versions import Side
 from annotator.corpus.markup import SpanKey
-from annotator.corpus.matching import match_overlapping
+from annotator.corpus.matching import Details, match_overlapping
 from annotator.corpus.scheme import Scheme
-from annotator.corpus.scores import link_key
+from annotator.corpus.scores import LinkKey, link_key
 from annotator.corpus.text import Range, Text
 from annotator.corpus.wording import quoted
 
@@ -44,6 +44,7 @@ def disagreements(text: Text, ours: Side, theirs: Side, scheme: Scheme) -> Itera
         yield Disagreement("answer", f"{name}: {'the answers differ' if both else 'only one answers'}", (0, 0))
     for one, other in ours.near.items():
         yield from _boundaries(text, one, other)
+    yield from _details(ours, theirs, scheme)
 
     for element, anchor in ours.version.memberships - theirs.version.memberships:
         twin = ours.counterpart(element)
@@ -63,6 +64,10 @@ def disagreements(text: Text, ours: Side, theirs: Side, scheme: Scheme) -> Itera
         for key in side.lone.difference(relabelled, relabelled.values()):
             if side.version.anchor_of.get(key) not in side.lone:
                 yield Disagreement("missing", _missing(text, key), _extent(key))
+        for link in side.version.arguments - counterpart.arguments:
+            if (moved := _counterpart(side, link, scheme)) and moved not in counterpart.arguments:
+                place = min(_extent(link[2]), _extent(moved[2]))
+                yield Disagreement("grouping", f"{link[2][0]}: only one makes it a statement's {link[0]}", place)
         for name, source, target in side.version.links - counterpart.links:
             start, end = side.counterpart(source), side.counterpart(target)
             if not (start and end) or link_key(scheme.link[name], start, end) in counterpart.links:
@@ -74,6 +79,32 @@ def disagreements(text: Text, ours: Side, theirs: Side, scheme: Scheme) -> Itera
                 yield Disagreement("link", f"{name}: {first} and {second} are linked in opposite directions", place)
             else:
                 yield Disagreement("link", _link(text, name, source, target), min(_extent(source), _extent(start)))
+
+
+def _counterpart(side: Side, link: LinkKey, scheme: Scheme) -> LinkKey | None:
+    """The same link between the other's spans, if they have both."""
+    source, target = side.counterpart(link[1]), side.counterpart(link[2])
+    return link_key(scheme.link[link[0]], source, target) if source and target else None
+
+
+def _details(ours: Side, theirs: Side, scheme: Scheme) -> Iterator[Disagreement]:
+    """The attributes and references of the marks that both have."""
+    one, other = ours.version, theirs.version
+    for key in one.spans if one.details or other.details else ():
+        if twin := ours.counterpart(key):
+            place = min(_extent(key), _extent(twin))
+            yield from _differing(key[0], one.details.get(key, Details()), other.details.get(twin, Details()), place)
+    for link, details in one.link_details.items():
+        if (moved := _counterpart(ours, link, scheme)) and moved in other.link_details:
+            yield from _differing(link[0], details, other.link_details[moved], min(_extent(link[1]), _extent(moved[1])))
+
+
+def _differing(name: str, ours: Details, theirs: Details, place: Range) -> Iterator[Disagreement]:
+    for attribute in {attribute for attribute, _ in {*ours.attributes} ^ {*theirs.attributes}}:
+        yield Disagreement("attribute", f"{name}: they differ on {attribute}", place)
+    if ours.references != theirs.references:
+        how = "the references differ" if ours.references and theirs.references else "only one gives a reference"
+        yield Disagreement("reference", f"{name}: {how}", place)
 
 
 def _relabelled(ours: set[SpanKey], theirs: set[SpanKey]) -> dict[SpanKey, SpanKey]:

@@ -41,16 +41,18 @@ class LayerFigures:
     evidence: Evidence
 
     def as_json(self) -> dict[str, Any]:
-        layer, left_out = self.rater.layer, self.rater.items_left_out
+        layer = self.rater.layer
         title = f"the {layer.name} layer"
         codes = np.flatnonzero(np.bincount(self.rows.person_a * len(self.names) + self.rows.person_b)).tolist()
         pairs = {pair: self.rows.between(*pair) for pair in (divmod(code, len(self.names)) for code in codes)}
         return {
             "unit": self.rater.describe_items(),
             **self._figures(self.rows, pairs, title),
-            "left_out": [f"{counted(left_out, 'span')} that not all marked with the same boundaries"]
-            if left_out
-            else [],
+            "left_out": self._left_out(),
+            "forbidden_links": {
+                "left_out": self.rater.forbidden_links[False],
+                "counted": self.rater.forbidden_links[True],
+            },
             "labels": {
                 name: self._label_figures(name, pairs, f"{name} in {title}") for name in layer.labels or layer.links
             },
@@ -64,6 +66,13 @@ class LayerFigures:
             "confusion": self._confusion(),
             "trend": self._trend(),
         }
+
+    def _left_out(self) -> list[str]:
+        reasons = [
+            (self.rater.items_left_out, "span", "that not all marked with the same boundaries"),
+            (self.rater.forbidden_links[False], "link", "that the present rubric doesn't allow"),
+        ]
+        return [f"{counted(count, noun)} {why}" for count, noun, why in reasons if count]
 
     def _label_figures(self, name: str, pairs: _Pairs, title: str) -> dict[str, Any]:
         """The same items in two categories: with this label, or without."""

@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from annotator.corpus.agreement.versions import Version
-from annotator.corpus.markup import Span, SpanKey
+from annotator.corpus.markup import SpanKey
 from annotator.corpus.scheme import Layer, Scheme
-from annotator.corpus.scores import linkable_pairs
+from annotator.corpus.scores import count_pairs_linkable_by_any, is_linkable
 from annotator.corpus.text import Range, Text
 from annotator.corpus.wording import listed
 
@@ -27,6 +27,8 @@ class Rater:
         self.layer, self.scheme = layer, scheme
         self.categories: list[Category] = [frozenset()]
         self.items_left_out = 0
+        # People's links that the scheme doesn't allow, by whether they are rated all the same.
+        self.forbidden_links: Counter[bool] = Counter()
         self._numbers: dict[Category, int] = {frozenset(): UNMARKED}
         self._additions: dict[tuple[int, str, str], int] = {}
         self._kinds = [scheme.link[name] for name in layer.links]
@@ -45,9 +47,34 @@ class Rater:
         ends = [{key for key in version.spans if key[0] in self._ends} for version in versions]
         common = set.intersection(*ends)
         self.items_left_out += len(set.union(*ends)) - len(common)
-        items = common if self.layer.items == "link-sources" else self._pairs(common, text)
+        self._note_forbidden_links(text, versions, common)
         rows = [self._link_categories(version) for version in versions]
-        return Counter(tuple(row.get(item, UNMARKED) for row in rows) for item in items)
+        if self.layer.items == "link-sources":
+            return Counter(tuple(row.get(item, UNMARKED) for row in rows) for item in common)
+        # Nearly all pairs are linked by nobody, so those are counted and not listed.
+        linked = {
+            (source, target)
+            for version in versions
+            for name, source, target in version.links
+            if name in self.layer.links and source in common and target in common
+        }
+        items = [pair for pair in linked if any(is_linkable(kind, *pair, text) for kind in self._kinds)]
+        ratings = Counter(tuple(row.get(item, UNMARKED) for row in rows) for item in items)
+        ratings[(UNMARKED,) * len(rows)] = count_pairs_linkable_by_any(common, self._kinds, text) - len(items)
+        return +ratings
+
+    def _note_forbidden_links(self, text: Text, versions: Sequence[Version], common: set[SpanKey]) -> None:
+        """Such a link counts as drawn if it lies on an item, and otherwise the layer can't see it."""
+        for name, source, target in (link for version in versions for link in version.links):
+            if name not in self.layer.links or is_linkable(kind := self.scheme.link[name], source, target, text):
+                continue
+            if self.layer.items == "link-sources":
+                is_rated = source in common or (kind.symmetric and target in common)
+            else:
+                is_rated = {source, target} <= common and any(
+                    is_linkable(one, source, target, text) for one in self._kinds
+                )
+            self.forbidden_links[is_rated] += 1
 
     def _with(self, number: int, name: str, side: str = "") -> int:
         """The category that an item has once this label is added to it."""
@@ -99,12 +126,6 @@ class Rater:
         for run, categories in enumerate(zip(*[painted(base[:], own - common) for own in people], strict=True)):
             ratings[categories] = ratings.get(categories, 0) + edges[run + 1] - edges[run]
         return ratings
-
-    def _pairs(self, keys: set[SpanKey], text: Text) -> set[object]:
-        spans = [Span("-", *key) for key in keys]
-        return {
-            (source.key, target.key) for kind in self._kinds for source, target in linkable_pairs(spans, kind, text)
-        }
 
     def _link_categories(self, version: Version) -> dict[object, int]:
         row: defaultdict[object, int] = defaultdict(int)

@@ -49,6 +49,12 @@ def report(contexts: Iterable[Shared], names: Sequence[str], scheme: Scheme, res
         for kind, pattern, _ in found:
             patterns[kind, pattern].append(position)
 
+    further: dict[Kind, object] = {
+        "attribute": scheme.attributes,
+        "reference": any(kind == "reference" for kind, _ in patterns),
+        "answer": scheme.fields,
+    }
+    kinds = [*KINDS, *(kind for kind, applies in further.items() if applies)]
     bootstrap, evidence = Bootstrap(len(ids), resamples), Evidence(ids)
     figures = {
         "contexts": len(ids),
@@ -61,7 +67,7 @@ def report(contexts: Iterable[Shared], names: Sequence[str], scheme: Scheme, res
             for rater, tabulation in layers
         },
         **overlaps.as_json(names, bootstrap, evidence),
-        "disagreements": _ranked(patterns, evidence, (*KINDS, "answer") if scheme.fields else KINDS),
+        "disagreements": _ranked(patterns, evidence, kinds),
     }
     return Report(figures, evidence.entries)
 

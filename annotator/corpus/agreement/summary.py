@@ -40,6 +40,24 @@ def overlap_rows(figures: Figures) -> list[Figures]:
     ]
 
 
+def caveats(figures: Figures) -> list[str]:
+    """What a reader of the figures could not tell from them. A report stored by an older version lacks some keys."""
+    found = list(figures.get("rubric_changes", []))
+    for name, layer in figures["layers"].items():
+        for fate, count in layer.get("forbidden_links", {}).items():
+            if count:
+                verb = "leaves out" if fate == "left_out" else "counts"
+                found.append(f"The {name} layer {verb} {counted(count, 'link')} that the present rubric doesn't allow.")
+    unmeasured = [
+        f"{counted(kind['count'], 'disagreement')} on {kind['kind']}s"
+        for kind in figures["disagreements"]["kinds"]
+        if kind["kind"] in ("attribute", "reference") and kind["count"]
+    ]
+    if unmeasured:
+        found.append(f"These figures don't measure attributes or references, and so miss {listed(unmeasured)}.")
+    return found
+
+
 def paragraph(figures: Figures) -> str:
     if not figures["contexts"]:
         return "Agreement was not measured, since no context was marked blind by two annotators."
@@ -70,6 +88,7 @@ def paragraph(figures: Figures) -> str:
             if found and found["f1"] is not None:
                 scores.append(f"{figure(found['f1'])} on {what}")
         sentences.append(f"Mean pairwise F1 was {listed(scores)}.")
+    sentences += caveats(figures)
     sentences.append(
         "N counts items, n categories and k annotators; intervals are percentiles of "
         f"{figures['resamples']:,} bootstrap resamples of the contexts."

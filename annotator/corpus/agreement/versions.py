@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from annotator.corpus.answers import answer_keys
 from annotator.corpus.markup import Markup, SpanKey
-from annotator.corpus.matching import match_overlapping
+from annotator.corpus.matching import Details, details_of, match_overlapping
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.scores import LinkKey, link_key
 from annotator.corpus.text import Text
@@ -25,7 +25,18 @@ class Shared:
 class Version:
     """Markup as sets, without its ids. A mark that is there twice counts once."""
 
-    __slots__ = ("anchor_of", "answers", "labels", "links", "memberships", "spans", "statements")
+    __slots__ = (
+        "anchor_of",
+        "answers",
+        "arguments",
+        "details",
+        "labels",
+        "link_details",
+        "links",
+        "memberships",
+        "spans",
+        "statements",
+    )
 
     def __init__(self, markup: Markup, scheme: Scheme, text: Text | None = None) -> None:
         self.answers = dict(answer_keys(markup, scheme, text)) if markup.answers else {}
@@ -34,6 +45,13 @@ class Version:
         self.labels = [key[0] for key in self.spans]
         self.links: set[LinkKey] = set()
         self.anchor_of: dict[SpanKey, SpanKey] = {}
+        # The role links whose targets are no elements, and so can be in any number of statements.
+        self.arguments: set[LinkKey] = set()
+        self.details = {span.key: details_of(span) for span in markup.spans if span.attributes or span.references}
+        self.link_details: dict[LinkKey, Details] = {
+            link_key(scheme.link[link.type], keys[link.source], keys[link.target]): details_of(link)
+            for link in (markup.links if scheme.attributes else ())
+        }
         roles, anchors, elements = scheme.roles, scheme.anchors, scheme.element_roles
         parts: dict[str, list[tuple[str, SpanKey]]] = {id: [] for id, key in keys.items() if key[0] in anchors}
         for link in markup.links:
@@ -44,6 +62,8 @@ class Version:
                 parts[link.source].append((link.type, target))
                 if target[0] in elements:
                     self.anchor_of[target] = keys[link.source]
+                else:
+                    self.arguments.add(link_key(roles[link.type], keys[link.source], target))
         self.memberships = set(self.anchor_of.items())
         self.statements = {(keys[id], frozenset(its_parts)) for id, its_parts in parts.items()}
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from annotator.actions.agreement import measure
-from annotator.corpus.agreement.summary import overlap_rows
+from annotator.corpus.agreement.summary import caveats, overlap_rows
 from annotator.corpus.wording import counted, figure, interval, listed
 from annotator.management.base import ProjectCommand, table
 from annotator.queries.agreement import ASSISTED, BLIND, scope_named
@@ -29,6 +29,7 @@ def _lines(figures: dict[str, Any]) -> Iterator[str]:
     people = listed(figures["annotators"]) or "nobody"
     yield f"{figures['scope']}: {counted(figures['contexts'], 'context')}, marked by {people}."
     yield from (f"Left out: {what}." for what in figures["left_out"])
+    yield from caveats(figures)
     for name, layer in figures["layers"].items():
         yield f"\nLayer {name}: {layer['unit']}."
         yield from (f"Left out: {what}." for what in layer["left_out"])
