@@ -1,5 +1,5 @@
 FROM python:3.11-slim AS build
-# The CPU build of torch. For a GPU, pass --build-arg TORCH_INDEX= and get PyPI's.
+# The CPU build of torch. docker-compose.gpu.yml leaves the index empty, and gets PyPI's.
 ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
 RUN python -m venv /opt/rubricator
 WORKDIR /source

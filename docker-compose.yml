@@ -8,10 +8,16 @@ x-service: &service
 
 x-rubricator: &rubricator
   <<: *service
-  build: .
+  build:
+    context: .
+    args: [HTTP_PROXY, HTTPS_PROXY, NO_PROXY]
   init: true
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
+  # Every setting in .env reaches Rubricator. Those below take precedence.
+  env_file:
+    - path: .env
+      required: false
   environment:
     DATABASE_URL: postgres://rubricator:${POSTGRES_PASSWORD:?set it in .env}@postgres:5432/rubricator
     CELERY_BROKER_URL: redis://:${REDIS_PASSWORD:?set it in .env}@redis:6379/0
@@ -41,7 +47,12 @@ services:
     ports: ["127.0.0.1:${RUBRICATOR_PORT:-8000}:8000"]
     healthcheck:
       <<: *check
-      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/health/ready/')"]
+      test:
+        - CMD
+        - python
+        - -c
+        # Not through the proxy, if .env names one.
+        - import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8000/health/ready/')
 
   default:
     <<: *rubricator

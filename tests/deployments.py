@@ -147,12 +147,11 @@ class Team(Deployment):
     def processes(self, role):
         return [psutil.Process(process.pid) for process in self.running[role]]
 
-    def is_healthy(self, role):
+    def is_healthy(self, role, **environment):
         """By the service's own health check."""
         command = self.command(self.services[role]["healthcheck"]["test"][1:])
-        return not subprocess.run(
-            command, env=self.installation.environment, capture_output=True, timeout=120
-        ).returncode
+        environment = self.installation.environment | environment
+        return not subprocess.run(command, env=environment, capture_output=True, timeout=120).returncode
 
     @contextmanager
     def without(self, victim):

@@ -1,8 +1,9 @@
 """docker-compose.yml, with its commands run as plain processes, and the settings for a TLS proxy."""
 
 import json
-import os
+import re
 import secrets
+import shutil
 import subprocess
 
 import pytest
@@ -14,31 +15,53 @@ from tests.helpers import DEMO
 from tests.installation import Installation, eventually
 from tests.services import program
 
-SECRETS = ("POSTGRES_PASSWORD", "REDIS_PASSWORD", "RUBRICATOR_SECRET_KEY")
+SECRETS = dict.fromkeys(("POSTGRES_PASSWORD", "REDIS_PASSWORD", "RUBRICATOR_SECRET_KEY"), "secret")
 
 
-def compose_config(names):
-    command = [
-        program("docker-compose"),
-        "--env-file",
-        os.devnull,
-        "--file",
-        COMPOSE_FILE,
-        "config",
-        "--format",
-        "json",
-    ]
-    return subprocess.run(command, env=dict.fromkeys(names, "secret"), capture_output=True, text=True, timeout=120)
+def compose_config(folder, settings):
+    """Of a copy of the files, beside a .env with these settings."""
+    for file in COMPOSE_FILE.parent.glob("docker-compose*.yml"):
+        shutil.copy(file, folder)
+    (folder / ".env").write_text("".join(f"{name}={value}\n" for name, value in settings.items()))
+    command = [program("docker-compose"), "config", "--format", "json"]
+    return subprocess.run(command, cwd=folder, env={}, capture_output=True, text=True, timeout=120)
+
+
+def test_the_manuals_steps_for_starting_keep_the_passwords_and_settings_that_there_are(tmp_path):
+    manual = (COMPOSE_FILE.parent / "docs" / "deployment.md").read_text(encoding="utf-8")
+    steps = re.search(r"## Start\n\n```sh\n(.*?)^docker ", manual, re.DOTALL | re.MULTILINE)[1]
+    (tmp_path / ".env").write_text("HF_TOKEN=mine")
+
+    def start():
+        subprocess.run(["sh", "-ec", steps], cwd=tmp_path, check=True, timeout=60)
+        return [line.split("=") for line in (tmp_path / ".env").read_text().split()]
+
+    assert (first := start()) == start()
+    assert dict(first)["HF_TOKEN"] == "mine" and {len(dict(first)[name]) for name in SECRETS} == {64}
 
 
 @pytest.mark.team
-def test_compose_accepts_the_file_and_refuses_to_go_without_a_secret():
-    services = json.loads(compose_config(SECRETS).stdout)["services"]
+def test_the_settings_in_env_reach_rubricator_and_the_gpu_file_gives_training_a_gpu(tmp_path):
+    given = {"HTTPS_PROXY": "http://proxy.example.org", "HF_TOKEN": "token", "RUBRICATOR_ALLOWED_HOSTS": "example.org"}
+    files = {"COMPOSE_FILE": "docker-compose.yml:docker-compose.gpu.yml"}
+    services = json.loads(compose_config(tmp_path, SECRETS | given | files).stdout)["services"]
+    for role in ("web", "default", "ml"):
+        assert given.items() <= services[role]["environment"].items()
+        assert services[role]["build"]["args"]["HTTPS_PROXY"] == given["HTTPS_PROXY"]
+    assert (
+        services["ml"]["build"]["args"]["TORCH_INDEX"] == "" and "TORCH_INDEX" not in services["web"]["build"]["args"]
+    )
+    assert services["ml"]["deploy"]["resources"]["reservations"]["devices"][0]["capabilities"] == ["gpu"]
+
+
+@pytest.mark.team
+def test_compose_accepts_the_file_and_refuses_to_go_without_a_secret(tmp_path):
+    services = json.loads(compose_config(tmp_path, SECRETS).stdout)["services"]
     assert set(services) == {"web", "default", "ml", "postgres", "redis"}
     assert all(service["healthcheck"]["test"] and service["restart"] for service in services.values())
     assert [port["host_ip"] for service in services.values() for port in service.get("ports", [])] == ["127.0.0.1"]
     for missing in SECRETS:
-        refused = compose_config(set(SECRETS) - {missing})
+        refused = compose_config(tmp_path, {name: value for name, value in SECRETS.items() if name != missing})
         assert refused.returncode and missing in refused.stderr
 
 
@@ -48,6 +71,7 @@ def test_its_services_start_together_on_an_empty_database_share_the_work_and_tel
     with Team(tmp_path, RUBRICATOR_SILENCE_SECONDS="5") as team:
         eventually(lambda: team.health().get("workers") == {"default": 2, "ml": 1}, 90)
         assert all(map(team.is_healthy, ("web", "default", "ml")))
+        assert team.is_healthy("web", http_proxy=f"http://127.0.0.1:{team.broker.port}", no_proxy="")
         lead = Client(team.url, *make_tokens(team.installation, "", 0))
         lead.post("projects/", name="study")
         imports = [lead.start_import("study", DEMO / f"model-{name}.txt", annotator=name) for name in "abc"]

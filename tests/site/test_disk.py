@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager, suppress
 import pytest
 import requests
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.db import connection
+from django.db import ConnectionHandler, connection
 from django.urls import reverse
 
 from annotator import disk
@@ -17,6 +17,7 @@ from annotator.actions.importing import ImportOptions
 from annotator.actions.transfers import start_import
 from annotator.corpus.errors import InputError
 from annotator.models import Job, User
+from annotator.site.home import sqlite_settings
 from tests.client import Client, make_tokens
 from tests.helpers import PARSER, corpus, run_jobs, write_files
 from tests.installation import Installation, eventually
@@ -140,3 +141,13 @@ def test_a_read_only_home_is_backed_up_whole_and_not_served(small_disk, tmp_path
     assert not mount("-o", "remount,ro", small_disk).returncode
     assert f"and {'2 accounts' if side_files else '1 account'} " in installation.run("backup", tmp_path / "all.zip")
     assert f"{small_disk} is read-only" in refusal(installation, "serve", "--port", "0")
+
+
+def test_the_write_ahead_log_shrinks_after_a_large_transaction(tmp_path):
+    database = ConnectionHandler({"default": {}, "own": sqlite_settings(tmp_path)})["own"]
+    log = tmp_path / "rubricator.sqlite3-wal"
+    with closing(database.get_new_connection(database.get_connection_params())) as opened:
+        opened.execute("CREATE TABLE large AS SELECT zeroblob(30000000)")
+        largest = log.stat().st_size
+        opened.execute("CREATE TABLE small (one)")
+        assert largest > 16 * 2**20 >= log.stat().st_size

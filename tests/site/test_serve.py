@@ -1,7 +1,9 @@
+import ctypes
 import os
 import signal
 import sqlite3
 import subprocess
+import sys
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
@@ -9,6 +11,8 @@ from contextlib import closing, suppress
 import pytest
 import requests
 
+from annotator.site import processes
+from annotator.site.supervisor import Child
 from tests.client import Client, make_tokens
 from tests.helpers import PARSER, write_files
 from tests.installation import Installation, eventually, stop
@@ -94,3 +98,13 @@ def test_cancelling_an_import_that_hangs_in_reading_lets_the_next_job_run(tmp_pa
         lead.post(f"jobs/{stuck['id']}/cancel/")
         assert lead.follow(waiting, seconds=60)["state"] == "done"
     assert "had to be interrupted" in installation.log.text()
+
+
+def test_children_are_started_without_the_calls_that_only_linux_has(monkeypatch):
+    monkeypatch.delattr(os, "sched_getaffinity")
+    monkeypatch.delenv("OMP_NUM_THREADS")
+    monkeypatch.setattr(sys, "platform", "darwin")
+    monkeypatch.setattr(ctypes, "CDLL", lambda name: object())
+    child = Child("ml worker", ["sh", "-c", 'test "$OMP_NUM_THREADS" -ge 1'], processes.worker_environment("ml"))
+    child.start()
+    assert child.process.wait(60) == 0
