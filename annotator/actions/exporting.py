@@ -28,7 +28,9 @@ def export(selection: Selection, format: str, out: Path, work: Work, *, by_annot
     if by_annotator and selection.origin:
         raise InputError("An export by annotator has everyone's marks, so it can't be of one origin too.")
     exported: set[str] = set()
-    records = _with_progress(_everyones(selection) if by_annotator else selection.records(), selection, exported, work)
+    # Label Studio tells the ground truth from other work in any export.
+    records = _everyones(selection) if by_annotator else selection.records(name_gold=format == "label-studio")
+    records = _with_progress(records, selection, exported, work)
     if selection.origin == MODEL:
         if not (marker := next((plug.marker for plug in plugs() if plug.marker), "")):
             raise InputError("Learning is switched off here, so there is no model to export from.")
@@ -37,6 +39,11 @@ def export(selection: Selection, format: str, out: Path, work: Work, *, by_annot
     written = len(exported) if by_annotator else written
     lines = [f"Exported {counted(written, 'context')} as {format}{', by annotator' * by_annotator}."]
     lines += [f"Left out {counted(count, 'context')} {why}." for why, count in selection.left_out.items()]
+    lines += [
+        f"Wrote the text alone of {counted(count, 'context')} {why}." for why, count in selection.unmarked.items()
+    ]
+    if format not in writing.KEEPING_UNMARKED:
+        losses.add("the difference between unmarked texts and those with nothing to mark", selection.unmarked.total())
     if losses:
         lines.append(f"{format} could not hold {listed(losses.lines())}. jsonl holds everything.")
     whose = audit.described(origin=selection.origin, split=selection.split)
@@ -49,8 +56,8 @@ def _everyones(selection: Selection) -> Iterator[Record]:
         scheme = selection.project.scheme
         versions = [(one.name, one.markup, suggestion_behind(one, context, scheme)) for one in submissions]
         versions += [(GOLD, context.gold.markup, None)] if context.gold else []
-        if not versions:
-            selection.left_out["that nobody has submitted"] += 1
+        if not versions and selection.takes_bare("that nobody has submitted"):
+            yield record_of(context, None)
         for name, markup, shown in versions:
             yield replace(record_of(context, markup), annotator=name, suggestion=shown)
 
@@ -65,4 +72,6 @@ def _with_progress(records: Iterable[Record], selection: Selection, done: set[st
     if not done:
         reasons = [f"{counted(count, 'context')} {why}" for why, count in selection.left_out.items()]
         split = f" in the {selection.split} split" if selection.split else ""
-        raise InputError(f"There is nothing to export: the project has {listed(reasons) or 'no contexts'}{split}.")
+        has = f"the project has {listed(reasons) or 'no contexts'}{split}"
+        advice = " Include the unmarked texts to export those alone." if reasons else ""
+        raise InputError(f"There is nothing to export: {has}.{advice}")

@@ -90,12 +90,13 @@ def retry_import(job: Job, changes: Mapping[str, Any], author: User) -> Job:
 
 def start_export(selection: Selection, format: str, author: User, *, by_annotator: bool = False) -> Job:
     arguments = {"format": format, "origin": selection.origin, "split": selection.split, "by_annotator": by_annotator}
-    return enqueue(selection.project, "export", author, **arguments)
+    return enqueue(selection.project, "export", author, **arguments, include_unmarked=selection.include_unmarked)
 
 
 def run_export(attempt: Attempt) -> dict[str, Any]:
     job, format = attempt.job, attempt.job.arguments["format"]
     selection = Selection(attempt.project, job.arguments["origin"], job.arguments["split"])
+    selection.include_unmarked = job.arguments.get("include_unmarked", False)
     by_annotator = job.arguments.get("by_annotator", False)
     suffix = ".zip" if is_folder(format, by_annotator) else EXPORT_FORMATS[format]
     stem = "-".join(filter(None, [attempt.project.slug[:50], selection.split, format * (suffix != f".{format}")]))

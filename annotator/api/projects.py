@@ -103,7 +103,8 @@ def exports(request: Request, slug: str) -> Response:
     """Start an export. When its job is done, `download` is where to get the file."""
     found = access.project_for(request.user, slug, Role.LEAD)
     given = shapes.checked(shapes.ExportSerializer, request.data)
-    selection, author = Selection(found, given["origin"], given["split"]), access.signed_in(request.user)
+    selection = Selection(found, given["origin"], given["split"], include_unmarked=given["include_unmarked"])
+    author = access.signed_in(request.user)
     started = transfers.start_export(selection, given["format"], author, by_annotator=given["by_annotator"])
     return Response(shapes.JobSerializer(started).data, 202)
 

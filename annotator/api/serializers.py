@@ -254,6 +254,7 @@ class ExportSerializer(Serializer):
     format = fields.ChoiceField(list(EXPORT_FORMATS))
     origin = fields.CharField(allow_blank=True, default="", help_text="gold, model or someone's name")
     by_annotator = fields.BooleanField(default=False, help_text="Everyone's work and the gold, each by name.")
+    include_unmarked = fields.BooleanField(default=False, help_text="Also the contexts without such marks, as texts.")
     split = fields.ChoiceField(["", *Split.values], default="")
 
 

@@ -102,29 +102,36 @@ class Selection:
     origin: str = ""
     split: str = ""
     left_out: Counter[str] = field(default_factory=Counter)
+    # Whether the contexts that have no marks of this origin come as bare texts, and how many have.
+    include_unmarked: bool = False
+    unmarked: Counter[str] = field(default_factory=Counter)
+
+    def takes_bare(self, why: str) -> bool:
+        """Counts a context that has no marks to give. Returns whether its text is wanted all the same."""
+        (self.unmarked if self.include_unmarked else self.left_out)[why] += 1
+        return self.include_unmarked
 
     def contexts(self) -> QuerySet[Context]:
         contexts = self.project.contexts.select_related("source", "gold")
         return contexts.filter(split=self.split) if self.split else contexts
 
-    def records(self) -> Iterator[Record]:
-        """For "model" the records are unmarked. Fills `left_out` as it goes."""
+    def records(self, *, name_gold: bool = False) -> Iterator[Record]:
+        """For "model" the records are unmarked. Fills `left_out` and `unmarked` as it goes."""
+        reasons = {"": "that nobody has submitted", GOLD: "without gold"}
+        lacking = reasons.get(self.origin, f"that {self.origin} has not submitted")
         for record, gold, markups in self._with_work():
             if self.origin == MODEL:
                 yield record(None)
             elif gold and self.origin in ("", GOLD):
-                yield record(gold)
+                yield replace(record(gold), annotator=GOLD) if name_gold else record(gold)
             elif len(markups) == 1:
                 markup, suggestion, model = markups[0]
                 one = record(markup)
                 if suggestion is not None:
                     one = replace(one, suggestion=with_fates(suggestion, model, markup, self.project.scheme, one.text))
                 yield one
-            elif markups:
-                self.left_out["with several annotations and no gold yet"] += 1
-            else:
-                reasons = {"": "that nobody has submitted", GOLD: "without gold"}
-                self.left_out[reasons.get(self.origin, f"that {self.origin} has not submitted")] += 1
+            elif self.takes_bare("with several annotations and no gold yet" if markups else lacking):
+                yield record(None)
 
     def _with_work(self) -> Iterator[tuple[Callable[[Markup | None], Record], Markup | None, list[_Work]]]:
         """From bare rows, since making a model instance of each would double an export's time."""

@@ -109,6 +109,7 @@ class ExportForm(forms.Form):
     )
     origin = forms.ChoiceField()
     split = forms.ChoiceField(choices=[("", "All"), *Split.choices], required=False)
+    include_unmarked = forms.BooleanField(label="Include the texts without such marks", required=False)
 
     def __init__(self, *args: Any, project: Project, **options: Any) -> None:
         super().__init__(*args, **options)
@@ -186,7 +187,8 @@ def export(request: HttpRequest, slug: str) -> HttpResponse:
 
     def start(given: dict[str, Any]) -> Job:
         by_annotator = given["origin"] == _EVERYONE
-        selection = Selection(project, "" if by_annotator else given["origin"], given["split"])
+        origin = "" if by_annotator else given["origin"]
+        selection = Selection(project, origin, given["split"], include_unmarked=given["include_unmarked"])
         return transfers.start_export(selection, given["format"], signed_in(request.user), by_annotator=by_annotator)
 
     form = bound(ExportForm, request, project=project)

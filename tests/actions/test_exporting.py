@@ -1,6 +1,9 @@
+import itertools
 import json
 
 import pytest
+from django.core.management import call_command
+from django.urls import reverse
 
 from annotator.actions import annotating
 from annotator.actions.agreement import measure
@@ -10,7 +13,7 @@ from annotator.corpus.errors import InputError
 from annotator.jobs.runner import Work
 from annotator.queries.agreement import scope_named
 from annotator.queries.work import Selection, best_markup
-from tests.helpers import PARSER, PLAIN, corpus, inline, load, plan, pool, submit
+from tests.helpers import PARSER, PLAIN, corpus, inline, load, plan, pool, read_path, run_jobs, submit
 
 
 def exported(project, out, **options):
@@ -64,3 +67,33 @@ def test_a_model_learns_from_the_most_central_annotation(project):
         load(project, corpus(body), annotator=name)
     ((_, chosen),) = best_markup(project, project.contexts.all())
     assert len(chosen.spans) == 4
+
+
+def test_unmarked_texts_go_out_when_asked_and_come_back_unmarked(client, project, lead, tmp_path):
+    load(project, corpus(f"{PARSER} 1", f"{PLAIN} 2"), gold=True)
+    pool(project, 2, first=3)
+    for format, by_annotator in itertools.product(("brat", "jsonl", "label-studio"), (False, True)):
+        out = tmp_path / f"{format}-{by_annotator}"
+        report = export(Selection(project, include_unmarked=True), format, out, Work(), by_annotator=by_annotator)
+        assert report.written == 4 and "Wrote the text alone of 2 contexts that nobody has submitted." in report.lines
+        assert [one.markup and one.markup.is_empty for one in read_path(out)] == [False, True, None, None]
+    said = call_command("export", project.slug, "--format", "bio", "--out", tmp_path / "a.bio", "--include-unmarked")
+    assert "Exported 4" in said and "unmarked texts and those with nothing to mark (2)" in said
+
+    client.force_login(lead)
+    client.post(reverse("export", args=[project.slug]), {"export-format": "brat", "export-include_unmarked": "on"})
+    client.post(
+        reverse("api-exports", args=[project.slug]), {"format": "hf", "include_unmarked": True}, "application/json"
+    )
+    run_jobs()
+    assert [job.result["contexts"] for job in project.jobs.filter(kind="export")] == [4, 4]
+
+
+def test_label_studio_is_told_which_marks_are_gold(project, tmp_path):
+    load(project, corpus(f"{PARSER} 1"), gold=True)
+    load(project, corpus(f"{PARSER} 2", first=2), annotator="A")
+    export(Selection(project), "label-studio", tmp_path / "a.json", Work())
+    assert [task["annotations"][0]["ground_truth"] for task in json.loads((tmp_path / "a.json").read_text())] == [
+        True,
+        False,
+    ]

@@ -130,6 +130,7 @@ def write(records: Iterable[Record], scheme: Scheme, out: TextIO, losses: Losses
         if first := ASTRAL.search(content):
             shifted = sum(span.end > first.start() for span in markup.spans)
             losses.add("the place in its editor of spans after an emoji, which it counts as two characters", shifted)
+        losses.add("spans that overlap another, unless its project is set to allow that", _overlapping(markup))
         ids = {span.id: number for number, span in enumerate(markup.spans)}
         # The quoted words tell a reader how the offsets were counted.
         spans = [
@@ -145,3 +146,14 @@ def write(records: Iterable[Record], scheme: Scheme, out: TextIO, losses: Losses
         out.write(write_line(line | entries.placing(record, _OWN_KEYS, losses)))
         written += 1
     return written
+
+
+def _overlapping(markup: Markup) -> int:
+    """How many spans doccano's importer would drop: each that starts before the last one that it kept has ended."""
+    dropped = reached = 0
+    for span in sorted(markup.spans, key=lambda span: span.start):
+        if span.start < reached:
+            dropped += 1
+        else:
+            reached = span.end
+    return dropped

@@ -48,6 +48,8 @@ EXPORT_FORMATS = {
 RELEASE_FORMATS = ("jsonl", "bio", "brat", "inline")
 # One file of these can hold several people's marks on a context.
 _NAMING_ANNOTATORS = ("jsonl", "label-studio", "csv")
+# These tell a text that nobody has marked from one in which nothing was found.
+KEEPING_UNMARKED = ("jsonl", "brat", "label-studio")
 
 
 def is_folder(format: str, by_annotator: bool) -> bool:
@@ -117,7 +119,7 @@ def _write_file_each(records: Iterable[Record], scheme: Scheme, format: str, fol
     written = 0
     used: set[str] = set()
     for name, theirs in work.items():
-        path = folder / (brat_writer.unused_path(name.replace("/", "_"), used) + EXPORT_FORMATS[format])
+        path = folder / (brat_writer.unused_path(name.replace("/", "_") or "unmarked", used) + EXPORT_FORMATS[format])
         written += _write_file((spool[at] for at in theirs), scheme, format, path, losses)
     return written
 

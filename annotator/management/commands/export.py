@@ -27,8 +27,13 @@ class Command(ProjectCommand):
         )
         origin.add_argument("--by-annotator", action="store_true", help="everyone's work and the gold, each by name")
         parser.add_argument("--split", choices=Split.values, type=str.lower)
+        parser.add_argument(
+            "--include-unmarked", action="store_true", help="also the contexts without such marks, as bare texts"
+        )
 
     def run(self, name: str, options: dict[str, Any]) -> str:
-        selection = Selection(self.project(name), options["from"], options["split"] or "")
+        selection = Selection(
+            self.project(name), options["from"], options["split"] or "", include_unmarked=options["include_unmarked"]
+        )
         report = export(selection, options["format"], options["out"], self.work, by_annotator=options["by_annotator"])
         return "\n".join(report.lines)

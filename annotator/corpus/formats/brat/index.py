@@ -27,6 +27,10 @@ class Entry(msgspec.Struct, omit_defaults=True):
     after: str = ""
     metadata: dict[str, Any] = {}
     annotator: str = ""
+    # Its .ann file is empty since nobody has marked it, and not because there was nothing to mark.
+    unmarked: bool = False
+    # By their ids in the .ann file, the true fragments of the spans that brat can't have as they are.
+    reshaped: dict[str, tuple[Range, ...]] = {}
 
 
 class Index(msgspec.Struct):

@@ -9,6 +9,7 @@ from annotator.corpus.errors import InputError
 from annotator.corpus.formats.bad_marks import fits
 from annotator.corpus.formats.brat.index import INDEX_NAME, Entry, StoredIndex, checksum
 from annotator.corpus.formats.brat.standoff import Remark, Standoff, TextBound, parse
+from annotator.corpus.formats.brat.writer import pieces_of
 from annotator.corpus.formats.flat import Spellings
 from annotator.corpus.formats.ledger import Ledger
 from annotator.corpus.formats.records import MAX_CONTEXT_CHARACTERS, InputFile, Record
@@ -70,7 +71,10 @@ def _read_document(file: InputFile, entry: Entry | None, vocabulary: _Vocabulary
     if marks.path.is_file():
         standoff = parse(marks)
         content = _as_counted(content, standoff)
+        if entry and entry.checksum == checksum(content):
+            _restore_shapes(standoff, entry, content)
         markup = _Interpreter(standoff, content, vocabulary, marks.name).markup()
+        markup = None if entry and entry.unmarked and markup.is_empty else markup
     if entry is None:
         id = Path(file.name).with_suffix("").as_posix()
         return Record(id, id, segment(content, lines_end_sentences=True), markup, file=file.name)
@@ -82,6 +86,13 @@ def _read_document(file: InputFile, entry: Entry | None, vocabulary: _Vocabulary
         entry.id, entry.source, text, markup, entry.split, entry.before, entry.after, entry.metadata, file.name,
         annotator=entry.annotator,
     )  # fmt: skip
+
+
+def _restore_shapes(standoff: Standoff, entry: Entry, content: str) -> None:
+    """Of the spans that our export had to part or trim, unless they have been changed in brat since."""
+    for id, fragments in entry.reshaped.items():
+        if fragments and (bound := standoff.texts.get(id)) and bound.fragments == pieces_of(fragments, content):
+            standoff.texts[id] = TextBound(bound.line, bound.label, fragments, None)
 
 
 def _as_counted(content: str, standoff: Standoff) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from annotator.corpus.errors import InputError
+from annotator.corpus.formats.brat.names import unescaped, unescaped_role
 from annotator.corpus.formats.records import InputFile
 from annotator.corpus.text import Range
 from annotator.corpus.wording import quoted
@@ -90,21 +91,25 @@ def parse(file: InputFile) -> Standoff:
 def _add(standoff: Standoff, kind: str, id: str, parts: list[str], line: int) -> None:
     if kind == "T":
         pairs = (fragment.split() for fragment in parts[1].split(";"))
-        standoff.texts[id] = TextBound(line, parts[0], tuple((int(a), int(b)) for a, b in pairs), parts[2])
+        standoff.texts[id] = TextBound(line, unescaped(parts[0]), tuple((int(a), int(b)) for a, b in pairs), parts[2])
     elif kind == "E":
-        arguments = [(role, target) for role, _, target in (word.rpartition(":") for word in parts[2].split())]
-        standoff.events[id] = Event(line, parts[0], parts[1], arguments)
+        words = (word.rpartition(":") for word in parts[2].split())
+        arguments = [(unescaped_role(role), target) for role, _, target in words]
+        standoff.events[id] = Event(line, unescaped(parts[0]), parts[1], arguments)
     elif kind == "R":
         ends = (parts[1].lower(), parts[3].lower())
         backwards = ends == ("arg2", "arg1")
         source, target = (parts[4], parts[2]) if backwards else (parts[2], parts[4])
-        standoff.relations.append(Relation(line, id, parts[0], source, target, ends=ends[::-1] if backwards else ends))
+        standoff.relations.append(
+            Relation(line, id, unescaped(parts[0]), source, target, ends=ends[::-1] if backwards else ends)
+        )
     elif kind == "*":
         members = parts[1].split()
         standoff.relations += [
-            Relation(line, "", parts[0], source, target, equivalence=True) for source, target in pairwise(members)
+            Relation(line, "", unescaped(parts[0]), source, target, equivalence=True)
+            for source, target in pairwise(members)
         ]
     elif kind == "A":
-        standoff.remarks.append(Remark(line, kind, parts[1], (parts[0], parts[2] or "")))
+        standoff.remarks.append(Remark(line, kind, parts[1], (unescaped(parts[0]), unescaped(parts[2] or ""))))
     else:
         standoff.remarks.append(Remark(line, kind, parts[0], tuple(part or "" for part in parts[1:])))

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from annotator.corpus.errors import InputError
+from annotator.corpus.formats.brat.names import unescaped
 from annotator.corpus.formats.brat.standoff import Standoff, parse
 from annotator.corpus.formats.records import InputFile
 from annotator.corpus.formats.sketch import Sketch
@@ -58,7 +59,9 @@ def _sections(file: InputFile) -> defaultdict[str, list[tuple[str, str]]]:
             macros[macro[1]] = macro[2]
         elif line and line[0] not in "#!<-":
             name, rest = [*line.split(None, 1), ""][:2]
-            sections[section].append((name, re.sub(r"<[\w-]+>", lambda use: macros.get(use[0], use[0]), rest)))
+            sections[section].append(
+                (unescaped(name), re.sub(r"<[\w-]+>", lambda use: macros.get(use[0], use[0]), rest))
+            )
     return sections
 
 
@@ -68,12 +71,15 @@ def _declare(sections: defaultdict[str, list[tuple[str, str]]], sketch: Sketch) 
     for name in entities + events:
         sketch.label(name)
 
+    def names(choice: str) -> list[str]:
+        return [name for word in choice.split("|") for name in groups.get(word, [unescaped(word)])]
+
     def labels(choice: str) -> tuple[str, ...]:
-        return tuple(name for word in choice.split("|") for name in groups.get(word, [word]) if name in sketch.labels)
+        return tuple(name for name in names(choice) if name in sketch.labels)
 
     for name, rest in sections["events"]:
         for role, choice in _ARGUMENT.findall(rest):
-            sketch.link(LinkType(role, (name,), labels(choice), role=True))
+            sketch.link(LinkType(unescaped(role), (name,), labels(choice), role=True))
     for name, rest in sections["relations"]:
         arguments = dict(_ARGUMENT.findall(rest))
         properties = arguments.pop("<REL-TYPE>", "")
@@ -83,8 +89,8 @@ def _declare(sections: defaultdict[str, list[tuple[str, str]]], sketch: Sketch) 
             sketch.link(LinkType(name, sources, targets, symmetric=symmetric, transitive=transitive))
     for name, rest in sections["attributes"]:
         arguments = dict(_ARGUMENT.findall(rest))
-        owners = [owner for word in arguments.get("Arg", "").split("|") for owner in groups.get(word, [word])]
-        sketch.attribute(name, owners, filter(None, arguments.get("Value", "").split("|")))
+        values = map(unescaped, filter(None, arguments.get("Value", "").split("|")))
+        sketch.attribute(name, names(arguments.get("Arg", "")), values)
 
 
 def _observe(standoff: Standoff, sketch: Sketch) -> None:

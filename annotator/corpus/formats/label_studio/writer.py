@@ -33,18 +33,25 @@ def _task(versions: list[Record], scheme: Scheme, losses: Losses) -> dict[str, A
     task: dict[str, Any] = {"data": data, "annotations": [], "predictions": []}
     for record in versions:
         if record.markup is not None:
-            work = {"result": _results(record.markup, record.text.content, scheme, losses)} | _signed(record.annotator)
+            work = {"result": _results(record.markup, record.text.content, scheme, losses)}
+            work |= _signed(record.annotator, losses)
             task["predictions" if record.annotator == MODEL else "annotations"].append(work)
     return task
 
 
-def _signed(name: str) -> dict[str, Any]:
-    if name == GOLD:
-        return {"ground_truth": True}
-    if name in ("", MODEL):
+def _signed(name: str, losses: Losses) -> dict[str, Any]:
+    if name == MODEL:
         return {}
-    # Label Studio knows people by their email address, and refuses a completed_by that is none of its members'.
-    return {"annotator": name} | ({"completed_by": {"email": name}} if "@" in name else {})
+    # Label Studio's importer takes an annotation that doesn't say otherwise for the ground truth.
+    signature: dict[str, Any] = {"ground_truth": name == GOLD}
+    if name in ("", GOLD):
+        return signature
+    # It knows people by their email address, and refuses a completed_by that is none of its members'.
+    if "@" in name:
+        signature["completed_by"] = {"email": name}
+    else:
+        losses.add("the authors of annotations, since it knows people only by their email address")
+    return signature | {"annotator": name}
 
 
 def _results(markup: Markup, content: str, scheme: Scheme, losses: Losses) -> list[dict[str, Any]]:
