@@ -58,7 +58,7 @@ def marked(text: Text, seed: int, share_changed: float) -> Markup:
         end = text.tokens[at + 1 if change == "end" else at][1]
         builder.span("EFFECT" if change == "label" else "CAUSE", (text.tokens[at][0], end))
         if at and change != "link":
-            builder.link("causes", *builder.spans[-2:])
+            builder.link("causes", builder.spans[-2], builder.spans[-1])
     return builder.build()
 
 

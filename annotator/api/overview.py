@@ -72,6 +72,7 @@ class OverviewSerializer(Serializer):
     awaiting = fields.IntegerField(help_text="Contexts with several annotations and no gold, and no more to come.")
     incomplete = fields.IntegerField(help_text="Contexts with several annotations and no gold, and more to come.")
     outdated = fields.IntegerField(help_text="Contexts whose work has changed since their gold.")
+    pending = fields.IntegerField(help_text="Contexts with changed decisions that are not yet in their gold.")
     left = fields.IntegerField(source="overview.left", help_text="Annotations to go.")
     per_day = fields.FloatField(source="overview.per_day")
     finish = fields.DateTimeField(source="overview.finish", allow_null=True)

@@ -1,8 +1,11 @@
 """Gold is what its adjudicator saw. These tests post the page's own forms."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
+from threading import Barrier
 
 import pytest
+from django.db import connection
 from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
@@ -10,12 +13,16 @@ from msgspec import to_builtins
 from msgspec.structs import replace
 
 from annotator.actions import adjudication
+from annotator.actions.adjudication_leases import lease_next
+from annotator.actions.projects import create_project
 from annotator.actions.schemes import add_example, add_version
 from annotator.corpus.adjudication import Decision
+from annotator.corpus.formats.records import Record
 from annotator.jobs.runner import Work
 from annotator.models import AdjudicationLease, Context, Role
 from annotator.queries.adjudication import case_of
-from tests.helpers import PARSER, PLAIN, SCHEME, content_of, corpus, fresh, inline, load, submit
+from tests.corpus.test_adjudication import APPLES, WORD_PROBLEM, solved
+from tests.helpers import PARSER, PLAIN, SCHEME, content_of, corpus, fresh, inline, load, submit, written
 
 SHORT = PARSER.replace("//on tweets//CL", "on tweets")
 UNLINKED = PARSER.replace("S*", "S")
@@ -226,3 +233,40 @@ def test_settled_gold_shows_the_rule_that_it_breaks_and_keeps_its_link(project, 
     load(project, corpus(PLAIN), annotator="c", format="inline")
     assert "<strong>Gold:</strong> A solved-by link can" in Tab(lead, context).open().html
     assert content_of(case(context).markup) == content_of(inline(PARSER).markup)
+
+
+def test_a_word_problems_gold_must_agree_with_its_expression_and_shows_it(lead):
+    project = create_project("Sums", WORD_PROBLEM, lead)
+    for name, marks in (("a", solved("7 + 3", "IRRELEVANT_NUMBER")), ("b", solved("NUM0 + 3"))):
+        content, _ = written([Record("apples", "apples", APPLES, marks)], "jsonl", WORD_PROBLEM)
+        load(project, {"sums.jsonl": content}, annotator=name)
+    tab = Tab(lead, context := project.contexts.get())
+    tab.choose(0).choose(1, at=1).send("settle")
+    assert "but the solution uses it" in tab.html and not stored(context).gold
+    tab.choose(1).send("settle")
+    assert re.search(r"\[Gold\], b</span>.*?solution: 7 \+ 3 = 10 \(written NUM0 \+ 3\)", tab.open().html)
+
+
+@pytest.mark.team
+@pytest.mark.django_db(transaction=True)
+def test_simultaneous_presses_get_different_contexts_and_make_one_gold(project, lead, enrol):
+    for name in "ab":
+        load(project, corpus(*[PARSER] * 4), annotator=name)
+    people, ready = [enrol(f"adjudicator {at}", Role.ADJUDICATOR) for at in range(4)], Barrier(4, timeout=30)
+
+    def together(action, arguments):
+        def press(argument):
+            ready.wait()
+            try:
+                return action(argument)
+            finally:
+                connection.close()
+
+        with ThreadPoolExecutor(4) as pool:
+            return set(pool.map(press, arguments, timeout=60))
+
+    assert together(lambda user: lease_next(project.contexts.all(), user), people) == set(project.contexts.all())
+    seen = case(context := project.contexts.earliest("pk"))
+    copies = [stored(context) for _ in people]
+    golds = together(lambda copy: adjudication.settle(copy, seen.revisions, lead, None, seen.fingerprint), copies)
+    assert golds == {context.golds.get()}
