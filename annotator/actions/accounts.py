@@ -12,6 +12,7 @@ from django.utils import timezone
 from filelock import FileLock
 
 from annotator import audit
+from annotator.actions.handout import member_changed
 from annotator.corpus.errors import InputError
 from annotator.corpus.wording import quoted
 from annotator.models import ApiToken, Invitation, Membership, Project, Role, User
@@ -111,11 +112,14 @@ def update_account(user: User, author: User, *, active: bool | None = None, admi
     if administrator is not None and administrator != user.is_superuser:
         user.is_superuser = administrator
         audit.record(None, "administrator.added" if administrator else "administrator.removed", user.username)
-    if active is not None and active != user.is_active:
-        user.is_active = active
+    comes_or_goes = active not in (None, user.is_active)
+    if comes_or_goes:
+        user.is_active = bool(active)
         audit.record(None, "account.reactivated" if active else "account.deactivated", user.username)
         shut_out(user)
     user.save(update_fields=["is_active", "is_superuser"])
+    for member in user.memberships.filter(active=True) if comes_or_goes else ():
+        member_changed(member)
 
 
 def let_leads_replace(project: Project) -> None:

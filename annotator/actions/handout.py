@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import Count, Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
-from annotator.actions.overlap import drop_reservations, seats_changed
+from annotator.actions.overlap import drop_reservations, replan, seats_changed
 from annotator.actions.practice import outside_training, practice_contexts
 from annotator.actions.suggestions import refresh_suggestion as refresh_suggestion
 from annotator.actions.suggestions import suggested_markup
@@ -86,6 +86,13 @@ def give_up(assignments: QuerySet[Assignment]) -> None:
     contexts = list(assignments.select_for_update().values_list("context", flat=True))
     assignments.update(state=State.EXPIRED, expires=None)
     seats_changed(Context.objects.filter(pk__in=contexts))
+
+
+def member_changed(member: Membership) -> None:
+    """Plan with them or without them. Someone who can no longer work gives up what they have open."""
+    if not (member.active and member.user.is_active):
+        give_up(member.project.assignments.filter(user=member.user_id, state=State.OPEN))
+    replan(member.project)
 
 
 def _open(project: Project, assignment: Assignment) -> Annotation:

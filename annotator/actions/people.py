@@ -8,11 +8,11 @@ from django.utils import timezone
 
 from annotator import audit
 from annotator.actions.accounts import clean_name, create_account
-from annotator.actions.handout import give_up
-from annotator.actions.overlap import replan, team_changed
+from annotator.actions.handout import member_changed
+from annotator.actions.overlap import team_changed
 from annotator.corpus.errors import InputError
 from annotator.corpus.wording import counted, quoted
-from annotator.models import Assignment, Invitation, Membership, Project, Role, User
+from annotator.models import Invitation, Membership, Project, Role, User
 from annotator.queries.people import find_account
 
 INVITATION_LIFE = timedelta(days=14)
@@ -91,6 +91,4 @@ def update_member(member: Membership, *, role: Role, active: bool) -> None:
     audit.record(project, action, f"{member.user.username}, as {role}")
     member.role, member.active = role, active
     member.save(update_fields=["role", "active"])
-    if not active:
-        give_up(project.assignments.filter(user=member.user_id, state=Assignment.State.OPEN))
-    replan(project)
+    member_changed(member)

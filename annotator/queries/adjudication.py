@@ -128,9 +128,11 @@ def pending_gold(project: Project) -> QuerySet[Context]:
 
 
 def backlog(project: Project) -> dict[str, int]:
+    unsettled = project.contexts.filter(_UNSETTLED)
+    waiting_for_more = incomplete(project).count()
     return {
-        "awaiting": awaiting_gold(project).count(),
-        "incomplete": incomplete(project).count(),
+        "awaiting": unsettled.count() - waiting_for_more,
+        "incomplete": waiting_for_more,
         "outdated": outdated_gold(project).count(),
         "pending": pending_gold(project).count(),
     }

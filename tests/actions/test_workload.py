@@ -8,11 +8,12 @@ from django.urls import reverse
 from django.utils import timezone
 
 from annotator.actions import annotating
+from annotator.actions.accounts import update_account
 from annotator.actions.handout import NothingToDo, expire_leases, take_next
 from annotator.actions.people import update_member
 from annotator.actions.schemes import add_example
 from annotator.corpus.errors import InputError
-from annotator.models import Assignment, Role, Round, Suggestion
+from annotator.models import Assignment, Role, Round, Suggestion, User
 from annotator.queries.adjudication import backlog
 from annotator.queries.overview import overview
 from tests.helpers import PARSER, corpus, fresh, inline, load, plan, pool, submit, work_through
@@ -56,6 +57,14 @@ def test_the_seats_of_someone_who_never_comes_go_to_the_others_after_a_lease(pro
     assert dealt(project, first, second) == 8
     project.rounds.update(changed=timezone.now() - timedelta(hours=project.lease_hours + 1))
     assert dealt(project, first, second) == 4
+
+
+def test_a_deactivated_account_holds_nothing_up(project, first, second):
+    pool(project, 2)
+    plan(project, [first, second], core_percent=50)
+    take_next(project, first)
+    update_account(first, User.objects.get(is_superuser=True), active=False)
+    assert (overview(project, None).left, dealt(project, second)) == (2, 2)
 
 
 def test_removing_one_who_finished_the_core_leaves_the_count_for_the_others(project, first, second, enrol):

@@ -75,7 +75,8 @@ def test_people_settings_and_rounds(call, project, first, second):
     assert [(one["name"], one["left"]) for one in call("get", "overview/")["rounds"]] == [("Pilot", 6), ("Main", 1)]
     call("patch", f"members/{second.pk}/", active=False)
     assert ids(call("get", "members/", active="false")) == [second.pk]
-    assert "has left" in call("patch", f"rounds/{pilot['id']}/", 400, people=[second.username])["detail"]
+    assert call("get", f"rounds/{pilot['id']}/")["people"] == changed["people"]
+    assert "has left" in call("post", "rounds/", 400, name="Again", kind="pilot", people=[second.username])["detail"]
     call("delete", f"rounds/{pilot['id']}/")
     assert call("get", "rounds/", kind="pilot")["count"] == 0
 
