@@ -21,8 +21,10 @@ class Plugs:
     pages: tuple[tuple[str, str], ...] = ()
     # Has the current model mark records: (project, records, progress) -> records.
     marker: str = ""
-    # A sentence for the editor on what the model is doing: (project) -> str.
+    # A sentence for the editor on what the model is doing: (project, whether it waits for no suggestion) -> str.
     model_note: str = ""
+    # A line on every page of a project, about work that everyone waits for: (project) -> HTML.
+    banner: str = ""
     # What a model doubts in a context's marks, for its adjudicator: (context) -> a list of sentences.
     context_notes: str = ""
     # The route name and title of each further queue that adjudicators get.

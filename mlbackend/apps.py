@@ -29,6 +29,7 @@ class MlBackendConfig(AppConfig):
         sentence_scorer="mlbackend.storage:sentence_scorer",
         marker="mlbackend.suggesting:mark_records",
         model_standing="mlbackend.standing:standing_of",
-        model_note="mlbackend.loop:note_for_annotators",
+        model_note="mlbackend.loop_status:note_for_annotators",
+        banner="mlbackend.views.activity:banner",
         inventory="mlbackend.keeping:INVENTORY",
     )

@@ -12,17 +12,16 @@ from mlbackend.evaluation.measures import MICRO, STATEMENTS, Measure, Run, all_m
 from mlbackend.evaluation.suggestion_use import Submitted, acceptance, effects
 from mlbackend.learners.contract import EncoderUnavailable
 from mlbackend.models import ModelReport, TrainedModel
-from mlbackend.queries import Marked, held_out_contexts, learning_of, models_of, read_marked, reported_on, require_model
+from mlbackend.pruning import LATEST_KEPT, worth_keeping
+from mlbackend.queries import Marked, held_out_contexts, learning_of, read_marked, reported_on, require_model
 from mlbackend.requests import report_stamp
 from mlbackend.selection.policy import RANDOM
 from mlbackend.selection.stopping import Stage, advise
 from mlbackend.trials import outcomes_on
 
 # These bound the job, however old and large the project.
-MOST_CONTEXTS, LATEST_MODELS, LATEST_ANNOTATIONS = 300, 6, 2000
+MOST_CONTEXTS, LATEST_MODELS, LATEST_ANNOTATIONS = 300, LATEST_KEPT, 2000
 _FEWEST_CONTEXTS = 5
-# An older model is kept on the curve if the next one that is kept had this many times its contexts.
-_SPACING = 1.4
 
 Figures = dict[str, Any]
 
@@ -31,7 +30,7 @@ def assess(project: Project, work: Work) -> ModelReport:
     stamp, current = report_stamp(project), require_model(project)
     held_out = read_marked(project, held_out_contexts(project))
     basis, contexts = _reported_on(project) or ("held-out", held_out)
-    models = _worth_scoring(project, current)
+    models = [model for model in worth_keeping(project) if model.fits(project)]
     # A model from before contexts were held out may have learnt from them.
     unbiased = [model for model in models if model.held_out is not None]
     on_held_out = _runs(unbiased, held_out, work)
@@ -40,7 +39,7 @@ def assess(project: Project, work: Work) -> ModelReport:
 
     trained = [model for model in on_held_out if not model.imported_from]
     learner = max((model.learner for model in trained), key=[model.learner for model in trained].count, default="")
-    stages = [Stage(model.contexts, on_held_out[model]) for model in reversed(trained) if model.learner == learner]
+    stages = [Stage(one.contexts, on_held_out[one], one.number) for one in reversed(trained) if one.learner == learner]
     figures = {
         "basis": basis,
         "contexts": len(contexts),
@@ -52,7 +51,8 @@ def assess(project: Project, work: Work) -> ModelReport:
             for measure in all_measures(project.scheme)
             if current in runs and measure.of(runs[current]) is not None
         ],
-        "advice": advise(stages, human.get(MICRO.key))._asdict() | {"learner": learner},
+        "advice": advise(stages, human.get(MICRO.key))._asdict()
+        | {"learner": learner, "model": stages[-1].number if stages else None},
         **_suggestion_figures(project),
     }
     with work.publishing():
@@ -70,19 +70,6 @@ def _reported_on(project: Project) -> tuple[str, list[Marked]] | None:
         if len(contexts := reported_on(project, split, MOST_CONTEXTS)) >= _FEWEST_CONTEXTS:
             return split.value, contexts
     return None
-
-
-def _worth_scoring(project: Project, current: TrainedModel) -> list[TrainedModel]:
-    """Newest first: the latest few, the current one, and for each learner a thinned line of older ones."""
-    kept: list[TrainedModel] = []
-    smallest: dict[str, int] = {}
-    for model in models_of(project).select_related("scheme"):
-        spaced = model.learner not in smallest or model.contexts * _SPACING <= smallest[model.learner]
-        if model.fits(project) and (len(kept) < LATEST_MODELS or model == current or model.imported_from or spaced):
-            kept.append(model)
-            if not model.imported_from:
-                smallest[model.learner] = min(model.contexts, smallest.get(model.learner, model.contexts))
-    return kept
 
 
 def _runs(models: list[TrainedModel], contexts: list[Marked], work: Work) -> dict[TrainedModel, Run]:

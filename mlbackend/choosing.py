@@ -22,10 +22,21 @@ def lock(project: Project) -> None:
     Project.objects.select_for_update(no_key=True).get(pk=project.pk)
 
 
+def kept_model(project: Project) -> TrainedModel | None:
+    """The one that a lead has chosen to keep. A change of the rules ends that, since it can no longer suggest."""
+    model = current_model(project) if learning_of(project).pinned else None
+    return model if model and model.fits(project) else None
+
+
+def kept_out_by(kept: TrainedModel) -> str:
+    return f"A lead had chosen to keep model {kept.number}."
+
+
 def add_model(model: TrainedModel, *, as_current: bool) -> None:
     """Number and store a new model. Call it inside a transaction."""
     lock(model.project)
     model.number = (models_of(model.project).aggregate(last=Max("number"))["last"] or 0) + 1
+    model.was_current = as_current
     model.save()
     if as_current:
         _make_current(model, pinned=False)
@@ -40,7 +51,9 @@ def use_model(model: TrainedModel) -> None:
         raise InputError(f"Model {model.number} was trained before the scheme's rules changed, so it can't be used.")
     with transaction.atomic():
         lock(model.project)
-        ousted = current_model(model.project)
+        if not models_of(model.project).filter(pk=model.pk).exists():
+            raise InputError(f"Model {model.number} has just been deleted, to make room for newer ones.")
+        ousted, model.chosen = current_model(model.project), True
         if not model.suggests:
             model.suggests, model.standing = True, VOUCHED_FOR
         _make_current(model, pinned=True)
@@ -52,12 +65,16 @@ def use_model(model: TrainedModel) -> None:
 
 @transaction.atomic
 def change_learning(project: Project, blind_percent: int | None = None, **changes: Any) -> None:
+    """Only what is named changes."""
     learning = learning_of(project)
     if changes.get("strategy", learning.strategy) != learning.strategy:
         _forget_order(project)
-    for name, value in changes.items():
-        setattr(learning, name, value)
-    learning.save()
+    lock(project)
+    Learning.objects.update_or_create(
+        project=project, defaults=changes, create_defaults={"learner": learning.learner} | changes
+    )
+    if changes.get("pinned"):
+        models_of(project).filter(current=True).update(chosen=True)
     if blind_percent is not None:
         project.blind_percent = blind_percent
         project.save(update_fields=["blind_percent"])
@@ -81,7 +98,7 @@ def _forget_order(project: Project) -> None:
 
 def _make_current(model: TrainedModel, *, pinned: bool) -> None:
     models_of(model.project).filter(current=True).update(current=False)
-    model.current = True
+    model.current = model.was_current = True
     model.save()
     at_first = {"pinned": pinned, "learner": usual_learner(model.project.scheme)}
     Learning.objects.update_or_create(project=model.project, defaults={"pinned": pinned}, create_defaults=at_first)

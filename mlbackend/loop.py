@@ -1,14 +1,14 @@
 """When to retrain and when to suggest."""
 
 from datetime import timedelta
-from typing import Literal
+from enum import Enum, auto
+from typing import Literal, NamedTuple
 
 from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
 from annotator.jobs.queue import cancel, enqueue_sole
 from annotator.models import URGENT, Job, Project, User
-from annotator.models.prepared import prepared
 from mlbackend.learners.catalogue import usual_learner
 from mlbackend.models import Learning, TrainedModel
 from mlbackend.queries import SAMPLE, current_model, learning_of, models_of, training_contexts, waiting
@@ -16,9 +16,23 @@ from mlbackend.selection.policy import FIRST_MODEL_AFTER as FIRST_MODEL_AFTER
 from mlbackend.selection.policy import MIN_CHANGES, changes_between_trainings
 
 _PAUSE_AFTER_FAILURE = timedelta(minutes=10)
-_trainings = prepared(
-    lambda project: Job.objects.filter(project=project, kind="train", state__in=Job.ACTIVE).values("pk")
-)
+
+
+class Obstacle(Enum):
+    UNDER_WAY = auto()
+    SWITCHED_OFF = auto()
+    TOO_FEW_MARKED = auto()
+    TOO_FEW_CHANGES = auto()
+    # The last training was, and the same data would only meet the same end.
+    CANCELLED = auto()
+    FAILED = auto()
+
+
+class NextTraining(NamedTuple):
+    """What keeps the loop from training now, if anything, and how many more submissions would clear it."""
+
+    obstacle: Obstacle | None
+    submissions: int = 0
 
 
 def changes_until_retraining(model: TrainedModel, project: Project) -> int:
@@ -58,20 +72,34 @@ def start_due_work() -> None:
     for project in Project.objects.filter(begun).exclude(pk__in=busy):
         model, learning = current_model(project), learning_of(project)
         # Suggesting goes first, or a busy project would train for ever and suggest nothing.
-        if (
-            model
-            and model.suggests
-            and model.fits(project)
-            and (need := _need_of_suggestions(project, model, learning))
-        ):
+        if model and model.is_suggesting(project) and (need := _need_of_suggestions(project, model, learning)):
             enqueue_sole(project, "suggest", model=model.number, strategy=learning.strategy, sample=need == "sample")
-        elif learning.automatic and _is_due(project) and _may_train(project):
+        elif next_training(project).obstacle is None:
             start_training(project, None, learning.learner, learning.linker, only_if_better=True)
 
 
-def _is_due(project: Project) -> bool:
-    latest = latest_trained(project)
-    return not latest or not latest.fits(project) or not changes_until_retraining(latest, project)
+def next_training(project: Project) -> NextTraining:
+    """The loop goes by this, and so does all that the pages say of it."""
+    last = project.jobs.filter(kind="train").order_by("pk").last()
+    if last and last.is_active:
+        return NextTraining(Obstacle.UNDER_WAY)
+    if not learning_of(project).automatic:
+        return NextTraining(Obstacle.SWITCHED_OFF)
+    waits = []
+    if last and last.state != Job.State.DONE:
+        ending = Obstacle.CANCELLED if last.state == Job.State.CANCELLED else Obstacle.FAILED
+        waits.append(NextTraining(ending, last.arguments["data_version"] + MIN_CHANGES - project.data_version))
+    if (latest := latest_trained(project)) and latest.fits(project):
+        waits.append(NextTraining(Obstacle.TOO_FEW_CHANGES, changes_until_retraining(latest, project)))
+    marked = training_contexts(project)[:FIRST_MODEL_AFTER].count()
+    waits.append(NextTraining(Obstacle.TOO_FEW_MARKED, FIRST_MODEL_AFTER - marked))
+    longest = max(waits, key=lambda wait: wait.submissions)
+    return longest if longest.submissions > 0 else NextTraining(None)
+
+
+def submissions_until_retraining(project: Project) -> int | None:
+    obstacle, submissions = next_training(project)
+    return submissions if obstacle is not Obstacle.SWITCHED_OFF and latest_trained(project) else None
 
 
 def _need_of_suggestions(
@@ -89,21 +117,8 @@ def _need_of_suggestions(
     return "requested" if set(queue.filter(priority__gte=URGENT)) - {model.number} else ""
 
 
-def _may_train(project: Project) -> bool:
-    last = project.jobs.filter(kind="train").order_by("pk").last()
-    given_up = (
-        last and last.state != Job.State.DONE and project.data_version < last.arguments["data_version"] + MIN_CHANGES
-    )
-    return not given_up and training_contexts(project)[:FIRST_MODEL_AFTER].count() == FIRST_MODEL_AFTER
-
-
 def note_for_annotators(project: Project) -> str:
-    if (model := current_model(project)) and model.suggests:
-        return model.fallback
-    if model:
-        return "The model is still learning. Its suggestions will appear once they save work."
-    if _trainings(project.pk):
-        return "The first model is training. Its suggestions will appear once they save work."
-    if not learning_of(project).automatic:
-        return ""
-    return f"A model starts learning once {FIRST_MODEL_AFTER} contexts are submitted."
+    """It has moved to `loop_status`, which imports this module."""
+    from mlbackend import loop_status
+
+    return loop_status.note_for_annotators(project)

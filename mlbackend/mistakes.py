@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from django.db.models import Max
+from django.db.models import F, Max
 
 from annotator.corpus.wording import counted
 from annotator.jobs.runner import Attempt, Work
-from annotator.models import Project
+from annotator.models import Gold, Project
 from annotator.queries.work import submitted
 from mlbackend import storage
 from mlbackend.learners.catalogue import LEARNERS, offline_learner, usual_learner
@@ -37,8 +37,12 @@ def find_mistakes(project: Project, work: Work, learner: str = "", linker: str =
     ]  # fmt: skip
     with work.publishing():
         dismissed = set(project.doubts.filter(dismissed=True).values_list("context", "digest"))
+        # Whoever adjudicated a context after the last search saw its doubts, and settled on the marks that it has now.
+        settled = project.doubts.filter(context__gold__method=Gold.Method.ADJUDICATED, context__gold__gt=F("last_gold"))
+        adjudicated = set(settled.values_list("context", "context__gold"))
         for doubt in doubts:
-            doubt.dismissed = (doubt.context_id, doubt.digest) in dismissed
+            id = doubt.context_id
+            doubt.dismissed = (id, doubt.digest) in dismissed or (id, doubt.last_gold) in adjudicated
         project.doubts.all().delete()
         Doubt.objects.bulk_create(doubts, batch_size=1000)
     return len(doubts)

@@ -65,6 +65,11 @@ def require_model(project: Project, number: int | None = None) -> TrainedModel:
     return model
 
 
+def model_state(model: TrainedModel) -> dict[str, int | bool]:
+    """For a job's result. What the job says of the model is true for as long as this stays the same."""
+    return {"model": model.number, "current": model.current, "suggesting": model.is_suggesting(model.project)}
+
+
 def marked(project: Project) -> QuerySet[Context]:
     return project.contexts.filter(Q(gold__isnull=False) | Exists(submitted(project).filter(context=OuterRef("pk"))))
 
@@ -117,11 +122,11 @@ def learning_counts(project: Project) -> dict[str, int]:
     }
 
 
-def open_doubts(project: Project) -> QuerySet[Doubt]:
-    """The most probable mistake first, leaving out contexts that someone has looked at since."""
+def open_doubts(project: Project, dismissed: bool = False) -> QuerySet[Doubt]:
+    """The most probable mistake first, leaving out contexts with new gold or work. Or those that were `dismissed`."""
     later_gold = Gold.objects.filter(context=OuterRef("context"), pk__gt=OuterRef("last_gold"))
     later_work = submitted(project).filter(context=OuterRef("context"), revision__gt=OuterRef("last_revision"))
-    doubts = Doubt.objects.filter(~Exists(later_gold), ~Exists(later_work), project=project, dismissed=False)
+    doubts = Doubt.objects.filter(~Exists(later_gold), ~Exists(later_work), project=project, dismissed=dismissed)
     return doubts.filter(score__gt=0).select_related("context").order_by("-score", "pk")
 
 

@@ -35,20 +35,29 @@ def start_mistake_search(project: Project, author: User) -> Job:
     return enqueue_sole(project, "mistakes", author)
 
 
-def dismiss_doubt(project: Project, context: int) -> None:
-    """Someone has found the marks right. The context stays out of the queue until they change."""
-    if not project.doubts.filter(context=context).update(dismissed=True):
+def dismiss_doubt(project: Project, context: int, dismissed: bool = True, digest: str = "") -> None:
+    """Someone has found the marks right, or takes that back. The context stays out of the queue until they change.
+
+    With the `digest` of the marks that the person saw, it is refused if a later search has doubted others.
+    """
+    if not (doubt := project.doubts.filter(context=context).select_related("context").first()):
         raise InputError("This context is not in the queue of probable mistakes.")
-    audit.record(project, "doubt.dismissed", project.contexts.get(pk=context).key)
+    if digest not in ("", doubt.digest):
+        raise InputError("This context's marks have changed since the page was opened. Look at them again.")
+    if (
+        project.doubts.filter(context=context, digest=doubt.digest)
+        .exclude(dismissed=dismissed)
+        .update(dismissed=dismissed)
+    ):
+        audit.record(project, "doubt.dismissed" if dismissed else "doubt.reopened", doubt.context.key)
 
 
 def report_stamp(project: Project) -> str:
     current = current_model(project)
     agreed = AgreementReport.objects.filter(project=project, scope=BLIND).values_list("data_version", flat=True).first()
     version = Project.objects.values_list("data_version", flat=True).get(pk=project.pk)
-    return (
-        f"{version} {project.scheme_version.number} {models_of(project).count()} {current and current.number} {agreed}"
-    )
+    newest = models_of(project).values_list("number", flat=True).first()
+    return f"{version} {project.scheme_version.number} {newest} {current and current.number} {agreed}"
 
 
 def refresh_report(project: Project) -> tuple[ModelReport | None, Job | None]:

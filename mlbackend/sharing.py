@@ -22,11 +22,11 @@ from annotator.corpus.wording import counted, listed, quoted
 from annotator.jobs.runner import Attempt, Work
 from annotator.models import Project
 from mlbackend import storage
-from mlbackend.choosing import add_model
+from mlbackend.choosing import add_model, kept_model, kept_out_by, lock
 from mlbackend.learners.catalogue import LEARNERS, LINKERS
 from mlbackend.learners.pipeline import Pipeline
 from mlbackend.models import TrainedModel
-from mlbackend.queries import require_model
+from mlbackend.queries import model_state, require_model
 
 _MANIFEST, _SCHEME, _FILES = "model.json", "scheme.toml", "weights"
 _MAX_DESCRIPTION_BYTES = 10 * 2**20
@@ -65,7 +65,7 @@ def export_model(model: TrainedModel, out: Path) -> None:
 
 
 def import_model(project: Project | str, archive: Path, name: str, work: Work) -> TrainedModel:
-    """It becomes the current model. Given a name instead of a project, it creates one with the model's scheme."""
+    """It becomes the current model, unless a lead keeps another. Given a name, it creates a project with its scheme."""
     with tempfile.TemporaryDirectory() as scratch:
         work.progress("Unpacking", 0)
         folder = archives.unpack(archive, name, Path(scratch) / "model")
@@ -82,7 +82,10 @@ def import_model(project: Project | str, archive: Path, name: str, work: Work) -
                 imported_from=manifest.project[:100], imported_scheme=scheme, folder=storage.new_folder(owner),
                 standing="It is imported, and trusted until enough contexts are held out here to judge it by.",
             )  # fmt: skip
-            add_model(model, as_current=True)
+            lock(owner)
+            if kept := kept_model(owner):
+                model.verdict = kept_out_by(kept)
+            add_model(model, as_current=not kept)
             shutil.move(folder / _FILES, storage.folder_of(model))
     return model
 
@@ -133,9 +136,12 @@ def _try(manifest: Manifest, scheme: Scheme, files: Path, name: str, work: Work)
 
 
 def imported_line(model: TrainedModel) -> str:
+    fate = "it suggests from the next context on."
+    if not model.current:
+        fate = f"it does not take over. {model.verdict} To use this one, choose it on the Model page."
     return (
         f"Imported a {model.learner} model that learnt from {counted(model.contexts, 'context')} in "
-        f"{model.imported_from}. As model {model.number}, it suggests from the next context on."
+        f"{model.imported_from}. As model {model.number}, {fate}"
     )
 
 
@@ -151,4 +157,4 @@ def run_model_import(attempt: Attempt) -> dict[str, Any]:
     job = attempt.job
     archive = Path(default_storage.path(job.arguments["upload"]))
     model = import_model(attempt.project, archive, job.arguments["names"][0], attempt)
-    return {"model": model.number, "lines": [imported_line(model)]}
+    return {**model_state(model), "lines": [imported_line(model)]}

@@ -23,7 +23,7 @@ _BATCH = 16
 def suggest(project: Project, work: Work, with_sample: bool = True) -> int:
     """Mark the contexts that people have open or asked for, and a sample of those that wait, which it puts in order."""
     model, strategy = require_model(project), learning_of(project).strategy
-    if not model.suggests:
+    if not model.is_suggesting(project):
         return 0
     pipeline = storage.load(model, Work())
     in_hand = project.assignments.filter(state=Assignment.State.OPEN, blind=False, context__blind=False)
@@ -67,9 +67,9 @@ def _sample(project: Project, strategy: str) -> list[int]:
 
 
 def _still_wanted(model: TrainedModel, strategy: str) -> bool:
-    """A lead may roll back or change the strategy meanwhile."""
-    is_current = TrainedModel.objects.filter(pk=model.pk, current=True, suggests=True).exists()
-    return is_current and learning_of(model.project).strategy == strategy
+    """A lead may roll back or change the rules or the strategy meanwhile."""
+    now = TrainedModel.objects.filter(pk=model.pk).first()
+    return now is not None and now.is_suggesting(now.project) and learning_of(now.project).strategy == strategy
 
 
 def _set_priorities(ids: Iterable[int], values: list[float]) -> None:

@@ -16,7 +16,7 @@ from annotator.jobs.runner import Attempt, Work
 from annotator.models import Project, Split
 from annotator.schemes import focus_of
 from mlbackend import storage
-from mlbackend.choosing import add_model, lock, withdraw_suggestions
+from mlbackend.choosing import add_model, kept_model, kept_out_by, lock, withdraw_suggestions
 from mlbackend.evaluation.outcomes import Outcome
 from mlbackend.evaluation.solutions import solution_figures
 from mlbackend.learners.catalogue import LEARNERS, LINKERS, offline_learner, own_linker, usual_learner
@@ -25,7 +25,8 @@ from mlbackend.learners.downloads import reporting_downloads
 from mlbackend.learners.pipeline import Pipeline
 from mlbackend.learners.sentences.classifiers import SentenceClassifiers, score_sentences
 from mlbackend.models import TrainedModel, Trial
-from mlbackend.queries import Marked, current_model, learning_of, marked_split, reported_on, require_model
+from mlbackend.pruning import prune_models
+from mlbackend.queries import Marked, current_model, learning_of, marked_split, model_state, reported_on, require_model
 from mlbackend.selection.verdicts import Verdict, earns_suggesting, takes_over
 from mlbackend.training_set import examples_of, training_set
 from mlbackend.trials import outcomes_on, try_out
@@ -87,13 +88,18 @@ def train(
             classifiers.save(folder)
         with work.publishing():
             lock(project)
-            if only_if_better and current_model(project) != incumbent:
+            if kept := kept_model(project):
+                verdict = Verdict(not only_if_better, "")
+                ousts = f"It was made the current one in place of model {kept.number}, which a lead had kept."
+                model.verdict = kept_out_by(kept) if only_if_better else ousts
+            elif only_if_better and current_model(project) != incumbent:
                 verdict = Verdict(False, "")
                 model.verdict = "Another model became the current one while this one was being judged."
             add_model(model, as_current=bool(verdict.yes))
             Trial.objects.bulk_create(trials)
     if model.current and not model.suggests:
         withdraw_suggestions(project)
+    prune_models(project)
     return model
 
 
@@ -131,8 +137,8 @@ def _against(
 ) -> Verdict:
     if not incumbent or not incumbent.fits(model.project):
         return Verdict(True, "")
-    if learning_of(model.project).pinned:
-        return Verdict(False, f"A lead had chosen to keep model {incumbent.number}.")
+    if kept := kept_model(model.project):
+        return Verdict(False, kept_out_by(kept))
     if incumbent.held_out is None:
         return Verdict(model.suggests, f"Model {incumbent.number} held no contexts out, so they can't be compared.")
     try:
@@ -140,8 +146,7 @@ def _against(
     except EncoderUnavailable:
         return Verdict(True, f"The encoder of model {incumbent.number} could not be loaded.")
     _review(incumbent, old, work)
-    methods = {(one.learner, one.linker, one.encoder, one.generator, one.imported_from) for one in (incumbent, model)}
-    return takes_over(run, old, old_suggests=incumbent.suggests, is_successor=len(methods) == 1)
+    return takes_over(run, old, old_suggests=incumbent.suggests, is_successor=incumbent.recipe == model.recipe)
 
 
 def _review(incumbent: TrainedModel, run: list[Outcome], work: Work) -> None:
@@ -157,7 +162,7 @@ def _review(incumbent: TrainedModel, run: list[Outcome], work: Work) -> None:
 
 def report_lines(model: TrainedModel) -> list[str]:
     lines = [model.fallback, "" if model.suggests else f"It makes no suggestions. {model.standing}"]
-    lines += [] if model.current else [f"It does not take over. {model.verdict}"]
+    lines.append(model.verdict if model.current else f"It does not take over. {model.verdict}")
     return [line for line in lines if line]
 
 
@@ -168,7 +173,7 @@ def run_training(attempt: Attempt) -> dict[str, Any]:
     options["most_contexts"] = MOST_CONTEXTS_IN_A_JOB
     model = train(attempt.project, attempt, arguments["learner"], arguments["linker"], **options)
     trained = f"Trained model {model.number} on {counted(model.contexts, 'context')}."
-    return {"model": model.number, "lines": [trained, *report_lines(model)]}
+    return {**model_state(model), "lines": [trained, *report_lines(model)]}
 
 
 def evaluate(project: Project, split: str, work: Work, number: int | None = None) -> dict[str, Any]:

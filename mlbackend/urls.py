@@ -2,11 +2,12 @@ from django.urls import include, path
 
 from mlbackend.api import learning
 from mlbackend.api import map as map_api
-from mlbackend.views import map, methods, mistakes, model
+from mlbackend.views import activity, map, methods, mistakes, model
 
 _PAGES = [
     path("model/", model.model_page, name="model"),
     path("model/methods/", methods.methods_page, name="model-methods"),
+    path("model/activity/", activity.refreshed_banner, name="model-activity"),
     path("model/use/", model.use_model, name="use-model"),
     path("model/release/", model.release_model, name="release-model"),
     path("model/export/", model.export_model, name="export-model"),

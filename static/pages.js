@@ -3,6 +3,8 @@
 import { directionOf } from "./editor/direction.js";
 import { isComposing } from "./editor/keys.js";
 import "./graph.js";
+// For hx-swap="morph", which refreshes a part in place, so that the selection, focus and scroll positions stay.
+import "./vendor/idiomorph/idiomorph-ext.min.js";
 import "./unsent.js";
 
 const REPEAT_MS = 500;

@@ -297,6 +297,7 @@ ROUTES = [
     # Models, mistakes and the map
     page("model", LEAD, "api-models api-model-status api-model-report", post={}),
     page("model-methods", LEAD, "api-learning api-models api-import-model", post={"upload": "", "upload-file": _ZIP}),
+    page("model-activity", MEMBER, "api-next"),
     page("use-model", LEAD, "api-use-model", post={"model": Id("model")}),
     page("release-model", LEAD, "api-learning", post={}),
     page("export-model", LEAD, "api-export-model", post={"model": Id("model")}),

@@ -66,7 +66,8 @@ def editor_state(annotation: Annotation) -> dict[str, Any]:
     left = min(held + free, _COUNT_LEFT_UP_TO)
     unfinished = annotation.state != Annotation.State.SUBMITTED
     suggestion = annotation.suggestion if unfinished and not blind else None
-    notes = [] if blind else [resolve_name(plug.model_note)(project) for plug in plugs() if plug.model_note]
+    noting = [] if blind else [resolve_name(plug.model_note) for plug in plugs() if plug.model_note]
+    notes = [note(project, suggestion is not None or not unfinished) for note in noting]
     return {
         "id": annotation.pk,
         "context": context_state(annotation.context),

@@ -1,5 +1,6 @@
 """Template tags and filters, available in every template."""
 
+from pkgutil import resolve_name
 from typing import Any
 
 from django import template
@@ -61,6 +62,11 @@ def example(source: str, scheme: Scheme) -> dict[str, Any]:
 @register.filter
 def hold_up(job: Job) -> str:
     return health().hold_up(job) if job.is_overdue else ""
+
+
+@register.simple_tag
+def banners(project: Project) -> str:
+    return format_html_join("", "{}", ([resolve_name(plug.banner)(project)] for plug in plugs() if plug.banner))
 
 
 @register.simple_tag

@@ -1,6 +1,7 @@
 from typing import Any
 
 import msgspec
+from django.http import QueryDict
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import api_view, parser_classes
@@ -12,7 +13,7 @@ from annotator.access import project_for, signed_in
 from annotator.api.paging import filters, page_of, paged
 from annotator.api.serializers import JobSerializer, checked
 from annotator.models import Job, Role, Suggestion
-from mlbackend import choosing, loop, queries, requests
+from mlbackend import choosing, loop, loop_status, queries, requests
 from mlbackend.learners.catalogue import LEARNERS, LINKERS
 from mlbackend.loop import start_training
 from mlbackend.models import Doubt, TrainedModel
@@ -39,6 +40,7 @@ class ModelSerializer(serializers.Serializer):
     suggests = serializers.BooleanField(read_only=True)
     standing = serializers.CharField(read_only=True, help_text="Why it suggests or doesn't.")
     verdict = serializers.CharField(read_only=True, help_text="Why it took over or didn't.")
+    was_current = serializers.BooleanField(read_only=True, allow_null=True, help_text="Ever. Null if it isn't known.")
     imported_from = serializers.CharField(read_only=True)
     scores = serializers.DictField(read_only=True, allow_null=True, help_text="On the test split.")
     created = serializers.DateTimeField(read_only=True)
@@ -58,7 +60,11 @@ class ModelStatusSerializer(serializers.Serializer):
     current = ModelSerializer(allow_null=True)
     marked = serializers.IntegerField(help_text="Contexts that a model can learn from.")
     first_after = serializers.IntegerField(help_text="How many of them the first model needs.")
-    until_retraining = serializers.IntegerField(allow_null=True, help_text="Submissions.")
+    until_retraining = serializers.IntegerField(
+        allow_null=True, help_text="Submissions. Null without a trained model, or if it is switched off."
+    )
+    next_training = serializers.CharField(help_text="When the next model comes, as the Model page says it.")
+    suggesting = serializers.BooleanField(help_text="Whether the current model's work is shown to annotators.")
     waiting = serializers.IntegerField(help_text="Contexts that may go out with a suggestion.")
     suggested = serializers.IntegerField(help_text="Those of them that have one.")
     training = JobSerializer(allow_null=True, help_text="The latest training.")
@@ -88,6 +94,8 @@ class ModelReportSerializer(serializers.Serializer):
 class MistakeSerializer(serializers.Serializer):
     number = serializers.IntegerField(source="context_id", min_value=1, max_value=2**62, help_text="The context's.")
     id = serializers.CharField(source="context.key", read_only=True)
+    dismissed = serializers.BooleanField(default=True, help_text="Send false to put it back in the queue.")
+    digest = serializers.CharField(max_length=32, default="", help_text="Of its marks. If sent, it must still match.")
     score = serializers.FloatField(read_only=True)
     doubts = serializers.ListField(source="sentences", child=serializers.CharField(), read_only=True)
     suspicions = serializers.SerializerMethodField(
@@ -96,6 +104,10 @@ class MistakeSerializer(serializers.Serializer):
 
     def get_suspicions(self, doubt: Doubt) -> list[dict[str, Any]]:
         return msgspec.to_builtins(doubt.suspicions)
+
+
+class MistakeFilterSerializer(serializers.Serializer):
+    dismissed = serializers.BooleanField(required=False, help_text="True lists those whose marks were kept.")
 
 
 def _started(job: Job) -> Response:
@@ -137,7 +149,7 @@ def export_model(request: Request, slug: str, number: int) -> Response:
 @api_view(["POST"])
 @parser_classes([MultiPartParser])
 def import_model(request: Request, slug: str) -> Response:
-    """Upload an exported model, to become the current one."""
+    """Upload an exported model, to become the current one unless another is `pinned`."""
     project = project_for(request.user, slug, Role.LEAD)
     upload = checked(ModelUploadSerializer, request.data)["file"]
     return _started(requests.start_model_import(project, upload, signed_in(request.user)))
@@ -156,12 +168,14 @@ def model_report(request: Request, slug: str) -> Response:
 def model_status(request: Request, slug: str) -> Response:
     """The current model, when the next is due, and how far suggesting has got."""
     project = project_for(request.user, slug, Role.LEAD)
-    latest, waiting = loop.latest_trained(project), queries.waiting(project)
+    current, waiting = queries.current_model(project), queries.waiting(project)
     parts = {
-        "current": queries.current_model(project),
+        "current": current,
         "marked": queries.training_contexts(project).count(),
         "first_after": loop.FIRST_MODEL_AFTER,
-        "until_retraining": loop.changes_until_retraining(latest, project) if latest else None,
+        "until_retraining": loop.submissions_until_retraining(project),
+        "next_training": loop_status.training_outlook(project),
+        "suggesting": current is not None and current.is_suggesting(project),
         "waiting": waiting.count(),
         "suggested": Suggestion.objects.filter(context__in=waiting).count(),
         "training": project.jobs.filter(kind="train").order_by("pk").last(),
@@ -183,7 +197,7 @@ def learning(request: Request, slug: str) -> Response:
     return Response(LearningSerializer(settings).data)
 
 
-@paged(MistakeSerializer)
+@paged(MistakeSerializer, MistakeFilterSerializer)
 @extend_schema(methods=["POST"], request=None, responses={202: JobSerializer})
 @api_view(["GET", "POST"])
 def mistakes(request: Request, slug: str) -> Response:
@@ -192,14 +206,18 @@ def mistakes(request: Request, slug: str) -> Response:
     """
     project = project_for(request.user, slug, Role.ADJUDICATOR)
     if request.method == "GET":
-        return page_of(queries.open_doubts(project), request, MistakeSerializer)
+        return page_of(
+            queries.open_doubts(project, **filters(request, MistakeFilterSerializer)), request, MistakeSerializer
+        )
     return _started(requests.start_mistake_search(project, signed_in(request.user)))
 
 
 @extend_schema(request=MistakeSerializer, responses={204: None})
 @api_view(["POST"])
 def dismiss_mistake(request: Request, slug: str) -> Response:
-    """Say that a context's marks are right as they are."""
+    """Say that a context's marks are right as they are, or take that back."""
     project = project_for(request.user, slug, Role.ADJUDICATOR)
-    requests.dismiss_doubt(project, checked(MistakeSerializer, request.data)["context_id"])
+    # A form that leaves `dismissed` out would otherwise be read as an unticked box.
+    given = checked(MistakeSerializer, request.data.dict() if isinstance(request.data, QueryDict) else request.data)
+    requests.dismiss_doubt(project, given["context_id"], given["dismissed"], given["digest"])
     return Response(status=204)

@@ -56,6 +56,10 @@ class TrainedModel(models.Model):
     standing = models.TextField(blank=True)
     # Why it did or did not take over when it was new.
     verdict = models.TextField(blank=True)
+    # Whether it has ever been the current one. None for a model from before this was stored.
+    was_current = models.BooleanField(null=True, default=None)
+    # Whether a lead has ever chosen or kept it. Such a model is never deleted.
+    chosen = models.BooleanField(default=False, db_default=False)
 
     # The project that an imported model was trained in, and the scheme that it had there.
     imported_from = models.CharField(max_length=100, blank=True)
@@ -74,6 +78,14 @@ class TrainedModel(models.Model):
     @property
     def own_scheme(self) -> Scheme:
         return self.imported_scheme or self.scheme.definition
+
+    @property
+    def recipe(self) -> tuple[str, ...]:
+        """What two models share when they are the same method."""
+        return self.learner, self.linker, self.encoder, self.generator, self.imported_from
+
+    def is_suggesting(self, project: Project) -> bool:
+        return self.current and self.suggests and self.fits(project)
 
     def fits(self, project: Project) -> bool:
         """Whether its suggestions are still valid under the project's rules."""

@@ -13,11 +13,13 @@ WORTHWHILE_GAIN = 0.01
 _RULED_OUT_ABOVE = 0.04
 # The earlier model must have had at most this share of the contexts, or there is too little difference to see.
 _EARLIER_AT_MOST = 0.6
+_NO_MODEL = "Advice takes a model that was trained here under the present rules, and held-out contexts to score it on."
 
 
 class Stage(NamedTuple):
     contexts: int
     run: Run
+    number: int | None = None
 
 
 class Advice(NamedTuple):
@@ -28,12 +30,15 @@ class Advice(NamedTuple):
 
 def advise(stages: Sequence[Stage], human_f1: float | None) -> Advice:
     """`stages` are models of one method, smallest first, all scored on the same contexts."""
-    if not stages or len(stages[-1].run) < FEWEST_HELD_OUT or (score := MICRO.of(stages[-1].run)) is None:
+    if not stages:
+        return Advice("too early", "It is too early to say.", [_NO_MODEL])
+    if len(stages[-1].run) < FEWEST_HELD_OUT or (score := MICRO.of(stages[-1].run)) is None:
         needed = f"Advice takes {FEWEST_HELD_OUT} held-out contexts, which is about {10 * FEWEST_HELD_OUT} marked ones."
         return Advice("too early", "It is too early to say.", [needed])
     latest = stages[-1]
     bounds = MICRO.interval(latest.run)
-    evidence = [f"On {counted(len(latest.run), 'held-out context')}, span F1 is {figure(score)} ({interval(bounds)})."]
+    held_out, whose = counted(len(latest.run), "held-out context"), f"model {latest.number}'s " if latest.number else ""
+    evidence = [f"On {held_out}, {whose}span F1 is {figure(score)} ({interval(bounds)})."]
     if human_f1 is None:
         evidence.append("No context is marked by two people, so there is no telling how well they would agree.")
     else:
@@ -47,8 +52,9 @@ def advise(stages: Sequence[Stage], human_f1: float | None) -> Advice:
         return Advice("too early", "It is too early to say.", evidence)
     earlier = smaller[-1]
     gain = score - (MICRO.of(earlier.run) or 0)
+    models = f" (model {earlier.number} to model {latest.number})" if latest.number else ""
     evidence.append(
-        f"From {earlier.contexts:,} to {latest.contexts:,} contexts it gained {figure(gain, 3)} "
+        f"From {earlier.contexts:,} to {latest.contexts:,} contexts{models} it gained {figure(gain, 3)} "
         f"({interval(gains, 3)}). Growing by the same factor again usually gains somewhat less."
     )
     if gains[0] > 0 and gain >= WORTHWHILE_GAIN:

@@ -3,6 +3,7 @@ from typing import Any
 from django import forms
 from django.conf import settings
 
+from annotator.corpus.errors import InputError
 from annotator.views.forms import percent_field
 from mlbackend.learners.catalogue import DEFAULT_LEARNER, LEARNERS, LINKERS, Entry
 from mlbackend.selection.policy import MOST_BLIND_PERCENT, STRATEGIES
@@ -39,7 +40,35 @@ class LearningForm(MethodForm):
     )
     pinned = forms.BooleanField(label="Keep the current model, even if a better one is trained", required=False)
 
+    # The settings and the current model as they stood when the page was opened.
+    seen = forms.JSONField(widget=forms.HiddenInput, required=False)
+
     field_order = ["automatic", "learner", "linker", "encoder", "generator", "strategy", "blind_percent", "pinned"]
+
+    def __init__(self, *args: Any, current: int | None = None, **options: Any) -> None:
+        """`current` is the number of the current model."""
+        super().__init__(*args, **options)
+        self.current = current
+        shown = {name: self.initial.get(name) for name in self.fields if name != "seen"}
+        self.initial = shown | {"seen": shown | {"current": current}}
+        if current:
+            self.fields["pinned"].label = f"Keep model {current}, even if a better one is trained or imported"
+        else:
+            self.fields["pinned"].widget = forms.HiddenInput()
+
+    def changes(self) -> dict[str, Any]:
+        """Only what this person changed, so that saving doesn't undo what was done since the page was opened."""
+        given = dict(self.cleaned_data)
+        seen = given.pop("seen")
+        if not isinstance(seen, dict):
+            seen = {"pinned": False, "current": self.current}
+        changed = {name: value for name, value in given.items() if value != seen.get(name)}
+        if "pinned" in changed and seen.get("current") != self.current:
+            raise InputError(
+                f"Model {self.current} has become the current one since this page was opened, so nothing was saved. "
+                "Open the page again to choose whether to keep it."
+            )
+        return changed
 
 
 class ModelUploadForm(forms.Form):

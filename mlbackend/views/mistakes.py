@@ -1,5 +1,6 @@
 """The queue of probable annotation mistakes."""
 
+from collections.abc import Collection
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
@@ -22,24 +23,39 @@ _PAGE = 20
 
 def mistakes_page(request: HttpRequest, slug: str) -> HttpResponse:
     project = project_for(request.user, slug, Role.ADJUDICATOR)
-    if "right" in request.POST:
-        requests.dismiss_doubt(project, number(request, "right"))
-    elif request.method == "POST":
-        requests.start_mistake_search(project, signed_in(request.user))
     if request.method == "POST":
-        return redirect(request.get_full_path())
-    page = page_of(queries.open_doubts(project), request, _PAGE)
-    contexts = project.contexts.filter(pk__in=[doubt.pk for doubt in page])
-    markups = {context.pk: markup for context, markup in best_markup(project, contexts)}
+        return _act(request, project)
+    shows_kept = "kept" in request.GET
+    page = page_of(queries.open_doubts(project, dismissed=shows_kept), request, _PAGE)
     parts = {
         "project": project,
         "page": page,
-        "rows": [_row(doubt, markups[doubt.pk], project) for doubt in page if doubt.pk in markups],
+        "rows": _rows(list(page), project),
+        "shows_kept": shows_kept,
+        "kept": queries.open_doubts(project, dismissed=True).count(),
         "job": project.jobs.filter(kind="mistakes").order_by("pk").last(),
         **summary(project, queries.learning_counts),
         "needed": FEWEST_TO_SEARCH,
     }
     return render(request, "model/mistakes.html", parts)
+
+
+def _act(request: HttpRequest, project: Project) -> HttpResponse:
+    if not (button := next((name for name in ("right", "reopen") if name in request.POST), "")):
+        requests.start_mistake_search(project, signed_in(request.user))
+        return redirect(request.path)
+    context = number(request, button)
+    requests.dismiss_doubt(project, context, button == "right", request.POST.get("digest", ""))
+    # The row stays in its place. If the next one moved up, a double click would dismiss that too.
+    if "HX-Request" in request.headers and (rows := _rows(project.doubts.filter(pk=context, score__gt=0), project)):
+        return render(request, "model/doubt.html", {"row": rows[0]})
+    return redirect(request.get_full_path())
+
+
+def _rows(doubts: Collection[Doubt], project: Project) -> list[dict[str, Any]]:
+    contexts = project.contexts.filter(pk__in=[doubt.pk for doubt in doubts])
+    markups = {context.pk: markup for context, markup in best_markup(project, contexts)}
+    return [_row(doubt, markups[doubt.pk], project) for doubt in doubts if doubt.pk in markups]
 
 
 def _row(doubt: Doubt, markup: Markup, project: Project) -> dict[str, Any]:
@@ -55,4 +71,10 @@ def _row(doubt: Doubt, markup: Markup, project: Project) -> dict[str, Any]:
         others = [span for span in markup.spans if span.id != id]
         changed = Markup(spans=(*others, Span(id, *strongest.expected)), links=markup.links)
         readings += [("The model", Marker(text, changed, scheme, places).sentence(number)) for number in numbers]
-    return {"context": doubt.context, "kind": strongest.kind, "sentence": doubt.sentences[0], "readings": readings}
+    return {
+        "doubt": doubt,
+        "context": doubt.context,
+        "kind": strongest.kind,
+        "sentence": doubt.sentences[0],
+        "readings": readings,
+    }

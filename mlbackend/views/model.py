@@ -15,7 +15,7 @@ from annotator.corpus.wording import counted, figure, interval
 from annotator.models import Job, Project, Role
 from annotator.queries.agreement import BLIND, scope_named
 from annotator.views.forms import number
-from mlbackend import choosing, loop, queries, requests
+from mlbackend import choosing, loop, loop_status, pruning, queries, requests
 from mlbackend.charts import Chart, Spot
 from mlbackend.selection.policy import STRATEGIES
 
@@ -33,7 +33,7 @@ def model_page(request: HttpRequest, slug: str) -> HttpResponse:
     if request.method == "POST":
         loop.start_training(project, signed_in(request.user), learning.learner, learning.linker, only_if_better=True)
         return redirect("model", slug)
-    model, latest = queries.current_model(project), loop.latest_trained(project)
+    model = queries.current_model(project)
     refresh(scope_named(project, BLIND))
     report, assessing = requests.refresh_report(project)
     figures = report.figures if report else {}
@@ -44,7 +44,12 @@ def model_page(request: HttpRequest, slug: str) -> HttpResponse:
         "model": model,
         "learning": learning,
         "order": STRATEGIES[learning.strategy],
-        "until_retraining": loop.changes_until_retraining(latest, project) if latest else None,
+        "outlook": loop_status.training_outlook(project),
+        "suggesting": loop_status.suggesting(model, project) if model else None,
+        "fits": model and model.fits(project),
+        "kept": choosing.kept_model(project),
+        "is_latest": model == loop.latest_trained(project),
+        "pruning_rule": pruning.RULE,
         "figures": figures,
         "curve": _curve(figures),
         "models": [
@@ -56,16 +61,22 @@ def model_page(request: HttpRequest, slug: str) -> HttpResponse:
         "busy": any(job.is_active for job in filter(None, [*jobs, assessing])),
         "training": any(job.is_active and job.kind == "train" for job in jobs),
         **summary(project, queries.learning_counts),
-        "first_after": loop.FIRST_MODEL_AFTER,
     }
     return render(request, "model/model.html", parts)
 
 
 def _jobs_to_show(project: Project) -> list[Job]:
-    """The last of each kind, unless it is old, or is routine and went well."""
+    """The last of each kind, unless it is old, is routine and went well, or says what is no longer so."""
     lasts = filter(None, (project.jobs.filter(kind=kind).order_by("pk").last() for kind in _SHOWN_JOBS))
     recent = [job for job in lasts if not job.finished or timezone.now() - job.finished < _SHOWN_FOR]
-    return [job for job in recent if job.state != Job.State.DONE or job.author_id]
+    return [job for job in recent if job.state != Job.State.DONE or (job.author_id and _still_holds(job, project))]
+
+
+def _still_holds(job: Job, project: Project) -> bool:
+    if "model" not in job.result:
+        return True
+    model = project.models.filter(number=job.result["model"]).first()
+    return model is not None and queries.model_state(model).items() <= job.result.items()
 
 
 def _curve(figures: Figures) -> Chart | None:

@@ -1,4 +1,5 @@
 import pytest
+from django.urls import reverse
 
 from mlbackend.learners.contract import Setup
 from tests.helpers import SCHEME
@@ -7,6 +8,13 @@ from tests.helpers import SCHEME
 @pytest.fixture(scope="session")
 def setup(tmp_path_factory):
     return Setup(SCHEME, "sentence-transformers/all-MiniLM-L6-v2", tmp_path_factory.mktemp("features"))
+
+
+@pytest.fixture
+def site(client, lead, project):
+    client.force_login(lead)
+    client.url = lambda name, *numbers: reverse(name, args=[project.slug, *numbers])
+    return client
 
 
 @pytest.fixture

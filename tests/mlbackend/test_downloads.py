@@ -1,6 +1,7 @@
 """The first training's download, from a hub that is slow, silent or hangs up."""
 
 import pytest
+from django.urls import reverse
 from huggingface_hub import constants
 from safetensors.torch import load_file, save_file
 from torch import zeros
@@ -57,7 +58,8 @@ def test_a_slow_download_reports_its_progress_and_is_not_repeated(hub):
     assert Pretrained(NAME).width == 16 and not hub.requests
 
 
-def test_annotators_see_the_download_and_cancel_ends_it(hub, project, first, tmp_path, monkeypatch):
+def test_annotators_see_the_download_and_cancel_ends_it(hub, project, first, client, tmp_path, monkeypatch):
+    client.force_login(first)
     load(project, gold(5), gold=True)
     pool(project, 1)
     hub.manner, job, notes, report = "stall", loop.start_training(project), [], Attempt.progress
@@ -65,13 +67,14 @@ def test_annotators_see_the_download_and_cancel_ends_it(hub, project, first, tmp
     def watch(attempt, doing, done):
         report(attempt, doing, done)
         job.refresh_from_db()
-        if job.progress > 0.4:
+        if job.progress > 0.4 and not notes:
             notes.append(editor_state(take_next(project, first))["model_note"])
+            notes.append(client.get(reverse("model-activity", args=[project.slug])).text)
             cancel(job)
 
     monkeypatch.setattr(Attempt, "progress", watch)
     run_jobs()
-    assert "The first model is training" in notes[0]
+    assert all(f"Downloading {NAME} (2 MB), 4" in note for note in notes) and len(notes) == 2
     assert job.state == Job.State.CANCELLED and not TrainedModel.objects.exists()
     assert not list(tmp_path.rglob("*.incomplete"))
 

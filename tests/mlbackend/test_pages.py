@@ -22,13 +22,6 @@ from tests.mlbackend.projects import gold, settle, varied_bodies
 pytestmark = pytest.mark.usefixtures("no_encoder")
 
 
-@pytest.fixture
-def site(client, lead, project):
-    client.force_login(lead)
-    client.url = lambda name, *numbers: reverse(name, args=[project.slug, *numbers])
-    return client
-
-
 def figures(site):
     for _ in range(2):
         site.get(site.url("model"))
@@ -158,6 +151,33 @@ def test_planted_mistakes_head_the_queue_and_leave_it_once_looked_at(site, proje
     assert "paper18 S-1" not in site.get(site.url("mistakes")).text
 
 
+def test_a_doubt_that_was_settled_or_dismissed_stays_out_until_that_is_undone(site, project, lead):
+    bodies = list(varied_bodies(24))
+    bodies[3], bodies[17] = bodies[3].replace("//on tweets//CL", "on tweets"), bodies[17].replace("//The ", "The //")
+    load(project, corpus(*bodies), gold=True)
+    settled, kept = (Context.objects.get(key=f"paper{number} S-1") for number in (4, 18))
+
+    def look_again():
+        call_command("mistakes", "Study", learner="hmm", linker="most-frequent")
+
+    def queue(**filters):
+        return {row["number"] for row in site.get(site.url("api-mistakes"), filters).json()["results"]}
+
+    look_again()
+    assert {settled.pk, kept.pk} <= queue()
+    from_queue = f"{reverse('context', args=[settled.pk])}?queue=mistakes"
+    assert from_queue in site.get(site.url("mistakes")).text
+    adjudication.settle(settled, [], lead, settled.gold.markup)
+    assert "Back to probable mistakes" in site.get(from_queue).text
+    assert site.post(site.url("mistakes"), {"right": kept.pk, "digest": "of other marks"}).status_code == 400
+    site.post(site.url("mistakes"), {"right": kept.pk, "digest": kept.doubt.digest})
+    for _ in range(2):
+        look_again()
+        assert queue(dismissed=True) == {settled.pk, kept.pk} and not {settled.pk, kept.pk} & queue()
+    site.post(site.url("api-dismiss-mistake"), {"number": kept.pk, "dismissed": False}, "application/json")
+    assert kept.pk in queue()
+
+
 def test_too_few_contexts_to_look_for_mistakes(site, project):
     load(project, gold(5), gold=True)
     site.post(site.url("api-mistakes"))
@@ -176,6 +196,7 @@ def test_the_settings_page_saves_and_refuses(site, project):
 
 
 def test_one_command_prints_the_tables_and_another_plots_a_simulation(project, tmp_path):
+    random.seed(0)  # It decides which contexts are held out.
     load(project, corpus(*varied_bodies(40)), gold=True)
     load(project, corpus(*varied_bodies(12, seed=1), first=100), gold=True, split="dev")
     methods = {"learners": ["crf", "hmm"], "linkers": ["most-frequent", "nb-bow", "mlp-bow"], "seeds": 2}

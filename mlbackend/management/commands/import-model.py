@@ -7,7 +7,7 @@ from mlbackend.sharing import import_model, imported_line
 
 
 class Command(ProjectCommand):
-    help = "Make an exported model a project's current one. A project that is missing is created with its scheme."
+    help = "Make an exported model a project's current one, unless a lead keeps another. A missing project is created."
 
     def add_options(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path, metavar="FILE")
