@@ -5,7 +5,7 @@ import json
 from playwright.sync_api import expect
 
 from tests.browser.driver import Editor, go, serious_faults
-from tests.installation import eventually
+from tests.installation import eventually, pausing
 
 ESSAY = "The sun brings melting heat. The sea rises so the ice goes."
 
@@ -99,7 +99,7 @@ def test_typing_outruns_a_slow_server(site, page):
 
     def reply(times=1, how="continue_"):
         for _ in range(times):
-            eventually(lambda: page.evaluate("0") or held, 15)
+            eventually(lambda: held, 15, pausing(page))
             getattr(held.pop(0), how)()
 
     field.press_sequentially("Sun\nsun\nHeat\nIce m")

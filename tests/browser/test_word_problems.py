@@ -1,8 +1,10 @@
+import csv
 import json
 
 from playwright.sync_api import expect
 
 from tests.browser.driver import Editor, download, go, serious_faults, sign_up
+from tests.browser.layout import PHONE, misfits
 from tests.helpers import write_files, written
 from tests.installation import Installation, eventually
 from tests.word_problems import WORD_PROBLEM, problems
@@ -46,8 +48,15 @@ def test_an_expression_is_clicked_together_and_the_text_marked_to_match(edit):
     expect(problems).to_be_empty()
     assert editor.press("Control+z").spans() == [("IRRELEVANT_NUMBER", "1,200")]
 
+    field.fill("1200 * 25%")
+    expect(page.get_by_text("The text's “1,200” is marked irrelevant, so yours is a constant.")).to_be_visible()
+    editor.press("Escape").mark(u="1,200")
+    expect(problems).to_contain_text("“1,200” can't be both QUANTITY and IRRELEVANT_NUMBER.")
+    assert ("QUANTITY", "1,200") in editor.press("f").spans()
+    expect(problems).to_be_empty()
 
-def test_an_irrelevant_sentence_and_a_suggested_expression_reach_the_export(new_page, tiny_generator, tmp_path):
+
+def test_a_trained_models_expression_is_taken_in_the_editor_and_exported(new_page, tiny_generator, tmp_path):
     installation = Installation(tmp_path / "home", RUBRICATOR_GENERATOR=tiny_generator)
     files = write_files(tmp_path, {"solved.csv": written(problems(96), "mawps", WORD_PROBLEM)[0], "new.txt": APPLES})
     installation.run("import", "sums", files / "solved.csv", files / "new.txt", "--split", "train")
@@ -66,11 +75,30 @@ def test_an_irrelevant_sentence_and_a_suggested_expression_reach_the_export(new_
         assert not serious_faults(page)
         editor.drag("dog").press("i", "Enter")
         expect(page.locator("#notice")).to_contain_text("There is no solution yet")
-        editor.press("2", "1").submit()
+        editor.press("2")
+        second = page.locator(".proposal").nth(1).get_attribute("title")
+        expect(page.get_by_label("Which expression solves it?")).to_have_value(second)
+        editor.press("1", "Shift+M")
+        expect(page.locator("#problems")).to_be_empty()
+        editor.submit()
 
         go(page, "Files")
         [exported] = map(json.loads, download(page, "jsonl", "lead").read_text(encoding="utf-8").splitlines())
-    [span] = exported["markup"]["spans"]
-    assert (span["label"], APPLES[slice(*span["fragments"][0])]) == ("IRRELEVANT", "A dog has 3 bones.")
+        [row] = csv.DictReader(download(page, "mawps", "lead").read_text(encoding="utf-8").splitlines())
+
+        # Only here does the Model page have the scores of a real training.
+        go(page, "Model")
+        expect(page.locator("#runs table")).to_be_visible()
+        expect(page.locator("svg.chart").first).to_be_visible(timeout=120_000)
+        page.set_viewport_size(PHONE)
+        assert not misfits(page)
+    assert (row["Equation"], row["Answer"]) == ("- number0 number2", "625.0")
+    assert sorted((one["label"], APPLES[slice(*one["fragments"][0])]) for one in exported["markup"]["spans"]) == [
+        ("IRRELEVANT", "A dog has 3 bones."),
+        ("IRRELEVANT_NUMBER", "3"),
+        ("QUANTITY", "15"),
+        ("QUANTITY", "640"),
+        ("QUESTION", "How many apples are left?"),
+    ]
     answer = exported["markup"]["answers"]["solution"]
     assert (answer["value"], answer["origin"], "alternatives" in answer) == ("NUM0 - NUM2", "accepted", False)
