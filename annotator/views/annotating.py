@@ -23,7 +23,7 @@ from annotator.queries.training import training_statuses
 from annotator.views.comparison import described, full_rows
 from annotator.views.graphs import picture
 
-_QUESTIONS_ON_TOP = 5
+_QUESTIONS_ON_TOP = 3
 _SHOWN = {
     "": ("All", Q()),
     "unsure": ("Unsure", Q(unsure=True)),

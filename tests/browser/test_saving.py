@@ -123,9 +123,14 @@ def test_a_second_enter_after_a_dialog_submits_nothing_and_a_skipped_context_say
     editor.press("Shift+K")
     expect(page.locator("#footer")).to_contain_text("You skipped this: “Garbled”")
 
+    editor.follow().press("Shift+J").page.wait_for_url(lambda url: not url.endswith(f"/{skipped}/"))
+    page.route("**/skip/*", lose_reply)
+    editor.follow().press("Shift+S").button("The text is garbled")
+    expect(page.locator("#notice")).to_contain_text("It was skipped after all")
+
 
 def test_a_label_that_is_renamed_meanwhile_is_flagged_and_loses_nothing(edit):
-    editor = edit("Heat bleaches coral.", scheme=OPEN_SCHEME_FILE).mark(q="Heat")
+    editor = edit(*["Heat bleaches coral."] * 2, scheme=OPEN_SCHEME_FILE).mark(q="Heat")
     page = editor.page
     editor.expect_saved()
     renamed = OPEN_SCHEME_FILE.read_text().replace("CAUSE", "DRIVER")
@@ -147,3 +152,8 @@ def test_a_label_that_is_renamed_meanwhile_is_flagged_and_loses_nothing(edit):
     expect(page.locator("#notice")).to_contain_text("are back")
     editor.expect_saved()
     assert editor.stored()["unsure"]
+
+    editor.send("post", f"projects/{editor.project}/schemes/", {"toml": renamed.replace("the tone", "its tone")})
+    page.route("**/schemes/3/", lambda route: route.abort())
+    editor.press("Enter")
+    expect(page.locator("#finished")).to_contain_text("Submitted. The next context could not be opened.")
