@@ -48,7 +48,7 @@ class Site:
     def _measured(self, work: str) -> Iterator[None]:
         """With the most memory that any web or worker process had meanwhile."""
         (master,) = self.team.processes("web")
-        processes = [Path(f"/proc/{one.pid}") for one in (*self.team.processes("default"), *master.children())]
+        processes = [Path(f"/proc/{one.pid}") for one in (*self.team.families("default"), *master.children())]
         for process in processes:
             (process / "clear_refs").write_text("5")
         with self.times.of(work):

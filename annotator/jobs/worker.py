@@ -4,7 +4,6 @@ import logging
 import threading
 import time
 from contextlib import suppress
-from itertools import count
 from typing import Any
 
 from celery.signals import celeryd_after_setup, worker_shutdown
@@ -15,12 +14,16 @@ from annotator import disk
 from annotator.jobs import runner, sweeper
 from annotator.jobs.broker import RUN_JOB, app
 from annotator.jobs.job_process import JobProcess
+from annotator.jobs.periodic import Periodic
 from annotator.jobs.presence import Presence
 
 logger = logging.getLogger(__name__)
 
-_TICK_SECONDS, _TICKS_PER_SWEEP, _TICKS_PER_CHORES = 0.2, 10, 18_000
+_TICK_SECONDS = 0.2
 _presence, _jobs = Presence([]), JobProcess()
+# A sweep looks at every project, so with hundreds of them it runs less often.
+_sweep = Periodic(lambda: sweeper.sweep(trust_silence=_presence.is_steady), seconds=2)
+_chores = Periodic(sweeper.do_chores, seconds=3600)
 
 # The embedded broker is asked for messages once a second, and refuses the option that would change that.
 sqlalchemy.Transport.polling_interval = _TICK_SECONDS
@@ -54,9 +57,9 @@ def leave(**_: Any) -> None:
 
 
 def _tick_for_ever() -> None:
-    for tick in count():
+    while True:
         try:
-            _tick(tick)
+            _tick()
         except runner.DATABASE_TROUBLE as error:
             logger.warning("The database can't be used, and will be tried again: %s", disk.explain(error))
             connection.close()
@@ -67,14 +70,10 @@ def _tick_for_ever() -> None:
         time.sleep(_TICK_SECONDS)
 
 
-def _tick(number: int) -> None:
+def _tick() -> None:
     """Every worker of the default queue sweeps. Each step is a conditional update, so several do no harm."""
     _presence.beat_if_due()
-    if "default" not in _presence.queues:
-        return
-    if number % _TICKS_PER_SWEEP:
+    if "default" in _presence.queues:
         sweeper.send_waiting()
-    else:
-        sweeper.sweep(trust_silence=_presence.is_steady)
-    if number % _TICKS_PER_CHORES == _TICKS_PER_SWEEP:
-        sweeper.do_chores()
+        _sweep.run_if_due()
+        _chores.run_if_due()

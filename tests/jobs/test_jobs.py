@@ -1,6 +1,7 @@
 import os
 import shutil
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -9,7 +10,7 @@ from django.utils import timezone
 
 from annotator.actions.importing import ImportOptions
 from annotator.actions.transfers import discard_unfinished, run_import, start_import, unfinished
-from annotator.jobs import housekeeping, queue, runner, sweeper
+from annotator.jobs import housekeeping, periodic, queue, runner, sweeper
 from annotator.models import Job, Worker
 from tests.helpers import enlist
 
@@ -115,3 +116,17 @@ def test_only_folders_that_were_never_finished_are_swept(settings, tmp_path):
         os.utime(tmp_path / "models" / name, (0, 0))
     discard_unfinished("models/*", {"models/claimed"})
     assert {path.name for path in (tmp_path / "models").iterdir()} == {"whole", "claimed", "fresh"}
+
+
+def test_periodic_work_that_costs_more_is_repeated_less_often(monkeypatch):
+    clock, runs = SimpleNamespace(now=0, cpu=0), []
+    monkeypatch.setattr(periodic, "time", SimpleNamespace(monotonic=lambda: clock.now, thread_time=lambda: clock.cpu))
+
+    def work():
+        runs.append(clock.now)
+        clock.cpu += clock.now >= 4
+
+    sweep = periodic.Periodic(work, seconds=2)
+    for clock.now in range(25):
+        sweep.run_if_due()
+    assert runs == [0, 2, 4, 14, 24]
