@@ -10,6 +10,7 @@ from rest_framework.request import Request
 
 from annotator.actions.annotating import Save
 from annotator.corpus.adjudication import Decision
+from annotator.corpus.decode_errors import plainly
 from annotator.corpus.errors import InputError
 from annotator.corpus.markup import Markup
 from annotator.corpus.problems import Problem
@@ -30,7 +31,7 @@ def body(request: Request, kind: type[T]) -> T:
     try:
         return msgspec.convert(request.data, kind)
     except msgspec.ValidationError as error:
-        raise InputError(str(error)) from error
+        raise InputError(plainly(error)) from error
 
 
 def reference(kind: type) -> dict[str, str]:
@@ -50,7 +51,7 @@ def value_field(kind: type, **options: Any) -> serializers.Field:
             try:
                 return msgspec.convert(data, kind)
             except msgspec.ValidationError as error:
-                raise serializers.ValidationError(str(error)) from error
+                raise serializers.ValidationError(plainly(error)) from error
 
     return extend_schema_field({"allOf": [reference(kind)]})(ValueField)(**options)
 

@@ -53,12 +53,12 @@ class AnswerForm(forms.Form):
                 label="Or another encoding",
                 required=False,
                 max_length=40,
-                help_text="Every file of this upload is read in it. Upload any that were saved otherwise apart.",
+                help_text="The encoding holds for the whole upload. If its files differ, upload them separately.",
             )
 
     def clean(self) -> dict[str, Any]:
         """As the options of an import."""
-        answer = self.cleaned_data.get("other") or self.cleaned_data.get(self.option)
+        answer = self.cleaned_data.get("other") or self.cleaned_data.get(self.option, "")
         if not (answer or self.errors):
             raise ValidationError("Choose one of the answers.")
         if answer in self.instead:

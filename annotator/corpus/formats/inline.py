@@ -7,6 +7,7 @@ from typing import TextIO, cast
 
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats.flat import CORPUS_CODES, WORD, cut_tokens, flatten
+from annotator.corpus.formats.ledger import Ledger
 from annotator.corpus.formats.records import InputFile, Losses, Record
 from annotator.corpus.markup import Markup, MarkupBuilder, Span
 from annotator.corpus.scheme import Scheme
@@ -52,9 +53,10 @@ def recognises(content: str) -> bool:
     return bool(has_id) and (all(has_id) or (len(has_id) > 2 and all(has_id[1:-1])))
 
 
-def read(file: InputFile, scheme: Scheme) -> Iterator[Record]:
+def read(file: InputFile, scheme: Scheme, ledger: Ledger | None = None) -> Iterator[Record]:
+    ledger = ledger or Ledger()
     for block in _blocks(file.each_line(), by_id=any(map(_CORPUS_ID.fullmatch, file.each_line()))):
-        yield _read_context(block, file.name, scheme)
+        yield _read_context(block, file.name, scheme, ledger)
 
 
 def _blocks_of(lines: list[str]) -> list[list[tuple[int, str]]]:
@@ -79,7 +81,7 @@ def _blocks(lines: Iterable[str], by_id: bool) -> Iterator[list[tuple[int, str]]
         yield block
 
 
-def _read_context(block: list[tuple[int, str]], file: str, scheme: Scheme) -> Record:
+def _read_context(block: list[tuple[int, str]], file: str, scheme: Scheme, ledger: Ledger) -> Record:
     (first, heading), *rows = block
     id = " ".join(heading.split())
     if _ANY_MARK.search(heading) or (len(id.split()) > 3 and id[-1] in ".?!"):
@@ -100,7 +102,7 @@ def _read_context(block: list[tuple[int, str]], file: str, scheme: Scheme) -> Re
     cuts = {edge for mark in marks for edge in mark.stretch}
     if any(0 < cut < len(content) and not (content[cut - 1].isspace() or content[cut].isspace()) for cut in cuts):
         text = cut_tokens(text, cuts)
-    return Record(id, id.split()[0], text, _markup(marks, text, scheme, file), file=file, line=first)
+    return Record(id, id.split()[0], text, _markup(marks, text, scheme, file, ledger), file=file, line=first)
 
 
 def _strip_marks(row: str, offset: int, marks: list[_Mark], file: str, number: int) -> str:
@@ -149,7 +151,7 @@ def _closes_next(row: str, position: int, delimiter: str) -> bool:
     return following > 0 and bool(row[following - 1].strip() and _CLOSERS[delimiter].match(row, following))
 
 
-def _markup(marks: list[_Mark], text: Text, scheme: Scheme, file: str) -> Markup:
+def _markup(marks: list[_Mark], text: Text, scheme: Scheme, file: str, ledger: Ledger) -> Markup:
     builder = MarkupBuilder("imported")
     elements: list[tuple[Span, Side]] = []
     solutions: dict[int, Span] = {}
@@ -175,7 +177,8 @@ def _markup(marks: list[_Mark], text: Text, scheme: Scheme, file: str) -> Markup
         for number in mark.stars:
             if number not in solutions:
                 cause = f"{quoted(text.quote(signal.fragments))} links to solution {'*' * number}, which isn't marked"
-                raise InputError(cause, file, mark.line)
+                ledger.bad_marks.reject(cause, file, mark.line)
+                continue
             builder.link(SOLVED_BY, signal, solutions[number])
     return builder.build()
 
@@ -261,6 +264,6 @@ def _reads_back(lines: list[str], text: Text, scheme: Scheme) -> bool:
     """The format has no escapes, so words such as // can't always be written."""
     try:
         blocks = _blocks_of(["x S-0", "x", "", *lines])
-        return len(blocks) == 2 and _read_context(blocks[1], "", scheme).text.words == text.words
+        return len(blocks) == 2 and _read_context(blocks[1], "", scheme, Ledger()).text.words == text.words
     except InputError:
         return False

@@ -28,7 +28,7 @@ from annotator.corpus.wording import listed, quoted
 IMPORT_FORMATS = (*FORMATS, *ALIASES)
 
 _READERS: dict[str, Callable[[InputFile, Scheme, Ledger], Iterator[Record]]] = {
-    "inline": lambda file, scheme, _: inline.read(file, scheme),
+    "inline": inline.read,
     "jsonl": jsonl.read,
     "bio": bio.read,
     "doccano": doccano.read,

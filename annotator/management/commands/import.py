@@ -6,21 +6,8 @@ from typing import Any
 from annotator.actions.importing import ImportOptions, import_files
 from annotator.actions.papers import PAPER_FORMATS, PaperOptions, import_papers
 from annotator.corpus.errors import InputError
-from annotator.corpus.formats.choices import (
-    ACCEPT,
-    ADD,
-    ASK,
-    BAD_MARKS,
-    CODE_POINTS,
-    CONTEXT_UNITS,
-    DROP,
-    KEEP,
-    NEW,
-    UPDATE,
-    UTF_16,
-    Undecided,
-    parse_mapping,
-)
+from annotator.corpus.formats import choices
+from annotator.corpus.formats.choices import ADD, CODE_POINTS, DROP, UTF_16, Undecided, parse_mapping
 from annotator.corpus.formats.reading import IMPORT_FORMATS
 from annotator.corpus.papers.choosing import DEFAULT_WINDOW, METHODS
 from annotator.corpus.papers.reading import are_papers
@@ -75,7 +62,7 @@ class Command(ProjectCommand):
         columns.add_argument("--encoding", metavar="NAME", default="", help="such as cp1252 or utf-16 (default: utf-8)")
         columns.add_argument(
             "--context-per",
-            choices=[*CONTEXT_UNITS, ASK],
+            choices=[*choices.CONTEXT_UNITS, choices.ASK],
             type=str.lower,
             help="of plain text (default: paragraph, or file for essays)",
         )
@@ -85,10 +72,10 @@ class Command(ProjectCommand):
 
         doubts = parser.add_argument_group("where an import would stop and ask")
         for flag, answers, case in (
-            ("--bad-marks", BAD_MARKS, "marks that don't fit their text"),
-            ("--model-marks", (ACCEPT, DROP), "marks that a model made"),
-            ("--changed-texts", (NEW, KEEP), "ids that the project has with another text"),
-            ("--changed-metadata", (UPDATE, KEEP), "ids that the project has with other metadata"),
+            ("--bad-marks", choices.BAD_MARKS, "marks that don't fit their text"),
+            ("--model-marks", (choices.ACCEPT, DROP), "marks that a model made"),
+            ("--changed-texts", (choices.NEW, choices.KEEP), "ids that the project has with another text"),
+            ("--changed-metadata", (choices.UPDATE, choices.KEEP), "ids that the project has with other metadata"),
         ):
             doubts.add_argument(flag, choices=answers, type=str.lower, help=f"for {case}")
 

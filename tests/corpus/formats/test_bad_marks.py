@@ -113,6 +113,11 @@ def test_marks_that_point_outside_the_text_or_at_nothing_can_be_dropped(tmp_path
     assert outcome(tmp_path, files, bad_marks="drop")[:2] == (["Heat"], 0)
 
 
+def test_an_inline_link_to_a_missing_solution_can_be_dropped():
+    (record,) = read({"a.txt": "P1 S-1\nIt //leaks//S** .\n"}, bad_marks="drop")
+    assert (words_of(record), record.markup.links) == ([("SIGNAL", "leaks")], ())
+
+
 def test_a_file_whose_only_mark_is_bad_says_so_when_it_should_give_the_scheme():
     with pytest.raises(Undecided, match="not “valve”"):
         read(label_studio(SPANS[1:2]), None)

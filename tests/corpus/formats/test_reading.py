@@ -12,6 +12,7 @@ from annotator.corpus.alignment import Alignment, Unalignable
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats import archives, reading
 from annotator.corpus.formats.records import Record
+from annotator.corpus.scheme_file import read_scheme
 from annotator.corpus.segmentation import segment
 from tests.helpers import (
     OPEN_SCHEME,
@@ -217,3 +218,8 @@ LINK = {"id": "l", "type": "Root", "source": "a", "target": "b"}
 def test_limits_are_refused_in_plain_words(files, message):
     with pytest.raises(InputError, match=message):
         read(files, None)
+
+
+def test_a_scheme_file_over_a_limit_is_refused_in_plain_words():
+    with pytest.raises(InputError, match=r"`labels\[0\].name` must have at most 100 characters"):
+        read_scheme(f'name = "x"\n[[labels]]\nname = "{"y" * 101}"')
