@@ -61,7 +61,7 @@ class ImportForm(forms.Form):
     )
     gold = forms.BooleanField(label="These marks are gold, and replace any that their contexts have", required=False)
     auto = forms.BooleanField(label="Build the scheme from these files", required=False)
-    split = forms.ChoiceField(choices=[("", "None"), *Split.choices], required=False)
+    split = forms.ChoiceField(choices=[("", "As the files say"), *Split.choices], required=False)
     format = forms.ChoiceField(
         choices=[("", "Recognise it"), *((name, name) for name in IMPORT_FORMATS)], required=False
     )
