@@ -19,10 +19,12 @@ from annotator.corpus.arithmetic.parsing import parse
 from annotator.corpus.arithmetic.relevance import solution
 from annotator.corpus.arithmetic.trees import Operation, Slot, Unworkable, from_prefix, in_infix, in_prefix, value_of
 from annotator.corpus.errors import InputError
+from annotator.corpus.formats.records import Record
 from annotator.corpus.markup import Answer, Markup, Span
 from annotator.corpus.scheme_file import read_scheme, write_scheme
 from annotator.corpus.segmentation import segment
 from tests.checks import described, in_the_browser, on_the_server, run_script
+from tests.helpers import written
 from tests.word_problems import SOLUTION, WORD_PROBLEM, problem
 
 NUMBERS = {
@@ -214,6 +216,11 @@ def test_the_marks_decide_what_a_typed_number_stands_for():
     ]
     assert [as_bound(*case) for case in cases] == ["NUM1 / 2", "NUM1 / 2", "NUM1 / NUM0", "NUM2 / NUM1"]
     assert checked_alike(cases) == [[], [], [], ["unused-but-unmarked"]]
+
+
+def test_an_export_keeps_a_constant_apart_from_an_irrelevant_number():
+    marks, text = marked("Tom has 2 dogs. He has 18 sweets and eats half.", "18 / 2", IRRELEVANT="Tom has 2 dogs.")
+    assert ",/ number1 2.0,9.0," in written([Record("a", "a", text, marks)], "mawps", WORD_PROBLEM)[0]
 
 
 def test_a_number_cannot_be_both_a_quantity_and_irrelevant():
