@@ -143,7 +143,7 @@ def test_the_scheme_is_edited_with_a_preview(site, page):
     page.go_back()
     expect(preview).to_contain_text("In which case the problem holds.")
     page.get_by_role("button", name="Check against earlier work").click()
-    expect(preview).to_contain_text("1 annotation would break the new rules")
+    expect(preview).to_contain_text("1 gold context would break the new rules")
     page.get_by_label("Save even if").check()
     page.get_by_role("button", name="Save as a new version").click()
     expect(page.get_by_role("heading", level=1)).to_contain_text("version 2")
