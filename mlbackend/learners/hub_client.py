@@ -13,7 +13,7 @@ from typing import Any
 
 import huggingface_hub as hub
 from huggingface_hub import constants, errors
-from tqdm import tqdm
+from huggingface_hub.utils.tqdm import tqdm
 
 CONFIG, WEIGHTS, WEIGHTS_INDEX = "config.json", "model.safetensors", "model.safetensors.index.json"
 VOCABULARIES = (

@@ -69,7 +69,7 @@ def test_annotators_see_the_download_and_cancel_ends_it(hub, project, first, cli
         job.refresh_from_db()
         if job.progress > 0.4 and not notes:
             notes.append(editor_state(take_next(project, first))["model_note"])
-            notes.append(client.get(reverse("model-activity", args=[project.slug])).text)
+            notes.append(client.get(reverse("my-work", args=[project.slug])).text)
             cancel(job)
 
     monkeypatch.setattr(Attempt, "progress", watch)

@@ -56,7 +56,7 @@ def test_people_are_told_while_the_first_suggestions_are_made(site, project, fir
     train(project)
     loop.start_due_work()
     assert editor_state(opened)["model_note"] == "Model 1 is making suggestions. Waiting for a worker."
-    assert "Model 1 is making its first suggestions" in words_on(site, "model-activity")
+    assert "Model 1 is making its first suggestions" in words_on(site, "overview")
     run_jobs()
     assert not editor_state(take_next(project, first))["model_note"]
     assert not site.get(site.url("model-activity")).text
