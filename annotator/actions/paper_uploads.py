@@ -22,12 +22,13 @@ from annotator.corpus.errors import InputError
 from annotator.corpus.formats.records import MAX_CONTEXT_CHARACTERS
 from annotator.corpus.papers import reading
 from annotator.corpus.papers.choosing import fits_a_context
+from annotator.corpus.papers.likeness import Shelf
 from annotator.corpus.wording import quoted
 from annotator.disk import removed_on_failure
 from annotator.jobs.queue import cancel, enqueue
 from annotator.jobs.runner import Attempt, Superseded
 from annotator.models import PaperUpload, Project, UploadedPaper, User, write_lock
-from annotator.queries.papers import NEW, chooser_for
+from annotator.queries.papers import NEW, chooser_for, preview_version, shelf_of
 
 _State = PaperUpload.State
 
@@ -83,21 +84,46 @@ def choose_again(upload: PaperUpload, method: str, window: int, author: User) ->
     _start(upload, "read-papers", author)
 
 
-@transaction.atomic
 def leave_out(upload: PaperUpload, id: int, *, is_left_out: bool) -> None:
-    _hold(upload)
-    if not upload.files.filter(pk=id).update(left_out=is_left_out):
-        raise InputError("The upload has no such paper.")
+    """If the upload has another copy of that paper, the copy takes its place."""
+    shelf = shelf_of(upload.project)
+    with transaction.atomic():
+        _hold(upload)
+        if not upload.files.filter(pk=id).update(left_out=is_left_out):
+            raise InputError("The upload has no such paper.")
+        _mark_duplicates(upload, shelf)
 
 
-@transaction.atomic
-def commit(upload: PaperUpload, author: User) -> None:
-    _hold(upload)
-    if upload.state != _State.READY:
-        raise InputError("Reading these papers didn't finish. Choose the contexts again, or discard them.")
-    if not upload.files.filter(NEW, left_out=False).exists():
-        raise InputError("There is no new paper to add.")
-    _start(upload, "add-papers", author)
+def _mark_duplicates(upload: PaperUpload, shelf: Shelf) -> None:
+    """Those that are on the project's shelf, or that repeat an earlier file which is not left out."""
+    files = list(upload.files.filter(failure="").order_by("pk").only("name", "fingerprint", "left_out", "same_as"))
+    originals = {file.pk: shelf.original_of(file.fingerprint) for file in files if file.left_out}
+    for file in files:
+        if not file.left_out:
+            originals[file.pk] = shelf.original_of(file.fingerprint)
+            if not originals[file.pk]:
+                shelf.add(file.name, file.fingerprint)
+        if file.same_as != originals[file.pk]:
+            upload.files.filter(pk=file.pk).update(same_as=originals[file.pk])
+
+
+def commit(upload: PaperUpload, author: User, version: str = "") -> None:
+    """`version` is that of the preview that the author saw. If that isn't what would be added, it is refused."""
+    if version:
+        # Another upload may have brought some of these papers since.
+        shelf = shelf_of(upload.project)
+        with transaction.atomic():
+            _hold(upload)
+            _mark_duplicates(upload, shelf)
+    with transaction.atomic():
+        _hold(upload)
+        if upload.state != _State.READY:
+            raise InputError("Reading these papers didn't finish. Choose the contexts again, or discard them.")
+        if version and version != preview_version(upload):
+            raise InputError("The preview has changed since you saw it, so nothing was added. Look at it again.")
+        if not upload.files.filter(NEW, left_out=False).exists():
+            raise InputError("There is no new paper to add.")
+        _start(upload, "add-papers", author)
 
 
 def discard(upload: PaperUpload) -> None:
@@ -138,7 +164,8 @@ def run_reading(attempt: Attempt) -> dict[str, Any]:
     if not upload.is_read:
         _read(upload, attempt)
     chooser = chooser_for(upload.project, upload.project.scheme, upload.method, upload.window)
-    ids = list(upload.files.filter(NEW).order_by("pk").values_list("pk", flat=True))
+    # For duplicates too, since each may take its original's place.
+    ids = list(upload.files.filter(failure="").order_by("pk").values_list("pk", flat=True))
     for at, id in enumerate(ids):
         attempt.progress("Choosing contexts", at / len(ids))
         file = upload.files.filter(pk=id)
@@ -149,7 +176,9 @@ def run_reading(attempt: Attempt) -> dict[str, Any]:
             warnings = [*paper.warnings, *[too_long] * (len(fitting) < len(chosen))]
             with attempt.publishing():
                 file.update(chosen=fitting, context_count=len(fitting), warnings=warnings)
+    shelf = shelf_of(upload.project)
     with attempt.publishing():
+        _mark_duplicates(upload, shelf)
         upload.state, upload.description = _State.READY, chooser.describe()
         upload.save(update_fields=["state", "description"])
     return {"upload": upload.pk}

@@ -23,7 +23,7 @@ from annotator.corpus.papers import paper as values
 from annotator.corpus.papers.choosing import DEFAULT_WINDOW, MAX_WINDOW
 from annotator.corpus.text import Range
 from annotator.models import PaperUpload, Role
-from annotator.queries.papers import listed_files, listed_papers, stretches_of, upload_counts
+from annotator.queries.papers import listed_files, listed_papers, preview_version, stretches_of, upload_counts
 
 
 def _pairs(help_text: str) -> fields.ListField:
@@ -49,9 +49,13 @@ class PaperUploadSerializer(Serializer):
     contexts = fields.CharField(source="method")
     window = fields.IntegerField()
     description = fields.CharField()
+    version = fields.SerializerMethodField(help_text="It changes whenever other papers or contexts would be added.")
     counts = fields.SerializerMethodField()
     passed_over = fields.ListField(child=fields.CharField())
     job = JobSerializer(allow_null=True)
+
+    def get_version(self, upload: PaperUpload) -> str:
+        return preview_version(upload)
 
     def get_counts(self, upload: PaperUpload) -> dict[str, int]:
         return upload_counts(upload)
@@ -82,7 +86,13 @@ class PaperFilterSerializer(Serializer):
 
 
 class UploadSummarySerializer(PaperUploadSerializer):
-    counts = None  # type: ignore[assignment]
+    counts = version = None  # type: ignore[assignment]
+
+
+class CommitSerializer(Serializer):
+    version = fields.CharField(
+        allow_blank=True, default="", help_text="The upload's. If that has changed, nothing is added."
+    )
 
 
 class PaperTextSerializer(Serializer):
@@ -198,9 +208,12 @@ def uploaded_paper(request: Request, slug: str, id: int, number: int) -> Respons
     return Response(_text_of(file.paper, file.chosen))
 
 
-@extend_schema(request=None, responses=_STARTED)
+@extend_schema(request=None, parameters=[CommitSerializer], responses=_STARTED)
 @api_view(["POST"])
 def commit(request: Request, slug: str, id: int) -> Response:
     """Add its new papers and their contexts to the project."""
-    paper_uploads.commit(found := _upload_for(request, slug, id), access.signed_in(request.user))
+    found = _upload_for(request, slug, id)
+    paper_uploads.commit(
+        found, access.signed_in(request.user), checked(CommitSerializer, request.query_params)["version"]
+    )
     return Response(PaperUploadSerializer(found).data, 202)

@@ -1,5 +1,6 @@
 """A project's papers, and how contexts are chosen from them."""
 
+import hashlib
 from collections import defaultdict
 from pkgutil import resolve_name
 
@@ -55,6 +56,12 @@ def stretches_of(contexts: QuerySet[Context]) -> dict[int, dict[Range, str]]:
 def listed_files(upload: PaperUpload) -> QuerySet[UploadedPaper]:
     """Failures first, since they need attention."""
     return upload.files.defer("paper", "fingerprint").alias(is_sound=Q(failure="")).order_by("is_sound", "pk")
+
+
+def preview_version(upload: PaperUpload) -> str:
+    """It changes whenever other papers or contexts would be added."""
+    wanted = upload.files.filter(NEW, left_out=False).order_by("pk").values_list("pk", "chosen")
+    return hashlib.sha256(repr([upload.method, *wanted]).encode()).hexdigest()[:16]
 
 
 def upload_counts(upload: PaperUpload) -> dict[str, int]:

@@ -19,7 +19,7 @@ from annotator.corpus.papers import paper as values
 from annotator.corpus.papers.choosing import DEFAULT_WINDOW, FOCUS, MAX_WINDOW
 from annotator.corpus.text import Range
 from annotator.models import PaperUpload, Project, Role
-from annotator.queries.papers import listed_files, listed_papers, stretches_of, upload_counts
+from annotator.queries.papers import listed_files, listed_papers, preview_version, stretches_of, upload_counts
 from annotator.schemes import focus_of
 from annotator.views.forms import attempt, bound, number
 
@@ -120,6 +120,7 @@ def upload(request: HttpRequest, slug: str, id: int) -> HttpResponse:
         "job": found.job,
         "form": form,
         "counts": upload_counts(found),
+        "version": preview_version(found),
         "page": Paginator(listed_files(found), _PAGE_SIZE).get_page(request.GET.get("page")),
     }
     return render(request, "papers/upload.html", parts)
@@ -154,7 +155,16 @@ def leave_out(request: HttpRequest, slug: str, id: int) -> HttpResponse:
 @require_POST
 def commit(request: HttpRequest, slug: str, id: int) -> HttpResponse:
     found, author = _upload_for(request, slug, id), signed_in(request.user)
-    return _change(request, found, lambda: paper_uploads.commit(found, author), reverse("papers", args=[slug]))
+    form = ChoiceForm(request.POST, project=found.project, initial={"method": found.method, "window": found.window})
+    version = request.POST.get("version", "")
+    # With another version it is the upload that has changed, and not the form.
+    if version in ("", preview_version(found)) and "method" in request.POST and form.has_changed():
+        if form.is_valid() and not found.is_busy:
+            messages.warning(
+                request, "You changed how contexts are chosen, so nothing is added yet. Check the new preview."
+            )
+        return upload(request, slug, id)
+    return _change(request, found, lambda: paper_uploads.commit(found, author, version), reverse("papers", args=[slug]))
 
 
 @require_POST

@@ -64,7 +64,8 @@ def test_the_api(client, project, lead):
         "duplicates": 1,
         "failures": 1,
     }
-    assert client.post(f"{upload}commit/").status_code == 202
+    assert client.post(f"{upload}commit/?version=older").status_code == 400
+    assert client.post(f"{upload}commit/?version={client.get(upload).json()['version']}").status_code == 202
     run_jobs()
     assert client.post(f"{upload}commit/").status_code == 400
     client.post(f"{papers}choose/", {"contexts": "problem-solution"}, "application/json")
@@ -102,3 +103,47 @@ def test_discarding_leaves_nothing_behind(project, lead):
     paper_uploads.discard_old_uploads()
     assert not (project.paper_uploads.exists() or UploadedPaper.objects.exists() or project.sources.exists())
     assert not any(default_storage.exists(upload.folder) for upload in (old, new))
+
+
+def test_a_copy_takes_the_place_of_a_paper_that_is_left_out(project, lead):
+    upload = upload_papers(project, lead, {"a.pdf": PDF, "a.xml": TEI})
+    run_jobs()
+    tei = upload.files.get(name="a.xml").pk
+    for is_left_out, added in ((True, "a.pdf"), (False, "a.xml"), (True, "a.pdf")):
+        paper_uploads.leave_out(upload, tei, is_left_out=is_left_out)
+        assert list(upload.files.filter(same_as="", left_out=False).values_list("name", "context_count")) == [
+            (added, 1)
+        ]
+    paper_uploads.commit(upload, lead)
+    run_jobs()
+    assert (project.papers.get().format, project.contexts.count()) == ("pdf", 1)
+
+
+def test_only_what_the_preview_shows_is_added(client, project, lead):
+    client.force_login(lead)
+    upload = upload_papers(project, lead, {"a.xml": TEI, "b.txt": MARKUP, "c.txt": "It leaks."})
+    preview = reverse("paper-upload", args=[project.slug, upload.pk])
+
+    def shown():
+        run_jobs()
+        page = client.get(preview).context
+        return {"version": page["version"], **page["form"].initial}
+
+    def add(form):
+        said = client.post(f"{preview}commit/", form, follow=True).text
+        run_jobs()
+        return said
+
+    first = shown()
+    assert "nothing is added yet" in add(first | {"method": "paragraphs"})
+    # Another tab still has the first method.
+    assert "The preview has changed" in add(first) and shown()["method"] == "paragraphs"
+    before = shown()
+    paper_uploads.leave_out(upload, upload.files.get(name="c.txt").pk, is_left_out=True)
+    assert "The preview has changed" in add(before) and not project.papers.exists()
+    before = shown()
+    load_papers(project, {"same.pdf": PDF})
+    said = add(before)
+    assert "a.xml is already there, as same.pdf" in said and "1 paper, 1 context" in said
+    add(shown())
+    assert sorted(project.papers.values_list("source__name", flat=True)) == ["b.txt", "same.pdf"]
