@@ -21,7 +21,10 @@ class AuditEntry(models.Model):
     objects = Visible["AuditEntry"]()
 
     class Meta:
-        indexes = [models.Index(fields=["project", "-id"], name="audit_by_project")]
+        indexes = [
+            models.Index(fields=["project", "-id"], name="audit_by_project"),
+            models.Index(fields=["created"], name="audit_by_time"),
+        ]
 
     @property
     def title(self) -> str:

@@ -1,6 +1,6 @@
 """Jobs and the audit log, of one project or of the whole installation."""
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotator.models import AuditEntry, Job, Project
 from annotator.queries.people import find_account
@@ -17,7 +17,7 @@ def audit_entries(
     project: Project | None, *, actor: str = "", action: str = "", words: str = ""
 ) -> QuerySet[AuditEntry]:
     """The latest first. `action` may be just its noun, such as "round"."""
-    found = (project.audit if project else AuditEntry.objects).select_related("project").order_by("-pk")
+    found = (project.audit.order_by("-pk") if project else _each_event_once()).select_related("project")
     if actor:
         account = find_account(actor)
         found = found.filter(Q(actor__iexact=actor) | Q(actor=account.username if account else actor))
@@ -26,3 +26,10 @@ def audit_entries(
     for word in words.split():
         found = found.filter(Q(detail__icontains=word) | Q(action__icontains=word) | Q(project_name__icontains=word))
     return found
+
+
+def _each_event_once() -> QuerySet[AuditEntry]:
+    """A project's archive brings its entries along: they are old under new ids, and may have been here before."""
+    alike = {name: OuterRef(name) for name in ("created", "actor", "action", "detail")}
+    earlier_copy = AuditEntry.objects.filter(**alike, pk__lt=OuterRef("pk"))
+    return AuditEntry.objects.filter(~Exists(earlier_copy)).order_by("-created", "-pk")

@@ -23,6 +23,7 @@ from annotator.jobs import runner
 from annotator.jobs.queue import enqueue
 from annotator.jobs.runner import Work
 from annotator.models import ApiToken, AuditEntry, Invitation, Job, Mark, ModelMarks, Project, Revision, Role, User
+from annotator.queries.activity import audit_entries
 from mlbackend.models import Doubt
 from mlbackend.queries import open_doubts
 from tests.helpers import pool, run_jobs, submit
@@ -103,6 +104,24 @@ def test_a_project_comes_back_twice_with_its_history(study, archive, tmp_path):
     copy.role, before = Role.ANNOTATOR, history(study)
     submit(take_next(copy, User.objects.get(username="second annotator")))
     assert history(study) == before
+
+
+def test_the_installations_log_has_each_event_of_an_archive_once_and_in_its_place(study, archive, tmp_path):
+    contents = Contents(archive)
+    contents.tables[LOG].insert(0, contents.tables[LOG][0] | {"id": 0, "created": "2001-01-01T00:00:00Z"})
+    deleting.delete_project(study, Work())
+    copy, _ = import_project(contents.write(tmp_path / "older.zip"), Work())
+
+    actions = [
+        "project.imported",
+        "project.deleted",
+        "project.exported",
+        "round.saved",
+        "backup.restored",
+        "round.saved",
+    ]
+    assert [entry.action for entry in audit_entries(None)] == actions
+    assert [entry.action for entry in audit_entries(copy)] == ["project.imported", "round.saved", "round.saved"]
 
 
 def test_an_earlier_releases_archive_opens_and_gives_nobody_a_password(study, archive, tmp_path):
