@@ -13,8 +13,8 @@ AroundPause = Callable[[], AbstractContextManager[object]]
 
 # How long background work keeps the lock before it lets others write.
 TURN_SECONDS = 0.3
-LARGEST_BATCH = 500
-_FIRST_BATCH = 25
+_BATCH_SECONDS = 0.1
+_SMALLEST_BATCH, _LARGEST_BATCH = 10, 500
 # SQLite has no queue: a waiting writer tries again every 100 ms, and misses a gap that is any shorter.
 _RETRY_SECONDS = 0.11
 _MOST_RETRIES = 4
@@ -94,14 +94,15 @@ def pause() -> None:
 
 def batches(items: Sequence[T]) -> Iterator[Sequence[T]]:
     """With a `pause` before each. Their size follows the time they take, since one text can be as long as a book."""
-    done, size = 0, min(_FIRST_BATCH, LARGEST_BATCH) if _may_pause() else LARGEST_BATCH
+    done, size = 0, _SMALLEST_BATCH if _may_pause() else _LARGEST_BATCH
     while batch := items[done : done + size]:
         pause()
-        started = time.monotonic()
+        # Not the clock: on a busy machine every batch would look too large.
+        started = time.thread_time()
         yield batch
         done += len(batch)
-        is_slow = _may_pause() and time.monotonic() - started > TURN_SECONDS / 2
-        size = max(size // 2, 1) if is_slow else min(size * 2, LARGEST_BATCH)
+        is_slow = _may_pause() and time.thread_time() - started > _BATCH_SECONDS
+        size = max(size // 2, _SMALLEST_BATCH) if is_slow else min(size * 2, _LARGEST_BATCH)
 
 
 def _may_pause() -> bool:
