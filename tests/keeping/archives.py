@@ -12,7 +12,7 @@ from django.conf import settings
 from annotator.actions.keeping.rows import tables_of
 
 RELEASES = Path(__file__).parent / "releases"
-FIRST, SECOND = "137afdf", "d83f99b"
+FIRST, SECOND, THIRD = "137afdf", "d83f99b", "df8e3b2"
 
 
 def unpack_release(commit, home):

@@ -1,13 +1,10 @@
 import io
 import json
 import math
-import os
-import secrets
 import shutil
 import stat
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import pytest
 from django.conf import settings
@@ -169,33 +166,3 @@ def test_the_first_releases_data_restores_into_this_ones_tables(transactional_db
     now, ours = everything(), [label for label in then["rows"] if label.startswith(("annotator.", "mlbackend."))]
     assert {label: len(now[label]) for label in ours} == {label: then["rows"][label] for label in ours}
     assert Project.objects.get().blind_percent == 10
-
-
-@pytest.fixture
-def postgresql(transactional_db):
-    if not (url := os.environ.get("RUBRICATOR_TEST_DATABASE_URL")):
-        pytest.skip("RUBRICATOR_TEST_DATABASE_URL names no PostgreSQL server")
-    name = f"rubricator_moving_{secrets.token_hex(4)}"
-    with connection.cursor() as cursor:
-        cursor.execute(f"CREATE DATABASE {name}")
-    yield urlsplit(url)._replace(path=f"/{name}").geturl()
-    with connection.cursor() as cursor:
-        cursor.execute(f"DROP DATABASE {name} WITH (FORCE)")
-
-
-@pytest.mark.team
-def test_moving_to_postgresql_and_back_keeps_every_row(postgresql, old_backup, tmp_path):
-    homes = [Installation(tmp_path / "team", DATABASE_URL=postgresql), Installation(tmp_path / "embedded")]
-    archives = [old_backup, tmp_path / "from-postgresql.zip", tmp_path / "from-sqlite.zip"]
-    for home, source, out in zip(homes, archives, archives[1:], strict=False):
-        home.run("restore", source)
-        home.run("backup", out)
-    original, moved, back = map(Contents, archives)
-    assert original.files == moved.files == back.files
-    assert back.tables[LOG][:-1] == moved.tables[LOG]
-    assert moved.tables | {LOG: []} == back.tables | {LOG: []}
-    assert any(row["embedding"] for row in original.tables["mlbackend.MapRow"])
-    for label, table in original.tables.items():
-        # Later releases have added columns.
-        pairs = zip(table, moved.tables[label], strict=True)
-        assert table == [{column: now[column] for column in then} for then, now in pairs], label

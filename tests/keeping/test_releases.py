@@ -3,9 +3,13 @@
 import json
 
 import pytest
+from django.apps import apps
 
+from annotator.actions.keeping.project_import import import_project
+from annotator.jobs.runner import Work
 from tests.installation import Installation
-from tests.keeping.archives import RELEASES, unpack_release
+from tests.keeping.archives import FIRST, RELEASES, SECOND, THIRD, Contents, unpack_release
+from tests.keeping.releases.reports import reported
 
 ASK = """
 import hashlib, json, sys
@@ -45,6 +49,12 @@ address, token = reverse("api-annotation", args=[theirs.last().pk]), {{"Authoriz
 found["draft"] = [span["label"] for span in visitor().get(address, headers=token).json()["markup"]["spans"]]
 found["questions"] = list(Question.objects.order_by("pk").values_list("text", "answer"))
 found["reasons"] = [one["reason"] for one in Gold.objects.get(method="adjudicated").decisions.values()]
+found["rounds"] = {{one.name: sorted(person.username for person in one.people.all()) for one in project.rounds.all()}}
+if "Pair" in found["rounds"]:
+    from annotator.actions.handout import take_next
+    project.role = Role.ANNOTATOR
+    dealt = [take_next(project, User.objects.get(username=nth + " annotator")) for nth in ("second", "third")]
+    found["dealt"] = [one.assignment.round.name for one in dealt]
 found["schemes"] = list(project.schemes.order_by("number").values_list("note", flat=True))
 print(json.dumps(found))
 """
@@ -78,3 +88,14 @@ def test_all_that_a_release_stored_is_found(tmp_path, commit):
     assert now["questions"] == [["Is this a solution? 🧪", "Yes."], ["Where does it end?", ""]]
     assert set(now["reasons"]) == {"By the rubric"}
     assert now["schemes"] == ["", "Shorter"]
+    assert (now["rounds"]["Training"], now["rounds"]["Pilot"]) == (["second annotator"], ["first annotator"])
+    if commit not in (FIRST, SECOND):
+        assert now["rounds"]["Pair"] == ["second annotator", "third annotator"] and now["dealt"] == ["Pair", "Pair"]
+
+
+def test_a_project_archive_that_a_release_wrote_opens_whole(transactional_db, tmp_path):
+    then = unpack_release(THIRD, tmp_path)
+    project, _ = import_project(tmp_path / "project.zip", Work())
+    for label, rows in Contents(tmp_path / "project.zip").tables.items():
+        assert apps.get_model(label).objects.count() >= len(rows), label
+    assert_within(then["reported"], reported(project.slug, tmp_path))

@@ -18,7 +18,7 @@ django.setup()
 import msgspec
 from django.apps import apps
 from django.conf import settings
-from django.core.management import call_command
+from django.core.management import call_command, get_commands
 from django.db import connection
 from django.test import Client
 
@@ -78,6 +78,15 @@ adjudication.settle(settled, case_of(settled).revisions, lead)
 adjudication.decide(under_way, case_of(under_way).merge.undecided[0].id, Decision("reject"))
 adjudication.accept_unanimous(project, lead, work)
 
+# Two named people share a pilot. One has marked a context and holds another, and the other has not come yet.
+third = people.join_as_newcomer(invitation, "third annotator", PASSWORD)
+planning.save_round(
+    Round(project=project, name="Pair", kind=Round.Kind.PILOT, size=3, shared_percent=100), [second, third]
+)
+shared = take_next(project, second)
+annotating.submit(shared, save(shared, -2))
+take_next(project, second)
+
 run("train", project.slug, "--learner", "crf")
 runner.run(enqueue(project, "suggest", model=1, strategy="uncertainty", sample=True).pk)
 if "mlbackend.Doubt" in {table._meta.label for table in apps.get_models()}:
@@ -91,6 +100,10 @@ if "mlbackend.Doubt" in {table._meta.label for table in apps.get_models()}:
     run("mistakes", project.slug, "--learner", "crf", "--linker", "logistic")
 releases.make_release(Project.objects.get(), Recipe("v1.0"), lead, work)
 assert not project.jobs.filter(state="failed").exists()
+
+archives = [scratch / "project.zip"] if "export-project" in get_commands() else []
+for path in archives:
+    run("export-project", project.slug, "--out", path)
 
 signed_in = Client()
 signed_in.force_login(lead)
@@ -107,6 +120,7 @@ sqlite3.connect(settings.HOME / "rubricator.sqlite3").execute("VACUUM").connecti
 with tarfile.open(sys.argv[1], "w:xz") as packed:
     for path in [
         scratch / "report.json",
+        *archives,
         *(settings.HOME / name for name in ("rubricator.sqlite3", "secret-key", "files")),
     ]:
         packed.add(path, path.name, filter=lambda member: member.replace(uid=0, gid=0, uname="", gname="", deep=False))
