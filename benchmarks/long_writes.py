@@ -43,7 +43,7 @@ def main() -> None:
     corpus, numbers = Corpus(given.corpus), range(given.contexts)
 
     with learning_installation(None) as (installation, folder), installation.serving() as server:
-        lead = Client(server.url, *make_tokens(installation, "", 0), patient=True)
+        lead = Client(server.url, make_tokens(installation, "", 0)[0], patient=True)
         for name in ("bench", "other"):
             create_project(lead, name)
         unmarked = corpus.write(folder / "unmarked.jsonl", range(given.contexts, given.contexts + 3000), marked=False)
@@ -72,8 +72,7 @@ def main() -> None:
         measure("Nothing", lambda: time.sleep(10))
         measure("Importing one person's work", importing(annotator="first"))
         measure("Importing a second person's on the same contexts", importing(annotator="second"))
-        unanimous = "projects/bench/adjudication/unanimous/"
-        measure("Accepting unanimous contexts", lambda: lead.follow(lead.post(unanimous), seconds=3000))
+        measure("Accepting unanimous contexts", lambda: accept_unanimous(lead, seconds=30))
         measure("Reindexing", lambda: installation.run("reindex", "bench"))
         installation.run("export-project", "bench", "--out", archive)
         measure("Importing the project's archive", lambda: installation.run("import-project", archive, "--name", "c"))
@@ -81,6 +80,14 @@ def main() -> None:
         installation.run("import", "other", corpus.write(folder / "texts.jsonl", numbers, marked=False))
         measure("Importing gold on older contexts", lambda: installation.run("import", "other", marked, "--gold"))
         measure("Adding papers", lambda: installation.run("import", "other", papers, "--contexts", "paragraphs"))
+
+
+def accept_unanimous(lead: Client, seconds: int) -> None:
+    """It is cancelled then, since every context is like the last."""
+    job, end = lead.post("projects/bench/adjudication/unanimous/"), time.monotonic() + seconds
+    job = lead.follow(job, until=lambda _: time.monotonic() > end)
+    assert job["state"] != "failed", job
+    lead.call("POST", f"jobs/{job['id']}/cancel/")
 
 
 def write_papers(corpus: Corpus, number: int, folder: Path) -> Path:

@@ -85,7 +85,7 @@ def _refuse_other_gold(outlines: Iterable[Record]) -> None:
 
 
 def add_annotations(project: Project, batch: Sequence[Marked], user: User) -> Added:
-    """A new one's assignment shows at once, so that its context isn't dealt to the same person meanwhile."""
+    """A new one's seat is taken at once, so that its context isn't dealt to the same person meanwhile."""
     older = [one.context for one in batch if not one.is_new]
     theirs = Annotation.objects.filter(user=user, context__in=older).select_related("revision")
     found = {annotation.context_id: annotation for annotation in theirs}
@@ -103,11 +103,12 @@ def add_annotations(project: Project, batch: Sequence[Marked], user: User) -> Ad
         (one.context, owners[one.context], *entry) for one in first_time + revised for entry in one.marks.entries
     )
 
+    recount_seats(Context.objects.filter(pk__in=created))
+
     def finish() -> None:
         if revisions:
             _submit(revisions)
             Mark.objects.filter(~ours, annotation__in=revisions).delete()
-        recount_seats(Context.objects.filter(pk__in=owners))
 
     return Added(Revision, [*first_revisions, *revisions.values()], finish)
 
@@ -166,4 +167,7 @@ def _submit(revisions: dict[int, int]) -> None:
     Annotation.objects.filter(pk__in=revisions).update(
         state=Annotation.State.SUBMITTED, updated=timezone.now(), version=F("version") + 1, writer=""
     )
-    Assignment.objects.filter(annotation__in=revisions).update(state=Assignment.State.DONE, expires=None)
+    unfinished = Assignment.objects.filter(annotation__in=revisions).exclude(state=Assignment.State.DONE)
+    contexts = list(unfinished.values_list("context", flat=True))
+    unfinished.update(state=Assignment.State.DONE, expires=None)
+    recount_seats(Context.objects.filter(pk__in=contexts))

@@ -231,7 +231,11 @@ class ImportStore:
         The project's row changes last, since submissions wait for it from then on.
         """
         self._last_steps, self._changed = [], 0
+        scheme = self.project.scheme_version
         yield
+        # The last part is the longest, so it gets a turn of its own, unless a new scheme has begun it already.
+        if self.project.scheme_version == scheme:
+            write_lock.pause(share=0.25)
         for step in self._last_steps:
             step()
         if self.new + self._changed >= _WORTH_ANALYSING:

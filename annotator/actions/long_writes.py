@@ -2,7 +2,8 @@
 
 On PostgreSQL that is one transaction. SQLite has one write lock, so there the transaction is committed in parts, at
 each `write_lock.pause`, and the rows added so far stay hidden until the last part. Those of a write that failed or was
-killed are purged. So a long write may only add rows until its last pause, and changes older rows after it.
+killed are purged. So a long write only adds rows until its last pause, and changes older rows after it. The one
+exception is the seats that imported work takes, which a purge frees again.
 """
 
 import logging

@@ -81,9 +81,9 @@ def in_parts() -> Iterator[None]:
             yield
 
 
-def pause() -> None:
-    """If our turn is over, commit, let others write, and begin again. No cursor may be half read."""
-    if _turn.around_pause and _may_pause() and _is_turn_over():
+def pause(share: float = 1) -> None:
+    """If this share of our turn is over, commit, let others write, and begin again. No cursor may be half read."""
+    if _turn.around_pause and _may_pause() and _is_turn_over(share):
         # Django's own commit would end the `atomic` block, whose end is still to commit or roll back the last part.
         with _turn.around_pause(), connection.cursor() as cursor:
             cursor.execute("COMMIT")
@@ -110,5 +110,5 @@ def _may_pause() -> bool:
     return bool(_turn.around_pause) and connection.vendor == "sqlite" and len(connection.atomic_blocks) == 1
 
 
-def _is_turn_over() -> bool:
-    return time.monotonic() - _turn.began >= TURN_SECONDS
+def _is_turn_over(share: float = 1) -> bool:
+    return time.monotonic() - _turn.began >= share * TURN_SECONDS

@@ -88,6 +88,8 @@ def seen():
         other.execute("BEGIN IMMEDIATE")
     names = {table.__name__: table for table in apps.get_models() if isinstance(table._default_manager, Visible)}
     found = {name: list(table.objects.order_by("pk").values()) for name, table in names.items()}
+    # The seats of work that is coming in are taken at once.
+    found["Context"] = [row | {"taken": 0, "queue": 0} for row in found["Context"]]
     return found | {
         "schemes": list(
             apps.get_model("annotator.SchemeVersion").objects.filter(project__in=Project.objects.all()).values()
@@ -215,7 +217,9 @@ def test_a_backup_or_archive_made_meanwhile_has_none_of_the_write(older, pauses,
         counts = [len(tables[f"annotator.{table}"]) for table in ("Context", "Assignment", "Revision", "Membership")]
         assert counts == [4, 2, 2, 2]
     restore(tmp_path / "all.zip", Work(), replace=True)
-    assert Context.objects.count() == 4
+    copy, _ = import_project(tmp_path / "one.zip", Work(), "Copy")
+    for project in (older, copy):
+        assert list(project.contexts.order_by("pk").values_list("taken", flat=True)) == [1, 1, 0, 0]
 
 
 def test_a_deleted_project_is_gone_at_once_and_purged_even_after_a_kill(older, pauses, tmp_path):

@@ -17,11 +17,12 @@ from annotator import audit
 from annotator.actions.keeping import archive, databases, deleting, rows
 from annotator.actions.keeping.databases import SCRATCH, SNAPSHOT, Migrations
 from annotator.actions.keeping.inventory import backed_up, carried, finished, label_of, stored_names
+from annotator.actions.planning import recount_seats
 from annotator.corpus.errors import InputError
 from annotator.corpus.wording import counted
 from annotator.jobs.queue import cancel
 from annotator.jobs.runner import Work
-from annotator.models import HiddenRange, Job, Project, User, bulk
+from annotator.models import Context, HiddenRange, Job, Project, User, bulk
 
 
 def back_up(out: Path, work: Work) -> list[str]:
@@ -108,6 +109,8 @@ def _replace_rows(source: archive.Reader, work: Work) -> None:
         for statement in connection.ops.sequence_reset_sql(no_style(), tables):
             cursor.execute(statement)
     bulk.analyse(*tables)
+    # A backup made during an import has counted seats whose rows it leaves out.
+    recount_seats(Context.objects.filter(taken__gt=0))
     Job.objects.filter(state=Job.State.RUNNING).update(state=Job.State.QUEUED, attempt=F("attempt") - 1, message="")
     Job.objects.filter(state=Job.State.QUEUED).update(sent=None, progress=0)
     # Undoing that very deletion may be why someone restores.

@@ -151,7 +151,7 @@ def rows_of(project: Project, table: type[Model], alias: str = "default") -> Que
 
 def finished(rows: QuerySet) -> QuerySet:
     """Without those of a long write that is under way, or of a project that is being deleted."""
-    table = rows.model
+    table: type[Model] = rows.model
     if isinstance(table._meta.pk, models.AutoField):
         rows = rows.filter(IsVisible("pk", table))
     path = path_to(table, Project)

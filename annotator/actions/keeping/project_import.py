@@ -23,6 +23,7 @@ from annotator.actions.keeping.inventory import carried, file_column, inventorie
 from annotator.actions.keeping.project_export import contents
 from annotator.actions.keeping.renumbering import Change, NewIds, has_own_ids, renumbered
 from annotator.actions.long_writes import long_write, sole_long_writer
+from annotator.actions.planning import recount_seats
 from annotator.actions.projects import free_name
 from annotator.actions.transfers import new_folder
 from annotator.corpus.errors import InputError
@@ -30,7 +31,7 @@ from annotator.corpus.wording import listed, quoted
 from annotator.disk import removed_on_failure
 from annotator.jobs.queue import enqueue
 from annotator.jobs.runner import Attempt, Work
-from annotator.models import Job, Project, Round, SchemeVersion, User, bulk, write_lock
+from annotator.models import Context, Job, Project, Round, SchemeVersion, User, bulk, write_lock
 
 
 def importer(user: User) -> User:
@@ -126,6 +127,11 @@ def _store(source: archive.Reader, staged: Staged, name: str, work: Work) -> tup
             work.progress("Storing the project", done / len(tables))
             rows.insert(table, islice(theirs, len(batch)), DEFAULT_DB_ALIAS)
     bulk.analyse(*carried())
+    # An archive made during an import has counted seats whose rows it leaves out.
+    for seated in write_lock.batches(
+        list(Context.objects.filter(project=id, taken__gt=0).values_list("pk", flat=True))
+    ):
+        recount_seats(Context.objects.filter(pk__in=seated))
     archived = source.manifest.tables.items()
     if any(table.rows for label, table in archived if databases.is_switched_off(label.split(".")[0])):
         notes.append("Learning is off here, so its models and their settings are left out. The archive keeps them.")
