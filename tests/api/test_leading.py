@@ -82,6 +82,8 @@ def test_people_settings_and_rounds(call, project, first, second):
 
 
 def test_from_a_disagreement_to_a_release(call, study):
+    # The study's model has no files with which to mark it.
+    study.project.jobs.filter(pk=study.ids["pasted"]).delete()
     call("get", "agreement/")
     run_jobs()
     people = {one["name"]: one for one in call("get", "overview/")["people"]}
