@@ -1,11 +1,13 @@
 """A lead, two adjudicators and four annotators, who act in any order. A new action of a study becomes a rule here."""
 
+import random
 import re
 from collections import Counter
+from contextlib import ExitStack
 from datetime import timedelta
 
 import msgspec
-from django.db import transaction
+from django.db import connection
 from django.db.models import F
 from hypothesis import assume
 from hypothesis import strategies as st
@@ -26,6 +28,7 @@ from tests.simulation import claims
 from tests.simulation.marks import RULES, WAYS, as_read, breaks_a_rule, inline_of, key_of, marks_of, scheme_with
 from tests.simulation.pages import Visitor, form_on, listed_contexts, number_before, project_pages, tinted
 from tests.simulation.record import Record
+from tests.study import undone
 
 ANNOTATORS = [f"annotator {number}" for number in range(1, 5)]
 ADJUDICATORS = ["adjudicator 1", "adjudicator 2"]
@@ -41,8 +44,8 @@ adjudicators = st.sampled_from(ADJUDICATORS)
 groups = st.one_of(st.just([]), st.lists(st.sampled_from([*ANNOTATORS, "lead"]), min_size=1, max_size=3, unique=True))
 overlaps = st.fixed_dictionaries(
     {
-        "core_percent": st.sampled_from([50, 0, 100]),
-        "shared_percent": st.sampled_from([0, 50, 100]),
+        "core_percent": st.sampled_from([0, 50, 0, 100]),
+        "shared_percent": st.sampled_from([50, 0, 30, 100]),
         "shared_among": st.sampled_from([2, 3]),
         "check_percent": st.sampled_from([0, 40]),
     }
@@ -62,8 +65,9 @@ class Study(RuleBasedStateMachine):
 
     def __init__(self):
         super().__init__()
-        self.undoing = transaction.atomic()
-        self.undoing.__enter__()
+        self.exits, self.has_changed, self.dealt = ExitStack(), True, None
+        self.exits.enter_context(undone())
+        self.exits.enter_context(connection.execute_wrapper(self.note_writes))
         User.objects.create_user("administrator", password="-", is_superuser=True)
         users = [User.objects.create_user(name, password="-") for name in ("lead", *ADJUDICATORS, *ANNOTATORS)]
         self.project = create_project("Study", scheme_with(()), users[0])
@@ -76,21 +80,27 @@ class Study(RuleBasedStateMachine):
         change_learning(self.project, learner="crf", linker="logistic", automatic=False, blind_percent=30)
         Study.pages = Study.pages or project_pages(self.lead)
 
+    def note_writes(self, execute, sql, *rest):
+        self.has_changed |= not sql.startswith(("SELECT", "SAVEPOINT", "RELEASE", "ROLLBACK"))
+        return execute(sql, *rest)
+
     def teardown(self):
-        transaction.set_rollback(True)
-        self.undoing.__exit__(None, None, None)
+        self.exits.close()
         self.seen["studies"] += bool(self.texts)
 
-    @initialize(overlap=overlaps, annotators=st.integers(2, 3), head_start=st.lists(ways, min_size=2, max_size=12))
-    def begin(self, overlap, annotators, head_start):
+    @initialize(
+        overlap=overlaps, annotators=st.integers(2, 3), head_start=st.lists(ways, min_size=2, max_size=12), seed=picks
+    )
+    def begin(self, overlap, annotators, head_start, seed):
         # Hypothesis would otherwise begin with a study that takes its first rule at every step.
         assume(len(set(head_start)) > 1)
+        random.seed(f"{seed} {head_start}")
         for name in (*ADJUDICATORS, *ANNOTATORS[:annotators]):
             self.join(name)
         self.import_texts(7)
         self.import_marks(range(8, 11), "whole", None)
         self.change_round(0, overlap, [], is_open=True, size=1, tie=None)
-        if len(head_start) % 2:
+        if random.random() < 0.4:
             self.a_model_arrives()
         for at, way in enumerate(head_start):
             self.mark_the_next(ANNOTATORS[at % annotators], way)
@@ -443,15 +453,18 @@ class Study(RuleBasedStateMachine):
     def all_that_the_product_says_is_true(self):
         self.seen["steps"] += 1
         claims.check_stored_work(self.project, self.record)
-        assert not self.project.jobs.filter(state="failed").exclude(kind="train").exists()
-        dealt = claims.check_work_to_go(self.project, self.record, self.lead)
-        claims.check_flags(self.project, self.record)
+        if self.has_changed:
+            assert not self.project.jobs.filter(state="failed").exclude(kind="train").exists()
+            self.dealt = claims.check_work_to_go(self.project, self.record, self.lead)
+            claims.check_flags(self.project, self.record)
+            self.seen["steps that stored something"] += 1
         for _ in range(self.pages_a_step or len(self.pages)):
             turn, place = divmod(self.seen["pages"], len(self.pages))
             self.seen["pages"] += 1
-            self.read_page(*self.pages[place], turn, dealt)
+            self.read_page(*self.pages[place], turn)
+        self.has_changed = False
 
-    def read_page(self, role, route, turn, dealt):
+    def read_page(self, role, route, turn):
         """The people of a role take turns, as do the contexts, rounds and annotations that an address names."""
         if not (name := one_of([name for name, theirs in self.record.roles.items() if theirs == role], turn)):
             return
@@ -465,7 +478,7 @@ class Study(RuleBasedStateMachine):
             "feedback": own.filter(assignment__reason="training", revision__isnull=False),
         }
         if route == "overview":
-            claims.check_overview(visitor.read(route), dealt)
+            claims.check_overview(visitor.read(route), self.dealt)
         elif route == "browse":
             claims.check_browse(visitor, self.record)
         elif route not in named:
