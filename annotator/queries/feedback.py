@@ -177,5 +177,6 @@ def metadata_columns(entries: Sequence[Entry]) -> list[str]:
 def named(entries: Sequence[Entry], columns: Sequence[str] = ()) -> Iterator[tuple[Entry, *tuple[str, ...]]]:
     """Each with its essay's id, source and split, and then these `columns` of its metadata."""
     for entry, essay in essays_of(entries):
-        values = tuple(essay.metadata.get(key, "") for key in columns)
-        yield entry, essay.key, essay.source, essay.split, *values
+        cells = (essay.key, essay.source, essay.split, *(essay.metadata.get(key, "") for key in columns))
+        row: tuple[Entry, *tuple[str, ...]] = (entry, *tuple(cells))
+        yield row
