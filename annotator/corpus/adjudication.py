@@ -190,10 +190,24 @@ class _Merger:
             if taken := dispute.option(dispute.outcome):
                 self.spans |= {span.id: span for span in taken.spans}
             elif dispute.decision and dispute.decision.span:
-                self.spans[dispute.id] = Span(dispute.id, *dispute.decision.span)
+                self.spans[dispute.id] = self._with_shared_details(Span(dispute.id, *dispute.decision.span), cluster)
                 self.edited.add(dispute.id)
             elif dispute.outcome == REJECT:
                 rejected.update(span.id for span in cluster)
+
+    def _with_shared_details(self, edited: Span, cluster: list[Span]) -> Span:
+        """An edit is of label and boundaries, so the attributes and references that nobody disputes stay."""
+        first, details = cluster[0], [details_of(span) for span in cluster]
+        fitting = {one.name for one in self.scheme.attributes if edited.label in one.on}
+        attributes = {
+            name: value
+            for name, value in first.attributes.items()
+            if name in fitting and all((name, value) in one.attributes for one in details)
+        }
+        references = (
+            ref for ref in first.references if all((ref.resource, ref.entry) in one.references for one in details)
+        )
+        return replace(edited, attributes=attributes, references=tuple(references))
 
     def _may_all_stay(self, cluster: list[Span]) -> bool:
         """Where words can have several labels, everyone may be right. But a number is either used or not."""

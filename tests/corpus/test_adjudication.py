@@ -109,6 +109,14 @@ def test_attributes_and_references_are_disputed_and_only_the_chosen_are_kept():
     assert not merge({"a": heat, "b": named}, OPEN_SCHEME, {}).disputes
 
 
+def test_an_edit_of_the_boundaries_keeps_the_details_that_nobody_disputes():
+    details = {"attributes": {"Negated": True}, "references": (Reference("wikidata", "Q1"),)}
+    people = {"a": with_details(**details), "b": with_details(**details, fragments=((0, 2),))}
+    (dispute,) = merge(people, OPEN_SCHEME, {}).disputes
+    merged = merge(people, OPEN_SCHEME, {dispute.id: Decision(EDIT, ("CAUSE", ((1, 3),)))})
+    assert content_of(merged.markup) == content_of(with_details(**details, fragments=((1, 3),)))
+
+
 WORD_PROBLEM, APPLES = built_in("word-problem"), segment("Tom has 7 apples. He gets 3. How many has he?")
 
 
