@@ -50,7 +50,9 @@ def training_outlook(project: Project) -> str:
 def first_model_activity(project: Project) -> str:
     """What the workers are doing while everyone waits for the first suggestions."""
     if not (model := current_model(project)):
-        return _progress(project, "train", "The first model is training")
+        # The demo's first page opens before its training is queued, and must already start to watch it.
+        doing = _progress(project, "train", "The first model is training")
+        return doing or ("" if next_training(project).obstacle else "The first model is about to train.")
     doing = _progress(project, "suggest", f"Model {model.number} is making its first suggestions")
     return doing if doing and not Suggestion.objects.filter(context__project=project).exists() else ""
 

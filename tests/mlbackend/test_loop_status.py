@@ -53,6 +53,7 @@ def test_people_are_told_while_the_first_suggestions_are_made(site, project, fir
     load(project, gold(15), gold=True)
     pool(project, 2)
     opened = take_next(project, first)
+    assert "The first model is about to train" in words_on(site, "overview")
     train(project)
     loop.start_due_work()
     assert editor_state(opened)["model_note"] == "Model 1 is making suggestions. Waiting for a worker."
