@@ -1,3 +1,4 @@
+from annotator.models import lookups  # noqa: F401  Importing it registers the lookups.
 from annotator.models.annotations import Annotation, Assignment, Question, Revision
 from annotator.models.audit import AuditEntry
 from annotator.models.contexts import EVERYONE, URGENT, Context, Queue, Source, Split, Suggestion

@@ -42,15 +42,10 @@ def normalised(phrase: str) -> str:
     return " ".join(phrase.casefold().split())
 
 
-def _containing(words: str) -> Q:
-    # SQLite's LIKE ignores letter case for ASCII only, and its regular expressions are slow.
-    return Q(content__icontains=words) if words.isascii() else Q(content__iregex=re.escape(words))
-
-
 def search(project: Project, filters: Filters) -> QuerySet[Context]:
     contexts = project.contexts.order_by("pk")
     for word in filters.words.split():
-        contexts = contexts.filter(_containing(word) | Q(key__icontains=word))
+        contexts = contexts.filter(Q(content__icontains=word) | Q(key__icontains=word))
     work = Annotation.objects.filter(context=OuterRef("pk"))
     marks = Mark.objects.filter(context=OuterRef("pk"))
     if filters.person:
@@ -114,7 +109,8 @@ def concordance(
     pattern = re.compile(f"(?<![a-z0-9]){spaced}(?![a-z0-9])", re.IGNORECASE)
     marked = Q(gold__isnull=False) | Q(Exists(submitted(project).filter(context=OuterRef("pk"))))
     found: dict[int, Context] = {}
-    for context in contexts.filter(marked, *map(_containing, words)).only("key", "content", "gold").iterator():
+    having_the_words = contexts.filter(marked, *(Q(content__icontains=word) for word in words))
+    for context in having_the_words.only("key", "content", "gold").iterator():
         if pattern.search(context.content):
             found[context.pk] = context
         if len(found) > MAX_CONCORDANCE_CONTEXTS:
