@@ -430,6 +430,14 @@ class Study(RuleBasedStateMachine):
             self.seen["models"] += 1
         self.workers_catch_up()
 
+    @precondition(lambda self: models_of(self.project).exists())
+    @rule(name=workers, ways=st.lists(ways, min_size=3, max_size=3))
+    def work_on_with_the_model(self, name, ways):
+        """Several in a row, since the first are often blind."""
+        self.workers_catch_up()
+        for way in ways:
+            self.mark_the_next(name, way)
+
     @precondition(lambda self: models_of(self.project).count() > 1)
     @rule(pick=picks)
     def roll_back(self, pick):
