@@ -1,1 +1,5 @@
 """The annotation app: projects, people, contexts, annotations and agreement."""
+
+from annotator import moved
+
+moved.install()

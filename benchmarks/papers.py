@@ -13,8 +13,8 @@ from pathlib import Path
 import regex
 
 from annotator.corpus.formats.records import InputFile
-from annotator.corpus.papers.paper import Paper
-from annotator.corpus.papers.reading import read_paper
+from annotator.papers.paper import Paper
+from annotator.papers.readers.reading import read_paper
 
 
 def letters(text: str) -> str:

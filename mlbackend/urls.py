@@ -1,8 +1,7 @@
 from django.urls import include, path
 
 from mlbackend.api import learning
-from mlbackend.api import map as map_api
-from mlbackend.views import activity, map, methods, mistakes, model
+from mlbackend.views import activity, methods, mistakes, model
 
 _PAGES = [
     path("model/", model.model_page, name="model"),
@@ -12,9 +11,6 @@ _PAGES = [
     path("model/release/", model.release_model, name="release-model"),
     path("model/export/", model.export_model, name="export-model"),
     path("mistakes/", mistakes.mistakes_page, name="mistakes"),
-    path("map/", map.map_page, name="map"),
-    path("map/send/", map.send_row, name="send-row"),
-    path("map/map.<str:extension>", map.download_map, name="download-map"),
 ]
 _API = [
     path("models/", learning.models, name="api-models"),
@@ -26,11 +22,6 @@ _API = [
     path("learning/", learning.learning, name="api-learning"),
     path("mistakes/", learning.mistakes, name="api-mistakes"),
     path("mistakes/dismissals/", learning.dismiss_mistake, name="api-dismiss-mistake"),
-    path("map/", map_api.rows, name="api-map"),
-    path("map/status/", map_api.status, name="api-map-status"),
-    path("map/searches/", map_api.search, name="api-map-search"),
-    path("map/<int:id>/send/", map_api.send, name="api-send-row"),
-    path("map/map.<str:extension>", map_api.file, name="api-map-file"),
 ]
 
 urlpatterns = [path("projects/<str:slug>/", include(_PAGES)), path("api/v1/projects/<str:slug>/", include(_API))]

@@ -6,8 +6,8 @@ from pathlib import Path
 import msgspec
 
 from annotator.corpus.hints import hints
-from annotator.corpus.problems import Problem
 from annotator.corpus.validation import validate
+from annotator.corpus.violations import Problem
 
 
 def run_script(name, given):

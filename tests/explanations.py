@@ -3,11 +3,11 @@
 import tempfile
 from pathlib import Path
 
-from annotator.actions.importing import ImportOptions, import_files
+from annotator.actions.importing.pipeline import ImportOptions, import_files
 from annotator.actions.projects import create_project
-from annotator.corpus.explanations.ideal import Edit, edited, finished
+from annotator.corpus.demo_notation import read_notation
 from annotator.corpus.formats import writing
-from annotator.corpus.notation import read_notation
+from annotator.essays.ideal import Edit, edited, finished
 from annotator.jobs.runner import Work
 from annotator.schemes import built_in
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from django.utils import timezone
 
 from annotator.actions import annotating, planning
-from annotator.actions.handout import NothingToDo, take_next
-from annotator.actions.importing import ImportOptions, import_files
+from annotator.actions.assignments import NothingToDo, take_next
+from annotator.actions.importing.pipeline import ImportOptions, import_files
 from annotator.corpus.formats import reading, writing
 from annotator.corpus.formats.choices import Choices
 from annotator.corpus.markup import Link, Markup, Span

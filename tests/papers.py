@@ -6,11 +6,11 @@ from pathlib import Path
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from annotator.actions.paper_uploads import start_upload
-from annotator.actions.papers import PaperOptions, import_papers
 from annotator.corpus.formats.records import InputFile
-from annotator.corpus.papers.reading import read_paper
 from annotator.jobs.runner import Work
+from annotator.papers.actions.importing import PaperOptions, import_papers
+from annotator.papers.actions.uploads import start_upload
+from annotator.papers.readers.reading import read_paper
 from tests.helpers import write_files
 
 TITLE = "Sealing pumps with resin"

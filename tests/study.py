@@ -11,27 +11,27 @@ from msgspec.structs import replace
 
 from annotator.actions import adjudication, annotating
 from annotator.actions.accounts import issue_token
-from annotator.actions.handout import take_next
-from annotator.actions.importing import ImportOptions
+from annotator.actions.assignments import take_next
+from annotator.actions.file_jobs import start_export, start_import
+from annotator.actions.importing.pipeline import ImportOptions
+from annotator.actions.members import invite
 from annotator.actions.password_resets import make_reset_link
-from annotator.actions.people import invite
 from annotator.actions.projects import create_project
 from annotator.actions.releases import make_release
 from annotator.actions.schemes import add_example, add_version
-from annotator.actions.transfers import start_export, start_import
 from annotator.corpus.adjudication import Decision
 from annotator.corpus.release.contents import Recipe
 from annotator.corpus.scheme import IdealLink
 from annotator.jobs.queue import enqueue
 from annotator.jobs.runner import Work
 from annotator.models import Role, Round, User
+from annotator.papers.map.findings import Finding, Mark
+from annotator.papers.map.rows import new_row
 from annotator.queries.adjudication import case_of
-from annotator.queries.work import Selection
-from mlbackend.choosing import add_model
-from mlbackend.map.findings import Finding, Mark
-from mlbackend.map.rows import new_row
+from annotator.queries.submissions import Selection
+from mlbackend.actions.current_model import add_model
 from mlbackend.models import Doubt, TrainedModel
-from mlbackend.selection.suspicions import Suspicion
+from mlbackend.selection.mistakes import Suspicion
 from tests.helpers import PARSER, SCHEME, corpus, enlist, inline, load, plan, pool, run_jobs, submit
 from tests.papers import as_uploads, load_papers, upload_papers
 

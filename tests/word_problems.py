@@ -2,7 +2,7 @@
 
 import random
 
-from annotator.corpus.notation import read_notation
+from annotator.corpus.demo_notation import read_notation
 from annotator.schemes import built_in
 
 WORD_PROBLEM = built_in("word-problem")

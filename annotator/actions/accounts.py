@@ -12,12 +12,12 @@ from django.utils import timezone
 from filelock import FileLock
 
 from annotator import audit
-from annotator.actions.handout import member_changed
+from annotator.actions.assignments import member_changed
 from annotator.corpus.errors import InputError
 from annotator.corpus.wording import quoted
 from annotator.models import ApiToken, Invitation, Membership, Project, Role, User
-from annotator.queries.people import find_account
-from annotator.queries.work import GOLD, MODEL
+from annotator.queries.submissions import GOLD, MODEL
+from annotator.queries.users import find_account
 
 _LAST_USE_WITHIN = timedelta(minutes=10)
 

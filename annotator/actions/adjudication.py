@@ -7,8 +7,8 @@ from django.db import transaction
 
 from annotator import audit
 from annotator.actions.annotating import InvalidMarkup, require_valid
-from annotator.actions.indexing import index_marks, marks_of
-from annotator.actions.summaries import forget_summaries
+from annotator.actions.cached_counts import forget_summaries
+from annotator.actions.search_index import index_marks, marks_of
 from annotator.corpus.adjudication import Decision, merge
 from annotator.corpus.errors import InputError
 from annotator.corpus.gold import gold_problems
@@ -17,7 +17,7 @@ from annotator.corpus.wording import counted
 from annotator.jobs.runner import Attempt, Work
 from annotator.models import AdjudicationLease, Assignment, Context, Deliberation, Gold, Project, User
 from annotator.queries.adjudication import Case, case_of, fully_marked
-from annotator.queries.work import submitted, with_submissions
+from annotator.queries.submissions import submitted, with_submissions
 
 _CHANGED = "An annotation of this context has changed meanwhile. Look at it again."
 _STALE = "The decisions, the gold or the rubric have changed meanwhile, so nothing was saved. Look at it again."

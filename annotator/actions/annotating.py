@@ -7,15 +7,15 @@ from django.utils import timezone
 from msgspec import Meta, Struct
 
 from annotator import audit
-from annotator.actions.handout import lease_end
-from annotator.actions.indexing import index_marks, marks_of
+from annotator.actions.assignments import lease_end
 from annotator.actions.overlap import seats_changed
+from annotator.actions.search_index import index_marks, marks_of
 from annotator.corpus.errors import InputError
 from annotator.corpus.markup import MAX_MARKS, Markup
-from annotator.corpus.problems import Problem
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.text import Range, Text
 from annotator.corpus.validation import faults, validate
+from annotator.corpus.violations import Problem
 from annotator.models import Annotation, Assignment, Context, Question, Revision, Suggestion, User
 from annotator.models.prepared import first, prepared
 

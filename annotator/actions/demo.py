@@ -5,12 +5,12 @@ from pathlib import Path
 
 from django.db import transaction
 
-from annotator.actions.importing import ImportOptions, import_files
+from annotator.actions.importing.pipeline import ImportOptions, import_files
 from annotator.actions.planning import replan
 from annotator.actions.projects import create_project, update_settings
+from annotator.corpus.demo_notation import read_notation
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats import writing
-from annotator.corpus.notation import read_notation
 from annotator.corpus.wording import listed, quoted
 from annotator.jobs.runner import Work
 from annotator.models import Project, User

@@ -3,18 +3,25 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from pkgutil import resolve_name
 
 from django.utils.text import capfirst
 
 from annotator import audit
-from annotator.apps import plugs
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats import writing
 from annotator.corpus.formats.records import Record
 from annotator.corpus.wording import counted, listed
+from annotator.extensions import model_backend
 from annotator.jobs.runner import Work
-from annotator.queries.work import GOLD, MODEL, Selection, record_of, submitted, suggestion_behind, with_submissions
+from annotator.queries.submissions import (
+    GOLD,
+    MODEL,
+    Selection,
+    record_of,
+    submitted,
+    suggestion_behind,
+    with_submissions,
+)
 
 
 @dataclass(frozen=True)
@@ -32,9 +39,9 @@ def export(selection: Selection, format: str, out: Path, work: Work, *, by_annot
     records = _everyones(selection) if by_annotator else selection.records(name_gold=format == "label-studio")
     records = _with_progress(records, selection, exported, work)
     if selection.origin == MODEL:
-        if not (marker := next((plug.marker for plug in plugs() if plug.marker), "")):
+        if not (backend := model_backend()):
             raise InputError("Learning is switched off here, so there is no model to export from.")
-        records = (replace(record, annotator=MODEL) for record in resolve_name(marker)(selection.project, records))
+        records = (replace(record, annotator=MODEL) for record in backend.mark_records(selection.project, records))
     written, losses = writing.write(records, selection.project.scheme, format, out, by_annotator=by_annotator)
     written = len(exported) if by_annotator else written
     lines = [f"Exported {counted(written, 'context')} as {format}{', by annotator' * by_annotator}."]

@@ -15,7 +15,7 @@ from django.conf import settings
 from django.db import DatabaseError, connection
 from filelock import FileLock, Timeout
 
-from annotator.actions.keeping.purging import purge_hidden
+from annotator.actions.backup.cascade_delete import purge_hidden
 from annotator.jobs.queue import enqueue
 from annotator.jobs.runner import Attempt, Work
 from annotator.models import HiddenRange, Job, bulk, write_lock

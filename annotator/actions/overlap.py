@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import Case, Count, IntegerField, OuterRef, Q, QuerySet, Subquery, Sum, When
 from django.db.models.functions import Coalesce, Greatest, Least
 
-from annotator.actions.summaries import forget_summaries
+from annotator.actions.cached_counts import forget_summaries
 from annotator.models import EVERYONE, Assignment, Context, Project, Round, Split
 from annotator.queries.workload import Workload
 

@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from annotator import audit
 from annotator.actions.accounts import shut_out
-from annotator.actions.signing_in import forgive
+from annotator.actions.login_throttle import forgive
 from annotator.corpus.errors import InputError
 from annotator.models import Membership, Project, Role, User
 

@@ -2,7 +2,7 @@
 
 from django.db.models import Count, QuerySet
 
-from annotator.actions.summaries import LARGE_FROM_CONTEXTS, kept_summaries, summary
+from annotator.actions.cached_counts import LARGE_FROM_CONTEXTS, kept_summaries, summary
 from annotator.models import Context, Project
 from annotator.queries.overview import sizes
 

@@ -13,7 +13,7 @@ from django.utils import timezone
 from msgspec.structs import replace
 
 from annotator import audit
-from annotator.actions.transfers import discard_unfinished, unfinished
+from annotator.actions.file_jobs import discard_unfinished, unfinished
 from annotator.corpus.agreement.summary import as_latex, as_markdown, paragraph
 from annotator.corpus.agreement.versions import Shared
 from annotator.corpus.errors import InputError
@@ -27,7 +27,7 @@ from annotator.jobs.runner import Attempt, Work
 from annotator.models import Gold, Job, Project, Release, Revision, User
 from annotator.queries.adjudication import outdated_gold
 from annotator.queries.agreement import BLIND, scope_named
-from annotator.queries.work import record_of, submitted, with_submissions
+from annotator.queries.submissions import record_of, submitted, with_submissions
 
 _GOLD_ORIGINS = {
     Gold.Method.IMPORTED.value: "imported as gold",

@@ -9,16 +9,16 @@ from django.db import transaction
 from msgspec.structs import replace
 
 from annotator import audit
+from annotator.actions.cached_counts import forget_summaries
 from annotator.actions.flags import recheck
-from annotator.actions.indexing import is_flagged, reindex
 from annotator.actions.practice import replace_revealed_contexts
-from annotator.actions.summaries import forget_summaries
+from annotator.actions.search_index import is_flagged, reindex
 from annotator.corpus.errors import InputError
 from annotator.corpus.markup import Markup
-from annotator.corpus.problems import Problem
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.scheme_changes import may_affect_work, removes_names
 from annotator.corpus.validation import faults, validate
+from annotator.corpus.violations import Problem
 from annotator.corpus.wording import counted, listed
 from annotator.jobs.runner import Attempt
 from annotator.models import Annotation, Context, Project, Revision, Round, SchemeVersion, Suggestion, User

@@ -14,7 +14,7 @@ from annotator.actions.password_resets import ResetLink, make_reset_link
 from annotator.api.paging import filters, page_of, paged
 from annotator.api.serializers import exact
 from annotator.models import Role, User
-from annotator.queries.people import listed_accounts
+from annotator.queries.users import listed_accounts
 
 
 class PlaceSerializer(Serializer):

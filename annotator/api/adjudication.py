@@ -17,16 +17,16 @@ from annotator.actions.examples import make_example
 from annotator.api import serializers as shapes
 from annotator.api.contexts import SearchSerializer, searched
 from annotator.api.paging import filters, page_of, paged
-from annotator.api.values import Settlement, body, json_body, value_field
+from annotator.api.value_fields import Settlement, body, json_body, value_field
 from annotator.corpus.adjudication import EDIT, Decision, merge
 from annotator.corpus.errors import InputError
 from annotator.corpus.gold import gold_problems
 from annotator.corpus.markup import Link, Markup, Span
-from annotator.corpus.problems import Problem
+from annotator.corpus.violations import Problem
 from annotator.jobs.queue import enqueue_sole
 from annotator.models import Context, Gold, Role
 from annotator.queries.adjudication import case_of, model_doubts
-from annotator.queries.work import submitted, with_submissions
+from annotator.queries.submissions import submitted, with_submissions
 
 
 class WaitingSerializer(shapes.ContextSummarySerializer):

@@ -9,11 +9,11 @@ from rest_framework.response import Response
 
 from annotator.access import own_annotation, project_for, signed_in
 from annotator.actions import annotating
-from annotator.actions.handout import NothingToDo, take_next
+from annotator.actions.assignments import NothingToDo, take_next
 from annotator.actions.suggestions import refresh_suggestion
 from annotator.api import serializers as shapes
 from annotator.api.paging import filters, page_of, paged
-from annotator.api.values import body, json_body
+from annotator.api.value_fields import body, json_body
 from annotator.corpus.hints import hints
 from annotator.models import Project, Role
 from annotator.queries.editor import context_state, draft_state, editor_state, question_state

@@ -15,7 +15,7 @@ from annotator.access import context_for, project_for
 from annotator.api import serializers as shapes
 from annotator.api.fields import id_field
 from annotator.api.paging import filters, page_of, paged
-from annotator.api.values import value_field
+from annotator.api.value_fields import value_field
 from annotator.corpus.errors import InputError
 from annotator.corpus.markup import Markup
 from annotator.corpus.wording import quoted
@@ -23,8 +23,8 @@ from annotator.models import Context, Project, Role, Split
 from annotator.queries import search
 from annotator.queries.agreement import BLIND, scope_named
 from annotator.queries.editor import context_state
-from annotator.queries.people import member_named
-from annotator.queries.work import submissions_of
+from annotator.queries.submissions import submissions_of
+from annotator.queries.users import member_named
 
 
 def _words(help_text: str) -> fields.CharField:

@@ -22,7 +22,7 @@ from annotator.queries.adjudication import backlog
 from annotator.queries.agreement import BLIND, scope_named
 from annotator.queries.overview import Person, sizes
 from annotator.queries.overview import overview as overview_of
-from annotator.queries.people import member_named
+from annotator.queries.users import member_named
 
 
 class RoundProgressSerializer(Serializer):

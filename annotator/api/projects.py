@@ -10,22 +10,22 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotator import access
-from annotator.actions import transfers
+from annotator.actions import file_jobs
 from annotator.actions.agreement import refresh
 from annotator.actions.demo import create_demo
-from annotator.actions.importing import ImportOptions
+from annotator.actions.importing.pipeline import ImportOptions
 from annotator.actions.projects import create_project, update_settings
 from annotator.api import serializers as shapes
 from annotator.api.adjudication import gold as gold
 from annotator.api.contexts import context as context
 from annotator.api.contexts import contexts as contexts
+from annotator.api.members import invitations as invitations
 from annotator.api.paging import page_of, paged
-from annotator.api.people import invitations as invitations
 from annotator.api.schemes import scheme as scheme
 from annotator.jobs.queue import cancel
 from annotator.models import Role, SchemeVersion
 from annotator.queries.agreement import BLIND, scope_named
-from annotator.queries.work import Selection
+from annotator.queries.submissions import Selection
 from annotator.schemes import built_in
 
 _STARTED = {202: shapes.JobSerializer, 400: shapes.ErrorSerializer}
@@ -82,7 +82,7 @@ def imports(request: Request, slug: str) -> Response:
     """Upload files, to be imported in the background."""
     found = access.project_for(request.user, slug, Role.LEAD)
     given = shapes.checked(shapes.ImportSerializer, request.data)
-    started = transfers.start_import(found, given.pop("files"), ImportOptions(**given), access.signed_in(request.user))
+    started = file_jobs.start_import(found, given.pop("files"), ImportOptions(**given), access.signed_in(request.user))
     return Response(shapes.JobSerializer(started).data, 202)
 
 
@@ -93,7 +93,7 @@ def retry_import(request: Request, id: int) -> Response:
     stopped = access.job_for(request.user, id)
     given = shapes.ImportOptionsSerializer(data=request.data, partial=True)
     given.is_valid(raise_exception=True)
-    started = transfers.retry_import(stopped, given.validated_data, access.signed_in(request.user))
+    started = file_jobs.retry_import(stopped, given.validated_data, access.signed_in(request.user))
     return Response(shapes.JobSerializer(started).data, 202)
 
 
@@ -105,7 +105,7 @@ def exports(request: Request, slug: str) -> Response:
     given = shapes.checked(shapes.ExportSerializer, request.data)
     selection = Selection(found, given["origin"], given["split"], include_unmarked=given["include_unmarked"])
     author = access.signed_in(request.user)
-    started = transfers.start_export(selection, given["format"], author, by_annotator=given["by_annotator"])
+    started = file_jobs.start_export(selection, given["format"], author, by_annotator=given["by_annotator"])
     return Response(shapes.JobSerializer(started).data, 202)
 
 
@@ -144,6 +144,6 @@ def cancel_job(request: Request, id: int) -> Response:
 @api_view(["GET"])
 def job_file(request: Request, id: int) -> FileResponse:
     """The file that an export wrote. It is kept for a week."""
-    if not (path := transfers.exported_file(access.job_for(request.user, id))):
+    if not (path := file_jobs.exported_file(access.job_for(request.user, id))):
         raise Http404("This job has no file, or no longer.")
     return FileResponse(path.open("rb"), as_attachment=True, content_type="application/octet-stream")

@@ -19,7 +19,7 @@ from annotator.api.serializers import exact
 from annotator.corpus.errors import InputError
 from annotator.corpus.wording import listed
 from annotator.models import Project, Role, Round
-from annotator.queries.people import member_named
+from annotator.queries.users import member_named
 
 _Kind = Round.Kind
 

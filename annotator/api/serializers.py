@@ -7,10 +7,10 @@ from django.urls import reverse
 from rest_framework import serializers as fields
 from rest_framework.serializers import Serializer
 
-from annotator.actions.importing import AUTO
-from annotator.actions.people import INVITATION_LIFE, MOST_INVITATION_DAYS
+from annotator.actions.importing.pipeline import AUTO
+from annotator.actions.members import INVITATION_LIFE, MOST_INVITATION_DAYS
 from annotator.api.fields import percent_field
-from annotator.api.values import value_field
+from annotator.api.value_fields import value_field
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats.choices import (
     ACCEPT,
@@ -29,9 +29,9 @@ from annotator.corpus.formats.choices import (
 from annotator.corpus.formats.reading import IMPORT_FORMATS
 from annotator.corpus.formats.writing import EXPORT_FORMATS
 from annotator.corpus.markup import Markup
-from annotator.corpus.problems import Problem
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.scheme_file import read_scheme, write_scheme
+from annotator.corpus.violations import Problem
 from annotator.corpus.wording import quoted
 from annotator.models import Annotation, Context, Invitation, Job, Project, Role, Split
 from annotator.schemes import DEFAULT_SCHEME, built_in_names

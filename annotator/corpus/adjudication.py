@@ -12,12 +12,12 @@ from msgspec.structs import replace
 
 from annotator.corpus.agreement.disagreements import Kind
 from annotator.corpus.answers import meaning
-from annotator.corpus.arithmetic.equivalence import method_of
 from annotator.corpus.disputes import EDIT, REJECT, Decision, Dispute, Option
 from annotator.corpus.markup import MAX_NOTE_CHARACTERS, Answer, Link, Markup, Span
 from annotator.corpus.matching import details_of, match, match_overlapping, overlapping
 from annotator.corpus.scheme import Field, Scheme
 from annotator.corpus.text import Range, Text
+from annotator.word_problems.arithmetic.equivalence import method_of
 
 __all__ = ["EDIT", "REJECT", "Decision", "Dispute", "Merge", "Option", "PresentGold", "merge"]
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from annotator.corpus.arithmetic.numbers import find_numbers, spelt
-from annotator.corpus.arithmetic.parsing import parse
-from annotator.corpus.arithmetic.relevance import number_hints
-from annotator.corpus.arithmetic.trees import Slot, Unworkable, in_infix, value_of, with_leaves
 from annotator.corpus.markup import Markup
-from annotator.corpus.problems import Problem
 from annotator.corpus.scheme import Field, Scheme
 from annotator.corpus.text import Text
+from annotator.corpus.violations import Problem
+from annotator.word_problems.arithmetic.numbers import find_numbers, spelt
+from annotator.word_problems.arithmetic.parsing import parse
+from annotator.word_problems.arithmetic.relevance import number_hints
+from annotator.word_problems.arithmetic.trees import Slot, Unworkable, in_infix, value_of, with_leaves
 
 
 def _exact_value(answer: str, text: Text) -> str:

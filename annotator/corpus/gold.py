@@ -4,16 +4,16 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 
-from annotator.corpus.arithmetic.numbers import find_numbers
-from annotator.corpus.arithmetic.relevance import covering, solution
-from annotator.corpus.arithmetic.trees import slots_of
 from annotator.corpus.markup import Link, Markup, Span
 from annotator.corpus.matching import details_of
-from annotator.corpus.problems import Problem
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.text import Text
 from annotator.corpus.validation import validate
+from annotator.corpus.violations import Problem
 from annotator.corpus.wording import quoted
+from annotator.word_problems.arithmetic.numbers import find_numbers
+from annotator.word_problems.arithmetic.relevance import covering, solution
+from annotator.word_problems.arithmetic.trees import slots_of
 
 
 def gold_problems(markup: Markup, text: Text, scheme: Scheme) -> list[Problem]:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from annotator.corpus.answers import answer_hints
 from annotator.corpus.markup import Markup, Span
-from annotator.corpus.problems import Problem
 from annotator.corpus.scheme import Hint, Scheme
 from annotator.corpus.text import Text
+from annotator.corpus.violations import Problem
 
 
 def hints(markup: Markup, text: Text, scheme: Scheme) -> list[Problem]:

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from annotator.corpus.answers import why_unusable
-from annotator.corpus.arithmetic.relevance import contradictions
 from annotator.corpus.markup import Attributes, Link, Markup, Span
 from annotator.corpus.matching import shared_characters
-from annotator.corpus.problems import Problem
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.text import Text
+from annotator.corpus.violations import Problem
 from annotator.corpus.wording import listed, quoted
+from annotator.word_problems.arithmetic.relevance import contradictions
 
 RULE_CODES = (
     "blank", "repeated", "overlap", "gaps", "place", "extent", "no-anchor", "two-anchors",

@@ -10,7 +10,7 @@ from django.conf import settings
 from django.utils import timezone
 from kombu import Connection
 
-from annotator.apps import job_kinds
+from annotator.extensions import job_kinds
 from annotator.jobs.runner import HEARTBEAT_SECONDS
 from annotator.models import Job
 

@@ -14,9 +14,9 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from annotator import audit, disk
-from annotator.apps import job_kinds
 from annotator.corpus.errors import InputError
-from annotator.jobs.housekeeping import shrink_write_ahead_log
+from annotator.extensions import job_kinds
+from annotator.jobs.cleanup import shrink_write_ahead_log
 from annotator.models import Job, Project
 from annotator.models.write_lock import fair_atomic
 

@@ -1,15 +1,14 @@
 """Mends what a dead worker or a lost message leaves behind, and starts work that has fallen due."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import timedelta
-from pkgutil import resolve_name
 
 from django.conf import settings
 from django.db.models import F
 from django.utils import timezone
 
-from annotator.apps import job_kinds, plugs
+from annotator.extensions import job_kinds, plugins
 from annotator.jobs.broker import declare_queue, send
 from annotator.jobs.runner import DATABASE_TROUBLE, HEARTBEAT_SECONDS, retry_or_fail
 from annotator.jobs.runner import MAX_ATTEMPTS as MAX_ATTEMPTS
@@ -24,24 +23,24 @@ _UNCLAIMED = timedelta(seconds=3 * HEARTBEAT_SECONDS)
 def sweep(*, trust_silence: bool = True) -> None:
     if trust_silence:
         _requeue_silent()
-    _call(watcher for plug in plugs() for watcher in plug.watchers)
+    _call(task for plugin in plugins() for task in plugin.frequent_tasks)
     _forget_lost_messages()
     send_waiting()
 
 
 def do_chores() -> None:
-    _call(chore for plug in plugs() for chore in plug.chores)
+    _call(task for plugin in plugins() for task in plugin.hourly_tasks)
 
 
-def _call(paths: Iterable[str]) -> None:
+def _call(tasks: Iterable[Callable[[], object]]) -> None:
     """One that fails doesn't keep the others, or any job, from running."""
-    for path in paths:
+    for task in tasks:
         try:
-            resolve_name(path)()
+            task()
         except DATABASE_TROUBLE:
             raise
         except Exception:
-            logger.exception("%s failed, and will be tried again", path)
+            logger.exception("%s failed, and will be tried again", task.__name__)
 
 
 def _requeue_silent() -> None:

@@ -15,7 +15,7 @@ from annotator.jobs import runner, sweeper
 from annotator.jobs.broker import RUN_JOB, app
 from annotator.jobs.job_process import JobProcess
 from annotator.jobs.periodic import Periodic
-from annotator.jobs.presence import Presence
+from annotator.jobs.worker_heartbeat import Presence
 
 logger = logging.getLogger(__name__)
 

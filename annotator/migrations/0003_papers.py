@@ -4,7 +4,7 @@ import django.db.models.deletion
 from django.db import migrations, models
 
 import annotator.models.fields
-import annotator.models.papers
+import annotator.papers.models
 
 
 class Migration(migrations.Migration):
@@ -23,7 +23,7 @@ class Migration(migrations.Migration):
                 ("sentences", annotator.models.fields.RangesField()),
                 ("tokens", annotator.models.fields.RangesField()),
                 ("sentence_count", models.PositiveIntegerField()),
-                ("outline", annotator.models.papers.OutlineField()),
+                ("outline", annotator.papers.models.OutlineField()),
                 ("dropped", annotator.models.fields.DataField(default=dict)),
                 ("warnings", annotator.models.fields.DataField(default=list)),
                 ("fingerprint", annotator.models.fields.DataField(default=list)),
@@ -84,7 +84,7 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("name", models.TextField()),
                 ("title", models.TextField(blank=True)),
-                ("paper", annotator.models.papers.OptionalPaperField(null=True)),
+                ("paper", annotator.papers.models.OptionalPaperField(null=True)),
                 ("fingerprint", annotator.models.fields.DataField(default=list)),
                 ("chosen", annotator.models.fields.RangesField(default=tuple)),
                 ("context_count", models.PositiveIntegerField(default=0)),

@@ -4,7 +4,7 @@ import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
 
-import annotator.models.feedback
+import annotator.essays.models
 import annotator.models.fields
 
 
@@ -40,7 +40,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("stamp", models.CharField(max_length=100)),
-                ("roll", annotator.models.feedback.RollField()),
+                ("roll", annotator.essays.models.RollField()),
                 ("groups", annotator.models.fields.DataField(default=list)),
             ],
         ),

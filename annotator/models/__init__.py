@@ -1,17 +1,15 @@
 from annotator.models import lookups  # noqa: F401  Importing it registers the lookups.
 from annotator.models.annotations import Annotation, Assignment, Question, Revision
 from annotator.models.audit import AuditEntry
+from annotator.models.cached_counts import Summary
 from annotator.models.contexts import EVERYONE, URGENT, Context, Queue, Source, Split, Suggestion
-from annotator.models.feedback import FeedbackReport, ModelMarks
 from annotator.models.gold import AdjudicationLease, Deliberation, Gold
 from annotator.models.jobs import Job, Worker
 from annotator.models.marks import Mark
-from annotator.models.papers import Paper, PaperUpload, UploadedPaper
-from annotator.models.people import ApiToken, SignInAttempt, User
 from annotator.models.projects import Invitation, Membership, Project, Role, SchemeVersion
 from annotator.models.reports import AgreementReport, Release
 from annotator.models.rounds import Qualification, Round
-from annotator.models.summaries import Summary
+from annotator.models.users import ApiToken, SignInAttempt, User
 from annotator.models.visibility import HiddenRange
 
 __all__ = [
@@ -25,16 +23,12 @@ __all__ = [
     "AuditEntry",
     "Context",
     "Deliberation",
-    "FeedbackReport",
     "Gold",
     "HiddenRange",
     "Invitation",
     "Job",
     "Mark",
     "Membership",
-    "ModelMarks",
-    "Paper",
-    "PaperUpload",
     "Project",
     "Qualification",
     "Question",
@@ -49,7 +43,6 @@ __all__ = [
     "Split",
     "Suggestion",
     "Summary",
-    "UploadedPaper",
     "User",
     "Worker",
 ]

@@ -4,9 +4,9 @@ from django.utils import timezone
 from annotator.corpus.markup import Markup
 from annotator.models.contexts import Context
 from annotator.models.fields import DataField, MarkupField, OptionalMarkupField
-from annotator.models.people import User
 from annotator.models.projects import Project, SchemeVersion
 from annotator.models.rounds import Round
+from annotator.models.users import User
 from annotator.models.visibility import Visible, VisibleWithItsContext, VisibleWithItsProject
 
 

@@ -4,8 +4,8 @@ from django.utils import timezone
 from annotator.models.annotations import Revision
 from annotator.models.contexts import Context
 from annotator.models.fields import DataField, MarkupField
-from annotator.models.people import User
 from annotator.models.projects import SchemeVersion
+from annotator.models.users import User
 from annotator.models.visibility import Visible
 
 

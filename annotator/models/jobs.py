@@ -5,10 +5,10 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from annotator.apps import job_kinds
+from annotator.extensions import job_kinds
 from annotator.models.fields import DataField
-from annotator.models.people import User
 from annotator.models.projects import Project
+from annotator.models.users import User
 
 
 class Job(models.Model):

@@ -5,8 +5,8 @@ from django.db import models
 
 from annotator.corpus.scheme import Scheme
 from annotator.models.fields import SchemeField
-from annotator.models.people import User
 from annotator.models.prepared import prepared
+from annotator.models.users import User
 from annotator.models.visibility import Visible
 
 

@@ -2,8 +2,8 @@ from django.db import models
 from django.utils import timezone
 
 from annotator.models.fields import DataField
-from annotator.models.people import User
 from annotator.models.projects import Project, SchemeVersion
+from annotator.models.users import User
 
 
 class AgreementReport(models.Model):

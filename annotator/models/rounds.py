@@ -3,8 +3,8 @@ from typing import TYPE_CHECKING, Any
 from django.db import models
 from django.utils import timezone
 
-from annotator.models.people import User
 from annotator.models.projects import Project, SchemeVersion
+from annotator.models.users import User
 
 if TYPE_CHECKING:
     from annotator.models.contexts import Context

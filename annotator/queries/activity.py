@@ -3,7 +3,7 @@
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotator.models import AuditEntry, Job, Project
-from annotator.queries.people import find_account
+from annotator.queries.users import find_account
 
 
 def jobs(project: Project | None, *, state: str = "", kind: str = "", routine: bool = True) -> QuerySet[Job]:

@@ -1,17 +1,16 @@
 import hashlib
 from dataclasses import dataclass
 from functools import cached_property
-from pkgutil import resolve_name
 
 import msgspec
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.db.models.lookups import GreaterThan
 from django.utils import timezone
 
-from annotator.apps import plugs
 from annotator.corpus.adjudication import Decision, Merge, PresentGold, merge
 from annotator.corpus.gold import Change, changes
 from annotator.corpus.markup import Markup
+from annotator.extensions import model_backend
 from annotator.models import (
     AdjudicationLease,
     Annotation,
@@ -22,7 +21,7 @@ from annotator.models import (
     Project,
 )
 from annotator.models.prepared import Counted
-from annotator.queries.work import Submission, submissions_of, submitted
+from annotator.queries.submissions import Submission, submissions_of, submitted
 from annotator.queries.workload import Workload
 
 
@@ -90,7 +89,8 @@ def live_leases() -> QuerySet[AdjudicationLease]:
 
 
 def model_doubts(context: Context) -> list[str]:
-    return [note for plug in plugs() if plug.context_notes for note in resolve_name(plug.context_notes)(context)]
+    backend = model_backend()
+    return backend.probable_mistakes(context) if backend else []
 
 
 _SUBMISSIONS = Annotation.objects.filter(context=OuterRef("pk"), state=Annotation.State.SUBMITTED, practice=False)

@@ -13,7 +13,7 @@ from annotator.corpus.errors import InputError
 from annotator.corpus.scheme_changes import changed_rules
 from annotator.corpus.wording import counted, listed, quoted
 from annotator.models import AgreementReport, Annotation, Context, Project, Round
-from annotator.queries.work import submitted, with_submissions
+from annotator.queries.submissions import submitted, with_submissions
 
 BLIND, ASSISTED = "blind", "assisted"
 _RULES_NAMED = 6

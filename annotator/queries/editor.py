@@ -1,11 +1,10 @@
 """What the editor is told about an annotation. It never holds anyone else's work."""
 
-from pkgutil import resolve_name
 from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 
-from annotator.apps import plugs
+from annotator.extensions import model_backend
 from annotator.models import Annotation, Assignment, Context, Question, Queue
 from annotator.models.prepared import Counted, prepared
 from annotator.queries.rounds import rounds_open_to
@@ -66,8 +65,8 @@ def editor_state(annotation: Annotation) -> dict[str, Any]:
     left = min(held + free, _COUNT_LEFT_UP_TO)
     unfinished = annotation.state != Annotation.State.SUBMITTED
     suggestion = annotation.suggestion if unfinished and not blind else None
-    noting = [] if blind else [resolve_name(plug.model_note) for plug in plugs() if plug.model_note]
-    notes = [note(project, suggestion is not None or not unfinished) for note in noting]
+    backend = None if blind else model_backend()
+    note = backend.note_for_editor(project, suggestion is not None or not unfinished) if backend else ""
     return {
         "id": annotation.pk,
         "context": context_state(annotation.context),
@@ -75,7 +74,7 @@ def editor_state(annotation: Annotation) -> dict[str, Any]:
         "blind": blind,
         "training": annotation.assignment.reason == Assignment.Reason.TRAINING,
         "suggestion": suggestion,
-        "model_note": " ".join(notes),
+        "model_note": note,
         "active_seconds": annotation.active_seconds,
         "questions": [question_state(question) for question in _questions(annotation.pk)],
         "earlier": earlier,

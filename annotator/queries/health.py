@@ -7,7 +7,7 @@ from django.db import DatabaseError, InterfaceError, connection
 from django.db.migrations.executor import MigrationExecutor
 
 from annotator import disk
-from annotator.apps import job_kinds
+from annotator.extensions import job_kinds
 from annotator.models import Job, Worker
 
 _WITHOUT = {"default": "Imports, exports and all other jobs wait", "ml": "Training and suggesting wait"}

@@ -8,7 +8,7 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from annotator.models import Annotation, Context, Mark, Project, Question
 from annotator.queries.adjudication import awaiting_gold, incomplete, outdated_gold, pending_gold
-from annotator.queries.work import submitted
+from annotator.queries.submissions import submitted
 
 STATES = {
     "unstarted": "Not submitted",

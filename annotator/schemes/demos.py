@@ -6,7 +6,7 @@ import msgspec
 
 from annotator.schemes import FOLDER, built_in_names
 
-# Of files in the notation of annotator.corpus.notation. Any other is imported as it is.
+# Of files in the notation of annotator.corpus.demo_notation. Any other is imported as it is.
 NOTATION_SUFFIX = ".marked"
 
 

@@ -10,8 +10,8 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
 
 from annotator import disk
+from annotator.site.auto_migrate import migrate
 from annotator.site.home import is_read_only
-from annotator.site.migrating import migrate
 
 _WITHOUT_DATABASE = {"help", "version", "check", "migrate", "makemigrations", "showmigrations", "spectacular"}
 _SERVERS = {"serve", "web", "worker"}

@@ -68,9 +68,15 @@ GENERATOR = os.environ.get("RUBRICATOR_GENERATOR", "facebook/bart-base")
 SENTENCE_ENCODER = os.environ.get("RUBRICATOR_SENTENCE_ENCODER", "")
 GLOVE = os.environ.get("RUBRICATOR_GLOVE", "")
 
+_LEARNING_APPS = ["mlbackend", "annotator.papers.map", "annotator.word_problems"]
+FEATURE_APPS = [
+    "annotator.papers",
+    "annotator.essays",
+    *(_LEARNING_APPS if _choice("RUBRICATOR_LEARNING", "on", "off") == "on" else []),
+]
 INSTALLED_APPS = [
     "annotator",
-    *(["mlbackend"] if _choice("RUBRICATOR_LEARNING", "on", "off") == "on" else []),
+    *FEATURE_APPS,
     "annotator.site",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -95,7 +101,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "annotator.views.middleware.PageMiddleware",
-    "annotator.views.addresses.refuse_nul",
+    "annotator.views.url_checks.refuse_nul",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
 ]
 ROOT_URLCONF = "annotator.site.urls"
@@ -113,7 +119,7 @@ TEMPLATES = [
             "builtins": [
                 "django.templatetags.static",
                 "django.contrib.humanize.templatetags.humanize",
-                "annotator.views.tags",
+                "annotator.views.template_tags",
             ],
         },
     }
@@ -165,7 +171,7 @@ REST_FRAMEWORK = {
     "DEFAULT_RENDERER_CLASSES": ["annotator.api.json.Renderer"],
     "DEFAULT_PARSER_CLASSES": ["annotator.api.json.Parser"],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "annotator.api.json.Negotiation",
-    "DEFAULT_SCHEMA_CLASS": "annotator.api.schema.AutoSchema",
+    "DEFAULT_SCHEMA_CLASS": "annotator.api.openapi.AutoSchema",
     "EXCEPTION_HANDLER": "annotator.api.errors.respond",
     "URL_FORMAT_OVERRIDE": None,
 }
@@ -177,7 +183,7 @@ SPECTACULAR_SETTINGS = {
     "COMPONENT_SPLIT_REQUEST": True,
     "ENUM_GENERATE_CHOICE_DESCRIPTION": False,
     "SORT_OPERATION_PARAMETERS": False,
-    "POSTPROCESSING_HOOKS": ["annotator.api.values.add_value_schemas", "annotator.api.schema.order_tags"],
+    "POSTPROCESSING_HOOKS": ["annotator.api.value_fields.add_value_schemas", "annotator.api.openapi.order_tags"],
 }
 
 USE_I18N = False

@@ -15,14 +15,14 @@ from django.views.decorators.http import require_POST
 from annotator.access import signed_in
 from annotator.actions import accounts
 from annotator.actions.demo import create_demo
-from annotator.actions.people import accept_invitation, join_as_newcomer
-from annotator.actions.signing_in import TooManyAttempts, try_own_password
+from annotator.actions.login_throttle import TooManyAttempts, try_own_password
+from annotator.actions.members import accept_invitation, join_as_newcomer
 from annotator.models import Invitation
 from annotator.views.errors import error_page
 from annotator.views.forms import attempt, bound, number
-from annotator.views.signing_in import SignIn as SignIn
-from annotator.views.signing_in import SignInForm as SignInForm
-from annotator.views.signing_in import client_address, new_password_field, remember_browser
+from annotator.views.login import SignIn as SignIn
+from annotator.views.login import SignInForm as SignInForm
+from annotator.views.login import client_address, new_password_field, remember_browser
 
 
 class NewAccountForm(forms.Form):

@@ -17,14 +17,14 @@ from annotator.access import context_for, project_for, signed_in
 from annotator.actions import adjudication as actions
 from annotator.actions import examples
 from annotator.actions.adjudication_leases import ALL_TAKEN, lease, lease_next
-from annotator.apps import plugs
 from annotator.corpus.adjudication import EDIT, Decision, Dispute
 from annotator.corpus.errors import InputError
 from annotator.corpus.examples import example_of
 from annotator.corpus.gold import gold_problems
-from annotator.corpus.problems import Problem
 from annotator.corpus.validation import validate
+from annotator.corpus.violations import Problem
 from annotator.corpus.wording import counted
+from annotator.extensions import adjudication_queues
 from annotator.jobs.queue import enqueue_sole
 from annotator.models import Context, Project, Question, Role
 from annotator.queries.adjudication import Case, case_of, live_leases, model_doubts
@@ -71,7 +71,7 @@ class _Queue(NamedTuple):
 def _queue_of_origin(request: HttpRequest, context: Context) -> _Queue | None:
     """The further queue, such as that of probable mistakes, from which the adjudicator came."""
     route = request.GET.get("queue", "")
-    title = dict(queue for plug in plugs() for queue in plug.queues).get(route)
+    title = adjudication_queues().get(route)
     return _Queue(reverse(route, args=[context.project.slug]), title) if title else None
 
 

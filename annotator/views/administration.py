@@ -14,7 +14,7 @@ from annotator.actions.accounts import update_account
 from annotator.actions.password_resets import make_reset_link
 from annotator.corpus.errors import InputError
 from annotator.models import User
-from annotator.queries.people import listed_accounts
+from annotator.queries.users import listed_accounts
 from annotator.views.forms import number
 
 _CHANGES = {

@@ -16,12 +16,10 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from annotator.access import own_annotation, project_for, signed_in
 from annotator.corpus.adjudication import merge
-from annotator.corpus.explanations.feedback import Ideal
 from annotator.models import Annotation, Assignment, Project, Question, Role
 from annotator.queries.rounds import first_tries
 from annotator.queries.training import training_statuses
 from annotator.views.comparison import described, full_rows
-from annotator.views.graphs import picture
 
 _QUESTIONS_ON_TOP = 3
 _SHOWN = {
@@ -55,8 +53,7 @@ def editor_page(request: HttpRequest, project: Project, tab: str, **start: Any) 
         **start,
     }
     parts = {"project": project, "tab": tab, "modules": _editor_modules(), "setup": msgspec.to_builtins(setup)}
-    graph = picture(Ideal(project.scheme)) if project.scheme.ideal else None
-    return render(request, "annotating/editor.html", parts | {"graph": graph})
+    return render(request, "annotating/editor.html", parts)
 
 
 @ensure_csrf_cookie

@@ -10,8 +10,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from annotator.access import project_for
+from annotator.actions.cached_counts import summary
 from annotator.actions.flags import pending_check
-from annotator.actions.summaries import summary
 from annotator.corpus.adjudication import merge
 from annotator.corpus.errors import InputError
 from annotator.corpus.markup import Markup
@@ -21,8 +21,8 @@ from annotator.queries import search
 from annotator.queries.adjudication import backlog
 from annotator.queries.agreement import BLIND
 from annotator.queries.overview import sizes
-from annotator.queries.work import Submission, submitted, with_submissions
-from annotator.views.marked import Marker
+from annotator.queries.submissions import Submission, submitted, with_submissions
+from annotator.views.highlighting import Marker
 from annotator.views.paging import page_of
 
 

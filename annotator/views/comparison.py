@@ -10,7 +10,7 @@ from annotator.corpus.gold import Change
 from annotator.corpus.markup import Answer, Link, Markup, Span
 from annotator.corpus.scheme import Field, Scheme
 from annotator.corpus.text import Range, Text
-from annotator.views.marked import Marker, Piece, short_name
+from annotator.views.highlighting import Marker, Piece, short_name
 
 _LONGEST_QUOTE = 80
 _EXCERPT_MARGIN = 3

@@ -10,22 +10,22 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
 from annotator.access import job_for, project_for, signed_in
-from annotator.actions import transfers
+from annotator.actions import file_jobs
+from annotator.actions.cached_counts import summary
 from annotator.actions.flags import pending_check
-from annotator.actions.importing import AUTO, ImportOptions, has_marks
+from annotator.actions.importing.pipeline import AUTO, ImportOptions, has_marks
 from annotator.actions.releases import start_release
-from annotator.actions.summaries import summary
-from annotator.apps import plugs
 from annotator.corpus.formats import plain
 from annotator.corpus.formats.choices import ASK, CONTEXT_UNITS, PARAGRAPH
 from annotator.corpus.formats.reading import IMPORT_FORMATS
 from annotator.corpus.release.contents import Recipe
+from annotator.extensions import model_backend
 from annotator.jobs.queue import cancel
 from annotator.models import Job, Project, Role, Split
 from annotator.queries.adjudication import backlog
 from annotator.queries.overview import sizes
 from annotator.queries.search import flagged
-from annotator.queries.work import GOLD, MODEL, Selection
+from annotator.queries.submissions import GOLD, MODEL, Selection
 from annotator.views.forms import attempt, bound, percent_field
 from annotator.views.import_choices import AnswerForm, NamesForm
 
@@ -114,7 +114,7 @@ class ExportForm(forms.Form):
     def __init__(self, *args: Any, project: Project, **options: Any) -> None:
         super().__init__(*args, **options)
         names = project.members.order_by("user__username").values_list("user__username", flat=True)
-        model = [(MODEL, "The current model's")] if any(plug.marker for plug in plugs()) else []
+        model = [(MODEL, "The current model's")] if model_backend() else []
         choices = [("", "Gold, or the only annotation"), (GOLD, "Gold only"), *model, *((name, name) for name in names)]
         choices.insert(2, (_EVERYONE, "Everyone's, by annotator"))
         if project.scheme.expression and project.scheme.expression.labels:
@@ -154,7 +154,7 @@ def files(request: HttpRequest, slug: str) -> HttpResponse:
         as_given = {name: given[name] for name in ("annotator", "by_annotator", "gold", "split", *_SELDOM)}
         scheme = AUTO if given.get("auto") else ""
         options = ImportOptions(scheme=scheme, context_per=given["context_per"] or ASK, **as_given)
-        return transfers.start_import(project, given["uploads"], options, signed_in(request.user))
+        return file_jobs.start_import(project, given["uploads"], options, signed_in(request.user))
 
     form = bound(ImportForm, request, project=project)
     return redirect("files", slug) if attempt(form, start) else _files_page(request, project, import_form=form)
@@ -174,7 +174,7 @@ def answer_import(request: HttpRequest, id: int) -> HttpResponse:
         form = bound(NamesForm, request, question=question, scheme=job.project.scheme, may_build=may_build)
     else:
         form = bound(AnswerForm, request, question=question)
-    if attempt(form, lambda given: transfers.retry_import(job, given, signed_in(request.user))):
+    if attempt(form, lambda given: file_jobs.retry_import(job, given, signed_in(request.user))):
         return redirect("files", job.project.slug)
     return render(
         request, "files/answer.html", {"project": job.project, "job": job, "form": form, "question": question}
@@ -189,7 +189,7 @@ def export(request: HttpRequest, slug: str) -> HttpResponse:
         by_annotator = given["origin"] == _EVERYONE
         origin = "" if by_annotator else given["origin"]
         selection = Selection(project, origin, given["split"], include_unmarked=given["include_unmarked"])
-        return transfers.start_export(selection, given["format"], signed_in(request.user), by_annotator=by_annotator)
+        return file_jobs.start_export(selection, given["format"], signed_in(request.user), by_annotator=by_annotator)
 
     form = bound(ExportForm, request, project=project)
     return redirect("files", slug) if attempt(form, start) else _files_page(request, project, export_form=form)

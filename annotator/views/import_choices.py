@@ -6,9 +6,9 @@ from django import forms
 from django.core.exceptions import ValidationError
 from django.utils.html import format_html
 
-from annotator.actions.importing import AUTO
+from annotator.actions.importing.pipeline import AUTO
 from annotator.corpus.formats.choices import ADD, DROP
-from annotator.corpus.formats.names import KINDS, names_in
+from annotator.corpus.formats.name_mapping import KINDS, names_in
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.wording import counted
 

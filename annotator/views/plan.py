@@ -10,8 +10,8 @@ from django.views.decorators.http import require_POST
 
 from annotator.access import project_for
 from annotator.actions import planning
+from annotator.actions.cached_counts import summary
 from annotator.actions.projects import update_settings
-from annotator.actions.summaries import summary
 from annotator.models import Project, Role, Round, User
 from annotator.queries.overview import rounds_in_order, sizes
 from annotator.views.forms import attempt, bound, number, percent_field

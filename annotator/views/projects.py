@@ -11,10 +11,10 @@ from django.views.decorators.http import require_POST
 from annotator import access
 from annotator.actions import annotating
 from annotator.actions.agreement import refresh
+from annotator.actions.cached_counts import summary
 from annotator.actions.demo import create_demo
 from annotator.actions.project_list import with_sizes
 from annotator.actions.projects import create_project
-from annotator.actions.summaries import summary
 from annotator.corpus.errors import InputError
 from annotator.corpus.scheme_file import MAX_SCHEME_CHARACTERS, read_scheme
 from annotator.models import Project, Question, Role, User

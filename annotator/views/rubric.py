@@ -6,19 +6,18 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
 from annotator.access import project_for, signed_in
 from annotator.actions.schemes import change_scheme, impact_of
 from annotator.corpus.errors import InputError
-from annotator.corpus.explanations.feedback import Ideal
-from annotator.corpus.explanations.ideal import may_have_ideal
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.scheme_file import read_scheme, write_scheme
+from annotator.extensions import Button, plugins
 from annotator.models import Project, Role, SchemeVersion
 from annotator.views.forms import attempt, bound
-from annotator.views.graphs import picture
 
 
 class SchemeForm(forms.Form):
@@ -36,16 +35,17 @@ class SchemeForm(forms.Form):
 
 def _rubric_parts(scheme: Scheme) -> dict[str, Any]:
     rules = dict.fromkeys(filter(None, [*scheme.rules.values(), *(hint.rule for hint in scheme.hints)]))
-    graph = picture(Ideal(scheme)) if scheme.ideal else None
-    return {"scheme": scheme, "rules": list(rules), "graph": graph, "may_have_ideal": may_have_ideal(scheme)}
+    return {"scheme": scheme, "rules": list(rules)}
 
 
 def rubric(request: HttpRequest, slug: str, number: int | None = None) -> HttpResponse:
     project = project_for(request.user, slug, Role.ANNOTATOR)
     version = project.scheme_version if number is None else get_object_or_404(project.schemes, number=number)
     versions = project.schemes.defer("definition").select_related("author").order_by("-number")
-    parts = {"project": project, "version": version, "versions": versions, **_rubric_parts(version.definition)}
-    return render(request, "rubric/rubric.html", parts)
+    buttons = [button for plugin in plugins() for button in plugin.rubric_buttons(project, version.definition)]
+    edit = Button(reverse("edit-scheme", args=[slug]), "Edit", not any(button.is_primary for button in buttons))
+    parts = {"project": project, "version": version, "versions": versions, "buttons": [edit, *buttons]}
+    return render(request, "rubric/rubric.html", parts | _rubric_parts(version.definition))
 
 
 def download_scheme(request: HttpRequest, slug: str, number: int) -> HttpResponse:

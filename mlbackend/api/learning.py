@@ -13,10 +13,12 @@ from annotator.access import project_for, signed_in
 from annotator.api.paging import filters, page_of, paged
 from annotator.api.serializers import JobSerializer, checked
 from annotator.models import Job, Role, Suggestion
-from mlbackend import choosing, loop, loop_status, queries, requests
+from mlbackend.actions import current_model, job_requests, loop
+from mlbackend.actions.loop import start_training
 from mlbackend.learners.catalogue import LEARNERS, LINKERS
-from mlbackend.loop import start_training
 from mlbackend.models import Doubt, TrainedModel
+from mlbackend.queries import learning as queries
+from mlbackend.queries import loop_status
 from mlbackend.selection.policy import MOST_BLIND_PERCENT, STRATEGIES
 
 
@@ -133,7 +135,7 @@ def models(request: Request, slug: str) -> Response:
 def use_model(request: Request, slug: str, number: int) -> Response:
     """Make it the current model, and keep it so until `pinned` is cleared."""
     model = queries.require_model(project_for(request.user, slug, Role.LEAD), number)
-    choosing.use_model(model)
+    current_model.use_model(model)
     return Response(ModelSerializer(model).data)
 
 
@@ -142,7 +144,7 @@ def use_model(request: Request, slug: str, number: int) -> Response:
 def export_model(request: Request, slug: str, number: int) -> Response:
     """Export a model. When the job is done, `download` is where to get the zip file."""
     model = queries.require_model(project_for(request.user, slug, Role.LEAD), number)
-    return _started(requests.start_model_export(model, signed_in(request.user)))
+    return _started(job_requests.start_model_export(model, signed_in(request.user)))
 
 
 @extend_schema(request=ModelUploadSerializer, responses={202: JobSerializer})
@@ -152,14 +154,14 @@ def import_model(request: Request, slug: str) -> Response:
     """Upload an exported model, to become the current one unless another is `pinned`."""
     project = project_for(request.user, slug, Role.LEAD)
     upload = checked(ModelUploadSerializer, request.data)["file"]
-    return _started(requests.start_model_import(project, upload, signed_in(request.user)))
+    return _started(job_requests.start_model_import(project, upload, signed_in(request.user)))
 
 
 @extend_schema(responses=ModelReportSerializer)
 @api_view(["GET"])
 def model_report(request: Request, slug: str) -> Response:
     """The models' latest figures, at once. If they are behind the work, a job is started to bring them up to date."""
-    report, job = requests.refresh_report(project_for(request.user, slug, Role.LEAD))
+    report, job = job_requests.refresh_report(project_for(request.user, slug, Role.LEAD))
     return Response({"figures": report and report.figures, "job": JobSerializer(job).data if job else None})
 
 
@@ -192,7 +194,7 @@ def learning(request: Request, slug: str) -> Response:
     """
     project = project_for(request.user, slug, Role.LEAD)
     if request.method == "PATCH":
-        choosing.change_learning(project, **checked(LearningSerializer, request.data))
+        current_model.change_learning(project, **checked(LearningSerializer, request.data))
     settings = vars(queries.learning_of(project)) | {"blind_percent": project.blind_percent}
     return Response(LearningSerializer(settings).data)
 
@@ -209,7 +211,7 @@ def mistakes(request: Request, slug: str) -> Response:
         return page_of(
             queries.open_doubts(project, **filters(request, MistakeFilterSerializer)), request, MistakeSerializer
         )
-    return _started(requests.start_mistake_search(project, signed_in(request.user)))
+    return _started(job_requests.start_mistake_search(project, signed_in(request.user)))
 
 
 @extend_schema(request=MistakeSerializer, responses={204: None})
@@ -219,5 +221,5 @@ def dismiss_mistake(request: Request, slug: str) -> Response:
     project = project_for(request.user, slug, Role.ADJUDICATOR)
     # A form that leaves `dismissed` out would otherwise be read as an unticked box.
     given = checked(MistakeSerializer, request.data.dict() if isinstance(request.data, QueryDict) else request.data)
-    requests.dismiss_doubt(project, given["context_id"], given["dismissed"], given["digest"])
+    job_requests.dismiss_doubt(project, given["context_id"], given["dismissed"], given["digest"])
     return Response(status=204)

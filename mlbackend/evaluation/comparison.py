@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from annotator.corpus.markup import Markup
-from mlbackend.evaluation.kept import Kept
 from mlbackend.evaluation.measures import LINKING, Measure, Run, span_measures
 from mlbackend.evaluation.outcomes import Outcome, outcome_of
+from mlbackend.evaluation.result_cache import Kept
 from mlbackend.learners.catalogue import LEARNERS, LINKERS
 from mlbackend.learners.contract import Example, Setup
 

@@ -13,8 +13,8 @@ from annotator.corpus.markup import Markup
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.scores import Tally, link_keys
 from annotator.corpus.splits import folds
-from mlbackend.evaluation.kept import Kept
 from mlbackend.evaluation.measures import f1_interval
+from mlbackend.evaluation.result_cache import Kept
 from mlbackend.learners.catalogue import LEARNERS, LINKERS
 from mlbackend.learners.contract import Example, Setup
 from mlbackend.learners.links.shift_reduce import out_of_reach

@@ -10,7 +10,7 @@ from annotator.corpus.edits import count_edits, edits_from_scratch
 from annotator.corpus.markup import Markup
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.scores import Tally
-from annotator.corpus.suggestion_fates import fates_of, successors
+from annotator.corpus.suggestion_outcomes import fates_of, successors
 from annotator.corpus.text import Text
 from mlbackend.evaluation.measures import RESAMPLES
 

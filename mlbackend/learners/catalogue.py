@@ -30,7 +30,10 @@ DEFAULT_LEARNER = "quick"
 OFFLINE_LEARNER = "crf"
 SENTENCE_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
-ANSWER_LEARNER, ANSWERS_FILE = "mlbackend.learners.answers.generate_and_rank:GenerateAndRank", "answers.json"
+ANSWER_LEARNER, ANSWERS_FILE = (
+    "annotator.word_problems.learners.generate_and_rank.learner:GenerateAndRank",
+    "answers.json",
+)
 
 _SPANS, _LINKS = "mlbackend.learners.spans", "mlbackend.learners.links"
 

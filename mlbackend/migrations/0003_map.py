@@ -4,7 +4,7 @@ import django.db.models.deletion
 from django.db import migrations, models
 
 import annotator.models.fields
-import mlbackend.models.map
+import annotator.papers.map.models
 
 
 class Migration(migrations.Migration):
@@ -53,7 +53,7 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("model_number", models.PositiveIntegerField(null=True)),
                 ("superseded", models.BooleanField(default=False)),
-                ("finding", mlbackend.models.map.FindingField()),
+                ("finding", annotator.papers.map.models.FindingField()),
                 ("sentence", models.PositiveIntegerField()),
                 ("words", models.TextField()),
                 ("is_linked", models.BooleanField()),

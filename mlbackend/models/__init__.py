@@ -1,5 +1,4 @@
 from mlbackend.models.doubts import Doubt
 from mlbackend.models.learning import Learning, ModelReport, Placement, TrainedModel, Trial
-from mlbackend.models.map import MapRow, MapState, MinedPaper
 
-__all__ = ["Doubt", "Learning", "MapRow", "MapState", "MinedPaper", "ModelReport", "Placement", "TrainedModel", "Trial"]
+__all__ = ["Doubt", "Learning", "ModelReport", "Placement", "TrainedModel", "Trial"]

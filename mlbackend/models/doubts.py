@@ -3,7 +3,7 @@ from django.db import models
 
 from annotator.models import Context, Project
 from annotator.models.fields import ValueField
-from mlbackend.selection.suspicions import Suspicion
+from mlbackend.selection.mistakes import Suspicion
 
 _WEAKEST_SHOWN = 20
 

@@ -10,9 +10,9 @@ from annotator.corpus.scores import LinkKey, link_keys
 from annotator.corpus.splits import folds
 from mlbackend.learners.contract import Example, Setup
 from mlbackend.learners.pipeline import Pipeline
-from mlbackend.selection.link_company import Linking, in_company
+from mlbackend.selection.link_context import Linking, in_company
+from mlbackend.selection.mistakes import LEAST_CHANCE, Suspicion, suspicions
 from mlbackend.selection.policy import FEWEST_TO_SEARCH
-from mlbackend.selection.suspicions import LEAST_CHANCE, Suspicion, suspicions
 
 FOLDS = 4
 # Where one model is sure and wrong, another seldom is. So each context is judged by the mean of this many.

@@ -11,8 +11,8 @@ from mlbackend.evaluation.outcomes import Outcome, edit_share, outcome_of, span_
 from mlbackend.learners.contract import Example, Setup
 from mlbackend.learners.pipeline import Pipeline
 from mlbackend.selection import policy
+from mlbackend.selection.promotion import earns_suggesting, takes_over
 from mlbackend.selection.strategies import priorities
-from mlbackend.selection.verdicts import earns_suggesting, takes_over
 
 
 @dataclass(frozen=True)

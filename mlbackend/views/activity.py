@@ -5,7 +5,7 @@ from django.template.loader import render_to_string
 
 from annotator.access import project_for
 from annotator.models import Project, Role
-from mlbackend.loop_status import first_model_activity
+from mlbackend.queries.loop_status import first_model_activity
 
 
 def banner(project: Project) -> str:

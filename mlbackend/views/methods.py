@@ -10,7 +10,8 @@ from django.shortcuts import redirect, render
 from annotator.access import project_for, signed_in
 from annotator.models import Role
 from annotator.views.forms import attempt
-from mlbackend import choosing, loop, queries, requests
+from mlbackend.actions import current_model, job_requests, loop
+from mlbackend.queries import learning as queries
 from mlbackend.views.forms import LearningForm, MethodForm, ModelUploadForm
 
 F = TypeVar("F", bound=Form)
@@ -26,7 +27,7 @@ def methods_page(request: HttpRequest, slug: str) -> HttpResponse:
 
     def save(given: dict[str, Any]) -> bool:
         if changes := settings.changes():
-            choosing.change_learning(project, **changes)
+            current_model.change_learning(project, **changes)
         return True
 
     has_expression = bool(project.scheme.expression)
@@ -49,7 +50,9 @@ def methods_page(request: HttpRequest, slug: str) -> HttpResponse:
         if any(job.arguments.get(name, "") != value for name, value in once.cleaned_data.items()):
             messages.error(request, "Another training is under way. Cancel it, or wait for it and ask again.")
         return redirect("model", slug)
-    if attempt(upload, lambda given: requests.start_model_import(project, given["file"], author)):
+    if attempt(upload, lambda given: job_requests.start_model_import(project, given["file"], author)):
         return redirect("model", slug)
     forms = {"settings": settings, "once": once, "upload": upload}
-    return render(request, "model/methods.html", {"project": project, "kept": choosing.kept_model(project), **forms})
+    return render(
+        request, "model/methods.html", {"project": project, "kept": current_model.kept_model(project), **forms}
+    )

@@ -7,15 +7,16 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from annotator.access import project_for, signed_in
-from annotator.actions.summaries import summary
+from annotator.actions.cached_counts import summary
 from annotator.corpus.markup import Markup, Span
 from annotator.models import Project, Role
-from annotator.queries.work import best_markup
+from annotator.queries.submissions import best_markup
 from annotator.views.forms import number
-from annotator.views.marked import Marker
+from annotator.views.highlighting import Marker
 from annotator.views.paging import page_of
-from mlbackend import queries, requests
+from mlbackend.actions import job_requests
 from mlbackend.models import Doubt
+from mlbackend.queries import learning
 from mlbackend.selection.policy import FEWEST_TO_SEARCH
 
 _PAGE = 20
@@ -26,15 +27,15 @@ def mistakes_page(request: HttpRequest, slug: str) -> HttpResponse:
     if request.method == "POST":
         return _act(request, project)
     shows_kept = "kept" in request.GET
-    page = page_of(queries.open_doubts(project, dismissed=shows_kept), request, _PAGE)
+    page = page_of(learning.open_doubts(project, dismissed=shows_kept), request, _PAGE)
     parts = {
         "project": project,
         "page": page,
         "rows": _rows(list(page), project),
         "shows_kept": shows_kept,
-        "kept": queries.open_doubts(project, dismissed=True).count(),
+        "kept": learning.open_doubts(project, dismissed=True).count(),
         "job": project.jobs.filter(kind="mistakes").order_by("pk").last(),
-        **summary(project, queries.learning_counts),
+        **summary(project, learning.learning_counts),
         "needed": FEWEST_TO_SEARCH,
     }
     return render(request, "model/mistakes.html", parts)
@@ -42,10 +43,10 @@ def mistakes_page(request: HttpRequest, slug: str) -> HttpResponse:
 
 def _act(request: HttpRequest, project: Project) -> HttpResponse:
     if not (button := next((name for name in ("right", "reopen") if name in request.POST), "")):
-        requests.start_mistake_search(project, signed_in(request.user))
+        job_requests.start_mistake_search(project, signed_in(request.user))
         return redirect(request.path)
     context = number(request, button)
-    requests.dismiss_doubt(project, context, button == "right", request.POST.get("digest", ""))
+    job_requests.dismiss_doubt(project, context, button == "right", request.POST.get("digest", ""))
     # The row stays in its place. If the next one moved up, a double click would dismiss that too.
     if "HX-Request" in request.headers and (rows := _rows(project.doubts.filter(pk=context, score__gt=0), project)):
         return render(request, "model/doubt.html", {"row": rows[0]})

@@ -10,14 +10,16 @@ from django.views.decorators.http import require_POST
 
 from annotator.access import project_for, signed_in
 from annotator.actions.agreement import refresh
-from annotator.actions.summaries import summary
+from annotator.actions.cached_counts import summary
 from annotator.corpus.wording import counted, figure, interval
 from annotator.models import Job, Project, Role
 from annotator.queries.agreement import BLIND, scope_named
 from annotator.views.forms import number
-from mlbackend import choosing, loop, loop_status, pruning, queries, requests
-from mlbackend.charts import Chart, Spot
+from mlbackend.actions import current_model, job_requests, loop, pruning
+from mlbackend.queries import learning as queries
+from mlbackend.queries import loop_status
 from mlbackend.selection.policy import STRATEGIES
+from mlbackend.views.charts import Chart, Spot
 
 _LISTED_MODELS = 60
 _SIGNIFICANT = 0.05
@@ -35,7 +37,7 @@ def model_page(request: HttpRequest, slug: str) -> HttpResponse:
         return redirect("model", slug)
     model = queries.current_model(project)
     refresh(scope_named(project, BLIND))
-    report, assessing = requests.refresh_report(project)
+    report, assessing = job_requests.refresh_report(project)
     figures = report.figures if report else {}
     runs = {run["number"]: run for run in figures.get("runs", [])}
     jobs = _jobs_to_show(project)
@@ -47,7 +49,7 @@ def model_page(request: HttpRequest, slug: str) -> HttpResponse:
         "outlook": loop_status.training_outlook(project),
         "suggesting": loop_status.suggesting(model, project) if model else None,
         "fits": model and model.fits(project),
-        "kept": choosing.kept_model(project),
+        "kept": current_model.kept_model(project),
         "is_latest": model == loop.latest_trained(project),
         "pruning_rule": pruning.RULE,
         "figures": figures,
@@ -102,18 +104,18 @@ def _reading(run: Figures | None) -> str:
 @require_POST
 def use_model(request: HttpRequest, slug: str) -> HttpResponse:
     project = project_for(request.user, slug, Role.LEAD)
-    choosing.use_model(queries.require_model(project, number(request, "model")))
+    current_model.use_model(queries.require_model(project, number(request, "model")))
     return redirect("model", slug)
 
 
 @require_POST
 def release_model(request: HttpRequest, slug: str) -> HttpResponse:
-    choosing.change_learning(project_for(request.user, slug, Role.LEAD), pinned=False)
+    current_model.change_learning(project_for(request.user, slug, Role.LEAD), pinned=False)
     return redirect("model", slug)
 
 
 @require_POST
 def export_model(request: HttpRequest, slug: str) -> HttpResponse:
     project = project_for(request.user, slug, Role.LEAD)
-    requests.start_model_export(queries.require_model(project, number(request, "model")), signed_in(request.user))
+    job_requests.start_model_export(queries.require_model(project, number(request, "model")), signed_in(request.user))
     return redirect("model", slug)

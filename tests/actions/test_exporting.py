@@ -7,12 +7,12 @@ from django.urls import reverse
 
 from annotator.actions import annotating
 from annotator.actions.agreement import measure
+from annotator.actions.assignments import take_next
 from annotator.actions.exporting import export
-from annotator.actions.handout import take_next
 from annotator.corpus.errors import InputError
 from annotator.jobs.runner import Work
 from annotator.queries.agreement import scope_named
-from annotator.queries.work import Selection, best_markup
+from annotator.queries.submissions import Selection, best_markup
 from tests.helpers import PARSER, PLAIN, corpus, inline, load, plan, pool, read_path, run_jobs, submit
 
 

@@ -8,7 +8,7 @@ from django.urls import reverse
 from msgspec.structs import replace
 
 from annotator.actions import adjudication
-from annotator.actions.handout import take_next
+from annotator.actions.assignments import take_next
 from annotator.actions.releases import make_release
 from annotator.actions.schemes import change_scheme, impact_of
 from annotator.corpus.markup import Answer

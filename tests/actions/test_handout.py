@@ -12,15 +12,15 @@ from django.utils import timezone
 from annotator.actions import annotating, planning
 from annotator.actions.adjudication import accept_unanimous
 from annotator.actions.agreement import measure
-from annotator.actions.handout import NothingToDo, expire_leases, take_next
-from annotator.actions.people import update_member
+from annotator.actions.assignments import NothingToDo, expire_leases, take_next
+from annotator.actions.members import update_member
 from annotator.corpus.errors import InputError
 from annotator.jobs.runner import Work
 from annotator.models import Assignment, Role, Round, Suggestion
 from annotator.queries.agreement import scope_named
 from annotator.queries.editor import editor_state
 from annotator.queries.overview import overview
-from annotator.queries.work import submitted
+from annotator.queries.submissions import submitted
 from tests.helpers import PARSER, corpus, fresh, inline, load, plan, pool, submit, work_through
 
 MARKS = inline(PARSER).markup

@@ -1,13 +1,13 @@
 import pytest
 
 from annotator.actions.demo import create_demo
-from annotator.actions.importing import ImportOptions, import_files
-from annotator.actions.people import annotator_named
+from annotator.actions.importing.pipeline import ImportOptions, import_files
+from annotator.actions.members import annotator_named
 from annotator.corpus.errors import InputError
 from annotator.jobs.runner import Work
 from annotator.models import Context, Gold, Mark, Project, Revision, User
 from annotator.queries.adjudication import awaiting_gold
-from annotator.queries.work import submissions_of
+from annotator.queries.submissions import submissions_of
 from tests.helpers import (
     OPEN_SCHEME_FILE,
     PARSER,

@@ -2,7 +2,7 @@
 
 import pytest
 
-from annotator.actions.importing import ImportOptions, import_files
+from annotator.actions.importing.pipeline import ImportOptions, import_files
 from annotator.actions.projects import create_project
 from annotator.corpus.formats.choices import Undecided
 from annotator.jobs.runner import Work

@@ -5,13 +5,13 @@ import json
 import pytest
 
 from annotator.actions.exporting import export
-from annotator.actions.importing import ImportOptions, import_files
+from annotator.actions.importing.pipeline import ImportOptions, import_files
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats import archives
 from annotator.corpus.formats.choices import Undecided
 from annotator.jobs.runner import Work
 from annotator.models import Context, Gold, Revision, User
-from annotator.queries.work import Selection, submissions_of
+from annotator.queries.submissions import Selection, submissions_of
 from tests.helpers import PARSER, PLAIN, content_of, corpus, fresh, json_lines, load, write_files
 
 BRAT = {

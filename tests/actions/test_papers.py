@@ -1,10 +1,10 @@
 import pytest
 
-from annotator.actions.handout import take_next
-from annotator.actions.papers import add_window
-from annotator.apps import Plugs
+from annotator.actions.assignments import take_next
 from annotator.corpus.errors import InputError
 from annotator.models import Project
+from annotator.moved.plugs import Plugs
+from annotator.papers.actions.importing import add_window
 from annotator.queries.editor import editor_state
 from tests.papers import JATS, METHOD, OPENING, PDF, TEI, TEXT, TITLE, load_papers, sentences_of
 
@@ -64,7 +64,7 @@ def last_sentence_scorer(project):
 def test_a_trained_scorer_is_used_and_keeps_clear_of_earlier_windows(project, monkeypatch):
     load_papers(project, {"a.txt": TEXT})
     plug = Plugs(sentence_scorer=f"{__name__}:last_sentence_scorer")
-    monkeypatch.setattr("annotator.queries.papers.plugs", lambda: [plug])
+    monkeypatch.setattr("annotator.extensions.plugins", lambda: [plug])
     assert load_papers(project, {"a.txt": TEXT}).contexts == 0
     assert load_papers(project, {"a.txt": TEXT}, window=3).lines()[1].endswith("the model's sentence classifiers.")
     assert keys(project) == ["a.txt#s1-6", "a.txt#s7-9"]

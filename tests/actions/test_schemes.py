@@ -1,7 +1,7 @@
 import pytest
 from msgspec.structs import replace
 
-from annotator.actions.handout import take_next
+from annotator.actions.assignments import take_next
 from annotator.actions.schemes import change_scheme
 from annotator.corpus.errors import InputError
 from annotator.corpus.scheme import Label, Scheme

@@ -1,8 +1,8 @@
 import pytest
 
 from annotator.actions import annotating
-from annotator.actions.handout import take_next
-from annotator.actions.indexing import reindex
+from annotator.actions.assignments import take_next
+from annotator.actions.search_index import reindex
 from annotator.models import Mark, User
 from annotator.queries.search import Filters, concordance, search, varied_phrases
 from tests.helpers import corpus, load

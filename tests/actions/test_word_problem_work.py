@@ -8,8 +8,8 @@ from django.urls import reverse
 from msgspec.structs import replace
 
 from annotator.actions.annotating import InvalidMarkup
+from annotator.actions.assignments import take_next
 from annotator.actions.demo import create_demo
-from annotator.actions.handout import take_next
 from annotator.actions.projects import create_project
 from annotator.actions.releases import make_release
 from annotator.corpus.errors import InputError

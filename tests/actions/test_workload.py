@@ -9,8 +9,8 @@ from django.utils import timezone
 
 from annotator.actions import annotating
 from annotator.actions.accounts import update_account
-from annotator.actions.handout import NothingToDo, expire_leases, take_next
-from annotator.actions.people import update_member
+from annotator.actions.assignments import NothingToDo, expire_leases, take_next
+from annotator.actions.members import update_member
 from annotator.actions.schemes import add_example
 from annotator.corpus.errors import InputError
 from annotator.models import Assignment, Role, Round, Suggestion, User

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from annotator.actions import annotating
 from annotator.actions.accounts import issue_token
-from annotator.actions.people import invite
+from annotator.actions.members import invite
 from annotator.actions.projects import create_project
 from annotator.models import Annotation, Gold, Release, Revision, Role
 from tests.helpers import OPEN_SCHEME_FILE, PARSER, SCHEME, corpus, load, plan, pool, run_jobs

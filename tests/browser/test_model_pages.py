@@ -6,7 +6,7 @@ from django.urls import reverse
 from playwright.sync_api import expect
 
 from annotator.jobs.runner import Work
-from mlbackend import loop, mistakes, training
+from mlbackend.actions import loop, mistakes, training
 from tests.helpers import corpus, load
 from tests.mlbackend.projects import varied_bodies
 

@@ -14,15 +14,23 @@ from statsmodels.stats.inter_rater import aggregate_raters, fleiss_kappa
 from annotator.corpus.adjudication import merge
 from annotator.corpus.agreement.report import report
 from annotator.corpus.agreement.versions import Shared
-from annotator.corpus.arithmetic.numbers import find_numbers, spelt
-from annotator.corpus.arithmetic.parsing import parse
-from annotator.corpus.arithmetic.relevance import solution
-from annotator.corpus.arithmetic.trees import Operation, Slot, Unworkable, from_prefix, in_infix, in_prefix, value_of
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats.records import Record
 from annotator.corpus.markup import Answer, Markup, Span
 from annotator.corpus.scheme_file import read_scheme, write_scheme
 from annotator.corpus.segmentation import segment
+from annotator.word_problems.arithmetic.numbers import find_numbers, spelt
+from annotator.word_problems.arithmetic.parsing import parse
+from annotator.word_problems.arithmetic.relevance import solution
+from annotator.word_problems.arithmetic.trees import (
+    Operation,
+    Slot,
+    Unworkable,
+    from_prefix,
+    in_infix,
+    in_prefix,
+    value_of,
+)
 from tests.checks import described, in_the_browser, on_the_server, run_script
 from tests.helpers import written
 from tests.word_problems import SOLUTION, WORD_PROBLEM, problem

@@ -10,15 +10,15 @@ from annotator.corpus.adjudication import Decision, merge
 from annotator.corpus.agreement.disagreements import disagreements
 from annotator.corpus.agreement.versions import Version, compare
 from annotator.corpus.errors import InputError
-from annotator.corpus.explanations.chains import longest_chain
-from annotator.corpus.explanations.feedback import Ideal
-from annotator.corpus.explanations.ideal import Edit, may_have_ideal
-from annotator.corpus.explanations.layout import lay_out
-from annotator.corpus.explanations.shapes import wrapped
 from annotator.corpus.scheme import LABEL_KEYS, IdealLink
 from annotator.corpus.scheme_changes import may_affect_work
 from annotator.corpus.scheme_file import checked, read_scheme, write_scheme
 from annotator.corpus.validation import validate
+from annotator.essays.drawing.layout import lay_out
+from annotator.essays.drawing.shapes import wrapped
+from annotator.essays.feedback import Ideal
+from annotator.essays.ideal import Edit, may_have_ideal
+from annotator.essays.longest_path import longest_chain
 from tests.explanations import CORAL, FULL, ICE, MUDDLED, drawn, essay, link
 from tests.helpers import OPEN_SCHEME, SCHEME
 

@@ -8,9 +8,9 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import OperationalError
 from django.utils import timezone
 
-from annotator.actions.importing import ImportOptions
-from annotator.actions.transfers import discard_unfinished, run_import, start_import, unfinished
-from annotator.jobs import housekeeping, periodic, queue, runner, sweeper
+from annotator.actions.file_jobs import discard_unfinished, run_import, start_import, unfinished
+from annotator.actions.importing.pipeline import ImportOptions
+from annotator.jobs import cleanup, periodic, queue, runner, sweeper
 from annotator.models import Job, Worker
 from tests.helpers import enlist
 
@@ -78,7 +78,7 @@ def test_a_job_that_loses_the_database_runs_again_and_at_last_fails_visibly(proj
     def lose(attempt):
         raise OperationalError("server closed the connection")
 
-    monkeypatch.setattr("annotator.actions.transfers.run_import", lose)
+    monkeypatch.setattr("annotator.actions.file_jobs.run_import", lose)
     job, states = upload(project, lead), []
     for _ in range(runner.MAX_ATTEMPTS):
         runner.run(job.pk)
@@ -101,7 +101,7 @@ def test_old_routine_jobs_go_but_the_last_of_each_kind_and_peoples_own_stay(proj
     kinds = [("agreement", None), ("export", lead), ("export", lead), ("agreement", None)]
     jobs = [queue.enqueue(project, kind, author) for kind, author in kinds]
     Job.objects.update(state="done", finished=timezone.now() - timedelta(days=30))
-    housekeeping.discard_old_rows()
+    cleanup.discard_old_rows()
     assert list(Job.objects.order_by("pk")) == jobs[1:]
 
 

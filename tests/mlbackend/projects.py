@@ -4,9 +4,9 @@ import random
 
 import pytest
 
-from annotator.actions.handout import take_next
+from annotator.actions.assignments import take_next
 from annotator.models import Job
-from mlbackend import loop
+from mlbackend.actions import loop
 from mlbackend.learners.contract import Example
 from mlbackend.models import TrainedModel
 from tests.helpers import DEMO, PARSER, corpus, inline, read_path, run_jobs, submit

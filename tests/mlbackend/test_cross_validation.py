@@ -9,11 +9,11 @@ from annotator.corpus.scores import Tally
 from annotator.corpus.text import Text
 from annotator.jobs.runner import Work
 from annotator.models import Project
-from mlbackend import sharing, storage, training
+from mlbackend.actions import model_archive, storage, training
 from mlbackend.evaluation.cross_validation import labelled_words, sentence_links
 from mlbackend.learners.contract import Example
 from mlbackend.learners.links import graph
-from mlbackend.learners.spans.commonest import CommonestLabel
+from mlbackend.learners.spans.most_frequent import CommonestLabel
 from tests.helpers import load, markup, written
 from tests.mlbackend.essays import ESSAY_SCHEME, essays
 
@@ -76,8 +76,8 @@ def test_without_an_encoder_the_graph_linker_gives_way_too(study, no_encoder):
 
 
 def test_a_model_of_the_paper_travels_as_a_zip(study, tmp_path):
-    sharing.export_model(training.train(study, Work(), "perceptron", "shift-reduce"), tmp_path / "model.zip")
-    assert sharing.import_model("Other", tmp_path / "model.zip", "model.zip", Work()).linker == "shift-reduce"
+    model_archive.export_model(training.train(study, Work(), "perceptron", "shift-reduce"), tmp_path / "model.zip")
+    assert model_archive.import_model("Other", tmp_path / "model.zip", "model.zip", Work()).linker == "shift-reduce"
 
 
 def test_a_zip_whose_linker_does_not_fit_its_encoder_is_refused(study, tmp_path, monkeypatch):
@@ -86,6 +86,6 @@ def test_a_zip_whose_linker_does_not_fit_its_encoder_is_refused(study, tmp_path,
     assert model.encoder
     narrow = graph.GraphNetwork(8, len(study.scheme.labels), len(study.scheme.relations))
     graph.GraphLinker([narrow], storage.project_setup(study, Work())).save(storage.folder_of(model))
-    sharing.export_model(model, tmp_path / "model.zip")
+    model_archive.export_model(model, tmp_path / "model.zip")
     with pytest.raises(InputError, match="weights are damaged"):
-        sharing.import_model("Other", tmp_path / "model.zip", "model.zip", Work())
+        model_archive.import_model("Other", tmp_path / "model.zip", "model.zip", Work())

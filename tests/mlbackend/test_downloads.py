@@ -6,12 +6,12 @@ from huggingface_hub import constants
 from safetensors.torch import load_file, save_file
 from torch import zeros
 
-from annotator.actions.handout import take_next
+from annotator.actions.assignments import take_next
 from annotator.jobs.queue import cancel
 from annotator.jobs.runner import Attempt
 from annotator.models import Job
 from annotator.queries.editor import editor_state
-from mlbackend import loop
+from mlbackend.actions import loop
 from mlbackend.learners.contract import EncoderUnavailable
 from mlbackend.learners.downloads import reporting_downloads
 from mlbackend.learners.pretrained import Pretrained

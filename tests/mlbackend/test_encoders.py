@@ -12,8 +12,8 @@ from annotator.corpus.text import Text
 from mlbackend.learners.contract import EncoderUnavailable
 from mlbackend.learners.devices import best_device
 from mlbackend.learners.encoder import token_vectors
+from mlbackend.learners.fine_tuning import TunableEncoder
 from mlbackend.learners.pretrained import Pretrained
-from mlbackend.learners.tunable import TunableEncoder
 from tests.mlbackend.tiny_encoders import save_encoder, save_sentencepiece
 
 

@@ -8,20 +8,20 @@ import torch
 from django.core.management import call_command
 
 from annotator.corpus.answers import meaning
-from annotator.corpus.arithmetic.parsing import parse
-from annotator.corpus.arithmetic.trees import Slot, in_infix, value_of
 from annotator.corpus.errors import InputError
 from annotator.corpus.segmentation import segment
 from annotator.jobs.runner import Work
 from annotator.models import Suggestion
-from mlbackend import sharing, storage, training
-from mlbackend.learners.answers import bank
-from mlbackend.learners.answers.generate_and_rank import GenerateAndRank
-from mlbackend.learners.answers.network import Network
-from mlbackend.learners.answers.problems import Problem, Symbols, solved_among
-from mlbackend.learners.answers.search import beam_search
+from annotator.word_problems.arithmetic.parsing import parse
+from annotator.word_problems.arithmetic.trees import Slot, in_infix, value_of
+from annotator.word_problems.learners.generate_and_rank import bank
+from annotator.word_problems.learners.generate_and_rank.beam_search import beam_search
+from annotator.word_problems.learners.generate_and_rank.learner import GenerateAndRank
+from annotator.word_problems.learners.generate_and_rank.network import Network
+from annotator.word_problems.learners.generate_and_rank.problems import Problem, Symbols, solved_among
+from mlbackend.actions import model_archive, storage, training
 from mlbackend.learners.contract import Example, Setup
-from mlbackend.queries import current_model
+from mlbackend.queries.learning import current_model
 from tests.helpers import fresh, load, written
 from tests.mlbackend.projects import settle
 from tests.word_problems import SOLUTION, WORD_PROBLEM, problem, problems
@@ -156,8 +156,8 @@ def test_the_loop_suggests_expressions_and_hands_out_the_doubtful_first(db, sett
 
     call_command("evaluate", "sums", "--split", "test", stdout=(out := StringIO()), stderr=StringIO())
     assert all(words in out.getvalue() for words in ("Answers", "Generator", "Operators: 1", "The ranker mends"))
-    sharing.export_model(model, tmp_path / "model.zip")
-    shared = sharing.import_model("elsewhere", tmp_path / "model.zip", "model.zip", Work())
+    model_archive.export_model(model, tmp_path / "model.zip")
+    shared = model_archive.import_model("elsewhere", tmp_path / "model.zip", "model.zip", Work())
     assert (
         storage.load(shared, Work()).predict([sure.context.text])[0].markup.answers["solution"].value == "NUM0 + NUM1"
     )

@@ -15,7 +15,7 @@ from mlbackend.learners.contract import Example, Setup
 from mlbackend.learners.encoder import token_vectors
 from mlbackend.learners.feature_cache import FeatureCache
 from mlbackend.learners.pipeline import Pipeline
-from mlbackend.learners.spans.chain import Chain
+from mlbackend.learners.spans.linear_chain_crf import Chain
 from mlbackend.learners.spans.tags import Candidate, TagSet
 from tests.helpers import OPEN_SCHEME, PARSER, SCHEME, inline, markup
 from tests.mlbackend.projects import examples

@@ -3,13 +3,13 @@ import random
 import pytest
 from django.urls import reverse
 
-from annotator.actions.handout import take_next
+from annotator.actions.assignments import take_next
 from annotator.jobs.queue import cancel
 from annotator.models import Assignment, Context, Job, Suggestion
 from annotator.queries.editor import editor_state
-from mlbackend import choosing, loop, suggesting
+from mlbackend.actions import current_model, loop, suggesting
 from mlbackend.models import Placement, TrainedModel
-from mlbackend.queries import learning_of
+from mlbackend.queries.learning import learning_of
 from tests.helpers import PARSER, PLAIN, corpus, load, markup, plan, pool, run_jobs, submit
 from tests.mlbackend.projects import gold, settle, unlearnable, varied_bodies, work
 
@@ -40,7 +40,7 @@ def test_held_out_contexts_are_only_scored_and_blind_ones_get_no_suggestion(proj
 
 
 def test_a_large_pool_is_scored_through_a_sample_that_is_topped_up(project, first, monkeypatch):
-    choosing.change_learning(project, strategy="random")
+    current_model.change_learning(project, strategy="random")
     for module in (loop, suggesting):
         monkeypatch.setattr(module, "SAMPLE", 4)
     load(project, gold(50), gold=True)
@@ -66,7 +66,7 @@ def test_a_model_that_saves_no_work_stays_silent_until_a_lead_vouches_for_it(pro
     model = TrainedModel.objects.get()
     assert (model.current, model.suggests, Suggestion.objects.count()) == (True, False, 0)
     assert "still learning" in editor_state(take_next(project, first))["model_note"]
-    choosing.use_model(model)
+    current_model.use_model(model)
     settle()
     assert Suggestion.objects.count() == 3
 
@@ -93,12 +93,12 @@ def test_rolling_back_withdraws_the_suggestions_and_holds_until_released(project
     assert work(project, first, 3) == 2
     opened = take_next(project, first)
     assert opened.model_number == 2
-    choosing.use_model(TrainedModel.objects.get(number=1))
+    current_model.use_model(TrainedModel.objects.get(number=1))
     assert not Suggestion.objects.exists()
     settle()
     assert take_next(project, first).model_number == 1
     assert work(project, first, 3) == 3 and TrainedModel.objects.get(current=True).number == 1
-    choosing.change_learning(project, pinned=False)
+    current_model.change_learning(project, pinned=False)
     assert work(project, first, 3) == 4 and TrainedModel.objects.get(current=True).number == 4
 
 
@@ -109,7 +109,7 @@ def test_the_strategy_orders_the_queue_and_random_leaves_it_as_drawn(project, fi
     settle()
     assert Context.objects.latest("priority").key == "paper50 S-1"
     assert take_next(project, first).assignment.reason == Assignment.Reason.UNCERTAINTY
-    choosing.change_learning(project, strategy="random")
+    current_model.change_learning(project, strategy="random")
     settle()
     assert set(Context.objects.values_list("priority", flat=True)) == {-1}
 
@@ -128,7 +128,7 @@ def test_each_model_meets_a_bounded_number_of_new_contexts(project, monkeypatch)
 
 
 def test_a_random_share_goes_out_blind_and_keeps_what_it_did_not_see(project, first):
-    choosing.change_learning(project, blind_percent=50)
+    current_model.change_learning(project, blind_percent=50)
     load(project, gold(15), gold=True)
     pool(project, 30)
     settle()
@@ -153,17 +153,17 @@ def test_a_leads_training_takes_the_place_of_the_loops_and_a_named_encoder_gets_
 
 
 def test_a_project_trains_its_own_learner_or_none(project):
-    choosing.change_learning(project, automatic=False, learner="hmm", linker="nb-bow")
+    current_model.change_learning(project, automatic=False, learner="hmm", linker="nb-bow")
     load(project, gold(5), gold=True)
     settle()
     assert not TrainedModel.objects.exists()
-    choosing.change_learning(project, automatic=True)
+    current_model.change_learning(project, automatic=True)
     settle()
     assert TrainedModel.objects.values_list("learner", "linker").get() == ("hmm", "nb-bow")
 
 
 def test_controls_do_not_crowd_out_the_test_contexts(project, first):
-    choosing.change_learning(project, blind_percent=50, automatic=False)
+    current_model.change_learning(project, blind_percent=50, automatic=False)
     load(project, gold(15), gold=True)
     loop.start_training(project)
     pool(project, 32)
@@ -178,7 +178,7 @@ def test_a_worse_linker_does_not_take_over_and_a_pin_does_not_outlive_its_model(
     for linker in ("logistic", "most-frequent"):
         loop.start_training(project, lead, "crf", linker, only_if_better=True)
         run_jobs()
-    choosing.use_model(kept := TrainedModel.objects.get(current=True))
+    current_model.use_model(kept := TrainedModel.objects.get(current=True))
     assert kept.linker == "logistic" and learning_of(project).pinned
     loop.start_training(project, lead, "hmm")
     run_jobs()

@@ -7,15 +7,16 @@ import pytest
 from django.core.management import call_command
 from msgspec.structs import replace
 
-from annotator.actions.handout import take_next
+from annotator.actions.assignments import take_next
 from annotator.actions.schemes import add_version
 from annotator.jobs.queue import cancel
 from annotator.jobs.runner import Work
 from annotator.models import Job
 from annotator.queries.editor import editor_state
-from mlbackend import choosing, loop, training
-from mlbackend.assessing import assess
-from mlbackend.queries import current_model, learning_of
+from mlbackend.actions import current_model as choosing
+from mlbackend.actions import loop, training
+from mlbackend.actions.model_report import assess
+from mlbackend.queries.learning import current_model, learning_of
 from tests.helpers import PARSER, SCHEME, corpus, inline, load, pool, run_jobs, submit
 from tests.mlbackend.projects import gold, settle, varied_bodies
 

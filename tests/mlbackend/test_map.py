@@ -7,13 +7,13 @@ import pytest
 from django.core.management import CommandError, call_command
 from django.urls import reverse
 
-from annotator.actions.handout import take_next
+from annotator.actions.assignments import take_next
 from annotator.actions.planning import replan
 from annotator.corpus.markup import Markup
 from annotator.models import Assignment, Job
-from mlbackend.map import mining
-from mlbackend.models import MapRow
-from mlbackend.queries import reported_on
+from annotator.papers.map import mining
+from annotator.papers.map.models import MapRow
+from mlbackend.queries.learning import reported_on
 from tests.helpers import PARSER, corpus, load, markup, pool, run_jobs, submit, work_through, write_files
 from tests.mlbackend.projects import settle
 from tests.papers import PDF, load_papers

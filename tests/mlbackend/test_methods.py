@@ -10,7 +10,7 @@ from sklearn.naive_bayes import BernoulliNB, GaussianNB
 
 from annotator.corpus.text import Text
 from annotator.corpus.validation import validate
-from mlbackend.learners import tunable
+from mlbackend.learners import fine_tuning
 from mlbackend.learners.calibration import Platt, calibration_error
 from mlbackend.learners.catalogue import PUBLISHED_LINKERS
 from mlbackend.learners.contract import Example
@@ -79,7 +79,7 @@ def test_biaffine_spans_nest_where_the_scheme_allows(setup):
 
 def test_tuning_starts_from_the_frozen_vectors_and_reaches_only_the_upper_layers(setup):
     text = Text.from_words([["A", "short", "one"], ["antidisestablishment"] * 120 + ["end"]])
-    encoder = tunable.TunableEncoder(setup.encoder)
+    encoder = fine_tuning.TunableEncoder(setup.encoder)
     vectors = torch.cat(encoder.vectors(encoder.prepare(text.sentence_words())))
     assert np.allclose(vectors.detach(), token_vectors([text], setup)[0], atol=0.01)
     vectors.square().sum().backward()

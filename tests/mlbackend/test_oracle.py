@@ -3,7 +3,7 @@
 import random
 from itertools import combinations
 
-from annotator.corpus.formats.sketch import Sketch
+from annotator.corpus.formats.infer_scheme import Sketch
 from mlbackend.learners.contract import Example
 from mlbackend.learners.links.shift_reduce import Parse, out_of_reach
 from mlbackend.learners.links.transitions import REDUCE, SHIFT, Arc, Move, State, oracle

@@ -11,10 +11,10 @@ from django.urls import reverse
 from msgspec.structs import replace
 
 from annotator.actions import adjudication
-from annotator.actions.handout import take_next
+from annotator.actions.assignments import take_next
 from annotator.actions.projects import create_project
 from annotator.models import Context, Job, Project, Role, Suggestion
-from mlbackend import choosing
+from mlbackend.actions import current_model
 from mlbackend.models import TrainedModel, Trial
 from tests.helpers import OPEN_SCHEME, PARSER, SCHEME, corpus, inline, load, pool, run_jobs, submit
 from tests.mlbackend.projects import gold, settle, varied_bodies
@@ -208,7 +208,7 @@ def test_one_command_prints_the_tables_and_another_plots_a_simulation(project, t
     (right, wrong), (missed, linked) = found["confusion"]["nb-bow"]
     assert (right + linked, wrong + missed) == (12, 0)
 
-    choosing.change_learning(project, blind_percent=0)
+    current_model.change_learning(project, blind_percent=0)
     said = call_command("simulate", "Study", learner="crf", contexts=12, batch=6, seeds=2, out=tmp_path / "plot.svg")
     assert "At random, 12 contexts take" in said
     assert len(ElementTree.parse(tmp_path / "plot.svg").findall(".//{*}path")) == 4

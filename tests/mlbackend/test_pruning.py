@@ -8,9 +8,9 @@ from django.core.files.storage import default_storage
 from annotator.corpus.errors import InputError
 from annotator.jobs.queue import enqueue
 from annotator.jobs.runner import Work
-from mlbackend import choosing, storage, training
+from mlbackend.actions import current_model, storage, training
+from mlbackend.actions.pruning import prune_models
 from mlbackend.models import TrainedModel
-from mlbackend.pruning import prune_models
 from mlbackend.selection.policy import changes_between_trainings
 from tests.helpers import load
 from tests.mlbackend.projects import gold
@@ -22,7 +22,7 @@ def add(project, contexts, as_current=True, **more):
         folder=storage.new_folder(project), **{"learner": "quick", "linker": "logistic"} | more,
     )  # fmt: skip
     storage.folder_of(model).mkdir(parents=True)
-    choosing.add_model(model, as_current=as_current)
+    current_model.add_model(model, as_current=as_current)
     prune_models(project)
     return model
 
@@ -35,7 +35,7 @@ def own_storage(settings, tmp_path):
 def test_a_long_study_keeps_a_curve_and_what_a_lead_cares_for(project, site):
     special = [add(project, 5), add(project, 5, imported_from="Old"), add(project, 5, learner="accurate")]
     special.append(add(project, 6))
-    choosing.use_model(special[-1])
+    current_model.use_model(special[-1])
     contexts, trained = 7, []
     while contexts < 1000:
         trained.append(add(project, contexts, as_current=contexts < 300))
@@ -49,7 +49,7 @@ def test_a_long_study_keeps_a_curve_and_what_a_lead_cares_for(project, site):
     page = site.get(site.url("model")).text
     assert page.count('<tr id="model-') == len(left) and "older models are deleted" in page
     with pytest.raises(InputError, match="has just been deleted"):
-        choosing.use_model(next(model for model in trained if model not in left))
+        current_model.use_model(next(model for model in trained if model not in left))
 
 
 def test_a_training_prunes_but_not_what_a_job_needs(project):

@@ -14,11 +14,11 @@ from mlbackend.evaluation.outcomes import Outcome, outcome_of
 from mlbackend.learners.contract import Prediction
 from mlbackend.learners.pipeline import Pipeline
 from mlbackend.selection.policy import Newcomer, choose_held_out, held_out_size
+from mlbackend.selection.promotion import takes_over
 from mlbackend.selection.savings import Stand, reaching
 from mlbackend.selection.simulation import Plan, simulate
 from mlbackend.selection.stopping import Stage, advise
 from mlbackend.selection.strategies import priorities
-from mlbackend.selection.verdicts import takes_over
 from tests.helpers import SCHEME
 from tests.mlbackend.projects import examples, varied
 

@@ -7,11 +7,11 @@ from django.core.management import call_command
 from msgspec.structs import replace
 
 from annotator.actions import annotating
-from annotator.actions.handout import take_next
+from annotator.actions.assignments import take_next
 from annotator.corpus.markup import Markup, as_accepted
 from annotator.jobs.runner import Work
 from annotator.models import Annotation, Suggestion
-from mlbackend.assessing import assess
+from mlbackend.actions.model_report import assess
 from tests.helpers import load, pool, submit
 from tests.mlbackend.projects import gold, settle
 

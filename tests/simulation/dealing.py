@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from annotator.actions.handout import NothingToDo, take_next
+from annotator.actions.assignments import NothingToDo, take_next
 from annotator.models import Assignment, Qualification, Round, User
 from tests.helpers import fresh, submit
 from tests.simulation.marks import marks_of

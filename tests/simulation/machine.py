@@ -13,16 +13,16 @@ from hypothesis import assume
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
-from annotator.actions.handout import expire_leases
-from annotator.actions.people import invite
+from annotator.actions.assignments import expire_leases
+from annotator.actions.members import invite
 from annotator.actions.projects import create_project
 from annotator.corpus.errors import InputError
 from annotator.corpus.markup import Markup, as_accepted
 from annotator.corpus.scheme_file import write_scheme
 from annotator.models import AdjudicationLease, Annotation, Assignment, Role, User
-from mlbackend import loop
-from mlbackend.choosing import change_learning
-from mlbackend.queries import models_of
+from mlbackend.actions import loop
+from mlbackend.actions.current_model import change_learning
+from mlbackend.queries.learning import models_of
 from tests.helpers import enlist, fresh, load, run_jobs
 from tests.simulation import claims
 from tests.simulation.marks import RULES, WAYS, as_read, breaks_a_rule, inline_of, key_of, marks_of, scheme_with

@@ -13,8 +13,8 @@ from django.db import ConnectionHandler, connection
 from django.urls import reverse
 
 from annotator import disk
-from annotator.actions.importing import ImportOptions
-from annotator.actions.transfers import start_import
+from annotator.actions.file_jobs import start_import
+from annotator.actions.importing.pipeline import ImportOptions
 from annotator.corpus.errors import InputError
 from annotator.models import Job, User
 from annotator.site.home import sqlite_settings

@@ -142,7 +142,7 @@ def test_nothing_is_lost_doubled_or_half_done(study, victim, request):
 
     notes, revisions, seats, whole_models = json.loads(
         installation.shell(
-            "import json; from django.db.models import Count, Max; from mlbackend.storage import folder_of\n"
+            "import json; from django.db.models import Count, Max; from mlbackend.actions.storage import folder_of\n"
             f"print(json.dumps([[note for note in {NOTES} if note.startswith({victim!r})],"
             f"Revision.objects.filter(annotation__project__slug={victim!r}).count(),"
             "Assignment.objects.values('context').annotate(n=Count('pk')).aggregate(most=Max('n'))['most'],"

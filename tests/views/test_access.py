@@ -10,7 +10,7 @@ from django.test import Client
 from django.urls import reverse
 from django.utils.encoding import force_str
 
-from annotator.actions.handout import take_next
+from annotator.actions.assignments import take_next
 from tests.helpers import PARSER, inline, plan, pool, submit
 from tests.routes import ALL_PATTERNS, ANYONE, PATTERNS, ROUTES, Id, NoApi
 from tests.study import undone

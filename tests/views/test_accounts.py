@@ -11,14 +11,14 @@ from django.urls import reverse
 from django.utils import timezone
 
 from annotator.actions.accounts import accounts_for_archive, create_account
-from annotator.actions.keeping.deleting import delete_project
-from annotator.actions.people import invite, join_as_newcomer, update_member
+from annotator.actions.backup.project_deletion import delete_project
+from annotator.actions.members import invite, join_as_newcomer, update_member
 from annotator.corpus.errors import InputError
 from annotator.jobs.runner import Work
 from annotator.models import Invitation, Membership, Project, Role, SignInAttempt, User
 from annotator.queries.activity import audit_entries
-from annotator.queries.people import account_named, listed_accounts, member_named
-from annotator.queries.work import Selection
+from annotator.queries.submissions import Selection
+from annotator.queries.users import account_named, listed_accounts, member_named
 from tests.helpers import PARSER, corpus, load
 
 ACCOUNT = {"name": "Newcomer", "password": "a long phrase"}

@@ -3,9 +3,9 @@ from datetime import timedelta
 from django.urls import reverse
 from django.utils import timezone
 
-from annotator.actions import summaries
+from annotator.actions import cached_counts
 from annotator.actions.accounts import issue_token
-from annotator.actions.handout import take_next
+from annotator.actions.assignments import take_next
 from annotator.jobs.queue import enqueue
 from annotator.models import Job, Summary, Worker
 from tests.helpers import enlist, pool, run_jobs, submit
@@ -60,7 +60,7 @@ def test_a_large_projects_counts_are_kept_renewed_by_a_worker_and_dropped_by_an_
     client.force_login(lead)
     pool(project, 3)
     assert to_go() == 3 and not Summary.objects.exists()
-    monkeypatch.setattr(summaries, "_is_large", lambda project: True)
+    monkeypatch.setattr(cached_counts, "_is_large", lambda project: True)
     assert to_go() == 3
     submit(take_next(project, first))
     Summary.objects.update(counted=timezone.now() - timedelta(minutes=1))

@@ -8,19 +8,21 @@ from django.core.management import CommandError, call_command
 from django.urls import reverse
 from django.utils import timezone
 
-from annotator.actions import annotating, feedback
+from annotator.actions import annotating
+from annotator.actions.assignments import take_next
 from annotator.actions.demo import create_demo
-from annotator.actions.handout import take_next
-from annotator.actions.ideal import Overtaken, save_ideal
 from annotator.actions.projects import create_project
-from annotator.apps import job_kinds
-from annotator.corpus.explanations.feedback import Part
-from annotator.corpus.explanations.ideal import Edit
+from annotator.essays.actions import feedback
+from annotator.essays.actions.ideal import Overtaken, save_ideal
+from annotator.essays.feedback import Part
+from annotator.essays.ideal import Edit
+from annotator.essays.models import ModelMarks
+from annotator.extensions import job_kinds
 from annotator.jobs.runner import Work
-from annotator.models import Job, Mark, ModelMarks, Suggestion
+from annotator.models import Job, Mark, Suggestion
 from annotator.queries.adjudication import awaiting_gold
-from annotator.queries.work import Selection
-from mlbackend.loop import start_training
+from annotator.queries.submissions import Selection
+from mlbackend.actions.loop import start_training
 from tests.explanations import CORAL, FULL, ICE, add_essays, essay, ice_project, link
 from tests.helpers import content_of, fresh, load, round_trip, run_jobs
 

@@ -11,7 +11,7 @@ from django.core.management import CommandError, call_command
 from django.urls import reverse
 from django.utils.html import escape
 
-from annotator.actions.transfers import exported_file
+from annotator.actions.file_jobs import exported_file
 from annotator.models import Job, Project, User
 from tests.helpers import PARSER, corpus, fresh, json_lines, load, run_jobs, write_files
 from tests.installation import Installation

@@ -1,5 +1,5 @@
 from annotator.actions import annotating
-from annotator.actions.handout import take_next
+from annotator.actions.assignments import take_next
 from tests.helpers import pool
 
 

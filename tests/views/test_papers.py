@@ -7,10 +7,10 @@ from django.core.files.storage import default_storage
 from django.urls import reverse
 from django.utils import timezone
 
-from annotator.actions import paper_uploads
 from annotator.corpus.errors import InputError
 from annotator.jobs.queue import cancel
-from annotator.models import UploadedPaper
+from annotator.papers.actions import uploads as paper_uploads
+from annotator.papers.models import UploadedPaper
 from tests.helpers import run_jobs
 from tests.papers import PDF, TEI, TITLE, as_uploads, load_papers, upload_papers
 

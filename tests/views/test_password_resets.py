@@ -7,8 +7,8 @@ from django.test import Client
 from django.urls import reverse
 
 from annotator.actions.accounts import issue_token, update_account
+from annotator.actions.members import invite, update_member
 from annotator.actions.password_resets import make_reset_link
-from annotator.actions.people import invite, update_member
 from annotator.actions.projects import create_project
 from annotator.corpus.errors import InputError
 from annotator.models import AuditEntry, Membership, Role, User

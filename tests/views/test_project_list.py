@@ -2,7 +2,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
-from annotator.actions import project_list, summaries
+from annotator.actions import cached_counts, project_list
 from annotator.actions.projects import create_project
 from annotator.models import Job
 from tests.helpers import SCHEME, pool
@@ -15,7 +15,7 @@ def test_the_list_costs_the_same_queries_for_more_projects_and_its_sizes_are_tru
         return [size for _, size in listed], len(queries)
 
     monkeypatch.setattr(project_list, "LARGE_FROM_CONTEXTS", 3)
-    monkeypatch.setattr(summaries, "_is_large", lambda project: project.contexts.count() >= 3)
+    monkeypatch.setattr(cached_counts, "_is_large", lambda project: project.contexts.count() >= 3)
     client.force_login(lead)
     pool(project, 2)
     _, for_one = visit()

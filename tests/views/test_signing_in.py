@@ -8,10 +8,10 @@ from django.db.models import F
 from django.test import Client
 from django.urls import reverse
 
-from annotator.actions import signing_in
-from annotator.actions.signing_in import PER_ADDRESS, PER_NAME, PER_NAME_AND_ORIGIN, TooManyAttempts
+from annotator.actions import login_throttle
+from annotator.actions.login_throttle import PER_ADDRESS, PER_NAME, PER_NAME_AND_ORIGIN, TooManyAttempts
 from annotator.models import AuditEntry, SignInAttempt
-from annotator.views.signing_in import client_address
+from annotator.views.login import client_address
 
 
 def sign_in(name, password="wrong", address="192.0.2.1", client=None):
@@ -19,7 +19,7 @@ def sign_in(name, password="wrong", address="192.0.2.1", client=None):
 
 
 def fail(name, address):
-    signing_in.try_password(name, address, "", lambda: False)
+    login_throttle.try_password(name, address, "", lambda: False)
 
 
 def let_pass(minutes):
@@ -71,7 +71,7 @@ def test_attempts_that_come_together_do_not_slip_past(transactional_db):
     def guess(_):
         together.wait(60)
         try:
-            signing_in.try_password("lead", "192.0.2.1", "", lambda: bool(checked.append(1)))
+            login_throttle.try_password("lead", "192.0.2.1", "", lambda: bool(checked.append(1)))
         except TooManyAttempts:
             pass
         finally:

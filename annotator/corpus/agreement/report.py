@@ -12,7 +12,7 @@ from annotator.corpus.agreement.evidence import Evidence
 from annotator.corpus.agreement.layer_figures import LayerFigures
 from annotator.corpus.agreement.layers import Rater
 from annotator.corpus.agreement.measures import RESAMPLES, Bootstrap, Tabulation
-from annotator.corpus.agreement.overlaps import Overlaps
+from annotator.corpus.agreement.pairwise_f1 import Overlaps
 from annotator.corpus.agreement.versions import Shared, Version, compare
 from annotator.corpus.scheme import Scheme
 

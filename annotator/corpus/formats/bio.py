@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from typing import TextIO
 
 from annotator.corpus.formats import conll
-from annotator.corpus.formats.ledger import Ledger
+from annotator.corpus.formats.import_log import Ledger
+from annotator.corpus.formats.infer_scheme import Sketch
 from annotator.corpus.formats.records import InputFile, Losses, Record
-from annotator.corpus.formats.sketch import Sketch
 from annotator.corpus.formats.tagging import Tagger, chunks, tags_of
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.text import Text

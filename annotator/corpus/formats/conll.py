@@ -11,11 +11,11 @@ from statistics import mode
 
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats.choices import ask
-from annotator.corpus.formats.entries import column_named
-from annotator.corpus.formats.ledger import Ledger
+from annotator.corpus.formats.import_log import Ledger
 from annotator.corpus.formats.records import InputFile
 from annotator.corpus.formats.spool import Spool
 from annotator.corpus.formats.tagging import TAG, Token
+from annotator.corpus.formats.text_rows import column_named
 from annotator.corpus.wording import listed, quoted
 
 _COMMENT = re.compile(r"# ?[\w.-]+ ?=.*")

@@ -7,10 +7,10 @@ from typing import Any, TextIO
 
 import msgspec
 
-from annotator.corpus.formats import entries
-from annotator.corpus.formats.flat import unbroken
+from annotator.corpus.formats import text_rows
+from annotator.corpus.formats.flatten import unbroken
+from annotator.corpus.formats.import_log import Ledger
 from annotator.corpus.formats.json_objects import Object, objects, shaped, write_line
-from annotator.corpus.formats.ledger import Ledger
 from annotator.corpus.formats.offsets import ASTRAL, Offsets, Stretch
 from annotator.corpus.formats.records import InputFile, Losses, Record
 from annotator.corpus.formats.spool import Spool
@@ -59,23 +59,23 @@ def span_keys(values: Object) -> list[str]:
 
 
 def read(file: InputFile, scheme: Scheme, ledger: Ledger) -> Iterator[Record]:
-    rows, made = Spool(objects(file)), entries.Entries(file, ledger)
+    rows, made = Spool(objects(file)), text_rows.Entries(file, ledger)
     if not rows:
         return
-    keys, wanted = entries.keys_of(values for _, values in rows), ledger.choices.column
-    if not (column := entries.text_column(keys, wanted) or entries.text_column(keys, wanted or "data")):
-        raise entries.which_column(keys, wanted, file.name)
-    id_key = entries.id_column(keys, ledger.choices.id_column, file.name) or entries.column_named("doc_id", keys)
+    keys, wanted = text_rows.keys_of(values for _, values in rows), ledger.choices.column
+    if not (column := text_rows.text_column(keys, wanted) or text_rows.text_column(keys, wanted or "data")):
+        raise text_rows.which_column(keys, wanted, file.name)
+    id_key = text_rows.id_column(keys, ledger.choices.id_column, file.name) or text_rows.column_named("doc_id", keys)
     examples = Spool(_example(row, column, file, line) for line, row in rows if made.has_text(row.get(column), line))
     offsets = Offsets(((one.content, one.stretches) for one in examples), file.name, ledger)
     for example in examples:
         values, line = example.values, example.line
-        others = entries.without(values, column, id_key, "relations", "username", *example.span_keys)
+        others = text_rows.without(values, column, id_key, "relations", "username", *example.span_keys)
         for key in ("meta", "metadata"):
             if isinstance(others.get(key), dict):
                 others = others.pop(key) | others
         record = made.record(
-            entries.segmented(example.content, file.name, line), values.get(id_key or ""), others, line
+            text_rows.segmented(example.content, file.name, line), values.get(id_key or ""), others, line
         )
         versions = _versions(example, offsets.ranges(example.content, example.stretches, line), file, ledger)
         yield from [replace(record, markup=markup, annotator=name) for name, markup in versions.items()] or [record]
@@ -143,7 +143,7 @@ def write(records: Iterable[Record], scheme: Scheme, out: TextIO, losses: Losses
             for number, link in enumerate(markup.links)
         ]
         line: dict[str, Any] = {"id": record.id, "text": content, "entities": spans, "relations": relations}
-        out.write(write_line(line | entries.placing(record, _OWN_KEYS, losses)))
+        out.write(write_line(line | text_rows.placing(record, _OWN_KEYS, losses)))
         written += 1
     return written
 

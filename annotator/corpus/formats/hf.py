@@ -6,10 +6,10 @@ from itertools import accumulate, pairwise
 from typing import TextIO
 
 from annotator.corpus.errors import InputError
-from annotator.corpus.formats import entries
+from annotator.corpus.formats import text_rows
 from annotator.corpus.formats.choices import ask, some_names
+from annotator.corpus.formats.import_log import Ledger
 from annotator.corpus.formats.json_objects import Object, objects, shaped, write_line
-from annotator.corpus.formats.ledger import Ledger
 from annotator.corpus.formats.records import InputFile, Losses, Record
 from annotator.corpus.formats.tagging import Tagger, Token, chunks, tags_of
 from annotator.corpus.scheme import Scheme
@@ -20,7 +20,7 @@ _LENGTHS = "sentence_lengths"
 
 
 def _words_key(values: Object) -> str | None:
-    keys = (entries.column_named(name, values) for name in ("tokens", "words"))
+    keys = (text_rows.column_named(name, values) for name in ("tokens", "words"))
     return next((key for key in keys if key and isinstance(values[key], list)), None)
 
 
@@ -36,7 +36,7 @@ def is_row(values: Object) -> bool:
 
 def _tags_key(values: Object, wanted: str, file: InputFile, line: int) -> str:
     keys = _tag_keys(values)
-    if key := entries.column_named(wanted or (keys[0] if len(keys) == 1 else "ner_tags"), values):
+    if key := text_rows.column_named(wanted or (keys[0] if len(keys) == 1 else "ner_tags"), values):
         return key
     cause = f"there is no column {quoted(wanted)}" if wanted else "it isn't clear which column holds the tags"
     answers = {key: key for key in keys or values}
@@ -44,7 +44,7 @@ def _tags_key(values: Object, wanted: str, file: InputFile, line: int) -> str:
 
 
 def read(file: InputFile, scheme: Scheme, ledger: Ledger) -> Iterator[Record]:
-    made, tagger = entries.Entries(file, ledger), Tagger(scheme, file.name, ledger)
+    made, tagger = text_rows.Entries(file, ledger), Tagger(scheme, file.name, ledger)
     tag_names = ledger.choices.tag_names.replace(",", " ").split()
     for line, values in objects(file):
         words_key = _words_key(values) or "tokens"
@@ -65,8 +65,8 @@ def read(file: InputFile, scheme: Scheme, ledger: Ledger) -> Iterator[Record]:
         ]
         sentences = [tokens[first:stop] for first, stop in pairwise([0, *accumulate(lengths)])]
         text = Text.from_words([token.word for token in sentence] for sentence in sentences)
-        id_key = entries.id_column(values, ledger.choices.id_column, file.name)
-        others = entries.without(values, words_key, tags_key, id_key, _LENGTHS)
+        id_key = text_rows.id_column(values, ledger.choices.id_column, file.name)
+        others = text_rows.without(values, words_key, tags_key, id_key, _LENGTHS)
         record = made.record(text, values.get(id_key or ""), others, line)
         yield replace(record, markup=tagger.markup(chunks(sentences), text))
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import TextIO, cast
 
 from annotator.corpus.errors import InputError
-from annotator.corpus.formats.flat import CORPUS_CODES, WORD, cut_tokens, flatten
-from annotator.corpus.formats.ledger import Ledger
+from annotator.corpus.formats.flatten import CORPUS_CODES, WORD, cut_tokens, flatten
+from annotator.corpus.formats.import_log import Ledger
 from annotator.corpus.formats.records import InputFile, Losses, Record
 from annotator.corpus.markup import Markup, MarkupBuilder, Span
 from annotator.corpus.scheme import Scheme

@@ -7,14 +7,14 @@ from typing import Any, Literal, TextIO, cast, get_args
 import msgspec
 
 from annotator.corpus.errors import InputError
-from annotator.corpus.formats.entries import segmented
+from annotator.corpus.formats.import_log import Ledger
+from annotator.corpus.formats.infer_scheme import Sketch
 from annotator.corpus.formats.json_objects import objects, shaped, write_line
-from annotator.corpus.formats.ledger import Ledger
 from annotator.corpus.formats.records import InputFile, Losses, Record, Split
-from annotator.corpus.formats.sketch import Sketch
+from annotator.corpus.formats.text_rows import segmented
 from annotator.corpus.markup import Markup
 from annotator.corpus.scheme import LinkType, Scheme
-from annotator.corpus.suggestion_fates import ShownSuggestion
+from annotator.corpus.suggestion_outcomes import ShownSuggestion
 from annotator.corpus.text import Range, Text
 from annotator.corpus.wording import quoted
 

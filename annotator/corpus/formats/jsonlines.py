@@ -7,9 +7,9 @@ from itertools import accumulate
 import msgspec
 
 from annotator.corpus.errors import InputError
-from annotator.corpus.formats import entries
+from annotator.corpus.formats import text_rows
+from annotator.corpus.formats.import_log import Ledger
 from annotator.corpus.formats.json_objects import Object, objects, shaped
-from annotator.corpus.formats.ledger import Ledger
 from annotator.corpus.formats.records import InputFile, Record
 from annotator.corpus.formats.tagging import Chunk, Tagger
 from annotator.corpus.scheme import Scheme
@@ -28,13 +28,13 @@ def is_line(values: Object) -> bool:
 
 
 def read(file: InputFile, scheme: Scheme, ledger: Ledger) -> Iterator[Record]:
-    made, tagger = entries.Entries(file, ledger), Tagger(scheme, file.name, ledger)
+    made, tagger = text_rows.Entries(file, ledger), Tagger(scheme, file.name, ledger)
     for number, values in objects(file):
         line = shaped(values, _Line, "a context as jsonlines has it", file, number)
         text = Text.from_words(filter(None, line.sentences))
         found = list(_chunks(line, file, number, ledger))
         if made.has_text(text.content, number):
-            record = made.record(text, line.doc_key, entries.without(values, *_Line.__struct_fields__), number)
+            record = made.record(text, line.doc_key, text_rows.without(values, *_Line.__struct_fields__), number)
             yield replace(record, markup=tagger.markup(found, text))
 
 

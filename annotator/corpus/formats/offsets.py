@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from annotator.corpus.formats.bad_marks import ink
 from annotator.corpus.formats.choices import CODE_POINTS, UTF_16, ask
-from annotator.corpus.formats.ledger import Ledger
+from annotator.corpus.formats.import_log import Ledger
 from annotator.corpus.text import Range
 from annotator.corpus.wording import quoted
 

@@ -6,24 +6,24 @@ from pathlib import Path
 
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats import bio, doccano, hf, inline, jsonl, jsonlines, plain, spert
+from annotator.corpus.formats.annotator_folders import Owner, owners
+from annotator.corpus.formats.brat import infer_scheme as brat_survey
 from annotator.corpus.formats.brat import reader as brat_reader
-from annotator.corpus.formats.brat import survey as brat_survey
-from annotator.corpus.formats.checks import check_limits, check_structure
 from annotator.corpus.formats.choices import ASK, CONTEXT_UNITS, PARAGRAPH, Choices, ask
-from annotator.corpus.formats.finding import find
-from annotator.corpus.formats.flat import CORPUS_CODES
+from annotator.corpus.formats.detection import ALIASES, FORMATS, TABLE, WORD_PROBLEM_FORMATS, format_of
+from annotator.corpus.formats.discovery import find
+from annotator.corpus.formats.flatten import CORPUS_CODES
+from annotator.corpus.formats.import_log import Ledger
+from annotator.corpus.formats.infer_scheme import Sketch
 from annotator.corpus.formats.label_studio import reader as label_studio
-from annotator.corpus.formats.ledger import Ledger
-from annotator.corpus.formats.names import ANNOTATOR, Decisions, Names
-from annotator.corpus.formats.owners import Owner, owners
-from annotator.corpus.formats.recognition import ALIASES, FORMATS, TABLE, WORD_PROBLEM_FORMATS, format_of
+from annotator.corpus.formats.limits import check_limits, check_structure
+from annotator.corpus.formats.name_mapping import ANNOTATOR, Decisions, Names
 from annotator.corpus.formats.records import InputFile, Record
-from annotator.corpus.formats.sketch import Sketch
 from annotator.corpus.formats.spool import Spool
 from annotator.corpus.formats.tables import reader as tables
-from annotator.corpus.formats.word_problems import cogcomp, mawps, tagged
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.wording import listed, quoted
+from annotator.word_problems.formats import cogcomp, mawps, tagged
 
 IMPORT_FORMATS = (*FORMATS, *ALIASES)
 

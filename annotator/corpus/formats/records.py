@@ -9,12 +9,14 @@ from typing import Any, Literal
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats.encodings import codec_named, which_encoding
 from annotator.corpus.markup import Markup
-from annotator.corpus.suggestion_fates import ShownSuggestion
+from annotator.corpus.suggestion_outcomes import ShownSuggestion
 from annotator.corpus.text import Text
 
 Split = Literal["", "train", "dev", "test"]
 
 MAX_FILE_BYTES = 500 * 2**20
+# The "chosen_as" metadata of a context that a person picked from its source. No model is scored on such a one.
+SENT = "sent"
 MAX_CONTEXT_CHARACTERS = 500_000
 MAX_ID_CHARACTERS = 300
 MAX_JSON_DEPTH = 100

@@ -9,12 +9,12 @@ from typing import Any, TextIO
 import msgspec
 
 from annotator.corpus.errors import InputError
-from annotator.corpus.formats import entries
-from annotator.corpus.formats.flat import unbroken
+from annotator.corpus.formats import text_rows
+from annotator.corpus.formats.flatten import unbroken
+from annotator.corpus.formats.import_log import Ledger
+from annotator.corpus.formats.infer_scheme import Sketch
 from annotator.corpus.formats.json_objects import Object, objects, shaped, write_line
-from annotator.corpus.formats.ledger import Ledger
 from annotator.corpus.formats.records import InputFile, Losses, Record
-from annotator.corpus.formats.sketch import Sketch
 from annotator.corpus.markup import Attributes, Markup, MarkupBuilder, Span
 from annotator.corpus.scheme import LinkType, Scheme
 from annotator.corpus.text import Text
@@ -86,7 +86,7 @@ def survey(file: InputFile, sketch: Sketch) -> None:
 
 
 def read(file: InputFile, scheme: Scheme, ledger: Ledger) -> Iterator[Record]:
-    made = entries.Entries(file, ledger)
+    made = text_rows.Entries(file, ledger)
     for line, values in objects(file):
         if is_types(values):
             ledger.remark(f"{file.name} declares types and holds no text. Only the scheme “auto” reads it.")
@@ -101,10 +101,10 @@ def read(file: InputFile, scheme: Scheme, ledger: Ledger) -> Iterator[Record]:
             raise InputError(str(error), file.name, line) from error
         ledger.leave_out("other keys of entities, relations and attributes", file.name, line, _other_keys(values))
         if wanted := ledger.choices.id_column:
-            id_key = entries.id_column(values, wanted, file.name)
+            id_key = text_rows.id_column(values, wanted, file.name)
         else:
             id_key = next((key for key in _ID_KEYS if key in values), None)
-        others = entries.without(values, id_key, *_Document.__struct_fields__)
+        others = text_rows.without(values, id_key, *_Document.__struct_fields__)
         yield replace(made.record(text, values.get(id_key or ""), others, line), markup=markup)
 
 
@@ -177,7 +177,7 @@ def write(records: Iterable[Record], scheme: Scheme, out: TextIO, losses: Losses
             document |= _marks(record.markup, record.text, losses)
         if len(sentences) > 1:
             document["sentence_lengths"] = [*map(len, sentences)]
-        metadata = entries.without(record.metadata, "source", "split", *_ID_KEYS, *_Document.__struct_fields__)
+        metadata = text_rows.without(record.metadata, "source", "split", *_ID_KEYS, *_Document.__struct_fields__)
         losses.add("metadata under a name that the format uses", len(record.metadata) - len(metadata))
         document |= {"source": record.source} | ({"split": record.split} if record.split else {}) | metadata
         out.write("," * bool(written) + write_line(document))

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import cast
 
-from annotator.corpus.formats.flat import CORPUS_CODES, Spellings, flatten, spelled
-from annotator.corpus.formats.ledger import Ledger
+from annotator.corpus.formats.flatten import CORPUS_CODES, Spellings, flatten, spelled
+from annotator.corpus.formats.import_log import Ledger
 from annotator.corpus.formats.records import Losses, Record
 from annotator.corpus.markup import Markup, MarkupBuilder, Span
 from annotator.corpus.scheme import Scheme

@@ -14,8 +14,8 @@ from annotator.corpus.formats.brat.index import INDEX_NAME, StoredIndex
 from annotator.corpus.formats.label_studio import writer as label_studio
 from annotator.corpus.formats.records import MODEL, InputFile, Losses, Record
 from annotator.corpus.formats.spool import Spool
-from annotator.corpus.formats.word_problems import cogcomp, mawps
 from annotator.corpus.scheme import Scheme
+from annotator.word_problems.formats import cogcomp, mawps
 
 _FILE_WRITERS = {
     "inline": inline.write,

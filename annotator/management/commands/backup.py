@@ -1,8 +1,8 @@
 from pathlib import Path
 from typing import Any
 
-from annotator.actions.keeping.backup import back_up
-from annotator.management.keeping import FileCommand
+from annotator.actions.backup.installation import back_up
+from annotator.management.archive_command import FileCommand
 
 
 class Command(FileCommand):

@@ -1,10 +1,10 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from annotator.actions.keeping.deleting import delete_project, losses, require_confirmed
+from annotator.actions.backup.project_deletion import delete_project, losses, require_confirmed
 from annotator.corpus.wording import listed, quoted
+from annotator.management.archive_command import ask
 from annotator.management.base import ProjectCommand
-from annotator.management.keeping import ask
 
 
 class Command(ProjectCommand):

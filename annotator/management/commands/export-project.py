@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from annotator.actions.keeping.project_export import export_project
+from annotator.actions.backup.project_export import export_project
 from annotator.management.base import ProjectCommand
 
 

@@ -6,7 +6,7 @@ from annotator.actions.exporting import export
 from annotator.corpus.formats.writing import EXPORT_FORMATS
 from annotator.management.base import ProjectCommand
 from annotator.models import Split
-from annotator.queries.work import Selection
+from annotator.queries.submissions import Selection
 
 
 class Command(ProjectCommand):

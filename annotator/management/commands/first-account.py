@@ -1,7 +1,7 @@
 import secrets
 
 from annotator.actions.accounts import create_first_account
-from annotator.management.accounts import PasswordLinkCommand
+from annotator.management.account_command import PasswordLinkCommand
 from annotator.models import User
 
 

@@ -2,8 +2,8 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from annotator.actions.keeping.project_import import import_project
-from annotator.management.keeping import FileCommand
+from annotator.actions.backup.project_import import import_project
+from annotator.management.archive_command import FileCommand
 
 
 class Command(FileCommand):

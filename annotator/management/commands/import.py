@@ -3,19 +3,15 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from annotator.actions.importing import ImportOptions, import_files
-from annotator.actions.papers import PAPER_FORMATS, PaperOptions, import_papers
+from annotator.actions.importing.pipeline import ImportOptions, import_files
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats import choices
 from annotator.corpus.formats.choices import ADD, CODE_POINTS, DROP, UTF_16, Undecided, parse_mapping
 from annotator.corpus.formats.reading import IMPORT_FORMATS
-from annotator.corpus.papers.choosing import DEFAULT_WINDOW, METHODS
-from annotator.corpus.papers.reading import are_papers
+from annotator.extensions import importers
 from annotator.management.base import ProjectCommand
 from annotator.models import Split
 
-_FORMATS = [*IMPORT_FORMATS, *PAPER_FORMATS]
-_FOR_PAPERS = ("contexts", "window", "preview")
 _HOW_TO_ANSWER = {
     "unknown": "Use --map OLD=NEW, --add NAME or --drop NAME; --unknown add or --unknown drop for all of them; "
     "or --scheme auto, which takes a new project's scheme from its files.",
@@ -36,7 +32,8 @@ class Command(ProjectCommand):
         parser.add_argument(
             "--scheme", metavar="NAME|FILE|auto", default="", help="of a new project (default: problem-solving)"
         )
-        parser.add_argument("--format", choices=_FORMATS, type=str.lower, help="default: recognised from the content")
+        formats = [*IMPORT_FORMATS, *(name for importer in importers() for name in importer.formats)]
+        parser.add_argument("--format", choices=formats, type=str.lower, help="default: recognised from the content")
         owner = parser.add_mutually_exclusive_group()
         owner.add_argument("--annotator", metavar="NAME", default="", help="store the marks as this person's work")
         owner.add_argument("--gold", action="store_true", help="store the marks as gold")
@@ -47,11 +44,8 @@ class Command(ProjectCommand):
         )
         parser.add_argument("--split", choices=Split.values, type=str.lower)
 
-        papers = parser.add_argument_group("papers")
-        methods = f"the scheme's own way, such as problem-solution (the default), or {', '.join(METHODS[1:])}"
-        papers.add_argument("--contexts", metavar="METHOD", type=str.lower, help=f"how to choose them: {methods}")
-        papers.add_argument("--window", type=int, metavar="SENTENCES", help=f"default: {DEFAULT_WINDOW}")
-        papers.add_argument("--preview", action="store_true", help="say what would come in, and store nothing")
+        for importer in importers():
+            importer.add_options(parser)
 
         columns = parser.add_argument_group("where a file can be read in more than one way")
         columns.add_argument(
@@ -88,23 +82,17 @@ class Command(ProjectCommand):
         )
 
     def run(self, name: str, options: dict[str, Any]) -> str:
-        if _are_papers(options):
-            return self._import_papers(name, options)
+        project = self.find_project(name) or name
+        for importer in importers():
+            if (lines := importer.run_command(project, options, self.work)) is not None:
+                return "\n".join(lines)
         given = {field.name: options[field.name] for field in fields(ImportOptions) if options.get(field.name)}
         chosen = ImportOptions(**given, mapping=parse_mapping(options["map"]))
         try:
-            report = import_files(self.find_project(name) or name, options["paths"], chosen, self.work)
+            report = import_files(project, options["paths"], chosen, self.work)
         except Undecided as error:
             raise InputError(f"{str(error).removesuffix('.')}. {_how_to_answer(error.question)}") from None
         return "\n".join(report.lines())
-
-    def _import_papers(self, name: str, options: dict[str, Any]) -> str:
-        known = {field.name for field in fields(PaperOptions)}
-        for_corpora = [field.name for field in fields(ImportOptions) if field.name not in known]
-        if misfit := next((option for option in ("map", *for_corpora) if options.get(option)), None):
-            raise InputError(f"Papers have no marks or columns, so --{misfit.replace('_', '-')} doesn't apply to them.")
-        chosen = PaperOptions(**{option: options[option] for option in known if options[option] is not None})
-        return "\n".join(import_papers(self.find_project(name) or name, options["paths"], chosen, self.work).lines())
 
 
 def _how_to_answer(question: dict[str, Any]) -> str:
@@ -117,15 +105,3 @@ def _how_to_answer(question: dict[str, Any]) -> str:
         flag = f"--{name.replace('_', '-')} {value}".removesuffix(" true")
         lines.append(f"  {flag:<26} {meaning}" + (f"  {previews[value]}" if value in previews else ""))
     return "\n".join(lines)
-
-
-def _are_papers(options: dict[str, Any]) -> bool:
-    asked = next(
-        (option for option in _FOR_PAPERS if options[option] is not None and options[option] is not False), None
-    )
-    if asked and options["format"] not in (None, "text", *PAPER_FORMATS):
-        raise InputError(f"--{asked} is for papers, and {options['format']} is a format of corpora.")
-    if options["format"] and not asked:
-        return options["format"] in PAPER_FORMATS
-    has_marks = options["gold"] or options["annotator"] or options["by_annotator"]
-    return bool(asked) or (not has_marks and are_papers(options["paths"]))

@@ -1,6 +1,6 @@
 from typing import Any
 
-from annotator.actions.indexing import reindex
+from annotator.actions.search_index import reindex
 from annotator.management.base import ProjectCommand
 
 

@@ -1,4 +1,4 @@
-from annotator.management.accounts import PasswordLinkCommand
+from annotator.management.account_command import PasswordLinkCommand
 
 
 class Command(PasswordLinkCommand):

@@ -5,9 +5,9 @@ from typing import Any
 from django.conf import settings
 from django.db import connection
 
-from annotator.actions.keeping.backup import is_empty, restore
+from annotator.actions.backup.installation import is_empty, restore
 from annotator.corpus.errors import InputError
-from annotator.management.keeping import FileCommand, ask
+from annotator.management.archive_command import FileCommand, ask
 
 
 class Command(FileCommand):

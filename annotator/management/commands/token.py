@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from annotator.actions.accounts import issue_token
-from annotator.management.accounts import AccountCommand
+from annotator.management.account_command import AccountCommand
 from annotator.models import User
 
 

@@ -15,10 +15,10 @@ from annotator.corpus.markup import Markup, Span
 from annotator.corpus.text import Text
 from mlbackend.learners.contract import Example, Setup
 from mlbackend.learners.encoder import panel, token_vectors
-from mlbackend.learners.fitting import Batch, one_cycle, one_thread, seeded, shuffled_batches
 from mlbackend.learners.links.graph_network import GraphNetwork
 from mlbackend.learners.links.pairs import Scored, ScoringLinker
 from mlbackend.learners.links.passages import Cutter, Passage
+from mlbackend.learners.optimization import Batch, one_cycle, one_thread, seeded, shuffled_batches
 from mlbackend.learners.spans.tags import BOTH_FROM, SUGGEST_FROM
 
 LEARNING_RATE, WEIGHT_DECAY = 3e-3, 0.1

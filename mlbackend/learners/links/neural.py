@@ -12,8 +12,8 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from mlbackend.learners.contract import Setup
-from mlbackend.learners.fitting import one_thread, seeded, step
 from mlbackend.learners.links.classical import Rows, Weights
+from mlbackend.learners.optimization import one_thread, seeded, step
 
 TOPICS = TOPIC_EMBEDDING = 30
 _BATCH_PAIRS, _MIN_STEPS = 64, 60

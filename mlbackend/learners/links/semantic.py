@@ -9,7 +9,7 @@ from mlbackend.learners.contract import Example, Setup
 from mlbackend.learners.links.logistic import LogisticLinker
 from mlbackend.learners.links.pair_features import Features, PairDescriber
 from mlbackend.learners.links.pairs import Pair
-from mlbackend.learners.meaning import cached_embeddings
+from mlbackend.learners.sentence_embeddings import cached_embeddings
 
 # Cosines vary by about a seventh. This puts them on the footing that did best beside the word features.
 _USUAL_COSINE, _WEIGHT = 0.3, 3.5

@@ -14,10 +14,10 @@ from annotator.corpus.markup import Markup
 from annotator.corpus.scores import Tally
 from annotator.corpus.text import Text
 from mlbackend.learners.contract import Example, Setup
-from mlbackend.learners.fitting import one_thread, seeded
 from mlbackend.learners.glove import note_vectors, with_noted_vectors
 from mlbackend.learners.links.pairs import Scored, ScoringLinker
 from mlbackend.learners.links.patterns import MOST_PATTERNS, Pattern, candidates, commonest_patterns
+from mlbackend.learners.optimization import one_thread, seeded
 from mlbackend.learners.spans.gru import GruTagger
 from mlbackend.learners.spans.recurrent import Line, Reader, cut, in_batches, learn, stored_features
 from mlbackend.learners.word_vectors import fixed_vectors

@@ -14,7 +14,7 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.linear_model import LogisticRegression
 from torch import Tensor
 
-from annotator.corpus.papers.cues import LIKELY, Scorer, Scores, cue_scorer
+from annotator.corpus.cue_phrases import LIKELY, Scorer, Scores, cue_scorer
 from annotator.corpus.scheme import Focus
 from annotator.corpus.scores import Tally
 from annotator.corpus.text import Text

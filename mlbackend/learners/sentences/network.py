@@ -9,7 +9,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits as cross_entrop
 from torch.nn.utils.rnn import pad_sequence
 
 from mlbackend.learners.contract import Setup
-from mlbackend.learners.fitting import Batch, one_cycle, one_thread, seeded, shuffled_batches
+from mlbackend.learners.optimization import Batch, one_cycle, one_thread, seeded, shuffled_batches
 from mlbackend.learners.spans.layers import drop_features
 
 # Chosen by cross-validation within the problem-solving corpus's train split.

@@ -15,13 +15,13 @@ from torch import Tensor, nn
 from annotator.corpus.text import Text
 from mlbackend.learners.contract import Example, Prediction, Setup
 from mlbackend.learners.devices import best_device
-from mlbackend.learners.fitting import Batch, one_cycle, seeded
-from mlbackend.learners.spans.head import BATCH_SENTENCES, Head, Sentence, plan_batches
-from mlbackend.learners.spans.layered import stored_head, targets_of
-from mlbackend.learners.spans.panel import Panel, blend
+from mlbackend.learners.fine_tuning import Prepared, TunableEncoder
+from mlbackend.learners.optimization import Batch, one_cycle, seeded
+from mlbackend.learners.spans.crf_head import BATCH_SENTENCES, Head, Sentence, plan_batches
+from mlbackend.learners.spans.ensemble import Panel, blend
+from mlbackend.learners.spans.layered_head import stored_head, targets_of
 from mlbackend.learners.spans.quick import WEIGHT_DECAY, QuickTagger
 from mlbackend.learners.spans.tags import Candidate, TagSet
-from mlbackend.learners.tunable import Prepared, TunableEncoder
 
 # Chosen on contexts held out of the problem-solving corpus's train split.
 ENCODER_RATE, HEAD_RATE = 1e-4, 1e-3

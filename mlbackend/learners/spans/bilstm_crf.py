@@ -6,8 +6,8 @@ from torch import Tensor, nn
 
 from annotator.corpus.text import Text
 from mlbackend.learners.contract import Prediction, Setup
-from mlbackend.learners.spans.chain import Chain
 from mlbackend.learners.spans.lattice import best_tagging
+from mlbackend.learners.spans.linear_chain_crf import Chain
 from mlbackend.learners.spans.recurrent import Line, RecurrentTagger, Shape, line_tags
 
 

@@ -9,9 +9,9 @@ from safetensors.torch import load_file, save_file
 from annotator.corpus.text import Text
 from mlbackend.learners.contract import Example, Prediction, Setup
 from mlbackend.learners.encoder import token_vectors
-from mlbackend.learners.fitting import one_cycle, one_thread, seeded
-from mlbackend.learners.spans.head import Head, plan_batches, sentences_of
-from mlbackend.learners.spans.layered import new_head, stored_head, targets_of
+from mlbackend.learners.optimization import one_cycle, one_thread, seeded
+from mlbackend.learners.spans.crf_head import Head, plan_batches, sentences_of
+from mlbackend.learners.spans.layered_head import new_head, stored_head, targets_of
 from mlbackend.learners.spans.tags import Candidate, TagSet
 
 # Chosen on contexts held out of the problem-solving corpus's train split.

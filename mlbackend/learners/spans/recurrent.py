@@ -17,7 +17,7 @@ from annotator.corpus.scores import Tally
 from annotator.corpus.text import Text
 from mlbackend.learners.contract import Example, Prediction, Setup
 from mlbackend.learners.encoder import token_vectors
-from mlbackend.learners.fitting import one_thread, seeded, shuffled_batches, step, until_no_better
+from mlbackend.learners.optimization import one_thread, seeded, shuffled_batches, step, until_no_better
 from mlbackend.learners.spans.layers import CharacterCnn, StackedBiLstm, drop_features
 from mlbackend.learners.spans.tags import TagSet
 from mlbackend.learners.word_vectors import fixed_vectors

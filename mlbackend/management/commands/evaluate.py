@@ -6,8 +6,8 @@ from annotator.corpus.scores import score_rows
 from annotator.corpus.wording import counted, figure, listed
 from annotator.management.base import ProjectCommand, table
 from annotator.models import Split
+from mlbackend.actions.training import evaluate
 from mlbackend.management.options import whole_number
-from mlbackend.training import evaluate
 
 
 class Command(ProjectCommand):

@@ -3,9 +3,9 @@ from pathlib import Path
 from typing import Any
 
 from annotator.management.base import ProjectCommand
+from mlbackend.actions.model_archive import export_model
 from mlbackend.management.options import whole_number
-from mlbackend.queries import require_model
-from mlbackend.sharing import export_model
+from mlbackend.queries.learning import require_model
 
 
 class Command(ProjectCommand):

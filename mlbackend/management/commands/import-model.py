@@ -3,7 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from annotator.management.base import ProjectCommand
-from mlbackend.sharing import import_model, imported_line
+from mlbackend.actions.model_archive import import_model, imported_line
 
 
 class Command(ProjectCommand):

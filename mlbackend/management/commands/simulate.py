@@ -11,16 +11,16 @@ from django.template.loader import render_to_string
 from annotator.corpus.errors import InputError
 from annotator.corpus.wording import counted, figure
 from annotator.management.base import ProjectCommand, table
-from mlbackend import storage
-from mlbackend.charts import HEIGHT, WIDTH, Chart, Spot
-from mlbackend.evaluation.kept import Kept
+from mlbackend.actions import storage
+from mlbackend.actions.training_set import examples_of, read_training_contexts
+from mlbackend.evaluation.result_cache import Kept
 from mlbackend.learners.catalogue import own_linker
 from mlbackend.management.options import add_method, add_study, whole_number
-from mlbackend.queries import marked_split
+from mlbackend.queries.learning import marked_split
 from mlbackend.selection.policy import DEFAULT_STRATEGY, RANDOM, STRATEGIES
 from mlbackend.selection.savings import Stand, mean_curve, reaching
 from mlbackend.selection.simulation import Plan, Point, simulate
-from mlbackend.training_set import examples_of, read_training_contexts
+from mlbackend.views.charts import HEIGHT, WIDTH, Chart, Spot
 
 Curves = dict[str, list[Stand]]
 

@@ -3,8 +3,8 @@ from typing import Any
 
 from annotator.corpus.wording import counted
 from annotator.management.base import ProjectCommand
+from mlbackend.actions.training import report_lines, train
 from mlbackend.management.options import add_encoder, add_method, whole_number
-from mlbackend.training import report_lines, train
 
 
 class Command(ProjectCommand):

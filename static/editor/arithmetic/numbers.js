@@ -1,4 +1,4 @@
-// The numbers of a text. It mirrors annotator/corpus/arithmetic/numbers.py, on shared test cases.
+// The numbers of a text. It mirrors annotator/word_problems/arithmetic/numbers.py, on shared test cases.
 
 import { fraction, fromDecimal, hundredth, negated, plus } from "./fractions.js";
 

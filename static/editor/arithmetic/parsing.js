@@ -1,4 +1,4 @@
-// Reads an expression as people type it. It mirrors annotator/corpus/arithmetic/parsing.py, on shared test cases.
+// Reads an expression as people type it. It mirrors annotator/word_problems/arithmetic/parsing.py, on shared test cases.
 // A tree is { operator, left, right }, { slot } for a number of the text, or { value }.
 
 import { quoted } from "../wording.js";

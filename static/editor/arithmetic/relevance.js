@@ -1,4 +1,4 @@
-// Which numbers and sentences an expression has no use for. It mirrors annotator/corpus/arithmetic/relevance.py.
+// Which numbers and sentences an expression has no use for. It mirrors annotator/word_problems/arithmetic/relevance.py.
 
 import { endOf, inReadingOrder, startOf, touches } from "../markup.js";
 import { quoted } from "../wording.js";

@@ -1,4 +1,4 @@
-// An expression's exact value. It mirrors annotator/corpus/arithmetic/trees.py, on shared test cases.
+// An expression's exact value. It mirrors annotator/word_problems/arithmetic/trees.py, on shared test cases.
 
 import { equal, fraction, negated, plus, size, spelt, times } from "./fractions.js";
 

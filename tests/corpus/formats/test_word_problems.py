@@ -9,9 +9,9 @@ import pytest
 
 from annotator.corpus.answers import meaning
 from annotator.corpus.errors import InputError
-from annotator.corpus.formats.word_problems.equations import STATED
 from annotator.corpus.markup import Answer
 from annotator.corpus.validation import validate
+from annotator.word_problems.formats.equations import STATED
 from tests.helpers import SCHEME, content_of, read, read_path, round_trip, words_of, written
 from tests.word_problems import SOLUTION, WORD_PROBLEM, problem
 

@@ -5,12 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
+from annotator.corpus.cue_phrases import cue_scorer
 from annotator.corpus.errors import InputError
-from annotator.corpus.papers.choosing import focused_windows, method_named
-from annotator.corpus.papers.cues import cue_scorer
 from annotator.corpus.scheme_file import checked, read_scheme, write_scheme
 from annotator.corpus.segmentation import segment
 from annotator.corpus.text import Text
+from annotator.papers.context_selection import focused_windows, method_named
 from annotator.schemes import focus_of
 from tests.helpers import OPEN_SCHEME, SCHEME
 

@@ -5,8 +5,8 @@ import pytest
 
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats.records import InputFile
-from annotator.corpus.papers.likeness import Shelf, fingerprint
-from annotator.corpus.papers.reading import read_paper
+from annotator.papers.dedup import Shelf, fingerprint
+from annotator.papers.readers.reading import read_paper
 from benchmarks.papers import first_section, letters_but_citations, sentences_of, whole_and_in_order
 from tests.papers import METHOD, OPENING, PDF, PROPOSAL, TITLE, column, paper_from, pdf
 
@@ -104,7 +104,7 @@ def test_a_scanned_page_among_others_is_named():
 
 
 def test_the_library_loads_only_for_a_pdf():
-    code = "import sys, annotator.corpus.papers.reading; sys.exit('pypdfium2' in sys.modules)"
+    code = "import sys, annotator.papers.readers.reading; sys.exit('pypdfium2' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False, timeout=120).returncode == 0
 
 

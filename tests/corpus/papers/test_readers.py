@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats.records import InputFile
-from annotator.corpus.papers.mending import Joiner
-from annotator.corpus.papers.reading import are_papers, gather, read_paper
 from annotator.corpus.segmentation import segment
+from annotator.papers.readers.normalize import Joiner
+from annotator.papers.readers.reading import are_papers, gather, read_paper
 from tests.helpers import write_files
 from tests.papers import JATS, METHOD, OPENING, PDF, PROPOSAL, TEI, TEXT, TITLE, paper_from, sentences_of
 

@@ -6,4 +6,4 @@ from annotator.site.settings import *  # noqa: F403
 from annotator.site.settings import DATABASES, INSTALLED_APPS
 
 DATABASES["default"]["NAME"] = os.environ["TEST_DATABASE_NAME"]
-INSTALLED_APPS.append("tests.jobs.stuck.apps.StuckConfig")
+INSTALLED_APPS.append("tests.jobs.stuck")

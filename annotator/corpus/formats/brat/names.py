@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection
 
-from annotator.corpus.formats.flat import spelled
+from annotator.corpus.formats.flatten import spelled
 from annotator.corpus.scheme import Scheme
 
 _ESCAPE = re.compile(r"_x([0-9A-F]{4}|[1-9A-F][0-9A-F]{4}|10[0-9A-F]{4})_")

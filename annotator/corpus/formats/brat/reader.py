@@ -10,8 +10,8 @@ from annotator.corpus.formats.bad_marks import fits
 from annotator.corpus.formats.brat.index import INDEX_NAME, Entry, StoredIndex, checksum
 from annotator.corpus.formats.brat.standoff import Remark, Standoff, TextBound, parse
 from annotator.corpus.formats.brat.writer import pieces_of
-from annotator.corpus.formats.flat import Spellings
-from annotator.corpus.formats.ledger import Ledger
+from annotator.corpus.formats.flatten import Spellings
+from annotator.corpus.formats.import_log import Ledger
 from annotator.corpus.formats.records import MAX_CONTEXT_CHARACTERS, InputFile, Record
 from annotator.corpus.markup import Attributes, Link, Markup, MarkupBuilder, Reference, Span
 from annotator.corpus.scheme import LinkType, Scheme

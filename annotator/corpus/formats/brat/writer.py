@@ -6,7 +6,7 @@ from pathlib import Path
 from annotator.corpus.formats.brat.conf import annotation_conf, visual_conf
 from annotator.corpus.formats.brat.index import INDEX_NAME, Entry, checksum, write_index
 from annotator.corpus.formats.brat.names import BratNames
-from annotator.corpus.formats.flat import spelled
+from annotator.corpus.formats.flatten import spelled
 from annotator.corpus.formats.records import Losses, Record
 from annotator.corpus.markup import Link, Markup, Span, SpanKey
 from annotator.corpus.scheme import Scheme

@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 import msgspec
 
-from annotator.corpus.formats import entries
-from annotator.corpus.formats.flat import Spellings
+from annotator.corpus.formats import text_rows
+from annotator.corpus.formats.flatten import Spellings
+from annotator.corpus.formats.import_log import Ledger
 from annotator.corpus.formats.json_objects import objects, shaped
 from annotator.corpus.formats.label_studio import ID_KEY
 from annotator.corpus.formats.label_studio.tasks import Annotation, Region, Result, Task, parse
-from annotator.corpus.formats.ledger import Ledger
 from annotator.corpus.formats.offsets import Offsets, Stretch
 from annotator.corpus.formats.records import GOLD, InputFile, Record
 from annotator.corpus.formats.spool import Spool
@@ -27,10 +27,10 @@ def read(file: InputFile, scheme: Scheme, ledger: Ledger) -> Iterator[Record]:
     if not tasks:
         return
     keys, column = _keys((task for _, task in tasks), ledger.choices.column, file)
-    id_key = entries.id_column(keys, ledger.choices.id_column, file.name) if ledger.choices.id_column else ID_KEY
+    id_key = text_rows.id_column(keys, ledger.choices.id_column, file.name) if ledger.choices.id_column else ID_KEY
     symmetric = Spellings([link.name for link in scheme.links if link.symmetric])
     reader = _Reader(file, ledger, Offsets((), file.name, ledger), symmetric, set(keys) - {column})
-    made = entries.Entries(file, ledger)
+    made = text_rows.Entries(file, ledger)
     only_addresses = all(_ADDRESS.fullmatch(str(task.data.get(column)).strip()) for _, task in tasks)
     for line, task in tasks:
         ledger.leave_out("predictions, which are no person's work", file.name, line, len(task.predictions or ()))
@@ -38,9 +38,9 @@ def read(file: InputFile, scheme: Scheme, ledger: Ledger) -> Iterator[Record]:
         if not made.has_text(task.data.get(column), line):
             continue
         if _stands_for_a_file(task, task.data[column].strip(), only_addresses):
-            raise entries.text_is_elsewhere(task.data[column], file.name, line)
-        text = entries.segmented(task.data[column], file.name, line)
-        others = (task.meta or {}) | entries.without(task.data, column, id_key)
+            raise text_rows.text_is_elsewhere(task.data[column], file.name, line)
+        text = text_rows.segmented(task.data[column], file.name, line)
+        others = (task.meta or {}) | text_rows.without(task.data, column, id_key)
         record = made.record(text, task.data.get(id_key or "", task.id), others, line)
         versions = reader.versions(task, text.content, line)
         yield from [replace(record, markup=markup, annotator=name) for name, markup in versions.items()] or [record]
@@ -66,9 +66,9 @@ def _keys(tasks: Iterable[Task], wanted: str, file: InputFile) -> tuple[list[str
     marked.intersection_update(keys)
     if not wanted and len(marked or strings) == 1:
         return list(keys), next(iter(marked or strings))
-    if (wanted or not marked) and (key := entries.text_column(keys, wanted)):
+    if (wanted or not marked) and (key := text_rows.text_column(keys, wanted)):
         return list(keys), key
-    raise entries.which_column(strings or keys, wanted, file.name)
+    raise text_rows.which_column(strings or keys, wanted, file.name)
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from annotator.corpus.formats.entries import text_column, without
 from annotator.corpus.formats.json_objects import Object, shaped
 from annotator.corpus.formats.records import InputFile
+from annotator.corpus.formats.text_rows import text_column, without
 
 _WORK_KEYS = ("annotations", "completions", "predictions")
 _BOOKKEEPING = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time")

@@ -5,10 +5,10 @@ from typing import Any, TextIO
 
 import msgspec
 
-from annotator.corpus.formats.entries import placing
-from annotator.corpus.formats.flat import unbroken
+from annotator.corpus.formats.flatten import unbroken
 from annotator.corpus.formats.label_studio import ID_KEY
 from annotator.corpus.formats.records import GOLD, MODEL, Losses, Record
+from annotator.corpus.formats.text_rows import placing
 from annotator.corpus.markup import Markup, Span
 from annotator.corpus.scheme import Scheme
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from annotator.corpus.formats.entries import TEXT_COLUMNS, folded
 from annotator.corpus.formats.tables import Row
+from annotator.corpus.formats.text_rows import TEXT_COLUMNS, folded
 
 SAMPLE_ROWS = 30
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from annotator.corpus.errors import InputError
-from annotator.corpus.formats import entries, jsonl
+from annotator.corpus.formats import jsonl, text_rows
 from annotator.corpus.formats.choices import ask, some_names
+from annotator.corpus.formats.import_log import Ledger
 from annotator.corpus.formats.json_objects import objects
-from annotator.corpus.formats.ledger import Ledger
 from annotator.corpus.formats.records import InputFile, Record
 from annotator.corpus.formats.spool import Spool
 from annotator.corpus.formats.tables import Row, delimited, workbook
@@ -46,15 +46,15 @@ def read(file: InputFile, scheme: Scheme, ledger: Ledger) -> Iterator[Record]:
         columns, rows = _entries(sheet.rows, file, ledger)
     elif jsonl.recognises(file.head()):
         rows = Spool(objects(file))
-        columns = entries.keys_of(values for _, values in rows)
+        columns = text_rows.keys_of(values for _, values in rows)
     else:
         columns, rows = _entries(delimited.rows(file, wanted), file, ledger)
     if not rows:
         return
-    if not (column := entries.text_column(columns, wanted)):
-        raise entries.which_column(columns, wanted, file.name)
-    id_column = entries.id_column(columns, ledger.choices.id_column, file.name)
-    made = entries.Entries(file, ledger)
+    if not (column := text_rows.text_column(columns, wanted)):
+        raise text_rows.which_column(columns, wanted, file.name)
+    id_column = text_rows.id_column(columns, ledger.choices.id_column, file.name)
+    made = text_rows.Entries(file, ledger)
     for line, values in rows:
         if not made.has_text(values.get(column), line):
             continue
@@ -63,7 +63,10 @@ def read(file: InputFile, scheme: Scheme, ledger: Ledger) -> Iterator[Record]:
             # The rows below keep their ids once the formula is put right.
             made.position += 1
             continue
-        text, others = entries.segmented(values[column], file.name, line), entries.without(values, column, id_column)
+        text, others = (
+            text_rows.segmented(values[column], file.name, line),
+            text_rows.without(values, column, id_column),
+        )
         record = made.record(text, values.get(id_column or ""), others, line, placed=False)
         yield sheet.placed(record, made.position) if sheet else record
 
@@ -74,7 +77,7 @@ def read_rows(file: InputFile, ledger: Ledger, needed: Sequence[str]) -> tuple[l
     is_workbook = file.path.suffix.lower() in WORKBOOK_SUFFIXES
     rows = _sheet(file, own).rows if is_workbook else delimited.rows(file, needed[0])
     columns, found = _entries(rows, file, own) if named_header(rows, needed[0]) is not None else ([], [])
-    if missing := [name for name in needed if not entries.column_named(name, columns)]:
+    if missing := [name for name in needed if not text_rows.column_named(name, columns)]:
         raise InputError(f"its header must name the columns {listed(needed)}, and lacks {listed(missing)}", file.name)
     return columns, found
 
@@ -83,7 +86,7 @@ def _sheet(file: InputFile, ledger: Ledger) -> _Sheet:
     """The one that was asked for, or the only one with a column of texts."""
     sheets = {name: rows for name, rows in workbook.sheets(file).items() if any(filled(cells) for _, cells in rows)}
     if wanted := ledger.choices.sheet:
-        fitting = [*filter(None, [entries.column_named(wanted, sheets)])]
+        fitting = [*filter(None, [text_rows.column_named(wanted, sheets)])]
     else:
         fitting = [name for name in sheets if named_header(sheets[name], ledger.choices.column) is not None] or [
             *sheets
@@ -113,9 +116,9 @@ def _entries(rows: list[Row], file: InputFile, ledger: Ledger) -> tuple[list[str
         at = likely_header(rows) if at is None else at
         header = rows[at][1]
         columns = _names(header, file, rows[at][0])
-    if not entries.text_column(columns, wanted):
+    if not text_rows.text_column(columns, wanted):
         numbers = {str(number): f"Column {number}, in a file without a header" for number in range(1, len(columns) + 1)}
-        raise entries.which_column(columns, wanted, file.name, rows[max(at, 0)][0], numbers)
+        raise text_rows.which_column(columns, wanted, file.name, rows[max(at, 0)][0], numbers)
     for line, cells in rows[: max(at, 0)]:
         ledger.leave_out("rows above the header", file.name, line, bool(filled(cells)))
     body = [(line, cells) for line, cells in rows[at + 1 :] if filled(cells) and (at < 0 or cells != header)]
@@ -128,7 +131,7 @@ def _names(header: list[str], file: InputFile, line: int) -> list[str]:
     if last >= MAX_COLUMNS:
         raise InputError(f"a table may have {MAX_COLUMNS:,} columns at most", file.name, line)
     names = [" ".join(cell.split()) or f"column {at + 1}" for at, cell in enumerate(header[: last + 1])]
-    for name, count in Counter(map(entries.folded, names)).items():
+    for name, count in Counter(map(text_rows.folded, names)).items():
         if count > 1:
             raise InputError(f"{count} columns are called {quoted(name)}; give each its own name", file.name, line)
     return names

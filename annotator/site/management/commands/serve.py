@@ -12,7 +12,7 @@ from django.db import connection
 from filelock import FileLock, Timeout
 
 from annotator.actions.accounts import needs_first_account
-from annotator.apps import job_kinds
+from annotator.extensions import job_kinds
 from annotator.jobs.sweeper import requeue_all
 from annotator.site import processes
 from annotator.site.supervisor import Child, ChildFailed, supervise

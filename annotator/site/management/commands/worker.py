@@ -5,7 +5,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 
-from annotator.apps import job_kinds
+from annotator.extensions import job_kinds
 from annotator.site import processes
 
 

@@ -1,0 +1,82 @@
+"""Copying an archive's rows in among an installation's own, under new ids."""
+
+from array import array
+from bisect import bisect_left
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import msgspec
+from django.apps import apps
+from django.db.models import AutoField, Field, ForeignKey, Model
+
+from annotator.actions.backup import table_rows
+from annotator.actions.backup.databases import SCRATCH
+from annotator.actions.backup.inventory import inventories
+from annotator.models import bulk
+from annotator.models.fields import ValueField
+
+Change = Callable[[Any], Any]
+
+
+class NewIds:
+    """In the order of the old ones, since ids tell the order of import and which revision is the later."""
+
+    def __init__(self, table: type[Model]) -> None:
+        """Make it in the long write that stores the rows."""
+        self._old = array(
+            "q", table_rows.every_row(table, SCRATCH).order_by("pk").values_list("pk", flat=True).iterator()
+        )
+        self._new = array("q", bulk.reserve_ids(table, len(self._old)))
+
+    def __call__(self, old: int) -> int:
+        at = bisect_left(self._old, old)
+        if at == len(self._old) or self._old[at] != old:
+            raise ValueError(f"there is no row {old} for it to point at")
+        return self._new[at]
+
+
+def has_own_ids(table: type[Model]) -> bool:
+    return isinstance(table._meta.pk, AutoField)
+
+
+def renumbered(
+    table: type[Model], ids: dict[type[Model], Change], changes: dict[str, Change]
+) -> Iterator[table_rows.Row]:
+    """`changes` are for further columns. Raises ValueError at a value that no page could read."""
+    fields = table_rows.columns_of(table)
+    steps = [(at, step) for at, field in enumerate(fields) if (step := changes.get(field.name) or _step(field, ids))]
+    for row in table_rows.read(table_rows.every_row(table, SCRATCH)):
+        values = list(row)
+        for at, step in steps:
+            try:
+                values[at] = None if values[at] is None else step(values[at])
+            except (ValueError, msgspec.DecodeError, RecursionError) as error:
+                raise ValueError(f"in {fields[at]}, {error}") from error
+        yield values
+
+
+def _step(field: Field, ids: dict[type[Model], Change]) -> Change | None:
+    if isinstance(field, ForeignKey):
+        return _step(field.target_field, ids)
+    if isinstance(field, AutoField):
+        return ids[field.model]
+    if target := next((one.hidden_ids[str(field)] for one in inventories() if str(field) in one.hidden_ids), None):
+        new_id = ids[apps.get_model(target)]
+        return lambda old: old and new_id(old)
+    if isinstance(field, ValueField):
+        return partial(_readable, field)
+    if field.get_internal_type() in ("CharField", "TextField"):
+        return partial(_fitting, field.max_length, {"", *dict(field.flatchoices)} if field.choices else None)
+    return None
+
+
+def _readable(field: ValueField, text: str) -> str:
+    field.decoder.decode(text)
+    return text
+
+
+def _fitting(max_length: int | None, choices: set[str] | None, text: str) -> str:
+    if (max_length and len(text) > max_length) or (choices and text not in choices):
+        raise ValueError(f"{text[:40]!r} is not a value that it can have")
+    return text

@@ -1,0 +1,73 @@
+"""One project with its history, out to an archive."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from django.core.files.storage import default_storage
+from django.utils import timezone
+
+from annotator import audit
+from annotator.actions.backup import archive, databases, table_rows
+from annotator.actions.backup.databases import SNAPSHOT
+from annotator.actions.backup.inventory import carried, finished, foreign_keys, rows_of, stored_names
+from annotator.actions.file_jobs import new_folder
+from annotator.corpus.errors import InputError
+from annotator.corpus.wording import counted, listed
+from annotator.jobs.queue import enqueue_sole
+from annotator.jobs.runner import Attempt, Work
+from annotator.models import Job, Project, User
+
+
+def start_export(project: Project, author: User) -> Job:
+    return enqueue_sole(project, "export-project", author)
+
+
+def run_export(attempt: Attempt) -> dict[str, Any]:
+    project = attempt.project
+    name = f"{new_folder()}/{project.slug[:50]}-{timezone.now():%Y-%m-%d}.rubricator.zip"
+    return {"file": name, "lines": export_project(project, Path(default_storage.path(name)), attempt)}
+
+
+def export_project(project: Project, out: Path, work: Work) -> list[str]:
+    """Returns a report."""
+    tables, notes = carried(), []
+    with databases.snapshot():
+        applied = databases.applied_migrations(SNAPSHOT)
+        migrations = {app: names for app, names in applied.items() if not databases.is_switched_off(app)}
+        if migrations != applied:
+            notes.append("Learning is off, so any trained models and their settings are left out.")
+        if not finished(rows_of(project, Project, SNAPSHOT)).exists():
+            raise InputError(f"{project.name} has been deleted.")
+        manifest = archive.Manifest(archive.PROJECT, archive.VERSION, timezone.now(), migrations, project.name)
+        with archive.writing(out, manifest) as to:
+            for done, table in enumerate(tables):
+                work.progress("Writing the archive", done / len(tables))
+                theirs = finished(rows_of(project, table, SNAPSHOT))
+                to.add_table(table, table_rows.read(theirs))
+                missing = [name for name in stored_names(theirs) if not to.add_stored(name)]
+                notes += [f"Missing from storage, and so from the archive: {name}" for name in missing]
+            to.add_table(User, _people(project))
+    with work.publishing():
+        audit.record(project, "project.exported", out.name)
+    return [f"Archived {contents(manifest)}.", *notes]
+
+
+def contents(manifest: archive.Manifest) -> str:
+    nouns = {"annotator.Context": "context", "annotator.Revision": "submitted revision"}
+    parts = [counted(manifest.count(label), noun) for label, noun in nouns.items()]
+    return listed([*parts, counted(manifest.count("annotator.User"), "person", "people")])
+
+
+def _people(project: Project) -> Iterator[table_rows.Row]:
+    """Everyone that the project's rows name, as new accounts with nothing but that name."""
+    ids: set[int] = set()
+    for table in carried():
+        for key in foreign_keys(table):
+            if key.related_model is User:
+                ids |= set(finished(rows_of(project, table, SNAPSHOT)).values_list(key.attname, flat=True).distinct())
+    for id, name in table_rows.every_row(User, SNAPSHOT).order_by("pk").values_list("pk", "username"):
+        if id in ids:
+            blank = User(pk=id, username=name, password="!")
+            values = ((field, getattr(blank, field.attname)) for field in table_rows.columns_of(User))
+            yield [field.get_prep_value(value) for field, value in values]

@@ -1,0 +1,1 @@
+"""Files into a project. `pipeline` is the way in."""

@@ -1,0 +1,232 @@
+"""Files into a project: read, check and stage everything first, then store it in one long write."""
+
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import cast
+
+import msgspec
+
+from annotator import audit
+from annotator.actions.backup import archive
+from annotator.actions.importing import matching
+from annotator.actions.importing.report import ImportReport, report_on
+from annotator.actions.importing.staging import Incoming, Staging, text_digest
+from annotator.actions.importing.store import ImportStore, take_turn
+from annotator.actions.long_writes import long_write
+from annotator.actions.members import annotator_named
+from annotator.actions.projects import create_project
+from annotator.corpus.errors import InputError
+from annotator.corpus.formats import plain, reading
+from annotator.corpus.formats.brat.infer_scheme import configured_scheme
+from annotator.corpus.formats.choices import ACCEPT, ADD, CONTEXT_UNITS, DROP, Choices, ask, some
+from annotator.corpus.formats.encodings import codec_named
+from annotator.corpus.formats.import_log import Ledger
+from annotator.corpus.formats.records import GOLD, InputFile, Record, Split
+from annotator.corpus.formats.spool import Spool
+from annotator.corpus.markup import as_accepted
+from annotator.corpus.scheme import Scheme
+from annotator.corpus.scheme_changes import removes_names
+from annotator.corpus.scheme_file import read_scheme
+from annotator.corpus.validation import errors
+from annotator.corpus.wording import listed, quoted
+from annotator.jobs.runner import Work
+from annotator.models import Gold, Project, User
+from annotator.schemes import DEFAULT_SCHEME, WORD_PROBLEMS, built_in, built_in_names
+
+AUTO = "auto"
+MAX_ANNOTATORS = 1000
+_SCHEME_CHANGED = "The scheme was changed while the files were being read. Import them again."
+
+
+@dataclass(frozen=True)
+class ImportOptions(Choices):
+    format: str = ""
+    scheme: str = ""
+    annotator: str = ""
+    gold: bool = False
+    split: str = ""
+
+    @property
+    def says_whose(self) -> bool:
+        return bool(self.gold or self.annotator or self.by_annotator)
+
+    def check(self) -> None:
+        if self.gold and self.annotator:
+            raise InputError("Marks are either gold or one annotator's, not both.")
+        if self.by_annotator and (self.gold or self.annotator):
+            raise InputError("In an import by annotator the files say whose marks they are, so name no owner.")
+        if self.model_marks == DROP and self.says_whose:
+            raise InputError("A model's marks that are left out are nobody's, so name no owner.")
+        codec_named(self.encoding)
+
+
+def import_files(
+    project: Project | str, paths: Sequence[Path], options: ImportOptions, work: Work, author: User | None = None
+) -> ImportReport:
+    """Given a name instead of a project, it creates the project."""
+    options.check()
+    _refuse_archives(paths)
+    has_owner = bool(options.gold or options.annotator)
+    work.progress("Reading", 0)
+    with tempfile.TemporaryDirectory() as scratch:
+        intake = reading.gather(paths, options.format, Path(scratch), options)
+        if isinstance(project, Project):
+            intake.earlier_units = _earlier_units(project, intake.plain_texts)
+        scheme, records = _read(intake, _scheme_for(project, options.scheme, intake), options, work)
+        checked = (
+            Incoming(record, errors(record.markup, record.text, scheme) if record.markup else [])
+            for record in (_as_one_persons(records) if has_owner else records)
+        )
+        staging = Staging(scheme, checked)
+    if not has_owner:
+        _unmark_unvouched(staging, intake)
+    metadata = matching.match(project, staging, intake.ledger) if isinstance(project, Project) else {}
+
+    work.progress("Storing", 0)
+    with long_write(work):
+        if isinstance(project, str):
+            project = create_project(project, scheme, author)
+        take_turn(project)
+        store = ImportStore(project, cast(Split, options.split), work)
+        with store.adding():
+            store.add_contexts(staging)
+            _store_marks(store, options, author)
+            if scheme != project.scheme:
+                if Project.objects.select_for_update(no_key=True).get(pk=project.pk).scheme != project.scheme:
+                    raise InputError(_SCHEME_CHANGED)
+                store.adopt_scheme(scheme, author)
+        if removes_names(scheme, project.schemes.latest("number").definition):
+            raise InputError(_SCHEME_CHANGED)
+        report = report_on(project, staging, store, intake, has_owner=has_owner)
+        audit.record(project, "files.imported", f"{some([path.name for path in paths])}: {report.lines()[0]}")
+        matching.store_metadata(metadata)
+    return report
+
+
+def _refuse_archives(paths: Sequence[Path]) -> None:
+    """Their tables are JSONL files, which would pass for a corpus."""
+    for path in filter(Path.is_file, paths):
+        if advice := archive.NOT_A_CORPUS.get(archive.format_of(path)):
+            raise InputError(advice, path.name)
+
+
+def _earlier_units(project: Project, files: Sequence[InputFile]) -> dict[str, str]:
+    firsts = {plain.context_id(file.name, unit): (file.name, unit) for file in files for unit in CONTEXT_UNITS}
+    known = matching.known_ids(project, firsts)
+    return dict(cut for id, cut in firsts.items() if id in known)
+
+
+def _settle_model_marks(record: Record, options: ImportOptions, ledger: Ledger) -> Record:
+    """A model's marks become a person's or gold only if someone says so."""
+    if (accepted := record.markup and as_accepted(record.markup)) is record.markup:
+        return record
+    if options.model_marks == DROP:
+        ledger.leave_out("the markup of contexts that a model marked, as asked", record.file, record.line)
+        return replace(record, markup=None)
+    if options.model_marks == ACCEPT or options.says_whose:
+        ledger.remark("Stored a model's marks as accepted, as asked.")
+        return replace(record, markup=accepted)
+    owner = f"the work of {record.annotator}" if record.annotator else "gold"
+    answers = {DROP: "Import the texts without these marks", ACCEPT: f"They have been checked: store them as {owner}"}
+    cause = f"these marks are a model's, and become {owner} only if you say so"
+    raise ask("model_marks", answers, cause, record.file, record.line)
+
+
+def _read(
+    intake: reading.Intake, scheme: Scheme, options: ImportOptions, work: Work
+) -> tuple[Scheme, Iterable[Record]]:
+    """The records, with the scheme that they fit. Where they may add to it, all are read before any is checked."""
+
+    def records() -> Iterator[Record]:
+        for number, record in enumerate(intake.records(scheme)):
+            work.progress(f"Reading ({number // 1000 * 1000:,} so far)" if number >= 1000 else "Reading", 0)
+            yield _settle_model_marks(record, options, intake.ledger)
+
+    if not (intake.choices.add or intake.choices.unknown == ADD):
+        return scheme, records()
+    read = Spool(records())
+    return intake.fitted_scheme, read
+
+
+def _as_one_persons(records: Iterable[Record]) -> Iterator[Record]:
+    """Whoever the files name, the marks are to be gold or one annotator's. So a context can have but one markup."""
+    chosen: dict[str, tuple[str, str] | None] = {}
+    for record in records:
+        digest = text_digest(msgspec.json.encode(record.markup, order="deterministic").decode())
+        if first := chosen.get(record.id):
+            if record.markup and digest != first[1]:
+                whose = listed(name or "someone unnamed" for name in (first[0], record.annotator))
+                advice = "Name no annotator and no gold, and each keeps their own."
+                raise record.error(f"context {quoted(record.id)} has different marks from {whose}. {advice}")
+        elif record.markup or record.id not in chosen:
+            chosen[record.id] = (record.annotator, digest) if record.markup else None
+            yield replace(record, annotator="") if record.annotator else record
+
+
+def _unmark_unvouched(staging: Staging, intake: reading.Intake) -> None:
+    """Nobody vouches that a file without a single mark was read, so it is work to do, not empty gold.
+
+    Nor is a person's folder or file without one: doccano exports a file for every member, whatever they did.
+    """
+    idle = {owner.name for owner in intake.owners.values()} - staging.busy - {GOLD}
+    if idle:
+        intake.ledger.remark(f"Stored no work for {some(sorted(idle))}, whose files have no marks.")
+    for at, outline in enumerate(staging.outlines):
+        if outline.annotator in idle or not (outline.annotator or outline.file in staging.marked_files):
+            staging.outlines[at] = replace(outline, markup=None)
+
+
+def _store_marks(store: ImportStore, options: ImportOptions, author: User | None) -> None:
+    may_enrol = author is None or author.is_superuser
+    if options.annotator:
+        store.add_annotations(annotator_named(store.project, options.annotator, may_enrol=may_enrol))
+        return
+    if len(names := [name for name in store.owners if name not in ("", GOLD)]) > MAX_ANNOTATORS:
+        raise InputError(
+            f"An import may name {MAX_ANNOTATORS:,} annotators at most, and this one names {len(names):,}."
+        )
+    people: dict[User, str] = {}
+    for name in names:
+        user = annotator_named(store.project, name, may_enrol=may_enrol)
+        if people.setdefault(user, name) != name:
+            raise InputError(f"{quoted(people[user])} and {quoted(name)} would be one annotator. Rename or map one.")
+        store.add_annotations(user, name)
+    for owner in ("", GOLD):
+        store.add_gold(author, may_replace=options.gold, owner=owner)
+
+
+def _scheme_for(project: Project | str, choice: str, intake: reading.Intake) -> Scheme:
+    existing = None if isinstance(project, str) else project
+    if intake.has_word_problems and choice in ("", AUTO) and not (existing and (not choice or has_marks(existing))):
+        return existing.scheme if existing and existing.scheme.expression else built_in(WORD_PROBLEMS)
+    if choice != AUTO:
+        return named_scheme(existing, choice)
+    if existing and has_marks(existing):
+        return existing.scheme
+    found, usual = intake.scheme(), named_scheme(existing, "")
+    # Files from a project like this one get its whole scheme, with the roles and rubric that they can't tell of.
+    return usual if found is None or (found.links and not removes_names(found, usual)) else found
+
+
+def named_scheme(project: Project | None, choice: str) -> Scheme:
+    """A built-in scheme or a file's, for a new project. One that exists must not be given another."""
+    if not choice:
+        return project.scheme if project else built_in(DEFAULT_SCHEME)
+    if choice in built_in_names():
+        scheme = built_in(choice)
+    elif (file := InputFile(Path(choice), choice)).path.is_file():
+        scheme = configured_scheme(file) if file.path.suffix == ".conf" else read_scheme(file.read(), choice)
+    else:
+        raise InputError(f"{quoted(choice)} is neither a scheme file nor {listed([*built_in_names(), AUTO], 'or')}.")
+    if project and scheme not in (project.scheme, project.schemes.earliest("number").definition):
+        raise InputError(
+            f"{project.name} has another scheme. Leave the scheme out, or change it on the project's Rubric page."
+        )
+    return project.scheme if project else scheme
+
+
+def has_marks(project: Project) -> bool:
+    """From then on, its scheme can't be built from files."""
+    return project.annotations.exists() or Gold.objects.filter(context__project=project).exists()

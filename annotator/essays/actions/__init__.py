@@ -1,0 +1,1 @@
+"""The writes behind feedback and the ideal explanation."""

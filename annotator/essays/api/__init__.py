@@ -1,0 +1,1 @@
+"""The API of feedback and of the ideal explanation."""

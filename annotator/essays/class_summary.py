@@ -1,0 +1,106 @@
+"""The feedback on many essays, kept small enough to be counted afresh for any choice of them."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Literal
+
+from msgspec import Struct
+
+from annotator.essays.feedback import Feedback, Ideal, Part, State
+
+MarkedBy = Literal["gold", "annotator", "model"]
+
+
+class Entry(Struct, frozen=True, array_like=True, gc=False):
+    """One essay. `findings` and `chain` are places in its roll's lists."""
+
+    id: int
+    by: MarkedBy
+    findings: tuple[int, ...]
+    chain: int
+
+
+@dataclass(frozen=True)
+class Count:
+    """How many essays have a part. One that is not in the ideal has `extra`, and the others the other three."""
+
+    part: Part
+    present: int = 0
+    missing: int = 0
+    reversed: int = 0
+    extra: int = 0
+
+
+class Roll(Struct, frozen=True):
+    # Whatever some essay has. What is missing isn't stored.
+    findings: list[tuple[Part, State]]
+    chains: list[tuple[str, ...]]
+    entries: list[Entry]
+
+    def among(self, ids: Collection[int], by: Collection[str]) -> "Roll":
+        return Roll(self.findings, self.chains, [one for one in self.entries if one.id in ids and one.by in by])
+
+    def states(self, entry: Entry) -> dict[Part, State]:
+        return dict(self.findings[at] for at in entry.findings)
+
+    def chain_links(self, entry: Entry) -> int:
+        return max(len(self.chains[entry.chain]) - 1, 0)
+
+    def counts(self, ideal: Ideal) -> list[Count]:
+        """The ideal's parts in its order, and then the others, the commonest first."""
+        places = Counter(chain.from_iterable(entry.findings for entry in self.entries))
+        found = Counter({self.findings[at]: essays for at, essays in places.items()})
+        counts = []
+        for part in ideal.parts:
+            present, turned = found[part, "present"], found[part, "reversed"]
+            counts.append(Count(part, present, len(self.entries) - present - turned, turned))
+        return counts + [Count(part, extra=essays) for (part, state), essays in found.most_common() if state == "extra"]
+
+    def having(self, part: Part, state: State) -> list[Entry]:
+        places = {at for at, (its, how) in enumerate(self.findings) if its == part and state in (how, "missing")}
+        return [entry for entry in self.entries if places.isdisjoint(entry.findings) == (state == "missing")]
+
+    def totals(self, entry: Entry) -> dict[str, int]:
+        tally = Counter((part.is_link, state) for part, state in self.states(entry).items())
+        return {
+            "concepts": tally[False, "present"],
+            "links": tally[True, "present"],
+            "reversed_links": tally[True, "reversed"],
+            "extra_links": tally[True, "extra"],
+            "longest_chain": self.chain_links(entry),
+        }
+
+
+def roll_of(essays: Iterable[tuple[int, MarkedBy, Feedback]]) -> Roll:
+    findings: dict[tuple[Part, State], int] = {}
+    chains: dict[tuple[str, ...], int] = {}
+    entries = []
+    for id, by, feedback in essays:
+        had = [(one.part, one.state) for one in feedback.findings if one.state != "missing"]
+        places = tuple(findings.setdefault(one, len(findings)) for one in had)
+        entries.append(Entry(id, by, places, chains.setdefault(feedback.chain.concepts, len(chains))))
+    return Roll(list(findings), list(chains), entries)
+
+
+def table(
+    roll: Roll, ideal: Ideal, named: Iterable[tuple[Entry, *tuple[str, ...]]], metadata: Sequence[str] = ()
+) -> Iterator[list[object]]:
+    """A heading, and a row for each entry, which comes with its essay's id, source, split and `metadata`."""
+    totals = ["concepts present", "links present", "links reversed", "extra links", "links in longest chain"]
+    names, findings = (
+        ["essay", "source", "split"],
+        ["marked by", *totals, "longest chain", *map(ideal.name, ideal.parts), "extras"],
+    )
+    yield [*names, *(f"{one} (imported)" if one in names + findings else one for one in metadata), *findings]
+    for entry, *cells in named:
+        states = roll.states(entry)
+        yield [
+            *cells,
+            entry.by,
+            *roll.totals(entry).values(),
+            " → ".join(roll.chains[entry.chain]),
+            *(states.get(part, "missing") for part in ideal.parts),
+            "; ".join(ideal.name(part) for part, state in states.items() if state == "extra"),
+        ]

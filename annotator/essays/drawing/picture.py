@@ -1,0 +1,90 @@
+"""A scheme's ideal explanation, ready for templates/explanations/graph.svg."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from annotator.essays.drawing.edge_routing import Ground
+from annotator.essays.drawing.layout import MARGIN, lay_out
+from annotator.essays.drawing.shapes import LINE_HEIGHT, Box, Route, wrapped
+from annotator.essays.feedback import Ideal, Part
+
+# A wider graph is drawn small and scrolls, since shrinking it to fit would make it unreadable.
+_SHRINKS_UP_TO, _SMALL = 900, 0.78
+# A shorter arrow has its badge beside it, where the badge doesn't hide it.
+_SHORT_ARROW = 64
+
+
+@dataclass(frozen=True)
+class Look:
+    """How a page shows one part. `says` is what its style and badge mean, in words."""
+
+    classes: str = ""
+    badge: str = ""
+    says: str = ""
+    url: str = ""
+    is_turned: bool = False
+
+
+def picture(ideal: Ideal, looks: Mapping[Part, Look] | None = None) -> dict[str, Any]:
+    """A link that has a look but isn't in the ideal is drawn around the rest, which stays where it always is."""
+    looks = looks or {}
+    layout = lay_out(tuple(ideal.labels), tuple((link.source, link.target) for link in ideal.links))
+    routes = dict(zip(ideal.links, layout.routes, strict=True))
+    spots: dict[Part, complex] = {}
+    for name, box in layout.boxes.items():
+        spots[Part(name)] = complex(box.x + box.width - _badge_width(looks.get(Part(name), Look())) / 2 + 5, box.y)
+    for part, route in routes.items():
+        spots[part] = _badge_spot(route, looks.get(part, Look()), spots.values())
+    if extras := [part for part in looks if part.is_link and part not in routes and part.source != part.target]:
+        badges = [spot for part, spot in spots.items() if looks.get(part, Look()).badge]
+        ground = Ground(layout.boxes.values(), layout.routes, badges)
+        for part in extras:
+            routes[part], spots[part] = ground.detour(layout.boxes[part.source], layout.boxes[part.target])
+
+    def shown(part: Part) -> dict[str, Any]:
+        look, spot = looks.get(part, Look()), spots[part]
+        width = _badge_width(look)
+        badge = {"x": round(spot.real), "y": round(spot.imag), "width": width, "left": -width // 2}
+        title = ideal.name(part) + (f": {look.says}" if look.says else "")
+        return {"part": part, "look": look, "title": title, "badge": badge}
+
+    nodes = [
+        shown(Part(name)) | {"box": box, "label": ideal.labels[name], "lines": _lines(name, box)}
+        for name, box in layout.boxes.items()
+    ]
+    arrows = [
+        shown(part) | {"route": route.turned if looks.get(part, Look()).is_turned else route}
+        for part, route in routes.items()
+    ]
+    corners = [complex(x, box.y + box.height) for box in layout.boxes.values() for x in (box.x, box.x + box.width)]
+    points = [complex(MARGIN, MARGIN), *corners, *(point for route in routes.values() for point in route.points())]
+    left, top = (round(min(values)) - MARGIN for values in zip(*((one.real, one.imag) for one in points), strict=True))
+    width = round(max(one.real for one in points)) + MARGIN - left
+    height = round(max(one.imag for one in points)) + MARGIN - top
+    scale = 1 if width <= _SHRINKS_UP_TO else _SMALL
+    frame = {"view": f"{left} {top} {width} {height}", "width": round(width * scale), "height": round(height * scale)}
+    return {"nodes": nodes, "arrows": arrows, "shrinks": scale == 1, **frame}
+
+
+def _badge_width(look: Look) -> int:
+    return max(18, 8 + 2 * round(3.3 * len(look.badge)))
+
+
+def _badge_spot(route: Route, look: Look, taken: Collection[complex]) -> complex:
+    """As near to the middle as other badges allow."""
+    middle, room = route.middle, _badge_width(look) / 2 + 6
+    if not look.badge:
+        return middle
+    if route.length < _SHORT_ARROW:
+        places = [middle + complex(side * room, -3) for side in (1, -1)]
+    else:
+        places = sorted(route.points()[3:-3], key=lambda point: abs(point - middle))
+    near = [spot for spot in taken if abs(spot - middle) < route.length + 2 * room]
+    return next((place for place in places if all(abs(place - spot) > room + 7 for spot in near)), places[0])
+
+
+def _lines(name: str, box: Box) -> list[tuple[int, int, str]]:
+    lines = wrapped(name)
+    first = box.centre.imag - (len(lines) - 1) * LINE_HEIGHT / 2 + 4
+    return [(round(box.centre.real) + 2, round(first + at * LINE_HEIGHT), line) for at, line in enumerate(lines)]

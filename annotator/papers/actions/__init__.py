@@ -1,0 +1,1 @@
+"""The writes that add papers and their contexts."""

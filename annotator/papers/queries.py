@@ -1,0 +1,75 @@
+"""A project's papers, and how contexts are chosen from them."""
+
+import hashlib
+from collections import defaultdict
+
+from django.db.models import Count, Q, QuerySet, Sum
+
+from annotator.corpus.cue_phrases import cue_scorer
+from annotator.corpus.scheme import Scheme
+from annotator.corpus.text import Range
+from annotator.extensions import model_backend
+from annotator.models import Context, Project
+from annotator.papers.context_selection import FOCUS, Chooser, method_named
+from annotator.papers.dedup import Shelf
+from annotator.papers.models import Paper, PaperUpload, UploadedPaper
+from annotator.schemes import focus_of
+
+NEW = Q(failure="", same_as="")
+
+
+def chooser_for(project: Project | None, scheme: Scheme, method: str, window: int) -> Chooser:
+    """It may load a model, so it is for jobs and commands."""
+    focus = focus_of(scheme)
+    method = method_named(method, focus)
+    if method != FOCUS or not focus:
+        return Chooser(method, window)
+    backend = model_backend()
+    trained = backend.get_sentence_scorer(project) if project and backend else None
+    means = "the model's sentence classifiers" if trained else "cue phrases"
+    sought = f"that hold a likely {focus.holds.name} and end in a likely {focus.ends.name}, by {means}"
+    return Chooser(method, window, trained or cue_scorer(focus), sought)
+
+
+def shelf_of(project: Project | None) -> Shelf:
+    shelf = Shelf()
+    for name, hashes in Paper.objects.filter(project=project).values_list("source__name", "fingerprint").iterator():
+        shelf.add(name, hashes)
+    return shelf
+
+
+def listed_papers(project: Project) -> QuerySet[Paper]:
+    papers = project.papers.select_related("source").defer(*Paper.BODY)
+    return papers.annotate(context_count=Count("source__contexts")).order_by("pk")
+
+
+def stretches_of(contexts: QuerySet[Context]) -> dict[int, dict[Range, str]]:
+    """By source: the sentences of its paper that each context has, and how it was chosen."""
+    found: defaultdict[int, dict[Range, str]] = defaultdict(dict)
+    for source, metadata in contexts.values_list("source", "metadata").iterator():
+        match metadata:
+            case {"sentences": [int(first), int(stop)], "chosen_as": str(method)}:
+                found[source][first, stop] = method
+    return found
+
+
+def listed_files(upload: PaperUpload) -> QuerySet[UploadedPaper]:
+    """Failures first, since they need attention."""
+    return upload.files.defer("paper", "fingerprint").alias(is_sound=Q(failure="")).order_by("is_sound", "pk")
+
+
+def preview_version(upload: PaperUpload) -> str:
+    """It changes whenever other papers or contexts would be added."""
+    wanted = upload.files.filter(NEW, left_out=False).order_by("pk").values_list("pk", "chosen")
+    return hashlib.sha256(repr([upload.method, *wanted]).encode()).hexdigest()[:16]
+
+
+def upload_counts(upload: PaperUpload) -> dict[str, int]:
+    wanted = NEW & Q(left_out=False)
+    return upload.files.aggregate(
+        papers=Count("pk", filter=wanted),
+        contexts=Sum("context_count", filter=wanted, default=0),
+        omitted=Count("pk", filter=NEW & Q(left_out=True)),
+        duplicates=Count("pk", filter=~Q(same_as="")),
+        failures=Count("pk", filter=~Q(failure="")),
+    )

@@ -1,0 +1,1 @@
+"""Papers as PDF, TEI, JATS or plain text. `reading` is the way in."""

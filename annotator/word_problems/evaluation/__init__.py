@@ -1,0 +1,1 @@
+"""The published evaluations of word-problem learners."""

@@ -1,0 +1,1 @@
+"""Learners that find a problem's irrelevant parts and propose its expression."""

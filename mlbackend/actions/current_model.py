@@ -1,0 +1,104 @@
+"""Which of a project's models is the current one, and how its loop runs. Nothing here loads torch."""
+
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Max
+
+from annotator import audit
+from annotator.actions.file_jobs import discard_unfinished
+from annotator.corpus.errors import InputError
+from annotator.corpus.wording import counted
+from annotator.models import URGENT, Context, Project, Suggestion
+from mlbackend.learners.catalogue import usual_learner
+from mlbackend.models import Learning, TrainedModel
+from mlbackend.queries.learning import current_model, learning_of, models_of
+
+VOUCHED_FOR = "A lead chose it."
+
+
+def lock(project: Project) -> None:
+    """Changes to one project's models take turns. Annotators' rows can still point at the project meanwhile."""
+    Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+
+
+def kept_model(project: Project) -> TrainedModel | None:
+    """The one that a lead has chosen to keep. A change of the rules ends that, since it can no longer suggest."""
+    model = current_model(project) if learning_of(project).pinned else None
+    return model if model and model.fits(project) else None
+
+
+def kept_out_by(kept: TrainedModel) -> str:
+    return f"A lead had chosen to keep model {kept.number}."
+
+
+def add_model(model: TrainedModel, *, as_current: bool) -> None:
+    """Number and store a new model. Call it inside a transaction."""
+    lock(model.project)
+    model.number = (models_of(model.project).aggregate(last=Max("number"))["last"] or 0) + 1
+    model.was_current = as_current
+    model.save()
+    if as_current:
+        _make_current(model, pinned=False)
+    origin = f"from {model.imported_from}" if model.imported_from else f"on {counted(model.contexts, 'context')}"
+    detail = f"Model {model.number} ({model.learner}) {origin}{', now the current one' * as_current}"
+    audit.record(model.project, "model.imported" if model.imported_from else "model.trained", detail)
+
+
+def use_model(model: TrainedModel) -> None:
+    """A lead's own choice, or a roll back. It suggests, and stays until they let another take over."""
+    if not model.fits(model.project):
+        raise InputError(f"Model {model.number} was trained before the scheme's rules changed, so it can't be used.")
+    with transaction.atomic():
+        lock(model.project)
+        if not models_of(model.project).filter(pk=model.pk).exists():
+            raise InputError(f"Model {model.number} has just been deleted, to make room for newer ones.")
+        ousted, model.chosen = current_model(model.project), True
+        if not model.suggests:
+            model.suggests, model.standing = True, VOUCHED_FOR
+        _make_current(model, pinned=True)
+        audit.record(model.project, "model.chosen", f"Model {model.number}")
+    # A successor's work replaces the old bit by bit. After a roll back, nobody should be handed the old again.
+    if ousted and ousted.number > model.number:
+        withdraw_suggestions(model.project)
+
+
+@transaction.atomic
+def change_learning(project: Project, blind_percent: int | None = None, **changes: Any) -> None:
+    """Only what is named changes."""
+    learning = learning_of(project)
+    if changes.get("strategy", learning.strategy) != learning.strategy:
+        _forget_order(project)
+    lock(project)
+    Learning.objects.update_or_create(
+        project=project, defaults=changes, create_defaults={"learner": learning.learner} | changes
+    )
+    if changes.get("pinned"):
+        models_of(project).filter(current=True).update(chosen=True)
+    if blind_percent is not None:
+        project.blind_percent = blind_percent
+        project.save(update_fields=["blind_percent"])
+    audit.record(project, "learning.changed", audit.described(**changes, blind_percent=blind_percent))
+
+
+def withdraw_suggestions(project: Project) -> None:
+    """Not while holding the lock: a submission takes these rows first and the project's after, and would deadlock."""
+    Suggestion.objects.filter(context__project=project).delete()
+    _forget_order(project)
+
+
+def discard_half_models() -> None:
+    for project in Project.objects.all():
+        discard_unfinished(f"models/{project.pk}/*", set(models_of(project).values_list("folder", flat=True)))
+
+
+def _forget_order(project: Project) -> None:
+    Context.objects.filter(project=project, priority__gte=0, priority__lt=URGENT).update(priority=-1)
+
+
+def _make_current(model: TrainedModel, *, pinned: bool) -> None:
+    models_of(model.project).filter(current=True).update(current=False)
+    model.current = model.was_current = True
+    model.save()
+    at_first = {"pinned": pinned, "learner": usual_learner(model.project.scheme)}
+    Learning.objects.update_or_create(project=model.project, defaults={"pinned": pinned}, create_defaults=at_first)

@@ -1,0 +1,160 @@
+"""A model as one zip file, with which another project can start."""
+
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+from django.core.files.storage import default_storage
+from msgspec import Meta, Struct
+from safetensors import SafetensorError
+
+from annotator.actions.projects import create_project
+from annotator.corpus.errors import InputError
+from annotator.corpus.formats import archives
+from annotator.corpus.markup import MarkupBuilder
+from annotator.corpus.scheme import Scheme
+from annotator.corpus.scheme_changes import may_affect_work
+from annotator.corpus.scheme_file import read_scheme, write_scheme
+from annotator.corpus.text import Text
+from annotator.corpus.wording import counted, listed, quoted
+from annotator.jobs.runner import Attempt, Work
+from annotator.models import Project
+from mlbackend.actions import storage
+from mlbackend.actions.current_model import add_model, kept_model, kept_out_by, lock
+from mlbackend.learners.catalogue import LEARNERS, LINKERS
+from mlbackend.learners.pipeline import Pipeline
+from mlbackend.models import TrainedModel
+from mlbackend.queries.learning import model_state, require_model
+
+_MANIFEST, _SCHEME, _FILES = "model.json", "scheme.toml", "weights"
+_MAX_DESCRIPTION_BYTES = 10 * 2**20
+_TRIAL_TEXT = Text.from_words([["A", "first", "sentence", "."], ["And", "another", "."]])
+
+Name = Annotated[str, Meta(max_length=300, pattern=r"^[^\x00]*\Z")]
+
+
+class Manifest(Struct, frozen=True):
+    format: Literal["rubricator-model"]
+    version: Literal[1]
+    project: Annotated[Name, Meta(min_length=1)]
+    learner: Name
+    linker: Name
+    encoder: Name
+    sentence_encoder: Name
+    contexts: Annotated[int, Meta(ge=0, lt=2**31)]
+
+
+def export_model(model: TrainedModel, out: Path) -> None:
+    described = Manifest(
+        "rubricator-model", 1, model.imported_from or model.project.name, model.learner, model.linker,
+        model.encoder, model.sentence_encoder, model.contexts,
+    )  # fmt: skip
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch) / "model"
+        shutil.copytree(storage.folder_of(model), folder / _FILES)
+        (folder / _MANIFEST).write_bytes(msgspec.json.format(msgspec.json.encode(described)))
+        (folder / _SCHEME).write_text(write_scheme(model.own_scheme), encoding="utf-8")
+        archives.pack(folder, Path(scratch) / "model.zip")
+        try:
+            out.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(Path(scratch) / "model.zip", out)
+        except OSError as error:
+            raise InputError(f"it can't be written: {error.strerror}", str(out)) from error
+
+
+def import_model(project: Project | str, archive: Path, name: str, work: Work) -> TrainedModel:
+    """It becomes the current model, unless a lead keeps another. Given a name, it creates a project with its scheme."""
+    with tempfile.TemporaryDirectory() as scratch:
+        work.progress("Unpacking", 0)
+        folder = archives.unpack(archive, name, Path(scratch) / "model")
+        manifest, scheme = _read(folder, name)
+        if isinstance(project, Project):
+            _require_fit(scheme, project, name)
+        _try(manifest, scheme, folder / _FILES, name, work)
+        with work.publishing():
+            owner = create_project(project, scheme) if isinstance(project, str) else project
+            model = TrainedModel(
+                project=owner, scheme=owner.scheme_version, data_version=owner.data_version,
+                learner=manifest.learner, linker=manifest.linker, encoder=manifest.encoder,
+                sentence_encoder=manifest.sentence_encoder, contexts=manifest.contexts, held_out=0, seconds=0,
+                imported_from=manifest.project[:100], imported_scheme=scheme, folder=storage.new_folder(owner),
+                standing="It is imported, and trusted until enough contexts are held out here to judge it by.",
+            )  # fmt: skip
+            lock(owner)
+            if kept := kept_model(owner):
+                model.verdict = kept_out_by(kept)
+            add_model(model, as_current=not kept)
+            shutil.move(folder / _FILES, storage.folder_of(model))
+    return model
+
+
+def _read(folder: Path, name: str) -> tuple[Manifest, Scheme]:
+    parts = [folder / _MANIFEST, folder / _SCHEME]
+    if not all(part.is_file() and part.stat().st_size <= _MAX_DESCRIPTION_BYTES for part in parts):
+        raise InputError(f"this is not a model that Rubricator exported: it lacks {_MANIFEST} or {_SCHEME}", name)
+    try:
+        manifest = msgspec.json.decode(parts[0].read_bytes(), type=Manifest)
+        scheme = read_scheme(parts[1].read_text(encoding="utf-8"), f"{name}/{_SCHEME}")
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise InputError(f"this model is damaged, or from a later Rubricator: {error}", name) from error
+    if manifest.learner not in LEARNERS or manifest.linker not in LINKERS:
+        methods = f"{quoted(manifest.learner)} and {quoted(manifest.linker)}"
+        raise InputError(f"this model needs {methods}, which this Rubricator does not both have", name)
+    return manifest, scheme
+
+
+def _require_fit(scheme: Scheme, project: Project, name: str) -> None:
+    def in_order(one: Scheme) -> Scheme:
+        labels, links = (tuple(sorted(parts, key=lambda part: part.name)) for parts in (one.labels, one.links))
+        return msgspec.structs.replace(
+            one, labels=labels, links=links, attributes=(), fields=(one.expression,) if one.expression else ()
+        )
+
+    if may_affect_work(in_order(scheme), in_order(project.scheme)):
+        differing = sorted({*scheme.label, *scheme.link} ^ {*project.scheme.label, *project.scheme.link})
+        cause = f"only one of them has {listed(differing[:8])}" if differing else "their rules differ"
+        raise InputError(f"this model's scheme is not that of {project.name}: {cause}", name)
+
+
+def _try(manifest: Manifest, scheme: Scheme, files: Path, name: str, work: Work) -> None:
+    setup = storage.setup_for(scheme, manifest.encoder, work, manifest.sentence_encoder)
+    try:
+        pipeline = Pipeline.load(manifest.learner, manifest.linker, files, setup)
+        pipeline.predict([_TRIAL_TEXT])
+        # The learner may find nothing there, and the linker must be tried too.
+        for kind in scheme.relations.values():
+            marks = MarkupBuilder("imported")
+            for label, token in zip((*kind.sources[:1], *kind.targets[:1]), _TRIAL_TEXT.tokens, strict=False):
+                marks.span(label, token)
+            pipeline.links.link(_TRIAL_TEXT, marks.build())
+    except InputError:
+        raise
+    except (OSError, ValueError, LookupError, TypeError, RuntimeError, SafetensorError) as error:
+        raise InputError(f"this model's weights are damaged ({type(error).__name__})", name) from error
+
+
+def imported_line(model: TrainedModel) -> str:
+    fate = "it suggests from the next context on."
+    if not model.current:
+        fate = f"it does not take over. {model.verdict} To use this one, choose it on the Model page."
+    return (
+        f"Imported a {model.learner} model that learnt from {counted(model.contexts, 'context')} in "
+        f"{model.imported_from}. As model {model.number}, {fate}"
+    )
+
+
+def run_model_export(attempt: Attempt) -> dict[str, Any]:
+    job = attempt.job
+    name = f"{job.arguments['folder']}/{attempt.project.slug[:50]}-model-{job.arguments['model']}.zip"
+    export_model(require_model(attempt.project, job.arguments["model"]), Path(default_storage.path(name)))
+    return {"file": name}
+
+
+@storage.showing_downloads
+def run_model_import(attempt: Attempt) -> dict[str, Any]:
+    job = attempt.job
+    archive = Path(default_storage.path(job.arguments["upload"]))
+    model = import_model(attempt.project, archive, job.arguments["names"][0], attempt)
+    return {**model_state(model), "lines": [imported_line(model)]}

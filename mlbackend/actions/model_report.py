@@ -1,0 +1,134 @@
+"""Working out the figures of the model page, in a worker."""
+
+from typing import Any
+
+from annotator.corpus.suggestion_outcomes import was_worked_from
+from annotator.jobs.runner import Attempt, Work
+from annotator.models import AgreementReport, Assignment, Project, Split
+from annotator.queries.agreement import BLIND
+from annotator.queries.submissions import submitted
+from mlbackend.actions import storage
+from mlbackend.actions.job_requests import report_stamp
+from mlbackend.actions.pruning import LATEST_KEPT, worth_keeping
+from mlbackend.actions.score_cache import outcomes_on
+from mlbackend.evaluation.measures import MICRO, STATEMENTS, Measure, Run, all_measures
+from mlbackend.evaluation.suggestion_use import Submitted, acceptance, effects
+from mlbackend.learners.contract import EncoderUnavailable
+from mlbackend.models import ModelReport, TrainedModel
+from mlbackend.queries.learning import Marked, held_out_contexts, learning_of, read_marked, reported_on, require_model
+from mlbackend.selection.policy import RANDOM
+from mlbackend.selection.stopping import Stage, advise
+
+# These bound the job, however old and large the project.
+MOST_CONTEXTS, LATEST_MODELS, LATEST_ANNOTATIONS = 300, LATEST_KEPT, 2000
+_FEWEST_CONTEXTS = 5
+
+Figures = dict[str, Any]
+
+
+def assess(project: Project, work: Work) -> ModelReport:
+    stamp, current = report_stamp(project), require_model(project)
+    held_out = read_marked(project, held_out_contexts(project))
+    basis, contexts = _reported_on(project) or ("held-out", held_out)
+    models = [model for model in worth_keeping(project) if model.fits(project)]
+    # A model from before contexts were held out may have learnt from them.
+    unbiased = [model for model in models if model.held_out is not None]
+    on_held_out = _runs(unbiased, held_out, work)
+    runs = on_held_out if basis == "held-out" else _runs(models, contexts, work)
+    human = _human_agreement(project)
+
+    trained = [model for model in on_held_out if not model.imported_from]
+    learner = max((model.learner for model in trained), key=[model.learner for model in trained].count, default="")
+    stages = [Stage(one.contexts, on_held_out[one], one.number) for one in reversed(trained) if one.learner == learner]
+    figures = {
+        "basis": basis,
+        "contexts": len(contexts),
+        "current": current.number,
+        "human": human.get(MICRO.key),
+        "runs": [_run_row(model, run, runs.get(current), project) for model, run in runs.items()],
+        "scores": [
+            _score(measure, runs[current]) | {"title": measure.title, "human": human.get(measure.key)}
+            for measure in all_measures(project.scheme)
+            if current in runs and measure.of(runs[current]) is not None
+        ],
+        "advice": advise(stages, human.get(MICRO.key))._asdict()
+        | {"learner": learner, "model": stages[-1].number if stages else None},
+        **_suggestion_figures(project),
+    }
+    with work.publishing():
+        return ModelReport.objects.update_or_create(project=project, defaults={"stamp": stamp, "figures": figures})[0]
+
+
+@storage.showing_downloads
+def run_assessing(attempt: Attempt) -> Figures:
+    assess(attempt.project, attempt)
+    return {}
+
+
+def _reported_on(project: Project) -> tuple[str, list[Marked]] | None:
+    for split in (Split.TEST, Split.DEV):
+        if len(contexts := reported_on(project, split, MOST_CONTEXTS)) >= _FEWEST_CONTEXTS:
+            return split.value, contexts
+    return None
+
+
+def _runs(models: list[TrainedModel], contexts: list[Marked], work: Work) -> dict[TrainedModel, Run]:
+    runs: dict[TrainedModel, Run] = {}
+    # Each try of a silent hub takes a minute.
+    unavailable: set[tuple[str, str, str]] = set()
+    for done, model in enumerate(models if contexts else ()):
+        work.progress("Scoring the models", done / len(models))
+        if (pretrained := (model.encoder, model.sentence_encoder, model.generator)) not in unavailable:
+            try:
+                runs[model] = outcomes_on(model, contexts, work)
+            except EncoderUnavailable:
+                unavailable.add(pretrained)
+    return runs
+
+
+def _score(measure: Measure, run: Run) -> Figures:
+    precision, recall = measure.precision_and_recall(run)
+    scores = {"f1": measure.of(run), "interval": measure.interval(run), "precision": precision, "recall": recall}
+    return scores | {"support": measure.support(run)}
+
+
+def _run_row(model: TrainedModel, run: Run, current: Run | None, project: Project) -> Figures:
+    row = {"number": model.number, "learner": model.learner, "contexts": model.contexts, **_score(MICRO, run)}
+    row |= {"imported": bool(model.imported_from), "statements": STATEMENTS.of(run) if project.scheme.roles else None}
+    if current is None or current is run or row["f1"] is None:
+        return row
+    return row | {"lead": row["f1"] - (MICRO.of(current) or 0), "p": MICRO.p_value([run], [current])}
+
+
+def _human_agreement(project: Project) -> dict[str, float | None]:
+    """Mean pairwise F1 on blind work, under the keys of the measures."""
+    report = AgreementReport.objects.filter(project=project, scope=BLIND).only("figures").first()
+    if not report or not report.figures["contexts"]:
+        return {}
+    spans, statements, links = (report.figures[part] for part in ("spans", "statements", "links"))
+    return {
+        MICRO.key: spans["exact_f1"],
+        "statements": statements and statements["f1"],
+        "links": links and links["end_to_end"]["f1"],
+        **{f"label:{label}": row["f1"] for label, row in spans["labels"].items()},
+    }
+
+
+def _suggestion_figures(project: Project) -> Figures:
+    work = submitted(project).exclude(suggestion__isnull=True, withheld__isnull=True).order_by("-revision")
+    columns = ("revision__markup", "suggestion", "withheld", "active_seconds", "assignment__reason")
+    rows = list(work.values_list(*columns, "context")[:LATEST_ANNOTATIONS])
+    answered = project.contexts.filter(pk__in=[row[-1] for row in rows if row[0].answers])
+    texts = {context.pk: context.text for context in answered}
+    shown = [
+        (Submitted(markup, seen, seconds, texts.get(id)), why)
+        for markup, seen, _, seconds, why, id in rows
+        if seen is not None and was_worked_from(seen, markup)
+    ]
+    blind = [Submitted(markup, withheld, seconds) for markup, _, withheld, seconds, *_ in rows if withheld is not None]
+    # Only those that might have gone out blind: not one that was asked for, or opened before a model had scored it.
+    drawn = Assignment.Reason.RANDOM if learning_of(project).strategy == RANDOM else Assignment.Reason.UNCERTAINTY
+    return {
+        "acceptance": acceptance([one for one, _ in shown], project.scheme),
+        "effects": effects([one for one, why in shown if why == drawn], blind, project.scheme),
+    }

@@ -1,0 +1,59 @@
+"""What learning adds to the product. Web processes import this, so what needs torch is imported when it is called."""
+
+from collections.abc import Iterable, Iterator
+
+from annotator.corpus.cue_phrases import Scorer
+from annotator.corpus.formats.records import Record
+from annotator.extensions import JobKind, Plugin, Tab
+from annotator.models import Context, Project, Role
+from mlbackend.actions.backup import INVENTORY
+from mlbackend.actions.current_model import discard_half_models
+from mlbackend.actions.loop import start_due_work
+from mlbackend.queries.learning import doubts_about
+from mlbackend.queries.loop_status import note_for_annotators
+from mlbackend.views.activity import banner
+
+
+class CurrentModel:
+    """The `ModelBackend`."""
+
+    def mark_records(self, project: Project, records: Iterable[Record]) -> Iterator[Record]:
+        from mlbackend.actions.suggesting import mark_records
+
+        return mark_records(project, records)
+
+    def get_sentence_scorer(self, project: Project) -> Scorer | None:
+        from mlbackend.actions.storage import sentence_scorer
+
+        return sentence_scorer(project)
+
+    def note_for_editor(self, project: Project, is_served: bool) -> str:
+        return note_for_annotators(project, is_served)
+
+    def probable_mistakes(self, context: Context) -> list[str]:
+        return doubts_about(context)
+
+
+class LearningPlugin(Plugin):
+    jobs = {
+        "train": JobKind("Training", "mlbackend.actions.training:run_training", queue="ml"),
+        "suggest": JobKind("Suggesting", "mlbackend.actions.suggesting:run_suggesting", queue="ml"),
+        "assess": JobKind("Scoring the models", "mlbackend.actions.model_report:run_assessing", queue="ml"),
+        "mistakes": JobKind("Looking for mistakes", "mlbackend.actions.mistakes:run_mistake_search", queue="ml"),
+        "export-model": JobKind("Model export", "mlbackend.actions.model_archive:run_model_export", queue="ml"),
+        "import-model": JobKind("Model import", "mlbackend.actions.model_archive:run_model_import", queue="ml"),
+    }
+    frequent_tasks = (start_due_work,)
+    hourly_tasks = (discard_half_models,)
+    tables = INVENTORY
+    adjudication_queues = {"mistakes": "Probable mistakes"}
+    model_backend = CurrentModel()
+
+    def tabs(self, project: Project) -> list[Tab]:
+        return [Tab(90, Role.LEAD, "model", "Model")]
+
+    def page_banner(self, project: Project) -> str:
+        return banner(project)
+
+
+PLUGIN = LearningPlugin()

@@ -1,0 +1,1 @@
+"""Reads about models. Nothing here loads torch."""

@@ -1,0 +1,80 @@
+"""What the pages say of the loop, worked out from the rules that it runs by. Nothing here loads torch."""
+
+from typing import NamedTuple
+
+from annotator.corpus.wording import counted
+from annotator.models import Job, Project, Suggestion
+from annotator.models.prepared import first, prepared
+from mlbackend.actions.loop import FIRST_MODEL_AFTER, Obstacle, next_training
+from mlbackend.models import TrainedModel
+from mlbackend.queries.learning import current_model
+
+_active = prepared(
+    lambda project, kind: Job.objects.filter(project=project, kind=kind, state__in=Job.ACTIVE).values_list(
+        "state", "message", "progress"
+    )
+)
+
+
+class Suggesting(NamedTuple):
+    yes: bool
+    reason: str
+
+
+def suggesting(model: TrainedModel, project: Project) -> Suggesting:
+    """Of the current model."""
+    if not model.fits(project):
+        return Suggesting(False, "It was trained before the scheme's rules changed.")
+    return Suggesting(model.is_suggesting(project), model.standing)
+
+
+def training_outlook(project: Project) -> str:
+    """When the next model comes."""
+    obstacle, left = next_training(project)
+    match obstacle:
+        case Obstacle.UNDER_WAY:
+            return "A model is training now."
+        case Obstacle.SWITCHED_OFF:
+            return "Automatic training is switched off."
+        case Obstacle.TOO_FEW_MARKED:
+            marked = FIRST_MODEL_AFTER - left
+            return f"A model trains by itself once {FIRST_MODEL_AFTER} training contexts are marked: {marked} so far."
+        case Obstacle.TOO_FEW_CHANGES:
+            return f"The next model trains after {counted(left, 'more submission')}."
+        case Obstacle.CANCELLED | Obstacle.FAILED:
+            ended = "was cancelled" if obstacle is Obstacle.CANCELLED else "failed"
+            return f"The last training {ended}. The next starts by itself after {counted(left, 'more submission')}."
+    return "A training is due, and starts shortly."
+
+
+def first_model_activity(project: Project) -> str:
+    """What the workers are doing while everyone waits for the first suggestions."""
+    if not (model := current_model(project)):
+        # The demo's first page opens before its training is queued, and must already start to watch it.
+        doing = _progress(project, "train", "The first model is training")
+        return doing or ("" if next_training(project).obstacle else "The first model is about to train.")
+    doing = _progress(project, "suggest", f"Model {model.number} is making its first suggestions")
+    return doing if doing and not Suggestion.objects.filter(context__project=project).exists() else ""
+
+
+def note_for_annotators(project: Project, is_served: bool = False) -> str:
+    """A context that `is_served` waits for no suggestion: it has one, or is submitted."""
+    if not (model := current_model(project)):
+        training = first_model_activity(project)
+        if training:
+            return f"{training} Its suggestions will appear once they save work."
+        return "" if next_training(project).obstacle is Obstacle.SWITCHED_OFF else training_outlook(project)
+    if not model.fits(project):
+        return "" if is_served else "The rules have changed, so suggestions wait for a new model."
+    if not model.suggests:
+        return "" if is_served else "The model is still learning. Its suggestions will appear once they save work."
+    doing = "" if is_served else _progress(project, "suggest", f"Model {model.number} is making suggestions")
+    return f"{doing} {model.fallback}".strip()
+
+
+def _progress(project: Project, kind: str, title: str) -> str:
+    if not (job := first(_active(project.pk, kind))):
+        return ""
+    state, message, done = job
+    stage = "Waiting for a worker" if state == Job.State.QUEUED else message or "Starting"
+    return f"{title}. {stage}{f', {done:.0%}' if done else ''}."
