@@ -30,6 +30,14 @@ export function listenToPointer(sheet, editor) {
     return Boolean(found);
   }
 
+  /** Chromium selects nothing in a drag that starts within a pixel of a letter's middle, so go by its two ends. */
+  function takeDragged(from, event) {
+    const to = stretchAt(event);
+    if (!from || !to || from[0] === to[0] || event.shiftKey) return false;
+    editor.update((state) => select(state, [Math.min(from[0], to[0]), Math.max(from[1], to[1])], to[0] < from[0]));
+    return true;
+  }
+
   /** A number goes into the expression when its name is clicked, or its digits while the expression is being written. */
   function clickedNumber(event) {
     if (event.target.dataset.slot) return Number(event.target.dataset.slot);
@@ -44,7 +52,7 @@ export function listenToPointer(sheet, editor) {
       return typeIntoExpression(`NUM${clickedNumber(event)}`);
     }
     const { span, edge } = event.target.dataset;
-    press = { x: event.clientX, y: event.clientY, span, edge, from: editor.state };
+    press = { x: event.clientX, y: event.clientY, stretch: stretchAt(event), span, edge, from: editor.state };
     if (span || event.shiftKey || event.detail > 1) event.preventDefault();
     sheet.element.focus({ preventScroll: true });
   });
@@ -66,7 +74,7 @@ export function listenToPointer(sheet, editor) {
     const moved = Math.hypot(event.clientX - was.x, event.clientY - was.y) > CLICK_PIXELS;
     if (was.span) {
       editor.update((state) => (pickable(state).has(was.span) ? pick(state, was.span) : focusOn(state, was.span)));
-    } else if (!moved || !takeNativeSelection(isExact(event))) {
+    } else if (!moved || !(takeNativeSelection(isExact(event)) || takeDragged(was.stretch, event))) {
       editor.update((state) => clicked(state, stretchAt(event), event));
     }
     getSelection().removeAllRanges();

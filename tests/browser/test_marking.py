@@ -169,3 +169,15 @@ def test_another_scheme_has_typed_links_sentence_labels_attributes_notes_and_fie
         {"Strength": "strong"},
     )
     assert markup.answers["tone"].value == "hedged"
+
+
+def test_a_drag_from_the_middle_of_a_letter_selects_all_its_words(site, page):
+    editor = Editor(page, site.project({"a.txt": TEXT})).open()
+    start, end = editor.find("The parser often")
+    for first, last in [(start, end - 1), (start + 1, end - 1), (start + 2, end - 1), (end - 1, start)]:
+        page.mouse.move(*editor.point(first))
+        page.mouse.down()
+        page.mouse.move(*editor.point(last), steps=3)
+        page.mouse.up()
+        assert editor.press("s").spans() == [("SIGNAL", "The parser often")]
+        editor.press("Delete")
