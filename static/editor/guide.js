@@ -72,7 +72,7 @@ export function stepOn(state) {
 export function afterMarking(before, after) {
   const step = currentStep(after);
   const span = after.work.markup.spans.length > before.work.markup.spans.length && viewOf(after).span.get(after.focus);
-  if (!step?.each_sentence || span?.label !== step.label) return after;
+  if (!step?.each_sentence || !span || span.label !== step.label) return after;
   const subject = after.scheme.anchors.has(span.label) ? span.id : after.guide.subject;
   return stepOn({ ...after, guide: { ...after.guide, subject, sentence: after.text.sentenceAt(startOf(span)) } });
 }

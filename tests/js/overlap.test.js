@@ -60,3 +60,8 @@ test("a step may be about every label", () => {
     ["Which?", "Why?"],
   );
 });
+
+test("a label's key with nothing selected says so, also at a step that takes any label", () => {
+  const eager = { ...scheme, steps: [{ question: "Which?", each_sentence: true }] };
+  assert.equal(press(startGuide({ ...start(), scheme: eager }), "s").notice, "Select some words first.");
+});
