@@ -21,7 +21,7 @@ import { Text } from "./text.js";
 import { viewOf } from "./view.js";
 import { counted, rubricChanged } from "./wording.js";
 
-// An Enter that comes this soon is taken for a second press: after the server's answer, and after a dialog closes.
+// An Enter that comes this soon is taken for a second press: after an answer or a warning, and after a dialog closes.
 const SLIP_MS = 800;
 const DOUBLE_PRESS_MS = 300;
 
@@ -39,6 +39,7 @@ export class Editor {
   unsent = 0;
   showsAround = false;
   #guard = null;
+  #warnedAt = 0;
 
   /** `flow` gets and sends contexts: submit(), and for annotations skip(), ask(), goEarlier() and goLater(). */
   constructor(setup, flow) {
@@ -220,11 +221,17 @@ export class Editor {
     if (errors.length) {
       const pointing = errors[0].spans.length ? focusOn(this.state, errors[0].spans[0]) : this.state;
       this.#become(tell(pointing, `Mend ${counted(errors.length, "error")} before you submit. ${errors[0].message}`));
-    } else if (warning && this.state.notice !== warning) {
-      this.say(warning);
-    } else {
+    } else if (!warning || this.isConfirmed(warning)) {
       this.flow.submit();
     }
+  }
+
+  /** Shows the warning the first time, and is true once it has stood long enough to be read. */
+  isConfirmed(warning) {
+    if (this.state.notice === warning) return performance.now() - this.#warnedAt > SLIP_MS;
+    this.#warnedAt = performance.now();
+    this.say(warning);
+    return false;
   }
 
   acceptAndSubmit() {

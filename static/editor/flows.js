@@ -73,7 +73,7 @@ export class GoldFlow extends Flow {
   submit() {
     const { api, gold } = this.setup;
     const warning = `${gold.note} Save again to make this gold all the same, or go back to decide them.`;
-    if (gold.note && this.editor.state.notice !== warning) return this.editor.say(warning);
+    if (gold.note && !this.editor.isConfirmed(warning)) return;
     const words = { doing: "Saving as gold", failed: "Not saved.", uncertain: "It may not be saved as gold." };
     return this.attempt(words, async () => {
       await call("PUT", `${api}contexts/${gold.number}/gold/`, {

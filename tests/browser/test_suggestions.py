@@ -3,7 +3,7 @@ import pytest
 from msgspec.structs import replace
 from playwright.sync_api import expect
 
-from tests.browser.driver import Editor
+from tests.browser.driver import Editor, press_when
 from tests.helpers import content_of, inline
 
 RECORD = inline(
@@ -67,6 +67,15 @@ def test_submitting_with_nothing_accepted_asks_first(editor):
     expect(editor.press("Enter").page.locator("#notice")).to_contain_text("Nothing is accepted yet")
     editor.press("n").submit()
     assert editor.stored()["markup"]["spans"] == []
+
+
+def test_a_double_enter_does_not_pass_the_warning_but_a_later_one_does(editor):
+    press_when(editor.page, "#notice", "Enter")
+    editor.press("Enter").page.wait_for_timeout(1000)
+    expect(editor.page.locator("#notice")).to_contain_text("Nothing is accepted yet")
+    assert editor.stored()["state"] != "submitted"
+    editor.submit()
+    assert editor.stored()["state"] == "submitted"
 
 
 def test_suggestions_that_come_late_appear(site, page):
