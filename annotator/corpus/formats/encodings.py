@@ -28,6 +28,7 @@ _USUAL = {
 }
 _BEYOND_ASCII = re.compile(rb"[\x00\x80-\xff]")
 _BYTES_BEFORE, _BYTES_AFTER, _PREVIEW_CHARACTERS = 30, 160, 70
+_PIECE_CHARACTERS = 2**20
 
 
 def codec_named(name: str) -> str:
@@ -38,6 +39,24 @@ def codec_named(name: str) -> str:
     except (LookupError, ValueError):
         raise InputError(f"There is no encoding {quoted(name)}. Usual ones are {', '.join(_USUAL)}.") from None
     return "utf-8-sig" if codec == "utf-8" else codec
+
+
+def refuse_to_garble(path: Path, encoding: str, file: str) -> None:
+    """Most encodings take any bytes, so a UTF-8 file among others would come in as “GrÃ¶ÃŸe” without an error."""
+    if codec_named(encoding) != codec_named("utf-8") and _is_utf8_beyond_ascii(path):
+        advice = "import it apart from the other files, with no encoding named"
+        raise InputError(f"this is UTF-8 text, which {encoding} would garble; {advice}", file)
+
+
+def _is_utf8_beyond_ascii(path: Path) -> bool:
+    is_ascii = True
+    with path.open(encoding="utf-8") as stream:
+        try:
+            while piece := stream.read(_PIECE_CHARACTERS):
+                is_ascii &= piece.isascii()
+        except UnicodeError:
+            return False
+    return not is_ascii
 
 
 def which_encoding(path: Path, tried: str, file: str, line: int, *, has_nul: bool = False) -> Undecided:

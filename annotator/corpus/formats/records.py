@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from annotator.corpus.errors import InputError
-from annotator.corpus.formats.encodings import codec_named, which_encoding
+from annotator.corpus.formats.encodings import codec_named, refuse_to_garble, which_encoding
 from annotator.corpus.markup import Markup
 from annotator.corpus.suggestion_fates import ShownSuggestion
 from annotator.corpus.text import Text
@@ -62,6 +62,7 @@ class InputFile:
         """The text, a stretch at a time."""
         if self.path.stat().st_size > MAX_FILE_BYTES:
             raise InputError(f"a file may have {MAX_FILE_BYTES // 2**20} MB at most; split it", self.name)
+        refuse_to_garble(self.path, self.encoding, self.name)
         line, codec = 1, codec_named(self.encoding)
         # A byte that doesn't decode becomes a lone surrogate, which shows the line that it is on.
         with self.path.open(encoding=codec, errors="surrogateescape", newline=None if as_unix else "") as file:

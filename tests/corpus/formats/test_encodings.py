@@ -42,6 +42,14 @@ def test_brats_configuration_has_the_encoding_of_its_documents():
     assert record.markup.spans[0].label == "Maß"
 
 
+@pytest.mark.parametrize("content", [TEXT, "\ufeffSo.", "So.\n" * 300_000 + TEXT], ids=["letters", "mark", "late"])
+def test_a_utf8_file_among_others_is_not_garbled(content):
+    files = {"a.txt": TEXT.encode("cp1252"), "b.txt": b"Plain."}
+    assert len(read(files, encoding="cp1252")) == 2
+    with pytest.raises(InputError, match=r"c\.txt: this is UTF-8 text, which cp1252 would garble"):
+        read(files | {"c.txt": content.encode()}, encoding="cp1252")
+
+
 @pytest.mark.parametrize(
     ("content", "encoding", "message"),
     [
