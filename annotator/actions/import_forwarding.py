@@ -24,7 +24,7 @@ def run_upload(attempt: Attempt) -> dict[str, Any]:
         if len(paths) == 1 and archive.format_of(paths[0]) == archive.PROJECT:
             return _forward_archive(paths[0], job.author)
         if are_papers(paths):
-            return _forward_papers(attempt.project, paths, job.author)
+            return _forward_papers(attempt.project, paths, job.author, job.arguments["options"])
     return transfers.run_import(attempt)
 
 
@@ -32,12 +32,14 @@ def _reopened(path: Path, stack: ExitStack) -> UploadedFile:
     return UploadedFile(stack.enter_context(path.open("rb")), path.name, size=path.stat().st_size)
 
 
-def _forward_papers(project: Project, paths: list[Path], author: User) -> dict[str, Any]:
+def _forward_papers(project: Project, paths: list[Path], author: User, options: dict[str, Any]) -> dict[str, Any]:
     with ExitStack() as stack:
         files = [_reopened(path, stack) for path in paths]
-        upload = paper_uploads.start_upload(project, files, "", DEFAULT_WINDOW, author)
-    line = "These are papers, so they went to a preview under Papers. Nothing is added until you confirm it there."
-    return {"paper_upload": upload.pk, "lines": [line]}
+        upload = paper_uploads.start_upload(project, files, "", DEFAULT_WINDOW, author, options.get("encoding", ""))
+    lines = ["These are papers, so they went to a preview under Papers. Nothing is added until you confirm it there."]
+    if options.get("split"):
+        lines.append("The split that you chose doesn't hold there. `rubricator import --split` sets one for papers.")
+    return {"paper_upload": upload.pk, "lines": lines}
 
 
 def _forward_archive(path: Path, author: User) -> dict[str, Any]:

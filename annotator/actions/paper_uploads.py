@@ -19,6 +19,7 @@ from annotator.actions.paper_store import Arrival, PaperReport, lock, records_of
 from annotator.actions.papers import checked_method, read_all
 from annotator.actions.transfers import KEEP_DAYS
 from annotator.corpus.errors import InputError
+from annotator.corpus.formats.encodings import codec_named
 from annotator.corpus.formats.records import MAX_CONTEXT_CHARACTERS
 from annotator.corpus.papers import reading
 from annotator.corpus.papers.choosing import fits_a_context
@@ -34,16 +35,17 @@ _State = PaperUpload.State
 
 
 def start_upload(
-    project: Project, files: Sequence[UploadedFile], method: str, window: int, author: User
+    project: Project, files: Sequence[UploadedFile], method: str, window: int, author: User, encoding: str = ""
 ) -> PaperUpload:
     method = checked_method(project, method, window)
+    codec_named(encoding)
     if sum(file.size or 0 for file in files) > settings.MAX_UPLOAD_BYTES:
         raise InputError(f"An upload may have {settings.MAX_UPLOAD_BYTES // 2**20} MB at most.")
     names = [file.name or "upload" for file in files]
     if unfit := [name for name in names if len(name.encode()) > 255 or "\0" in name]:
         raise InputError(f"The file name {quoted(unfit[0])} is too long or not a name.")
     upload = PaperUpload(project=project, folder=f"papers/{secrets.token_hex(12)}", names=names)
-    upload.method, upload.window = method, window
+    upload.method, upload.window, upload.encoding = method, window, encoding
     with removed_on_failure(upload.folder):
         for path, file in zip(_paths(upload), files, strict=True):
             path.parent.mkdir(parents=True)
@@ -188,7 +190,7 @@ def _read(upload: PaperUpload, attempt: Attempt) -> None:
     # What an interrupted attempt left.
     _delete_read_papers(upload)
     with tempfile.TemporaryDirectory() as scratch:
-        findings = reading.gather(_paths(upload), "", Path(scratch))
+        findings = reading.gather(_paths(upload), "", Path(scratch), upload.encoding)
         for outcome in read_all(upload.project, findings, attempt):
             with attempt.publishing():
                 UploadedPaper.objects.create(

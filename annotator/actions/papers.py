@@ -3,7 +3,7 @@
 import random
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
 
@@ -93,8 +93,7 @@ def import_papers(
     report = PaperReport(chooser.describe(), existing, options.preview)
     arrivals = []
     with tempfile.TemporaryDirectory() as scratch:
-        findings = reading.gather(paths, options.format, Path(scratch))
-        findings.files = [(replace(file, encoding=options.encoding), format) for file, format in findings.files]
+        findings = reading.gather(paths, options.format, Path(scratch), options.encoding)
         report.passed_over = findings.passed_over
         for outcome in read_all(existing, findings, work):
             if outcome.paper is None:

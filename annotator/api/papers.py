@@ -37,6 +37,7 @@ class ContextChoiceSerializer(Serializer):
 
 class PaperFilesSerializer(ContextChoiceSerializer):
     files = fields.ListField(child=fields.FileField(allow_empty_file=True), min_length=1)
+    encoding = fields.CharField(allow_blank=True, default="", help_text="Of plain text, such as cp1252.")
 
 
 class MoreContextsSerializer(ContextChoiceSerializer):
@@ -161,7 +162,9 @@ def uploads(request: Request, slug: str) -> Response:
         waiting = project.paper_uploads.exclude(state=PaperUpload.State.ADDED).select_related("job")
         return page_of(waiting.order_by("-pk"), request, UploadSummarySerializer)
     given = checked(PaperFilesSerializer, request.data)
-    started = paper_uploads.start_upload(project, given["files"], given["contexts"], given["window"], author)
+    started = paper_uploads.start_upload(
+        project, given["files"], given["contexts"], given["window"], author, given["encoding"]
+    )
     return Response(PaperUploadSerializer(started).data, 202)
 
 

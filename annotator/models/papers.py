@@ -72,6 +72,8 @@ class PaperUpload(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="paper_uploads")
     folder = models.CharField(max_length=100)
     names = DataField(default=list)
+    # Of its plain text files. Empty for UTF-8.
+    encoding = models.TextField(blank=True, default="")
     method = models.CharField(max_length=20)
     window = models.PositiveSmallIntegerField()
     state = models.CharField(max_length=10, choices=State, default=State.READING)

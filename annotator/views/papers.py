@@ -46,9 +46,12 @@ class ChoiceForm(forms.Form):
 
 class UploadForm(ChoiceForm):
     prefix = "upload"
-    field_order = ["papers"]
+    field_order = ["papers", "method", "window"]
     papers = forms.Field(
         label="Papers", widget=_PapersInput, help_text="PDF, GROBID TEI, JATS or plain text. Several files, or a zip."
+    )
+    encoding = forms.CharField(
+        label="Encoding of plain text", required=False, max_length=40, help_text="Such as cp1252. By default UTF-8."
     )
 
 
@@ -71,7 +74,9 @@ def papers(request: HttpRequest, slug: str) -> HttpResponse:
 
     def start(given: dict[str, Any]) -> PaperUpload:
         author = signed_in(request.user)
-        return paper_uploads.start_upload(project, given["papers"], given["method"], given["window"], author)
+        return paper_uploads.start_upload(
+            project, given["papers"], given["method"], given["window"], author, given["encoding"]
+        )
 
     form = bound(UploadForm, request, project=project)
     if started := attempt(form, start):

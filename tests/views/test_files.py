@@ -192,6 +192,25 @@ def test_a_paper_in_plain_text_takes_an_encoding(project, tmp_path):
     assert "größere" in project.contexts.get().content
 
 
+@pytest.mark.parametrize(
+    ("route", "files", "fields"),
+    [
+        ("papers", "upload-papers", {"upload-encoding": "cp1252", "upload-method": "documents", "upload-window": 6}),
+        ("api-paper-uploads", "files", {"encoding": "cp1252"}),
+        ("files", "uploads", {"encoding": "cp1252"}),
+    ],
+)
+def test_an_upload_of_papers_takes_an_encoding(client, project, route, files, fields):
+    text = SimpleUploadedFile("a.txt", TEXT.replace("forty", "größere").encode("cp1252", "replace"))
+    client.post(reverse(route, args=[project.slug]), {files: [text, SimpleUploadedFile("b.pdf", PDF)], **fields})
+    run_jobs()
+    assert "größere" in project.paper_uploads.get().files.get(name="a.txt").paper.text.content
+
+
+def test_papers_say_that_they_take_no_split_from_the_form(client, project):
+    assert "The split that you chose" in upload(client, project, "a.pdf", PDF, split="test").result["lines"][-1]
+
+
 def test_a_projects_archive_becomes_a_project_if_the_administrator_uploads_it(
     transactional_db, client, project, tmp_path
 ):

@@ -3,7 +3,7 @@
 import logging
 import zipfile
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
 import regex
@@ -70,7 +70,7 @@ def _heads_under(path: Path) -> Iterator[tuple[str, bytes]]:
         return
 
 
-def gather(paths: Sequence[Path], format: str, scratch: Path) -> Findings:
+def gather(paths: Sequence[Path], format: str, scratch: Path, encoding: str = "") -> Findings:
     """Zip files are unpacked into `scratch`. A `format` other than "paper" passes over a folder's other files."""
     wanted = list(_READERS) if format in ("", ANY_FORMAT) else [format]
     findings = Findings()
@@ -83,7 +83,7 @@ def gather(paths: Sequence[Path], format: str, scratch: Path) -> Findings:
             findings.failures.append(error)
             continue
         for file in _walk(path) if path.is_dir() else [InputFile(path, _printable(path.name))]:
-            _sort(file, wanted, findings, is_named=not path.is_dir())
+            _sort(replace(file, encoding=encoding), wanted, findings, is_named=not path.is_dir())
     if len(findings.files) > MAX_PAPERS:
         raise InputError(f"One import may have {MAX_PAPERS:,} papers at most, and this has {len(findings.files):,}.")
     if not (findings.files or findings.failures):
