@@ -21,6 +21,8 @@ class Plugs:
     pages: tuple[tuple[str, str], ...] = ()
     # Has the current model mark records: (project, records, progress) -> records.
     marker: str = ""
+    # Starts the import of an exported model: (project, upload, author) -> Job.
+    model_importer: str = ""
     # A sentence for the editor on what the model is doing: (project, whether it waits for no suggestion) -> str.
     model_note: str = ""
     # A line on every page of a project, about work that everyone waits for: (project) -> HTML.

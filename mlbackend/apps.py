@@ -28,6 +28,7 @@ class MlBackendConfig(AppConfig):
         context_notes="mlbackend.queries:doubts_about",
         sentence_scorer="mlbackend.storage:sentence_scorer",
         marker="mlbackend.suggesting:mark_records",
+        model_importer="mlbackend.requests:start_model_import",
         model_standing="mlbackend.standing:standing_of",
         model_note="mlbackend.loop_status:note_for_annotators",
         banner="mlbackend.views.activity:banner",

@@ -10,6 +10,7 @@ from django.core.files.storage import default_storage
 from msgspec import Meta, Struct
 from safetensors import SafetensorError
 
+from annotator.actions.keeping.archive import MODEL_MANIFEST
 from annotator.actions.projects import create_project
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats import archives
@@ -28,7 +29,7 @@ from mlbackend.learners.pipeline import Pipeline
 from mlbackend.models import TrainedModel
 from mlbackend.queries import model_state, require_model
 
-_MANIFEST, _SCHEME, _FILES = "model.json", "scheme.toml", "weights"
+_MANIFEST, _SCHEME, _FILES = MODEL_MANIFEST, "scheme.toml", "weights"
 _MAX_DESCRIPTION_BYTES = 10 * 2**20
 _TRIAL_TEXT = Text.from_words([["A", "first", "sentence", "."], ["And", "another", "."]])
 

@@ -1,14 +1,16 @@
-"""The job behind an upload under Files. Papers and a project's archive are handed on to where they belong."""
+"""The job behind an upload under Files. Papers, a project's archive and a model are handed on to where they belong."""
 
 from contextlib import ExitStack
 from itertools import count
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 from django.core.files.uploadedfile import UploadedFile
 
 from annotator.actions import paper_uploads, transfers
 from annotator.actions.keeping import archive, project_import
+from annotator.apps import plugs
 from annotator.corpus.errors import InputError
 from annotator.corpus.papers.choosing import DEFAULT_WINDOW
 from annotator.corpus.papers.reading import are_papers
@@ -21,8 +23,11 @@ def run_upload(attempt: Attempt) -> dict[str, Any]:
     job = attempt.job
     paths = transfers.uploaded_paths(job)
     if job.author and not job.arguments["options"].get("format"):
-        if len(paths) == 1 and archive.format_of(paths[0]) == archive.PROJECT:
+        kind = archive.format_of(paths[0]) if len(paths) == 1 else ""
+        if kind == archive.PROJECT:
             return _forward_archive(paths[0], job.author)
+        if kind == archive.MODEL:
+            return _forward_model(attempt.project, paths[0], job.author)
         if are_papers(paths):
             return _forward_papers(attempt.project, paths, job.author, job.arguments["options"])
     return transfers.run_import(attempt)
@@ -53,3 +58,11 @@ def _forward_archive(path: Path, author: User) -> dict[str, Any]:
     with ExitStack() as stack:
         job = project_import.start_import(_reopened(path, stack), free, author)
     return {"project_import": job.pk, "lines": [f"This is {what}. It comes in as the new project {quoted(free)}."]}
+
+
+def _forward_model(project: Project, path: Path, author: User) -> dict[str, Any]:
+    if not (importer := next((plug.model_importer for plug in plugs() if plug.model_importer), "")):
+        raise InputError("this is an exported model, and learning is switched off here", path.name)
+    with ExitStack() as stack:
+        job = resolve_name(importer)(project, _reopened(path, stack), author)
+    return {"model_import": job.pk, "lines": ["This is an exported model, so it went on to the Model page."]}

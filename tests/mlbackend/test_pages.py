@@ -102,6 +102,19 @@ def test_an_exported_model_starts_another_project_and_is_not_ousted_by_a_novice(
     assert again == (tmp_path / "model.zip").read_bytes()
 
 
+def test_a_model_that_is_uploaded_under_files_goes_on_to_its_import(site, project, tmp_path):
+    load(create_project("Old", SCHEME), gold(15), gold=True)
+    call_command("train", "Old", learner="hmm")
+    call_command("export-model", "Old", out=(archive := tmp_path / "model.zip"))
+    with pytest.raises(CommandError, match="rubricator import-model"):
+        call_command("import", project.name, archive)
+    with archive.open("rb") as file:
+        site.post(site.url("files"), {"uploads": file})
+    settle()
+    assert project.models.get().imported_from == "Old"
+    assert f'href="{site.url("model")}">Follow it' in site.get(site.url("files")).text
+
+
 def test_a_model_makes_its_project_and_serves_a_reordered_scheme_but_no_other(project, tmp_path):
     load(project, gold(15), gold=True)
     call_command("train", "Study", learner="hmm")

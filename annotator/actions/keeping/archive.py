@@ -22,6 +22,8 @@ from annotator.corpus.errors import InputError
 from annotator.corpus.wording import quoted
 
 BACKUP, PROJECT = "rubricator-backup", "rubricator-project"
+# An exported model is no archive of tables, but gets uploaded in the same places.
+MODEL, MODEL_MANIFEST = "rubricator-model", "model.json"
 VERSION = 1
 NEWER = "this was made by a later release of Rubricator. Upgrade, and try again"
 _MANIFEST = "manifest.json"
@@ -30,6 +32,7 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, m
 NOT_A_CORPUS = {
     BACKUP: "this is a backup of a whole installation. `rubricator restore` reads it",
     PROJECT: "this is a whole project's archive. Upload it on its own, or use `rubricator import-project`",
+    MODEL: "this is an exported model. Upload it on its own under Files, or use `rubricator import-model`",
 }
 _MISTAKEN = {
     BACKUP: "this is a backup of a whole installation, not one project. `rubricator restore` reads it",
@@ -108,14 +111,15 @@ class Writer:
 
 
 def format_of(path: Path) -> str:
-    """BACKUP or PROJECT, or empty for any other file."""
+    """BACKUP, PROJECT or MODEL, or empty for any other file."""
     try:
         with zipfile.ZipFile(path) as zipped:
+            name, shape = (_MANIFEST, Manifest) if _MANIFEST in zipped.namelist() else (MODEL_MANIFEST, Heading)
             # With any other method, a member can fill the memory however little of it is asked for.
-            if zipped.getinfo(_MANIFEST).compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            if zipped.getinfo(name).compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                 return ""
-            with zipped.open(_MANIFEST) as manifest:
-                return msgspec.json.decode(manifest.read(_MAX_MANIFEST_BYTES), type=Manifest).format
+            with zipped.open(name) as manifest:
+                return msgspec.json.decode(manifest.read(_MAX_MANIFEST_BYTES), type=shape).format
     except (KeyError, *_DAMAGE):
         return ""
 
