@@ -1,7 +1,8 @@
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, Min, OuterRef, Q, QuerySet
 
+from annotator.corpus.practice import comparable
 from annotator.corpus.scores import Tally, answer_tally
 from annotator.models import Annotation, Project, Revision, Round
 from annotator.models.prepared import prepared
@@ -22,15 +23,13 @@ def open_rounds(project: Project, user_id: int) -> list[Round]:
 
 def first_tries(annotations: QuerySet[Annotation]) -> dict[int, Tally]:
     """Each person's spans and expression against gold, as first submitted: later they have seen the gold."""
-    revisions = Revision.objects.filter(annotation__in=annotations.filter(context__gold__isnull=False)).order_by("-pk")
-    rows = revisions.values_list("annotation", "annotation__user", "markup", "annotation__context__gold__markup")
-    firsts = {row[0]: row for row in rows}
-    answered = [id for id, (*_, gold) in firsts.items() if gold.answers]
-    in_full = Annotation.objects.select_related("context", "scheme").in_bulk(answered)
+    firsts = annotations.filter(context__gold__isnull=False).annotate(first=Min("revisions__pk")).values("first")
+    revisions = Revision.objects.filter(pk__in=firsts).select_related("annotation__context__gold")
     tallies: dict[int, Tally] = {}
-    for id, user, theirs, gold in firsts.values():
-        tally = Tally.of((span.key for span in theirs.spans), (span.key for span in gold.spans))
-        if annotation := in_full.get(id):
-            tally += answer_tally(theirs, gold, annotation.scheme.definition, annotation.context.text)
-        tallies[user] = tallies.get(user, Tally()) + tally
+    for revision in revisions.prefetch_related("scheme"):
+        user, context, scheme = revision.annotation.user_id, revision.annotation.context, revision.scheme.definition
+        if context.gold:
+            gold, theirs = comparable(context.gold.markup, revision.markup, context.text, scheme)
+            spans = Tally.of((span.key for span in theirs.spans), (span.key for span in gold.spans))
+            tallies[user] = tallies.get(user, Tally()) + spans + answer_tally(theirs, gold, scheme, context.text)
     return tallies

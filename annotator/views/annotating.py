@@ -17,6 +17,7 @@ from django_htmx.http import HttpResponseClientRedirect
 from annotator.access import own_annotation, project_for, signed_in
 from annotator.corpus.adjudication import merge
 from annotator.corpus.explanations.feedback import Ideal
+from annotator.corpus.practice import comparable
 from annotator.models import Annotation, Assignment, Project, Question, Role
 from annotator.queries.rounds import first_tries
 from annotator.queries.training import training_statuses
@@ -111,11 +112,13 @@ def feedback(request: HttpRequest, slug: str, id: int) -> HttpResponse:
         or not (round := annotation.assignment.round)
     ):
         raise Http404
-    versions = {"Gold": context.gold.markup, "You": first.markup}
+    gold, theirs = comparable(context.gold.markup, first.markup, context.text, first.scheme.definition)
+    versions = {"Gold": gold, "You": theirs}
     in_round = project.annotations.filter(user=annotation.user_id, assignment__round=annotation.assignment.round_id)
     parts = {
         "project": project,
         "annotation": annotation,
+        "is_partial": (gold, theirs) != (context.gold.markup, first.markup),
         "rows": full_rows(context.text, versions, project.scheme),
         "differences": [
             described(dispute, context.text, project.scheme)
