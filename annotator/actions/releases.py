@@ -119,6 +119,7 @@ def _gather(project: Project, work: Work) -> Dataset:
     pseudonyms, outdated = _pseudonyms(project), set(outdated_gold(project).values_list("pk", flat=True))
     records: list[Record] = []
     annotations: defaultdict[str, list[Record]] = defaultdict(list)
+    scope = scope_named(project, BLIND)
     shared: list[Shared] = []
     provenance, left_out = Counter[str](), Counter[str]()
     gold_schemes, single_revisions = Counter[int](), set[int]()
@@ -128,9 +129,9 @@ def _gather(project: Project, work: Work) -> Dataset:
         markups = {pseudonyms[one.name]: _without_notes(one.markup) for one in submissions}
         for name, markup in markups.items():
             annotations[name].append(record_of(context, markup))
-        blind = {pseudonyms[one.name]: one.markup for one in submissions if not one.assisted}
+        blind = {pseudonyms[one.name]: one for one in submissions if not one.assisted}
         if len(blind) > 1:
-            shared.append(Shared(context.pk, context.text, blind, max(one.created for one in submissions)))
+            shared.append(scope.to_compare(context, blind))
         if context.gold:
             changed = ", before an annotation was revised or added" if context.pk in outdated else ""
             provenance[_GOLD_ORIGINS[context.gold.method] + changed] += 1
@@ -153,7 +154,7 @@ def _gather(project: Project, work: Work) -> Dataset:
         raise InputError("There is nothing to release: no context has gold, or exactly one annotation.")
     work.progress("Measuring agreement", 0)
     agreement = report(shared, sorted({name for one in shared for name in one.markups}), project.scheme).figures
-    agreement["rubric_changes"] = scope_named(project, BLIND).rubric_changes()
+    agreement["rubric_changes"] = scope.rubric_changes()
     return Dataset(
         project.name, f"{timezone.now():%Y-%m-%d}", project.scheme, project.scheme_version.number,
         records, dict(sorted(annotations.items())), provenance, left_out, agreement,

@@ -13,7 +13,7 @@ from annotator.corpus.errors import InputError
 from annotator.corpus.scheme_changes import changed_rules
 from annotator.corpus.wording import counted, listed, quoted
 from annotator.models import AgreementReport, Annotation, Context, Project, Round
-from annotator.queries.work import submitted, with_submissions
+from annotator.queries.work import Submission, submitted, with_submissions
 
 BLIND, ASSISTED = "blind", "assisted"
 _RULES_NAMED = 6
@@ -57,9 +57,25 @@ class Scope:
         contexts = Context.objects.only("content", "sentences", "tokens")
         for context, submissions in with_submissions(contexts, self.annotations(), self.context_ids()):
             # Someone whose work came in meanwhile waits for the next report.
-            markups = {one.name: one.markup for one in submissions if one.name in self._people[context.pk]}
-            if len(markups) > 1:
-                yield Shared(context.pk, context.text, markups, max(one.created for one in submissions))
+            by_name = {one.name: one for one in submissions if one.name in self._people[context.pk]}
+            if len(by_name) > 1:
+                yield self.to_compare(context, by_name)
+
+    def to_compare(self, context: Context, submissions: dict[str, Submission]) -> Shared:
+        """`submissions` go by the names that the report gives their authors."""
+        return Shared(
+            context.pk,
+            context.text,
+            {name: one.markup for name, one in submissions.items()},
+            max(one.created for one in submissions.values()),
+            {name: self._fields_added_since.get(one.scheme_id, frozenset()) for name, one in submissions.items()},
+        )
+
+    @cached_property
+    def _fields_added_since(self) -> dict[int, frozenset[str]]:
+        """By the id of each version of the scheme."""
+        fields = frozenset(self.project.scheme.field)
+        return {one.pk: fields.difference(one.definition.field) for one in self.project.schemes.all()} if fields else {}
 
     def left_out(self) -> list[str]:
         alone = len(self._people) - len(self.context_ids())

@@ -43,6 +43,7 @@ class Submission(NamedTuple):
     markup: Markup
     created: datetime
     assisted: bool
+    scheme_id: int
 
 
 def submitted(project: Project) -> QuerySet[Annotation]:
@@ -58,7 +59,13 @@ def with_submissions(
     for at in range(0, len(ids), _CHUNK):
         chunk = list(contexts.filter(pk__in=ids[at : at + _CHUNK]).order_by("pk"))
         rows = annotations.filter(context__in=[context.pk for context in chunk]).values_list(
-            "context", "user__username", "revision", "revision__markup", "revision__created", "revision__assisted"
+            "context",
+            "user__username",
+            "revision",
+            "revision__markup",
+            "revision__created",
+            "revision__assisted",
+            "revision__scheme",
         )
         found: defaultdict[int, list[Submission]] = defaultdict(list)
         for context_id, *row in rows:

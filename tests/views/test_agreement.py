@@ -13,11 +13,13 @@ from annotator.actions.agreement import measure
 from annotator.actions.releases import make_release
 from annotator.actions.schemes import add_example, add_version
 from annotator.corpus.agreement import summary
+from annotator.corpus.markup import Answer, Markup
 from annotator.corpus.release.contents import Recipe
+from annotator.corpus.scheme import Field
 from annotator.jobs.runner import Work
 from annotator.management.commands.agreement import _lines
 from annotator.queries.agreement import BLIND, scope_named
-from tests.helpers import PARSER, PLAIN, SCHEME, corpus, fresh, load
+from tests.helpers import PARSER, PLAIN, SCHEME, corpus, fresh, load, plan, pool, work_through
 from tests.study import undone
 
 MARKINGS = (
@@ -79,3 +81,24 @@ def test_the_figures_say_that_the_rubric_changed_under_them(as_lead, project, le
     for shown in (page, released):
         assert "2 of the 2 annotations were made before the rubric changed its rules for the link solved-by" in shown
         assert "The link layer counts 2 links that the present rubric doesn't allow." in shown
+
+
+def test_a_field_added_midway_is_compared_only_among_those_who_were_asked(project, lead, first, second, enrol):
+    pool(project, 2)
+    plan(project, core_percent=100)
+    work_through(project, enrol("early"))
+    add_version(
+        project,
+        replace(SCHEME, fields=(Field("topic", type="choice", choices=("parsing", "tagging")),), layers=()),
+        lead,
+        "",
+    )
+    work_through(fresh(project), first, second, marks=Markup(answers={"topic": Answer("parsing")}))
+    figures = mark(project, [])
+    layer = figures["layers"]["answers"]
+    assert (layer["items"], layer["annotators"], layer["observed"]) == (2, 2, 1)
+    assert not any(kind["count"] for kind in figures["disagreements"]["kinds"])
+    load(project, corpus(PLAIN, first=9), gold=True, format="inline")
+    released = make_release(fresh(project), Recipe("v1"), lead, Work()).summary["paragraph"]
+    for shown in (summary.paragraph(figures), released):
+        assert "The answers layer leaves out 2 missing answers" in shown

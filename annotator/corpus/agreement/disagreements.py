@@ -39,7 +39,8 @@ class Disagreement(NamedTuple):
 
 def disagreements(text: Text, ours: Side, theirs: Side, scheme: Scheme) -> Iterator[Disagreement]:
     """A part that only one has because only they have its statement is no disagreement of its own."""
-    for name in {name for name, _ in ours.version.answers.items() ^ theirs.version.answers.items()}:
+    differing = {name for name, _ in ours.version.answers.items() ^ theirs.version.answers.items()}
+    for name in differing.difference(ours.version.unasked, theirs.version.unasked):
         both = name in ours.version.answers and name in theirs.version.answers
         yield Disagreement("answer", f"{name}: {'the answers differ' if both else 'only one answers'}", (0, 0))
     for one, other in ours.near.items():

@@ -49,6 +49,7 @@ class LayerFigures:
             "unit": self.rater.describe_items(),
             **self._figures(self.rows, pairs, title),
             "left_out": self._left_out(),
+            "unasked": self.rater.unasked,
             "forbidden_links": {
                 "left_out": self.rater.forbidden_links[False],
                 "counted": self.rater.forbidden_links[True],

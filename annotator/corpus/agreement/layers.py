@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from annotator.corpus.agreement.versions import Version
 from annotator.corpus.markup import SpanKey
@@ -27,6 +27,8 @@ class Rater:
         self.layer, self.scheme = layer, scheme
         self.categories: list[Category] = [frozenset()]
         self.items_left_out = 0
+        # Ratings that are missing because the field was added after the annotation.
+        self.unasked = 0
         # People's links that the scheme doesn't allow, by whether they are rated all the same.
         self.forbidden_links: Counter[bool] = Counter()
         self._numbers: dict[Category, int] = {frozenset(): UNMARKED}
@@ -36,14 +38,25 @@ class Rater:
         if layer.items == "link-pairs":
             self._ends.update(label for kind in self._kinds for label in kind.targets)
 
-    def rate(self, text: Text, versions: Sequence[Version]) -> Ratings:
+    def rate_by_group(
+        self, text: Text, people: tuple[int, ...], versions: Sequence[Version]
+    ) -> Iterator[tuple[tuple[int, ...], Ratings]]:
+        """Ratings with the people who gave them. Only those who were asked a question have a say on it."""
+        if self.layer.items != "answers":
+            yield people, self._rate_marks(text, versions)
+            return
+        for name in self.layer.fields:
+            asked = {person: one for person, one in zip(people, versions, strict=True) if name not in one.unasked}
+            self.unasked += len(people) - len(asked)
+            if len(asked) > 1:
+                yield tuple(asked), {tuple(self._answer(name, one) for one in asked.values()): 1}
+
+    def _rate_marks(self, text: Text, versions: Sequence[Version]) -> Ratings:
         if self.layer.items == "tokens":
             return self._rate_tokens(text, [self._stretches(version) for version in versions])
         if self.layer.items == "sentences":
             rows = [self._sentence_categories(text, version) for version in versions]
             return Counter(tuple(row[at] for row in rows) for at in range(len(text.sentences)))
-        if self.layer.items == "answers":
-            return Counter(tuple(self._answer(name, one) for one in versions) for name in self.layer.fields)
         ends = [{key for key in version.spans if key[0] in self._ends} for version in versions]
         common = set.intersection(*ends)
         self.items_left_out += len(set.union(*ends)) - len(common)

@@ -37,9 +37,13 @@ def report(contexts: Iterable[Shared], names: Sequence[str], scheme: Scheme, res
         ids.append(shared.id)
         completed.append(shared.completed)
         people = tuple(sorted(number_of[name] for name in shared.markups))
-        versions = [Version(shared.markups[names[person]], scheme, shared.text) for person in people]
+        versions = [
+            Version(shared.markups[name], scheme, shared.text, shared.unasked.get(name, ()))
+            for name in (names[person] for person in people)
+        ]
         for rater, tabulation in layers:
-            tabulation.add(position, people, rater.rate(shared.text, versions))
+            for group, ratings in rater.rate_by_group(shared.text, people, versions):
+                tabulation.add(position, group, ratings)
         # Where one person differs from two others, that is one disagreement.
         found: set[Disagreement] = set()
         for (a, ours), (b, theirs) in combinations(zip(people, versions, strict=True), 2):

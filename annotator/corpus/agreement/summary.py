@@ -48,6 +48,9 @@ def caveats(figures: Figures) -> list[str]:
             if count:
                 verb = "leaves out" if fate == "left_out" else "counts"
                 found.append(f"The {name} layer {verb} {counted(count, 'link')} that the present rubric doesn't allow.")
+        if unasked := layer.get("unasked"):
+            missing = counted(unasked, "missing answer")
+            found.append(f"The {name} layer leaves out {missing}, where the question was added later.")
     unmeasured = [
         f"{counted(kind['count'], 'disagreement')} on {kind['kind']}s"
         for kind in figures["disagreements"]["kinds"]

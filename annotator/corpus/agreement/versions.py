@@ -1,6 +1,7 @@
 """Several people's markup on one context, in the form that comparing needs."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
@@ -20,6 +21,8 @@ class Shared:
     text: Text
     markups: dict[str, Markup]
     completed: datetime
+    # By person, the fields that the scheme gained after they submitted.
+    unasked: dict[str, frozenset[str]] = field(default_factory=dict)
 
 
 class Version:
@@ -36,9 +39,11 @@ class Version:
         "memberships",
         "spans",
         "statements",
+        "unasked",
     )
 
-    def __init__(self, markup: Markup, scheme: Scheme, text: Text | None = None) -> None:
+    def __init__(self, markup: Markup, scheme: Scheme, text: Text | None = None, unasked: Collection[str] = ()) -> None:
+        self.unasked = unasked
         self.answers = dict(answer_keys(markup, scheme, text)) if markup.answers else {}
         keys = {span.id: (span.label, span.fragments) for span in markup.spans}
         self.spans: set[SpanKey] = set(keys.values())
