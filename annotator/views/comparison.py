@@ -10,6 +10,7 @@ from annotator.corpus.gold import Change
 from annotator.corpus.markup import Answer, Link, Markup, Span
 from annotator.corpus.scheme import Field, Scheme
 from annotator.corpus.text import Range, Text
+from annotator.corpus.wording import listed
 from annotator.views.marked import Marker, Piece, short_name
 
 _LONGEST_QUOTE = 80
@@ -157,10 +158,21 @@ def described(dispute: Dispute, text: Text, scheme: Scheme) -> Described:
             return [Piece(_answer(scheme.field.get(dispute.subject, Field(dispute.subject)), option.answer, text))]
         return _mark_pieces(option.spans, option.link, text, scheme)
 
+    def outcome() -> str:
+        """What the decision keeps, which need not be all the words that were in dispute."""
+        if dispute.decision and (edited := dispute.decision.span):
+            return f"{edited[0]}: {text.quote(edited[1])}"
+        if not (chosen := dispute.chosen):
+            return ""
+        words = " ".join("".join(piece.words for piece in pieces(chosen)).split())
+        if dispute.kind == "label":
+            return f"{listed(dict.fromkeys(span.label for span in chosen.spans))}: {words}"
+        return f"{dispute.subject}: {words}" if dispute.kind == "answer" else words
+
     return Described(
         dispute,
         0 if dispute.kind == "answer" else text.sentence_at(dispute.place[0]) + 1,
-        text.quote([dispute.place])[:_LONGEST_QUOTE],
+        _shortened(outcome() or text.quote([dispute.place])),
         [(option, pieces(option)) for option in dispute.options],
         {"link": "No link", "answer": "No answer"}.get(dispute.kind, "No span"),
     )

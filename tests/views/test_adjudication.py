@@ -270,3 +270,18 @@ def test_simultaneous_presses_get_different_contexts_and_make_one_gold(project, 
     copies = [stored(context) for _ in people]
     golds = together(lambda copy: adjudication.settle(copy, seen.revisions, lead, None, seen.fingerprint), copies)
     assert golds == {context.golds.get()}
+
+
+def test_the_list_says_which_version_was_taken(project, lead):
+    context = marked(project, PARSER, OWN.replace("S*", "S"))
+    tab = Tab(lead, context)
+
+    def lines():
+        return re.findall(r'class="grow clipped reading">(.*?)<', tab.html)
+
+    tab.choose(0, at=1)
+    assert lines() == ["fails solved-by a new parser"]
+    taken = {tab.choose(option) and lines()[0] for option in (0, 1)}
+    assert taken == {"on tweets", "tweets"}
+    tab.choose("edit", label="CONDITION", start=17, end=19)
+    assert lines()[0] == "CONDITION: on"
