@@ -1,6 +1,6 @@
 """Changing a project's scheme. A change is a new version, and says first what it would do to stored work."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -15,13 +15,15 @@ from annotator.actions.practice import replace_revealed_contexts
 from annotator.actions.summaries import forget_summaries
 from annotator.corpus.errors import InputError
 from annotator.corpus.markup import Markup
-from annotator.corpus.problems import Problem
+from annotator.corpus.problems import Problem, one_of_each_rule
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.scheme_changes import may_affect_work, removes_names
 from annotator.corpus.validation import faults, validate
 from annotator.corpus.wording import counted, listed
 from annotator.jobs.runner import Attempt
 from annotator.models import Annotation, Context, Project, Revision, Round, SchemeVersion, Suggestion, User
+
+_EXAMPLES_OF_A_RULE = 3
 
 
 class Overtaken(InputError):
@@ -51,6 +53,7 @@ def impact_of(project: Project, scheme: Scheme) -> Impact:
     if not may_affect_work(project.scheme, scheme):
         return impact
     flagged = set()
+    examples: defaultdict[str, dict[Context, str]] = defaultdict(dict)
     for context, markup, kind in _stored_work(project):
         if found := faults(markup, context.text, scheme):
             impact.unreadable += 1
@@ -66,8 +69,10 @@ def impact_of(project: Project, scheme: Scheme) -> Impact:
             impact.breaking += bool(found)
             impact.gold += bool(found) and kind == "gold"
         impact.causes.update(problem.code for problem in found)
-        if found and len(impact.examples) < 5:
-            impact.examples.append((context, found[0].message))
+        for problem in one_of_each_rule(found):
+            if len(examples[problem.code]) < _EXAMPLES_OF_A_RULE:
+                examples[problem.code].setdefault(context, problem.message)
+    impact.examples = [example for of_a_rule in examples.values() for example in of_a_rule.items()]
     impact.flagged = len(flagged)
     return impact
 

@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from typing import Literal
 
 from annotator.corpus.markup import Value
@@ -18,3 +19,10 @@ class Problem(Value, frozen=True):
     links: tuple[str, ...] = ()
     rule: str = ""
     fix: Range | None = None
+
+
+def one_of_each_rule(problems: Iterable[Problem]) -> list[Problem]:
+    firsts: dict[str, Problem] = {}
+    for problem in problems:
+        firsts.setdefault(problem.code, problem)
+    return list(firsts.values())

@@ -1,6 +1,6 @@
 """Lists of contexts: a search, the contexts behind a figure, those that await gold, and the concordance."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,7 +15,9 @@ from annotator.actions.summaries import summary
 from annotator.corpus.adjudication import merge
 from annotator.corpus.errors import InputError
 from annotator.corpus.markup import Markup
+from annotator.corpus.problems import one_of_each_rule
 from annotator.corpus.validation import validate
+from annotator.corpus.wording import listed
 from annotator.models import Context, Project, Role
 from annotator.queries import search
 from annotator.queries.adjudication import backlog
@@ -87,21 +89,21 @@ def _row(context: Context, submissions: list[Submission], project: Project, filt
         "pieces": Marker(context.text, markup, project.scheme).sentence(context.text.sentence_at(offset)),
         "people": len(submissions),
         "breaks": _breaks(context, submissions, project) if filters.flag == "rule" else [],
-        "disagreements": Counter(dispute.kind for dispute in merged.disputes).items(),
+        "disagreements": Counter(dispute.kind for dispute in merged.disputes if len(submissions) > 1).items(),
     }
 
 
 def _breaks(context: Context, submissions: list[Submission], project: Project) -> list[tuple[str, str]]:
-    """Whose markup breaks a rule, each with its first problem."""
+    """Whose markup breaks each rule, and how."""
     markups = [
         *([("Gold", context.gold.markup)] if context.gold else []),
         *((one.name, one.markup) for one in submissions),
     ]
-    return [
-        (name, problem.message)
-        for name, markup in markups
-        for problem in validate(markup, context.text, project.scheme)[:1]
-    ]
+    names: defaultdict[str, list[str]] = defaultdict(list)
+    for name, markup in markups:
+        for problem in one_of_each_rule(validate(markup, context.text, project.scheme)):
+            names[problem.message].append(name)
+    return [(listed(whose), message) for message, whose in names.items()]
 
 
 def _listing(request: HttpRequest, project: Project, chosen: Chosen) -> dict[str, Any]:

@@ -41,7 +41,7 @@ def test_a_new_required_field_flags_what_was_promised_until_there_is_valid_gold(
     assert "still being checked" in browse()
     run_jobs()
     page = browse()
-    assert "2 contexts" in page and "<strong>other</strong>: topic needs an answer." in page
+    assert "2 contexts" in page and "<strong>one and other</strong>: topic needs an answer." in page
     assert "still being checked" not in page
 
     context = fresh(project).contexts.first()
@@ -70,3 +70,15 @@ def test_a_release_warns_of_marks_that_its_scheme_forbids_and_its_card_owns_up(c
     assert "is version 2, and `gold/` has 1 context under version 1 and 1 context under version 2" in card
     assert "kept in 1 context in `gold/` and 1 annotation in `annotations/`" in card
     assert [json.loads(line)["code"] for line in breaks.splitlines()] == ["link-reach"] * 2
+
+
+def test_the_preview_and_browse_name_every_rule_that_is_broken(project, lead, browse):
+    load(project, corpus(*[PARSER] * 6), annotator="one")
+    both = replace(NARROWED, fields=ASKING.fields)
+    messages = {message for _, message in impact_of(project, both).examples}
+    assert len(messages) == 2
+    change_scheme(project, both, lead, "", accept_breaks=True)
+    run_jobs()
+    page = browse()
+    assert all(page.count(message) == 6 for message in messages)
+    assert "1 link" not in page
