@@ -44,7 +44,7 @@ def training_outlook(project: Project) -> str:
         case Obstacle.CANCELLED | Obstacle.FAILED:
             ended = "was cancelled" if obstacle is Obstacle.CANCELLED else "failed"
             return f"The last training {ended}. The next starts by itself after {counted(left, 'more submission')}."
-    return "A training is due, and starts shortly."
+    return "A training is due, and starts once the worker is free."
 
 
 def first_model_activity(project: Project) -> str:
@@ -53,7 +53,7 @@ def first_model_activity(project: Project) -> str:
         # The demo's first page opens before its training is queued, and must already start to watch it.
         doing = _progress(project, "train", "The first model is training")
         return doing or ("" if next_training(project).obstacle else "The first model is about to train.")
-    doing = _progress(project, "suggest", f"Model {model.number} is making its first suggestions")
+    doing = _progress(project, "suggest", f"Model {model.number} is making suggestions")
     return doing if doing and not Suggestion.objects.filter(context__project=project).exists() else ""
 
 

@@ -57,7 +57,7 @@ def test_people_are_told_while_the_first_suggestions_are_made(site, project, fir
     train(project)
     loop.start_due_work()
     assert editor_state(opened)["model_note"] == "Model 1 is making suggestions. Waiting for a worker."
-    assert "Model 1 is making its first suggestions" in words_on(site, "overview")
+    assert "Model 1 is making suggestions" in words_on(site, "overview")
     run_jobs()
     assert not editor_state(take_next(project, first))["model_note"]
     assert not site.get(site.url("model-activity")).text
@@ -130,3 +130,15 @@ def test_a_kept_model_outlasts_an_import_and_a_settings_page_that_was_opened_bef
 
     choosing.use_model(first_model)
     assert "in place of model 1, which a lead had kept" in call_command("train", "Study", learner="hmm")
+
+
+def test_the_use_of_suggestions_says_when_it_is_behind(site, project, first):
+    load(project, gold(15), gold=True)
+    pool(project, 2)
+    train(project)
+    words_on(site)
+    run_jobs()
+    assert "Nobody has submitted a context with suggestions" in words_on(site)
+    submit(take_next(project, first))
+    page = words_on(site)
+    assert "The latest submissions are counted once" in page and "Nobody has submitted" not in page
