@@ -33,13 +33,17 @@ class TrainingStatus:
 
 
 def trainees(round: Round) -> QuerySet[Membership]:
-    """The people it names. If it names nobody, the annotators who have not begun real work."""
-    members = Membership.objects.filter(project=round.project_id, active=True)
-    if not round.everyone:
-        return members.filter(user__in=round.people.all())
-    work = Assignment.objects.filter(project=round.project_id, user=OuterRef("user"))
+    """The people it names. If it names nobody, the newcomers."""
+    if round.everyone:
+        return newcomers(round.project_id)
+    return Membership.objects.filter(project=round.project_id, active=True, user__in=round.people.all())
+
+
+def newcomers(project_id: int) -> QuerySet[Membership]:
+    """The annotators who have not opened a real context."""
+    work = Assignment.objects.filter(project=project_id, user=OuterRef("user"))
     begun = work.exclude(state=State.RESERVED).exclude(reason__in=Assignment.PRACTICE)
-    return members.filter(~Exists(begun), role=Role.ANNOTATOR)
+    return Membership.objects.filter(~Exists(begun), project=project_id, active=True, role=Role.ANNOTATOR)
 
 
 def training_statuses(round: Round, users: Collection[int]) -> dict[int, TrainingStatus]:

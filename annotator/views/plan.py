@@ -14,9 +14,12 @@ from annotator.actions.projects import update_settings
 from annotator.actions.summaries import summary
 from annotator.models import Project, Role, Round, User
 from annotator.queries.overview import rounds_in_order, sizes
+from annotator.queries.training import newcomers
 from annotator.views.forms import attempt, bound, number, percent_field
 
-_TRAINEES = "With nobody ticked, it is for annotators who have not begun real work. Tick people to have them train."
+_TRAINEES = (
+    "With nobody ticked, it is for annotators who have not opened a real context. Tick people to have them train."
+)
 
 
 def _number(name: str, label: str, help_text: str = "") -> forms.IntegerField:
@@ -92,6 +95,7 @@ def plan(request: HttpRequest, slug: str) -> HttpResponse:
         "project": project,
         "rounds": rounds_in_order(project, summary),
         "form": form,
+        "newcomers": newcomers(project.pk).order_by("user__username").values_list("user__username", flat=True),
         "leavers": set(project.members.filter(active=False).values_list("user", flat=True)),
         "has_gold": summary(project, sizes)["gold"] > 0,
     }

@@ -165,3 +165,16 @@ def test_the_first_context_has_its_suggestion_and_blind_ones_come_at_their_share
     project.blind_percent = 0
     blind = [submit(take_next(project, first)).assignment.blind for _ in range(9)]
     assert [at for at, is_blind in enumerate(blind, 2) if is_blind] == [5, 10]
+
+
+def test_the_plan_says_who_will_train_and_who_gets_what(client, project, lead, first, second):
+    pool(project, 4)
+    load(project, corpus(PARSER, first=10), gold=True)
+    take_next(project, first)
+    training_of(project, 1)
+    pilot_of(project, size=2, core_percent=100, shared_percent=0)
+    plan(project, core_percent=10, shared_percent=20)
+    client.force_login(lead)
+    page = client.get(reverse("plan", args=[project.slug])).text
+    assert f"at present {second.username} ·" in page
+    assert "all go to everyone, without" in page and "10% go to everyone and a random 20% go to 2 people," in page
