@@ -48,6 +48,14 @@ class Button(NamedTuple):
     is_primary: bool = False
 
 
+class Upload(NamedTuple):
+    project: Project
+    paths: list[Path]
+    author: User
+    # What was chosen on the form, as in `ImportOptions`.
+    options: dict[str, Any]
+
+
 class ModelBackend(Protocol):
     """All that `annotator` asks of a project's current model. `mlbackend` provides it."""
 
@@ -65,18 +73,15 @@ class ModelBackend(Protocol):
 
 
 class Importer(Protocol):
-    """Takes files that are not a corpus, such as papers. Each method returns None for files that aren't its own."""
+    """Lets `rubricator import` take files that are not a corpus, such as papers."""
 
     formats: Sequence[str]
 
     def add_options(self, parser: ArgumentParser) -> None:
-        """To `rubricator import`."""
+        """Add its flags to the command."""
 
     def run_command(self, project: Project | str, options: dict[str, Any], work: Work) -> list[str] | None:
-        """Import at once, and return the lines of the report."""
-
-    def take_upload(self, project: Project, paths: list[Path], author: User) -> tuple[str, Button] | None:
-        """Take over an upload from the Files page, and say where it went."""
+        """Import the files and return the lines of the report, or return None if they are not its kind."""
 
 
 class Plugin:
@@ -93,6 +98,10 @@ class Plugin:
     adjudication_queues: Mapping[str, str] = {}
     model_backend: ModelBackend | None = None
     importer: Importer | None = None
+
+    def take_upload(self, upload: Upload) -> tuple[list[str], Button] | None:
+        """If the files from the Files page are this app's kind, take them over and say where they went."""
+        return None
 
     def tabs(self, project: Project) -> Sequence[Tab]:
         return ()

@@ -2,12 +2,17 @@
 
 from collections.abc import Iterable, Iterator
 
+from django.urls import reverse
+
+from annotator.actions.backup import archive
+from annotator.actions.file_jobs import reopened
 from annotator.corpus.cue_phrases import Scorer
 from annotator.corpus.formats.records import Record
-from annotator.extensions import JobKind, Plugin, Tab
+from annotator.extensions import Button, JobKind, Plugin, Tab, Upload
 from annotator.models import Context, Project, Role
 from mlbackend.actions.backup import INVENTORY
 from mlbackend.actions.current_model import discard_half_models
+from mlbackend.actions.job_requests import start_model_import
 from mlbackend.actions.loop import start_due_work
 from mlbackend.queries.learning import doubts_about
 from mlbackend.queries.loop_status import note_for_annotators
@@ -48,6 +53,14 @@ class LearningPlugin(Plugin):
     tables = INVENTORY
     adjudication_queues = {"mistakes": "Probable mistakes"}
     model_backend = CurrentModel()
+
+    def take_upload(self, upload: Upload) -> tuple[list[str], Button] | None:
+        if [archive.format_of(path) for path in upload.paths] != [archive.MODEL]:
+            return None
+        with reopened(upload.paths) as (file,):
+            start_model_import(upload.project, file, upload.author)
+        follow = Button(reverse("model", args=[upload.project.slug]), "Follow it")
+        return ["This is an exported model, so it went on to the Model page."], follow
 
     def tabs(self, project: Project) -> list[Tab]:
         return [Tab(90, Role.LEAD, "model", "Model")]

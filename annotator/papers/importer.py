@@ -1,21 +1,15 @@
-"""Takes the papers that are given to `rubricator import`, or uploaded under Files."""
+"""Takes the papers that are given to `rubricator import`."""
 
 from argparse import ArgumentParser
 from collections.abc import Sequence
 from dataclasses import fields
-from pathlib import Path
 from typing import Any
 
-from django.urls import reverse
-
-from annotator.actions.file_jobs import reopened
 from annotator.actions.importing.pipeline import ImportOptions
 from annotator.corpus.errors import InputError
-from annotator.extensions import Button
 from annotator.jobs.runner import Work
-from annotator.models import Project, User
+from annotator.models import Project
 from annotator.papers.actions.importing import PAPER_FORMATS, PaperOptions, import_papers
-from annotator.papers.actions.uploads import start_upload
 from annotator.papers.context_selection import DEFAULT_WINDOW, METHODS
 from annotator.papers.readers.reading import are_papers
 
@@ -41,14 +35,6 @@ class PaperImporter:
             raise InputError(f"Papers have no marks or columns, so --{misfit.replace('_', '-')} doesn't apply to them.")
         chosen = PaperOptions(**{option: options[option] for option in known if options[option] is not None})
         return import_papers(project, options["paths"], chosen, work).lines()
-
-    def take_upload(self, project: Project, paths: list[Path], author: User) -> tuple[str, Button] | None:
-        if not are_papers(paths):
-            return None
-        with reopened(paths) as files:
-            start_upload(project, files, "", DEFAULT_WINDOW, author)
-        line = "These are papers, so they went to a preview under Papers. Nothing is added until you confirm it there."
-        return line, Button(reverse("papers", args=[project.slug]), "Preview them")
 
 
 def _asks_for_papers(options: dict[str, Any]) -> bool:

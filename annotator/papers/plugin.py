@@ -1,8 +1,16 @@
+from django.urls import reverse
+
 from annotator.actions.backup.inventory import Inventory
-from annotator.extensions import JobKind, Plugin, Tab
+from annotator.actions.file_jobs import reopened
+from annotator.extensions import Button, JobKind, Plugin, Tab, Upload
 from annotator.models import Project, Role
-from annotator.papers.actions.uploads import discard_old_uploads
+from annotator.papers.actions.uploads import discard_old_uploads, start_upload
+from annotator.papers.context_selection import DEFAULT_WINDOW
 from annotator.papers.importer import PaperImporter
+from annotator.papers.readers.reading import are_papers
+
+_SENT_ON = "These are papers, so they went to a preview under Papers. Nothing is added until you confirm it there."
+_NO_SPLIT = "The split that you chose doesn't hold there. `rubricator import --split` sets one for papers."
 
 
 class PapersPlugin(Plugin):
@@ -20,6 +28,14 @@ class PapersPlugin(Plugin):
         large=("annotator.Paper", "annotator.UploadedPaper"),
     )
     importer = PaperImporter()
+
+    def take_upload(self, upload: Upload) -> tuple[list[str], Button] | None:
+        if not are_papers(upload.paths):
+            return None
+        with reopened(upload.paths) as files:
+            start_upload(upload.project, files, "", DEFAULT_WINDOW, upload.author, upload.options.get("encoding", ""))
+        lines = [_SENT_ON, _NO_SPLIT] if upload.options.get("split") else [_SENT_ON]
+        return lines, Button(reverse("papers", args=[upload.project.slug]), "Preview them")
 
     def tabs(self, project: Project) -> list[Tab]:
         return [Tab(130, Role.LEAD, "papers", "Papers")]

@@ -1,7 +1,6 @@
 """The job behind an upload under Files. A project's archive, or a plugin's files, go on to where they belong."""
 
 from itertools import count
-from pathlib import Path
 from typing import Any
 
 from django.urls import reverse
@@ -10,33 +9,37 @@ from annotator.actions import file_jobs
 from annotator.actions.backup import archive, project_import
 from annotator.corpus.errors import InputError
 from annotator.corpus.wording import quoted
-from annotator.extensions import Button, importers
+from annotator.extensions import Button, Upload, model_backend, plugins
 from annotator.jobs.runner import Attempt
-from annotator.models import Project, User
+from annotator.models import Project
 
 
 def run_upload(attempt: Attempt) -> dict[str, Any]:
     job = attempt.job
     if job.author and not job.arguments["options"].get("format"):
-        for take in (_take_archive, *(importer.take_upload for importer in importers())):
-            if taken := take(attempt.project, file_jobs.uploaded_paths(job), job.author):
-                line, button = taken
-                return {"lines": [line], "next_page": {"url": button.url, "title": button.title}}
+        upload = Upload(attempt.project, file_jobs.uploaded_paths(job), job.author, job.arguments["options"])
+        for take in (_take_archive, *(plugin.take_upload for plugin in plugins())):
+            if taken := take(upload):
+                lines, button = taken
+                return {"lines": lines, "next_page": {"url": button.url, "title": button.title}}
     return file_jobs.run_import(attempt)
 
 
-def _take_archive(project: Project, paths: list[Path], author: User) -> tuple[str, Button] | None:
-    path, *others = paths
-    if others or archive.format_of(path) != archive.PROJECT:
+def _take_archive(upload: Upload) -> tuple[list[str], Button] | None:
+    path, *others = upload.paths
+    kind = "" if others else archive.format_of(path)
+    if kind == archive.MODEL and not model_backend():
+        raise InputError("this is an exported model, and learning is switched off here", path.name)
+    if kind != archive.PROJECT:
         return None
     with archive.reading(path, path.name, archive.PROJECT) as source:
         name = source.manifest.project
     what = f"the archive of a whole project, {quoted(name)}"
-    if not author.is_superuser:
+    if not upload.author.is_superuser:
         raise InputError(f"this is {what}. Only the administrator can import one, from the list of projects", path.name)
     names = (name if number == 1 else f"{name[:90]} ({number})" for number in count(1))
     free = next(one for one in names if not Project.objects.filter(name__iexact=one).exists())
-    with file_jobs.reopened(paths) as (file,):
-        project_import.start_import(file, free, author)
+    with file_jobs.reopened([path]) as (file,):
+        project_import.start_import(file, free, upload.author)
     line = f"This is {what}. It comes in as the new project {quoted(free)}."
-    return line, Button(reverse("import-project"), "Follow it")
+    return [line], Button(reverse("import-project"), "Follow it")

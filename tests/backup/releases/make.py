@@ -16,7 +16,6 @@ django.setup()
 
 # ruff: noqa: E402
 import msgspec
-from annotator.actions.handout import take_next
 from django.apps import apps
 from django.conf import settings
 from django.core.management import call_command, get_commands
@@ -24,7 +23,8 @@ from django.db import connection
 from django.test import Client
 
 from annotator.access import project_for
-from annotator.actions import accounts, adjudication, annotating, demo, people, planning, releases, schemes
+from annotator.actions import accounts, adjudication, annotating, demo, members, planning, releases, schemes
+from annotator.actions.assignments import take_next
 from annotator.corpus.adjudication import Decision
 from annotator.corpus.markup import Markup, Span
 from annotator.corpus.release.contents import Recipe
@@ -41,8 +41,8 @@ work, scratch = runner.Work(), Path(tempfile.mkdtemp())
 call_command("migrate", verbosity=0)
 lead = accounts.create_first_account("administrator", PASSWORD)
 project = demo.create_demo(lead)
-invitation = people.invite(project, Role.ANNOTATOR, lead)
-first, second = (people.join_as_newcomer(invitation, f"{nth} annotator", PASSWORD) for nth in ("first", "second"))
+invitation = members.invite(project, Role.ANNOTATOR, lead)
+first, second = (members.join_as_newcomer(invitation, f"{nth} annotator", PASSWORD) for nth in ("first", "second"))
 secrets = {"token": accounts.issue_token(first, "script"), "invitation": invitation.code}
 
 
@@ -79,7 +79,7 @@ adjudication.decide(under_way, case_of(under_way).merge.undecided[0].id, Decisio
 adjudication.accept_unanimous(project, lead, work)
 
 # Two named people share a pilot. One has marked a context and holds another, and the other has not come yet.
-third = people.join_as_newcomer(invitation, "third annotator", PASSWORD)
+third = members.join_as_newcomer(invitation, "third annotator", PASSWORD)
 planning.save_round(
     Round(project=project, name="Pair", kind=Round.Kind.PILOT, size=3, shared_percent=100), [second, third]
 )
@@ -90,7 +90,7 @@ take_next(project, second)
 run("train", project.slug, "--learner", "crf")
 runner.run(enqueue(project, "suggest", model=1, strategy="uncertainty", sample=True).pk)
 if "mlbackend.Doubt" in {table._meta.label for table in apps.get_models()}:
-    from annotator.corpus.papers.reading import ANY_FORMAT
+    from annotator.papers.readers.reading import ANY_FORMAT
 
     passages = (FOLDER / "problem-solving" / "unmarked.txt").read_text().split("\n\n")[:3]
     prose = (" ".join(passage.split("\n")[1:]).replace(" .", ".").replace(" ,", ",") for passage in passages)
