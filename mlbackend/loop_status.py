@@ -32,7 +32,7 @@ def training_outlook(project: Project) -> str:
     """When the next model comes."""
     obstacle, left = next_training(project)
     match obstacle:
-        case Obstacle.UNDER_WAY:
+        case Obstacle.UNDER_WAY if project.jobs.filter(kind="train", state=Job.State.RUNNING).exists():
             return "A model is training now."
         case Obstacle.SWITCHED_OFF:
             return "Automatic training is switched off."

@@ -46,6 +46,8 @@ def test_after_a_cancelled_first_training_the_count_promised_is_the_one_that_sta
         submit(opened, inline(PARSER).markup)
     assert "A training is due" in words_on(site)
     loop.start_due_work()
+    assert "starts once the worker is free" in words_on(site)
+    Job.objects.filter(kind="train", state="queued").update(state="running")
     assert site.get(site.url("api-model-status")).json()["next_training"] == "A model is training now."
 
 
