@@ -43,7 +43,7 @@ class Submission(NamedTuple):
     markup: Markup
     created: datetime
     assisted: bool
-    scheme_id: int
+    scheme_id: int = 0
 
 
 def submitted(project: Project) -> QuerySet[Annotation]:

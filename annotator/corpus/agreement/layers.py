@@ -43,20 +43,22 @@ class Rater:
     ) -> Iterator[tuple[tuple[int, ...], Ratings]]:
         """Ratings with the people who gave them. Only those who were asked a question have a say on it."""
         if self.layer.items != "answers":
-            yield people, self._rate_marks(text, versions)
+            yield people, self.rate(text, versions)
             return
         for name in self.layer.fields:
             asked = {person: one for person, one in zip(people, versions, strict=True) if name not in one.unasked}
             self.unasked += len(people) - len(asked)
             if len(asked) > 1:
-                yield tuple(asked), {tuple(self._answer(name, one) for one in asked.values()): 1}
+                yield tuple(asked), self.rate(text, list(asked.values()), [name])
 
-    def _rate_marks(self, text: Text, versions: Sequence[Version]) -> Ratings:
+    def rate(self, text: Text, versions: Sequence[Version], fields: Sequence[str] = ()) -> Ratings:
         if self.layer.items == "tokens":
             return self._rate_tokens(text, [self._stretches(version) for version in versions])
         if self.layer.items == "sentences":
             rows = [self._sentence_categories(text, version) for version in versions]
             return Counter(tuple(row[at] for row in rows) for at in range(len(text.sentences)))
+        if self.layer.items == "answers":
+            return Counter(tuple(self._answer(name, one) for one in versions) for name in fields or self.layer.fields)
         ends = [{key for key in version.spans if key[0] in self._ends} for version in versions]
         common = set.intersection(*ends)
         self.items_left_out += len(set.union(*ends)) - len(common)
