@@ -82,7 +82,8 @@ def retry_import(job: Job, changes: Mapping[str, Any], author: User) -> Job:
     folder.touch()
     before = ImportOptions(**job.arguments["options"])
     names = {option: [*getattr(before, option), *changes.get(option, ())] for option in ("add", "drop")}
-    options = asdict(before) | dict(changes) | names | {"mapping": {**before.mapping, **changes.get("mapping", {})}}
+    mapping = {**before.mapping, **changes.get("mapping", {})}
+    options: dict[str, Any] = {**asdict(before), **changes, **names, "mapping": mapping}
     ImportOptions(**options).check()
     Job.objects.filter(pk=job.pk).update(result={"retried": True})
     return enqueue(job.project, "import", author, **job.arguments | {"options": options})

@@ -23,7 +23,8 @@ def wraps(content: str) -> list[Range]:
     width = max((end - start for (start, end), _ in pairs if end - start in _WIDTHS), default=0)
 
     def is_full(line: Range, onward: int) -> bool:
-        length, word = line[1] - line[0], _FIRST_WORD.match(content, onward)[0]
+        found = _FIRST_WORD.match(content, onward)
+        length, word = line[1] - line[0], found[0] if found else ""
         return length <= width and length + 1 + len(word) > _FULL * width and not _LIST_ITEM.match(content, onward)
 
     full = [(line, onward) for line, (onward, _) in pairs if is_full(line, onward)]

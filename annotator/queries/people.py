@@ -18,7 +18,7 @@ def find_account(name: str, among: QuerySet[User] | None = None) -> User | None:
 def find_member(project: Project, name: str) -> Membership | None:
     """Someone who has left is found too."""
     user = find_account(name, User.objects.filter(memberships__project=project))
-    return user and project.members.select_related("user").filter(user=user).first()
+    return project.members.select_related("user").filter(user=user).first() if user else None
 
 
 def listed_accounts(name: str = "") -> QuerySet[User]:
