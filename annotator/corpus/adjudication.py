@@ -17,7 +17,6 @@ from annotator.corpus.markup import MAX_NOTE_CHARACTERS, Answer, Link, Markup, S
 from annotator.corpus.matching import details_of, match, match_overlapping, overlapping
 from annotator.corpus.scheme import Field, Scheme
 from annotator.corpus.text import Range, Text
-from annotator.word_problems.arithmetic.equivalence import method_of
 
 __all__ = ["EDIT", "REJECT", "Decision", "Dispute", "Merge", "Option", "PresentGold", "merge"]
 
@@ -210,10 +209,9 @@ class _Merger:
         return replace(edited, attributes=attributes, references=tuple(references))
 
     def _may_all_stay(self, cluster: list[Span]) -> bool:
-        """Where words can have several labels, everyone may be right. But a number is either used or not."""
+        """Where words can have several labels, everyone may be right, unless a field's type rules it out."""
         labels = {span.label for span in cluster}
-        of = self.scheme.expression.labels if self.scheme.expression else None
-        opposed = of and of.used_number in labels and not labels.isdisjoint((of.unused_number, of.unused_sentence))
+        opposed = any(one.field_type.labels_conflict(one, labels) for one in self.scheme.fields)
         return self.scheme.overlap and len(labels) == len(cluster) and not opposed
 
     def _clusters(self, spans: list[Span]) -> list[list[Span]]:
@@ -321,11 +319,11 @@ class _Merger:
                 self.answers[name] = alike.get(_GOLD) or Answer(taken.answer, note=_note(alike))
 
     def _answer_keys(self, field: Field, text: Text | None) -> dict[str, str]:
-        """The option of each wording. Two expressions are one option if they reach one value by the same method."""
+        """The option key of each wording. Two wordings are one option if their meaning and method are the same."""
         senses: dict[str, tuple[str, Hashable]] = {}
         for markup in self.versions.values():
             if (answer := markup.answers.get(field.name)) and answer.value not in senses:
-                method = method_of(markup, text, field) if text and field.type == "expression" else ()
+                method = field.field_type.method(field, markup, text) if text else ()
                 senses[answer.value] = meaning(field, answer.value, text), method
         methods = Counter(value for value, _ in set(senses.values()))
         # As with references, the method enters a key only where it makes the difference.

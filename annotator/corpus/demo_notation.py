@@ -5,23 +5,19 @@
 
 `[words](TAG)` is a span, named by its label or tag, and spans nest. `>A,B` draws the scheme's first link type to the
 nearest span of each of those labels. `{one|another}` are two readings of the same words. A line break is a space,
-unless it comes between a full stop and a capital letter. A last line `= NUM0 + NUM1` answers the scheme's expression
-field, and the text then has the marks that this implies.
+unless it comes between a full stop and a capital letter. A last line `= answer` answers the field that models learn,
+and the text then has the marks that this answer implies.
 """
 
 import re
 from collections.abc import Iterator
 
 from annotator.corpus.errors import InputError
-from annotator.corpus.formats.import_log import Ledger
 from annotator.corpus.formats.records import Record
 from annotator.corpus.markup import MarkupBuilder, Span
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.segmentation import segment
 from annotator.corpus.text import Text
-from annotator.word_problems.arithmetic.numbers import find_numbers
-from annotator.word_problems.arithmetic.parsing import parse
-from annotator.word_problems.formats.equations import solved
 
 _HEADING = re.compile(r"^# (.+)\n", re.MULTILINE)
 _READINGS = re.compile(r"\{([^{}]*)\}")
@@ -33,14 +29,12 @@ def read_notation(source: str, scheme: Scheme, reading: int = 0) -> Iterator[Rec
     """A text without a span is unmarked, unless others in its file have some."""
     _, *parts = _HEADING.split(_READINGS.sub(lambda found: found[1].split("|")[reading], source))
     for id, body in zip(parts[::2], parts[1::2], strict=True):
-        body, _, expression = body.partition("\n= ")
+        body, _, answer = body.partition("\n= ")
         text, builder = _read(_WRAP.sub(" ", body.strip()), scheme, id)
-        record = Record(id, id, text, builder.build() if "](" in source else None)
-        yield (
-            solved(record, find_numbers(text.content), parse(expression), "", scheme, Ledger())
-            if expression
-            else record
-        )
+        markup = builder.build() if "](" in source else None
+        if answer and (field := scheme.learnt_field):
+            markup = field.field_type.implied_markup(field, answer, text)
+        yield Record(id, id, text, markup)
 
 
 def _read(body: str, scheme: Scheme, id: str) -> tuple[Text, MarkupBuilder]:

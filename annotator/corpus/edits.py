@@ -10,7 +10,7 @@ from annotator.corpus.text import Text
 
 
 def count_edits(start: Markup, goal: Markup, scheme: Scheme, text: Text | None = None) -> int:
-    """One for each span or link that is added, removed, relabelled or re-bounded, and for an expression to type.
+    """One for each span or link that is added, removed, relabelled or re-bounded, and for an answer to type.
 
     A link follows its span through a change of label or bounds. Role links come with their spans, and don't count.
     """

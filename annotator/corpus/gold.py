@@ -10,35 +10,11 @@ from annotator.corpus.scheme import Scheme
 from annotator.corpus.text import Text
 from annotator.corpus.validation import validate
 from annotator.corpus.violations import Problem
-from annotator.corpus.wording import quoted
-from annotator.word_problems.arithmetic.numbers import find_numbers
-from annotator.word_problems.arithmetic.relevance import covering, solution
-from annotator.word_problems.arithmetic.trees import slots_of
 
 
 def gold_problems(markup: Markup, text: Text, scheme: Scheme) -> list[Problem]:
-    return validate(markup, text, scheme) + list(_against_the_expression(markup, text, scheme))
-
-
-def _against_the_expression(markup: Markup, text: Text, scheme: Scheme) -> Iterator[Problem]:
-    """Marks on numbers that the expression contradicts. An annotator only gets a hint, but gold is refused."""
-    if not (field := scheme.expression) or not (labels := field.labels):
-        return
-    numbers = find_numbers(text.content)
-    if (tree := solution(markup, numbers, field)) is None:
-        return
-    used = slots_of(tree)
-    as_used = covering(numbers, markup, labels.used_number)
-    as_unused = covering(numbers, markup, labels.unused_number, labels.unused_sentence)
-    for at, (number, needed, spare) in enumerate(zip(numbers, as_used, as_unused, strict=True)):
-        if spare and not needed and at in used:
-            cause = f"{spare[0].label}, but the {field.name} uses it"
-        elif needed and not spare and at not in used:
-            cause = f"{needed[0].label}, but the {field.name} doesn't use it"
-        else:
-            continue
-        message = f"{quoted(text.quote([number.place]))} (NUM{at}) is marked {cause}."
-        yield Problem("contradiction", "error", message, tuple(span.id for span in (*needed, *spare)))
+    against_answers = [error for field in scheme.fields for error in field.field_type.gold_errors(field, markup, text)]
+    return validate(markup, text, scheme) + against_answers
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from annotator.corpus.field_types import FIELD_TYPES, TEXT, FieldType
+
 Name = Annotated[str, Meta(min_length=1, max_length=100)]
 Colour = Annotated[str, Meta(pattern=r"^#[0-9a-fA-F]{6}\Z")]
 Place = Literal["anywhere", "last-sentence"]
@@ -68,14 +70,19 @@ class ExpressionLabels(Part, frozen=True):
 
 
 class Field(Part, frozen=True):
-    """A question answered once per context: free text, one of `choices`, or an expression over the text's numbers."""
+    """A question answered once per context. Its `type` names an entry of FIELD_TYPES."""
 
     name: Name
     question: str = ""
-    type: Literal["text", "choice", "expression"] = "text"
+    type: Name = "text"
     choices: tuple[Name, ...] = ()
     required: bool = False
     labels: ExpressionLabels | None = None
+
+    @property
+    def field_type(self) -> FieldType:
+        """Falls back to text, so that a project still opens after the package with its type is uninstalled."""
+        return FIELD_TYPES.get(self.type, TEXT)
 
 
 class Hint(Part, frozen=True):
@@ -175,6 +182,11 @@ class Scheme(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     @cached_property
     def field(self) -> dict[str, Field]:
         return {field.name: field for field in self.fields}
+
+    @cached_property
+    def learnt_field(self) -> Field | None:
+        """The one field that models answer: the first whose type has a learner."""
+        return next((field for field in self.fields if field.field_type.learner), None)
 
     @cached_property
     def expression(self) -> Field | None:

@@ -8,9 +8,10 @@ import msgspec
 
 from annotator.corpus.decode_errors import plainly
 from annotator.corpus.errors import InputError
+from annotator.corpus.field_types import FIELD_TYPES
 from annotator.corpus.scheme import LABEL_KEYS, Scheme
 from annotator.corpus.validation import RULE_CODES
-from annotator.corpus.wording import listed
+from annotator.corpus.wording import listed, quoted
 
 MAX_SCHEME_CHARACTERS = 500_000
 
@@ -82,10 +83,11 @@ def _faults(scheme: Scheme) -> Iterator[str]:
 
 def _field_faults(scheme: Scheme) -> Iterator[str]:
     for field in scheme.fields:
+        if field.type not in FIELD_TYPES:
+            yield f"field {field.name} has the type {quoted(field.type)}, but the types are {listed(FIELD_TYPES)}"
         if (field.type == "choice") != bool(field.choices):
             yield f'field {field.name} must have choices if, and only if, its type is "choice"'
-        if field.type == "expression" and field is not scheme.expression:
-            yield f"field {field.name} is a second expression, and a scheme may have only one"
+        yield from field.field_type.scheme_faults(field, scheme)
         if field.labels:
             names = msgspec.structs.astuple(field.labels)
             yield from _unknown(f"field {field.name}", names, scheme.label)

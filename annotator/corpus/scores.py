@@ -130,7 +130,7 @@ def count_pairs_linkable_by_any(keys: Iterable[SpanKey], kinds: Sequence[LinkTyp
 
 def answer_tally(found: Markup, expected: Markup, scheme: Scheme, text: Text | None) -> Tally:
     """Of the field that models answer. Where the reference leaves it open, nothing can be right or wrong."""
-    if not (scheme.expression and (name := scheme.expression.name) in expected.answers):
+    if not (scheme.learnt_field and (name := scheme.learnt_field.name) in expected.answers):
         return Tally()
     return Tally.of(*({key for key in answer_keys(one, scheme, text) if key[0] == name} for one in (found, expected)))
 
@@ -209,7 +209,7 @@ class Scorer:
                 "macro_f1": mean_of_defined(tally.f1 for tally in self.by_decision()),
                 "pairs": self.decisions.total(),
             },
-        } | ({"answers": self.answers.as_json()} if self.scheme.expression else {})
+        } | ({"answers": self.answers.as_json()} if self.scheme.learnt_field else {})
 
 
 def score_rows(scores: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:

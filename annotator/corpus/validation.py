@@ -12,7 +12,6 @@ from annotator.corpus.scheme import Scheme
 from annotator.corpus.text import Text
 from annotator.corpus.violations import Problem
 from annotator.corpus.wording import listed, quoted
-from annotator.word_problems.arithmetic.relevance import contradictions
 
 RULE_CODES = (
     "blank", "repeated", "overlap", "gaps", "place", "extent", "no-anchor", "two-anchors",
@@ -181,9 +180,8 @@ def _link_errors(markup: Markup, text: Text, scheme: Scheme) -> Iterator[Problem
         kind, source, target = scheme.link[link.type], spans[link.source], spans[link.target]
         ends = sorted((source.id, target.id)) if kind.symmetric else (source.id, target.id)
         if not kind.joins(source.label, target.label) or source is target:
-            message = (
-                f"A {link.type} link can't go from {source.label} to {'itself' if source is target else target.label}."
-            )
+            end = "itself" if source is target else target.label
+            message = f"No {link.type} link can go from {source.label} to {end}."
             yield _error("link-ends", message, target, source, links=(link.id,))
             continue
         if (link.type, *ends) in seen:
@@ -208,5 +206,4 @@ def _answer_errors(markup: Markup, text: Text, scheme: Scheme) -> Iterator[Probl
             yield _error("unanswered", f"{field.name} needs an answer.")
         elif cause := why_unusable(field, answer, text):
             yield _error("unusable", f"The {field.name} has no value. {cause}")
-        if field.labels:
-            yield from contradictions(markup, text, field.labels)
+        yield from field.field_type.errors(field, markup, text)

@@ -27,7 +27,7 @@ class Row:
 
 
 def _answer(field: Field, answer: str, text: Text) -> str:
-    """An expression is also given as written, since NUM0 + 3 and 7 + 3 read alike once the numbers are filled in."""
+    """Adds the answer as it was written, where its type displays it otherwise: two answers may be displayed alike."""
     words = in_words(field, answer, text)
     return words if "".join(words.split()).startswith("".join(answer.split())) else f"{words} (written {answer})"
 

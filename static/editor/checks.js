@@ -101,7 +101,7 @@ function* linkErrors(markup, text, scheme) {
     const ends = [source.id, target.id];
     const key = JSON.stringify([link.type, type.symmetric ? ends.sort() : ends]);
     if (!joins(type, source.label, target.label) || source === target) {
-      const message = `A ${link.type} link can't go from ${source.label} to ${source === target ? "itself" : target.label}.`;
+      const message = `No ${link.type} link can go from ${source.label} to ${source === target ? "itself" : target.label}.`;
       yield error("link-ends", message, [target, source], link);
       continue;
     }

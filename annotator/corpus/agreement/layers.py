@@ -173,8 +173,10 @@ class Rater:
         if layer.items == "sentences":
             return "every sentence, unmarked or by its labels"
         if layer.items == "answers":
-            by_value = any(self.scheme.field[name].type == "expression" for name in layer.fields)
-            return f"the {listed(layer.fields)} of every context" + ", by its exact value" * by_value
+            ways = dict.fromkeys(
+                filter(None, (self.scheme.field[name].field_type.compared_by for name in layer.fields))
+            )
+            return f"the {listed(layer.fields)} of every context" + (f", by {listed(ways)}" if ways else "")
         if layer.items == "link-sources":
             return f"every {listed(sorted(self._ends), 'or')} that all marked with the same boundaries, linked or not"
         pair = "ordered pair" if any(not kind.symmetric for kind in self._kinds) else "pair"

@@ -21,7 +21,7 @@ def _sections(scheme: Scheme) -> Iterator[str]:
     if scheme.steps:
         yield "## Steps"
         yield "\n".join(
-            f"{number}. {'In each sentence: ' * step.each_sentence}{markdown_text(step.question)}"
+            f"{number}. {'In each sentence: ' if step.each_sentence else ''}{markdown_text(step.question)}"
             + (f" ({markdown_text(step.label or step.link)})" if step.label or step.link else "")
             for number, step in enumerate(scheme.steps, 1)
         )
@@ -41,9 +41,7 @@ def _sections(scheme: Scheme) -> Iterator[str]:
         yield f"## {markdown_text(field.name)}"
         yield markdown_text(field.question)
         yield "\n".join(f"- {markdown_text(choice)}" for choice in field.choices)
-        yield "NUM0, NUM1 and so on are the text's numbers in reading order. 15% is 0.15." * (
-            field is scheme.expression
-        )
+        yield field.field_type.release_note
     for pattern in scheme.patterns:
         yield f"## Type: {markdown_text(pattern.name)}"
         yield "\n".join(f"- {markdown_text(label)}: {markdown_text(part)}" for label, part in pattern.parts.items())

@@ -80,17 +80,32 @@ def contradictions(markup: Markup, text: Text, labels: ExpressionLabels) -> Iter
             yield Problem("contradiction", "error", message, (span.id, spare[at].id))
 
 
-def number_hints(markup: Markup, text: Text, field: Field) -> Iterator[Problem]:
+def _number_marks(markup: Markup, text: Text, field: Field) -> Iterator[tuple[str, bool, list[Span], list[Span]]]:
+    """For each number: its name, whether the expression uses it, and the spans that mark it as used and as unused."""
     numbers = find_numbers(text.content)
     if not (labels := field.labels) or (tree := solution(markup, numbers, field)) is None:
         return
     used, as_used = slots_of(tree), covering(numbers, markup, labels.used_number)
     as_unused = covering(numbers, markup, labels.unused_number, labels.unused_sentence)
-    for at, (number, marks) in enumerate(zip(numbers, as_unused, strict=True)):
-        name = f"{quoted(text.quote([number.place]))} (NUM{at})"
-        if at in used and marks:
-            message = f"{name} is marked {marks[0].label}, but the {field.name} uses it."
-            yield Problem("marked-but-used", "hint", message, tuple(span.id for span in marks))
-        elif at not in used and not marks:
-            message = f"{name} is not used in the {field.name}, and not marked {labels.unused_number}."
-            yield Problem("unused-but-unmarked", "hint", message, tuple(span.id for span in as_used[at]))
+    for at, number in enumerate(numbers):
+        yield f"{quoted(text.quote([number.place]))} (NUM{at})", at in used, as_used[at], as_unused[at]
+
+
+def number_hints(markup: Markup, text: Text, field: Field) -> Iterator[Problem]:
+    for name, is_used, as_used, as_unused in _number_marks(markup, text, field):
+        if is_used and as_unused:
+            message = f"{name} is marked {as_unused[0].label}, but the {field.name} uses it."
+            yield Problem("marked-but-used", "hint", message, tuple(span.id for span in as_unused))
+        elif field.labels and not is_used and not as_unused:
+            message = f"{name} is not used in the {field.name}, and not marked {field.labels.unused_number}."
+            yield Problem("unused-but-unmarked", "hint", message, tuple(span.id for span in as_used))
+
+
+def number_errors(markup: Markup, text: Text, field: Field) -> Iterator[Problem]:
+    """Each number whose only marks say the opposite of the expression."""
+    for name, is_used, as_used, as_unused in _number_marks(markup, text, field):
+        right, wrong = (as_used, as_unused) if is_used else (as_unused, as_used)
+        if wrong and not right:
+            verb = "uses" if is_used else "doesn't use"
+            message = f"{name} is marked {wrong[0].label}, but the {field.name} {verb} it."
+            yield Problem("contradiction", "error", message, tuple(span.id for span in wrong))
