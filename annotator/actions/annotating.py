@@ -11,7 +11,7 @@ from annotator.actions.assignments import lease_end
 from annotator.actions.overlap import seats_changed
 from annotator.actions.search_index import index_marks, marks_of
 from annotator.corpus.errors import InputError
-from annotator.corpus.markup import MAX_MARKS, Markup
+from annotator.corpus.markup import MAX_MARKS, Markup, used_suggestions
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.text import Range, Text
 from annotator.corpus.validation import faults, validate
@@ -64,10 +64,6 @@ def require_valid(markup: Markup, text: Text, scheme: Scheme, *, as_draft: bool 
         return
     if problems := unaccepted + validate(markup, text, scheme):
         raise InvalidMarkup(problems)
-
-
-def used_suggestions(markup: Markup) -> bool:
-    return any(mark.origin in ("accepted", "corrected") for mark in markup.marks())
 
 
 def save_draft(annotation: Annotation, save: Save) -> None:

@@ -7,7 +7,6 @@ from django.urls import reverse
 from rest_framework import serializers as fields
 from rest_framework.serializers import Serializer
 
-from annotator.actions.importing.pipeline import AUTO
 from annotator.actions.members import INVITATION_LIFE, MOST_INVITATION_DAYS
 from annotator.api.fields import percent_field
 from annotator.api.value_fields import value_field
@@ -36,6 +35,7 @@ from annotator.corpus.wording import quoted
 from annotator.models import Annotation, Context, Invitation, Job, Project, Role, Split
 from annotator.schemes import DEFAULT_SCHEME, built_in_names
 from annotator.schemes.demos import demos
+from annotator.schemes.lookup import AUTO
 
 
 def _ranges() -> fields.ListField:

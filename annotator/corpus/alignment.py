@@ -4,7 +4,9 @@ from difflib import SequenceMatcher
 
 from msgspec.structs import replace
 
+from annotator.corpus.answers import answers_carry_over
 from annotator.corpus.markup import Markup
+from annotator.corpus.scheme import Scheme
 from annotator.corpus.text import Range, Text
 from annotator.corpus.wording import quoted
 
@@ -51,6 +53,14 @@ class Alignment:
         first, last = self.ours.tokens[self._tokens[held[0]]], self.ours.tokens[self._tokens[held[-1]]]
         moved = min(first[0] + max(start - their_start, 0), first[1] - 1)
         return moved, max(last[1] - max(their_end - end, 0), last[0] + 1, moved + 1)
+
+
+def align(markup: Markup, theirs: Text, ours: Text, scheme: Scheme) -> Markup:
+    """Moves markup from their copy of a text to ours, or raises Unalignable."""
+    moved = Alignment(theirs, ours).move(markup)
+    if not answers_carry_over(moved, theirs, ours, scheme):
+        raise Unalignable("its text has other numbers, so the expression would mean something else")
+    return moved
 
 
 def _likeness(matcher: "SequenceMatcher[str]", left: list[str], right: list[str]) -> float:

@@ -105,6 +105,10 @@ class Markup(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
         return (*self.spans, *self.links, *self.answers.values())
 
 
+def used_suggestions(markup: Markup) -> bool:
+    return any(mark.origin in ("accepted", "corrected") for mark in markup.marks())
+
+
 def as_accepted(markup: Markup) -> Markup:
     """A model's markup as it stands once someone has taken it for their own."""
     if "model" not in [mark.origin for mark in markup.marks()]:

@@ -13,7 +13,7 @@ from annotator.access import job_for, project_for, signed_in
 from annotator.actions import file_jobs
 from annotator.actions.cached_counts import summary
 from annotator.actions.flags import pending_check
-from annotator.actions.importing.pipeline import AUTO, ImportOptions, has_marks
+from annotator.actions.importing.pipeline import ImportOptions, has_marks
 from annotator.actions.releases import start_release
 from annotator.corpus.formats import plain
 from annotator.corpus.formats.choices import ASK, CONTEXT_UNITS, PARAGRAPH
@@ -26,6 +26,7 @@ from annotator.queries.adjudication import backlog
 from annotator.queries.overview import sizes
 from annotator.queries.search import flagged
 from annotator.queries.submissions import GOLD, MODEL, Selection
+from annotator.schemes.lookup import AUTO
 from annotator.views.forms import attempt, bound, percent_field
 from annotator.views.import_choices import AnswerForm, NamesForm
 

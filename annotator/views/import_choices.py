@@ -6,11 +6,11 @@ from django import forms
 from django.core.exceptions import ValidationError
 from django.utils.html import format_html
 
-from annotator.actions.importing.pipeline import AUTO
 from annotator.corpus.formats.choices import ADD, DROP
 from annotator.corpus.formats.name_mapping import KINDS, names_in
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.wording import counted
+from annotator.schemes.lookup import AUTO
 
 # A form has room for only so many fields. The choice for all the others covers the rest.
 _NAMES_LISTED = 300

@@ -3,60 +3,37 @@
 import shutil
 import tempfile
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any
 
 import msgspec
 from django.core.files.storage import default_storage
-from msgspec import Meta, Struct
-from safetensors import SafetensorError
 
-from annotator.actions.backup.archive import MODEL_MANIFEST
 from annotator.actions.projects import create_project
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats import archives
-from annotator.corpus.markup import MarkupBuilder
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.scheme_changes import may_affect_work
-from annotator.corpus.scheme_file import read_scheme, write_scheme
-from annotator.corpus.text import Text
-from annotator.corpus.wording import counted, listed, quoted
+from annotator.corpus.scheme_file import write_scheme
+from annotator.corpus.wording import counted, listed
 from annotator.jobs.runner import Attempt, Work
 from annotator.models import Project
 from mlbackend.actions import storage
 from mlbackend.actions.current_model import add_model, kept_model, kept_out_by, lock
-from mlbackend.learners.catalogue import LEARNERS, LINKERS
-from mlbackend.learners.pipeline import Pipeline
+from mlbackend.learners import model_zip
 from mlbackend.models import TrainedModel
 from mlbackend.queries.learning import model_state, require_model
 
-_MANIFEST, _SCHEME, _FILES = MODEL_MANIFEST, "scheme.toml", "weights"
-_MAX_DESCRIPTION_BYTES = 10 * 2**20
-_TRIAL_TEXT = Text.from_words([["A", "first", "sentence", "."], ["And", "another", "."]])
-
-Name = Annotated[str, Meta(max_length=300, pattern=r"^[^\x00]*\Z")]
-
-
-class Manifest(Struct, frozen=True):
-    format: Literal["rubricator-model"]
-    version: Literal[1]
-    project: Annotated[Name, Meta(min_length=1)]
-    learner: Name
-    linker: Name
-    encoder: Name
-    sentence_encoder: Name
-    contexts: Annotated[int, Meta(ge=0, lt=2**31)]
-
 
 def export_model(model: TrainedModel, out: Path) -> None:
-    described = Manifest(
+    described = model_zip.Manifest(
         "rubricator-model", 1, model.imported_from or model.project.name, model.learner, model.linker,
         model.encoder, model.sentence_encoder, model.contexts,
     )  # fmt: skip
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch) / "model"
-        shutil.copytree(storage.folder_of(model), folder / _FILES)
-        (folder / _MANIFEST).write_bytes(msgspec.json.format(msgspec.json.encode(described)))
-        (folder / _SCHEME).write_text(write_scheme(model.own_scheme), encoding="utf-8")
+        shutil.copytree(storage.folder_of(model), folder / model_zip.WEIGHTS)
+        (folder / model_zip.MANIFEST).write_bytes(msgspec.json.format(msgspec.json.encode(described)))
+        (folder / model_zip.SCHEME).write_text(write_scheme(model.own_scheme), encoding="utf-8")
         archives.pack(folder, Path(scratch) / "model.zip")
         try:
             out.parent.mkdir(parents=True, exist_ok=True)
@@ -69,11 +46,12 @@ def import_model(project: Project | str, archive: Path, name: str, work: Work) -
     """It becomes the current model, unless a lead keeps another. Given a name, it creates a project with its scheme."""
     with tempfile.TemporaryDirectory() as scratch:
         work.progress("Unpacking", 0)
-        folder = archives.unpack(archive, name, Path(scratch) / "model")
-        manifest, scheme = _read(folder, name)
+        unpacked = model_zip.unpack(archive, name, Path(scratch))
+        manifest, scheme = unpacked.manifest, unpacked.scheme
         if isinstance(project, Project):
             _require_fit(scheme, project, name)
-        _try(manifest, scheme, folder / _FILES, name, work)
+        setup = storage.setup_for(scheme, manifest.encoder, work, manifest.sentence_encoder)
+        model_zip.load_checked(unpacked, name, setup)
         with work.publishing():
             owner = create_project(project, scheme) if isinstance(project, str) else project
             model = TrainedModel(
@@ -87,23 +65,8 @@ def import_model(project: Project | str, archive: Path, name: str, work: Work) -
             if kept := kept_model(owner):
                 model.verdict = kept_out_by(kept)
             add_model(model, as_current=not kept)
-            shutil.move(folder / _FILES, storage.folder_of(model))
+            shutil.move(unpacked.weights, storage.folder_of(model))
     return model
-
-
-def _read(folder: Path, name: str) -> tuple[Manifest, Scheme]:
-    parts = [folder / _MANIFEST, folder / _SCHEME]
-    if not all(part.is_file() and part.stat().st_size <= _MAX_DESCRIPTION_BYTES for part in parts):
-        raise InputError(f"this is not a model that Rubricator exported: it lacks {_MANIFEST} or {_SCHEME}", name)
-    try:
-        manifest = msgspec.json.decode(parts[0].read_bytes(), type=Manifest)
-        scheme = read_scheme(parts[1].read_text(encoding="utf-8"), f"{name}/{_SCHEME}")
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise InputError(f"this model is damaged, or from a later Rubricator: {error}", name) from error
-    if manifest.learner not in LEARNERS or manifest.linker not in LINKERS:
-        methods = f"{quoted(manifest.learner)} and {quoted(manifest.linker)}"
-        raise InputError(f"this model needs {methods}, which this Rubricator does not both have", name)
-    return manifest, scheme
 
 
 def _require_fit(scheme: Scheme, project: Project, name: str) -> None:
@@ -117,23 +80,6 @@ def _require_fit(scheme: Scheme, project: Project, name: str) -> None:
         differing = sorted({*scheme.label, *scheme.link} ^ {*project.scheme.label, *project.scheme.link})
         cause = f"only one of them has {listed(differing[:8])}" if differing else "their rules differ"
         raise InputError(f"this model's scheme is not that of {project.name}: {cause}", name)
-
-
-def _try(manifest: Manifest, scheme: Scheme, files: Path, name: str, work: Work) -> None:
-    setup = storage.setup_for(scheme, manifest.encoder, work, manifest.sentence_encoder)
-    try:
-        pipeline = Pipeline.load(manifest.learner, manifest.linker, files, setup)
-        pipeline.predict([_TRIAL_TEXT])
-        # The learner may find nothing there, and the linker must be tried too.
-        for kind in scheme.relations.values():
-            marks = MarkupBuilder("imported")
-            for label, token in zip((*kind.sources[:1], *kind.targets[:1]), _TRIAL_TEXT.tokens, strict=False):
-                marks.span(label, token)
-            pipeline.links.link(_TRIAL_TEXT, marks.build())
-    except InputError:
-        raise
-    except (OSError, ValueError, LookupError, TypeError, RuntimeError, SafetensorError) as error:
-        raise InputError(f"this model's weights are damaged ({type(error).__name__})", name) from error
 
 
 def imported_line(model: TrainedModel) -> str:

@@ -19,11 +19,12 @@ from msgspec import Struct
 
 from annotator.actions.backup import table_rows
 from annotator.corpus.errors import InputError
+from annotator.corpus.formats.archives import MODEL_MANIFEST
 from annotator.corpus.wording import quoted
 
 BACKUP, PROJECT = "rubricator-backup", "rubricator-project"
 # An exported model is no archive of tables, but gets uploaded in the same places.
-MODEL, MODEL_MANIFEST = "rubricator-model", "model.json"
+MODEL = "rubricator-model"
 VERSION = 1
 NEWER = "this was made by a later release of Rubricator. Upgrade, and try again"
 _MANIFEST = "manifest.json"

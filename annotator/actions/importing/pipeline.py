@@ -19,7 +19,7 @@ from annotator.actions.members import annotator_named
 from annotator.actions.projects import create_project
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats import plain, reading
-from annotator.corpus.formats.brat.infer_scheme import configured_scheme
+from annotator.corpus.formats.annotator_folders import idle_owners
 from annotator.corpus.formats.choices import ACCEPT, ADD, CONTEXT_UNITS, DROP, Choices, ask, some
 from annotator.corpus.formats.encodings import codec_named
 from annotator.corpus.formats.import_log import Ledger
@@ -28,14 +28,13 @@ from annotator.corpus.formats.spool import Spool
 from annotator.corpus.markup import as_accepted
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.scheme_changes import removes_names
-from annotator.corpus.scheme_file import read_scheme
 from annotator.corpus.validation import errors
 from annotator.corpus.wording import listed, quoted
 from annotator.jobs.runner import Work
 from annotator.models import Gold, Project, User
-from annotator.schemes import DEFAULT_SCHEME, WORD_PROBLEMS, built_in, built_in_names
+from annotator.schemes import DEFAULT_SCHEME, WORD_PROBLEMS, built_in
+from annotator.schemes.lookup import AUTO, load_scheme, scheme_from_files
 
-AUTO = "auto"
 MAX_ANNOTATORS = 1000
 _SCHEME_CHANGED = "The scheme was changed while the files were being read. Import them again."
 
@@ -166,11 +165,8 @@ def _as_one_persons(records: Iterable[Record]) -> Iterator[Record]:
 
 
 def _unmark_unvouched(staging: Staging, intake: reading.Intake) -> None:
-    """Nobody vouches that a file without a single mark was read, so it is work to do, not empty gold.
-
-    Nor is a person's folder or file without one: doccano exports a file for every member, whatever they did.
-    """
-    idle = {owner.name for owner in intake.owners.values()} - staging.busy - {GOLD}
+    """Nobody vouches that a file without a single mark was read, so it is work to do, not empty gold."""
+    idle = idle_owners(intake.owners.values(), staging.busy)
     if idle:
         intake.ledger.remark(f"Stored no work for {some(sorted(idle))}, whose files have no marks.")
     for at, outline in enumerate(staging.outlines):
@@ -199,27 +195,18 @@ def _store_marks(store: ImportStore, options: ImportOptions, author: User | None
 
 def _scheme_for(project: Project | str, choice: str, intake: reading.Intake) -> Scheme:
     existing = None if isinstance(project, str) else project
-    if intake.has_word_problems and choice in ("", AUTO) and not (existing and (not choice or has_marks(existing))):
-        return existing.scheme if existing and existing.scheme.expression else built_in(WORD_PROBLEMS)
-    if choice != AUTO:
-        return named_scheme(existing, choice)
-    if existing and has_marks(existing):
-        return existing.scheme
-    found, usual = intake.scheme(), named_scheme(existing, "")
-    # Files from a project like this one get its whole scheme, with the roles and rubric that they can't tell of.
-    return usual if found is None or (found.links and not removes_names(found, usual)) else found
+    if choice == AUTO and not (existing and has_marks(existing)):
+        return scheme_from_files(intake, named_scheme(existing, ""))
+    if intake.has_word_problems and not (choice or existing):
+        return built_in(WORD_PROBLEMS)
+    return named_scheme(existing, "" if choice == AUTO else choice)
 
 
 def named_scheme(project: Project | None, choice: str) -> Scheme:
     """A built-in scheme or a file's, for a new project. One that exists must not be given another."""
     if not choice:
         return project.scheme if project else built_in(DEFAULT_SCHEME)
-    if choice in built_in_names():
-        scheme = built_in(choice)
-    elif (file := InputFile(Path(choice), choice)).path.is_file():
-        scheme = configured_scheme(file) if file.path.suffix == ".conf" else read_scheme(file.read(), choice)
-    else:
-        raise InputError(f"{quoted(choice)} is neither a scheme file nor {listed([*built_in_names(), AUTO], 'or')}.")
+    scheme = load_scheme(choice)
     if project and scheme not in (project.scheme, project.schemes.earliest("number").definition):
         raise InputError(
             f"{project.name} has another scheme. Leave the scheme out, or change it on the project's Rubric page."

@@ -8,11 +8,10 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from annotator.actions.annotating import used_suggestions
 from annotator.actions.search_index import Entry, entries_of, flagged_ids
 from annotator.corpus.formats.records import Record
 from annotator.corpus.formats.spool import Spool
-from annotator.corpus.markup import Markup
+from annotator.corpus.markup import Markup, used_suggestions
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.scores import count_linkable_pairs
 from annotator.corpus.statements import relations

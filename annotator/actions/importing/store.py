@@ -12,8 +12,7 @@ from annotator.actions.importing.store_marks import Added, Marked, add_annotatio
 from annotator.actions.planning import replan
 from annotator.actions.schemes import add_version
 from annotator.corpus import splits
-from annotator.corpus.alignment import Alignment, Unalignable
-from annotator.corpus.answers import answers_carry_over
+from annotator.corpus.alignment import Unalignable, align
 from annotator.corpus.formats.bad_marks import ink
 from annotator.corpus.formats.choices import NEW, ask
 from annotator.corpus.formats.records import Record, Split
@@ -140,9 +139,7 @@ class ImportStore:
             # Changed texts were settled before storing, so this one's namesake came with an import that ran meanwhile.
             if is_older and outline.markup is None and not outline.annotator and ink(content) != ink(ours.content):
                 raise Unalignable("its text is a different one")
-            moved = Alignment(theirs, ours).move(MarkupField.decoder.decode(marks.encoded))
-            if not answers_carry_over(moved, theirs, ours, self._staging.scheme):
-                raise Unalignable("its text has other numbers, so the expression would mean something else")
+            moved = align(MarkupField.decoder.decode(marks.encoded), theirs, ours, self._staging.scheme)
         except Unalignable as error:
             if not is_older:
                 raise outline.error(f"this import has two copies of {quoted(outline.id)}, but {error}") from None

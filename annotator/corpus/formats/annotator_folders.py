@@ -50,6 +50,11 @@ def owners(found: Sequence[Found]) -> list[Owner]:
     ]
 
 
+def idle_owners(owners: Iterable[Owner], busy: set[str]) -> set[str]:
+    """The people who marked nothing. Their files are not work: doccano exports one for every member."""
+    return {owner.name for owner in owners} - busy - {GOLD}
+
+
 def _of_path(found: Found) -> Owner:
     if found.root.is_file() and found.root.suffix.lower() != ".zip":
         return _of_file(found)

@@ -11,6 +11,8 @@ from annotator.corpus.errors import InputError
 from annotator.corpus.formats.records import MAX_FOLDER_DEPTH
 from annotator.corpus.wording import listed, quoted
 
+# A zip with this file is an exported model.
+MODEL_MANIFEST = "model.json"
 MAX_UNPACKED_BYTES = 2 * 2**30
 MAX_MEMBERS = 500_000
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, OSError)

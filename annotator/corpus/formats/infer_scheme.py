@@ -14,6 +14,10 @@ from annotator.corpus.scheme_labels import new_label, with_label
 from annotator.corpus.wording import quoted
 
 
+class NoLabels(InputError):
+    """The files have no labels to build a scheme from."""
+
+
 class Sketch:
     def __init__(self) -> None:
         # Dicts stand in for sets here, to keep the order in which things were met.
@@ -89,7 +93,7 @@ class Sketch:
 
     def scheme(self) -> Scheme:
         if not self.labels:
-            raise InputError("No scheme can be built, since the files have no labels. Name a scheme instead.")
+            raise NoLabels("No scheme can be built, since the files have no labels. Name a scheme instead.")
         return self.added_to(Scheme("auto", (), overlap=self.overlap, gaps=self.gaps))
 
     def added_to(self, scheme: Scheme) -> Scheme:

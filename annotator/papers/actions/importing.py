@@ -9,7 +9,7 @@ from typing import Any, cast
 
 from django.db import transaction
 
-from annotator.actions.importing.pipeline import AUTO, named_scheme
+from annotator.actions.importing.pipeline import named_scheme
 from annotator.actions.long_writes import long_write
 from annotator.actions.planning import replan
 from annotator.actions.projects import create_project
@@ -28,6 +28,7 @@ from annotator.papers.queries import chooser_for, shelf_of, stretches_of
 from annotator.papers.readers import reading
 from annotator.papers.readers.reading import PAPER_FORMATS
 from annotator.schemes import focus_of
+from annotator.schemes.lookup import AUTO
 
 __all__ = ["PAPER_FORMATS", "PaperOptions", "PaperReport", "add_window", "import_papers"]
 
