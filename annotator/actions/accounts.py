@@ -41,7 +41,9 @@ def create_account(name: str, password: str | None, *, administrator: bool = Fal
     taken = InputError(f"Someone is called {quoted(name)} already. Choose another name.")
     if find_account(name):
         raise taken
-    user = User(username=name, password=make_password(password), is_superuser=administrator)
+    user = User(
+        username=name, password=make_password(password), is_superuser=administrator, is_imported=password is None
+    )
     try:
         with transaction.atomic():
             user.save()
@@ -80,8 +82,9 @@ def create_first_account(name: str, password: str) -> User:
         if not needs_first_account():
             raise InputError("The first account has been made already. Sign in, or ask for an invitation.")
         # The command line may have imported work under this name already.
-        if imported := find_account(clean_name(name), User.objects.filter(password__startswith="!")):
-            imported.password, imported.is_superuser = make_password(password), True
+        if imported := find_account(clean_name(name), User.objects.filter(is_imported=True)):
+            imported.set_password(password)
+            imported.is_superuser = True
             with transaction.atomic():
                 imported.save()
                 audit.record(None, "account.claimed", imported.username, actor=imported.username)
@@ -93,7 +96,7 @@ def create_first_account(name: str, password: str) -> User:
 def change_password(user: User, password: str) -> None:
     """Their other sign-ins end, and their tokens stay."""
     user.set_password(password)
-    user.save(update_fields=["password"])
+    user.save(update_fields=["password", "is_imported"])
     audit.record(None, "password.changed", user.username)
 
 

@@ -61,7 +61,7 @@ def join_as_newcomer(invitation: Invitation, name: str, password: str) -> User:
 def annotator_named(project: Project, name: str, *, may_enrol: bool) -> User:
     """Whose imported work is. Only the administrator may put work in the name of an account from outside."""
     user = find_account(clean_name(name)) or create_account(name, None)
-    if not may_enrol and user.has_usable_password() and not project.members.filter(user=user).exists():
+    if not may_enrol and not user.is_imported and not project.members.filter(user=user).exists():
         raise InputError(f"{quoted(name)} has an account but is not in this project. Invite them, or use another name.")
     if Membership.objects.get_or_create(project=project, user=user)[1]:
         audit.record(project, "member.imported", user.username)

@@ -84,9 +84,9 @@ def reset_password(user: User, code: str, password: str) -> User:
     user.refresh_from_db(from_queryset=User.objects.select_for_update(no_key=True))
     if owner_of(code) != user:
         raise InputError("This link has just been used. Ask for a new one.")
-    action = "password.reset" if user.has_usable_password() else "account.claimed"
+    action = "account.claimed" if user.is_imported else "password.reset"
     user.set_password(password)
-    user.save(update_fields=["password"])
+    user.save(update_fields=["password", "is_imported"])
     audit.record(None, action, user.username, actor=user.username)
     shut_out(user, actor=user.username)
     forgive(user)

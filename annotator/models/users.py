@@ -17,14 +17,16 @@ def fold_name(name: str) -> str:
 
 
 class User(AbstractUser):
-    """Someone known only from imported files has no usable password. The first account is the superuser."""
+    """An account, or a name on imported work. The first account is the superuser."""
 
     username = models.CharField(
         "name", max_length=150, unique=True, error_messages={"unique": "Someone has this name already."}
     )
     # Null only for an account that an earlier release let in beside another of the same name.
     folded_name = models.TextField(null=True, unique=True, editable=False)  # noqa: DJ001
-    # Raising it ends their sign-ins and reset links for good, which `is_active` only suspends.
+    # Known only from imported files. They can't sign in until someone claims the name by setting a password.
+    is_imported = models.BooleanField(default=False, db_default=False)
+    # Raising it ends their sign-ins and reset links for good. `is_active` only suspends them.
     generation = models.PositiveIntegerField(default=0, db_default=0)
     # Each password link ends those made before it.
     reset_links_made = models.PositiveIntegerField(default=0, db_default=0)
@@ -35,6 +37,10 @@ class User(AbstractUser):
         if self._state.adding or self.folded_name is not None:
             self.folded_name = fold_name(self.username)
         super().save(*args, **options)
+
+    def set_password(self, raw_password: str | None) -> None:
+        super().set_password(raw_password)
+        self.is_imported = self.is_imported and raw_password is None
 
     def get_session_auth_hash(self) -> str:
         return f"{super().get_session_auth_hash()}{self.generation or ''}"

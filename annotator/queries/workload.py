@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
 from django.db.models import Case, Count, Exists, F, OuterRef, Q, QuerySet, Sum, Value, When
 from django.db.models.functions import Greatest, Least
 from django.db.models.lookups import LessThan
@@ -23,7 +22,6 @@ _SMALLEST_CORE = 2
 # Someone whose seat is only reserved, or whose lease ran out, can still be given the context.
 _HAD_THEIR_TURN = (State.OPEN, State.DONE, State.SKIPPED)
 _ON_THE_CONTEXT = Assignment.objects.filter(context=OuterRef("pk")).values("pk")
-_IS_CLAIMED = ~Q(user__password__startswith=UNUSABLE_PASSWORD_PREFIX)
 
 
 class RoundCounts(NamedTuple):
@@ -74,7 +72,7 @@ class Workload:
         if round.everyone:
             work = round.assignments.filter(project=self.project, user=OuterRef("user"), state=State.DONE)
             has_worked = Exists(work.exclude(reason=Assignment.Reason.IMPORTED))
-            members = self._members.filter(Q(_IS_CLAIMED, role=Role.ANNOTATOR) | has_worked)
+            members = self._members.filter(Q(role=Role.ANNOTATOR, user__is_imported=False) | has_worked)
         else:
             members = self._members.filter(user__in=round.people.all())
         return set(members.values_list("user", flat=True)) - self._failed(round)

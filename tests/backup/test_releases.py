@@ -41,6 +41,7 @@ answers["my work"] = annotator.get(reverse("my-work", args=[project.slug]))
 answers["invitation"] = visitor().get(reverse("join", args=[then["invitation"]]))
 found["statuses"] = {{page: answer.status_code for page, answer in answers.items()}}
 zipped = b"".join(lead.get(reverse("release-file", args=[project.slug, release.pk])).streaming_content)
+found["imported names"] = [(one.is_imported, one.has_usable_password()) for one in User.objects.all()]
 found["release is whole"] = hashlib.sha256(zipped).hexdigest() == release.sha256
 
 theirs = Annotation.objects.filter(user__username="first annotator").order_by("pk")
@@ -82,6 +83,7 @@ def test_all_that_a_release_stored_is_found(tmp_path, commit):
     assert all(then["reported"].values())
     assert_within(then["reported"], now["reported"])
     assert now["statuses"] == dict.fromkeys(now["statuses"], 200)
+    assert {tuple(one) for one in now["imported names"]} == {(True, False), (False, True)}
     assert now["release is whole"]
     assert now["states"] == [["submitted", 2, ""], ["skipped", 0, "Not a problem"], ["draft", 0, ""]]
     assert now["draft"] == ["SOLUTION"]

@@ -75,14 +75,14 @@ def _free_hidden_seats() -> set[int]:
 
 def _delete_if_unused(user: User) -> None:
     """Accounts aren't hidden, so someone may have claimed this one, or given it work."""
-    if not user.has_usable_password():
+    if user.is_imported:
         with suppress(models.ProtectedError):
             user.delete()
 
 
 def _delete_bulk(project: Project) -> None:
     _delete_switched_off(Project, [project.pk])
-    large = [apps.get_model(label) for inventory in inventories() for label in inventory.large]
+    large: list[type[Model]] = [apps.get_model(label) for inventory in inventories() for label in inventory.large]
     # Sources go last, since contexts and papers hang from them.
     for table in (Context, *large, Source):
         _delete_in_batches(table, list(rows_of(project, table).order_by("pk").values_list("pk", flat=True)))

@@ -85,7 +85,9 @@ def _model_number(project: Project) -> int:
 def _marked(project: Project, texts: Iterable[Text]) -> Iterator[Markup]:
     backend = model_backend()
     assert backend, "These jobs exist only while learning is on."
-    return (record.markup for record in backend.mark_records(project, (Record("", "", text) for text in texts)))
+    return (
+        record.markup or Markup() for record in backend.mark_records(project, (Record("", "", text) for text in texts))
+    )
 
 
 def start_marking_class(project: Project, author: User) -> Job:
