@@ -9,6 +9,7 @@ from msgspec import Meta, Struct
 from annotator import audit
 from annotator.actions.assignments import lease_end
 from annotator.actions.overlap import seats_changed
+from annotator.actions.practice import store_training_score
 from annotator.actions.search_index import index_marks, marks_of
 from annotator.corpus.errors import InputError
 from annotator.corpus.markup import MAX_MARKS, Markup, used_suggestions
@@ -18,6 +19,7 @@ from annotator.corpus.validation import faults, validate
 from annotator.corpus.violations import Problem
 from annotator.models import Annotation, Assignment, Context, Question, Revision, Suggestion, User
 from annotator.models.prepared import first, prepared
+from annotator.queries.training import training_statuses
 
 Count = Annotated[int, Meta(ge=0, lt=2**31)]
 Words = Annotated[str, Meta(pattern=r"^[^\x00]*\Z")]
@@ -98,6 +100,8 @@ def submit(annotation: Annotation, save: Save) -> None:
         if not annotation.practice:
             _index(annotation, save.markup)
             Suggestion.objects.filter(context=annotation.context_id).delete()
+        elif annotation.assignment.reason == Assignment.Reason.TRAINING and (round := annotation.assignment.round):
+            store_training_score(training_statuses(round, [annotation.user_id])[annotation.user_id])
         annotation.project.note_changes()
 
 

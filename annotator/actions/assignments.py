@@ -9,7 +9,7 @@ from django.db.models import Count, Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
 from annotator.actions.overlap import drop_reservations, replan, seats_changed
-from annotator.actions.practice import outside_training, practice_contexts
+from annotator.actions.practice import outside_training, practice_contexts, store_training_score
 from annotator.actions.suggestions import refresh_suggestion as refresh_suggestion
 from annotator.actions.suggestions import suggested_markup
 from annotator.corpus.validation import faults
@@ -20,7 +20,6 @@ from annotator.models import (
     Context,
     Membership,
     Project,
-    Qualification,
     Queue,
     Round,
     SchemeVersion,
@@ -165,14 +164,11 @@ class _Dealer:
             return self.mine.filter(round=round, state=State.EXPIRED).earliest("pk")
         if status.unstarted:
             return self._assign(self._unseen(round.gold_contexts.all())[0], round, Reason.TRAINING)
-        score = status.result.score
-        # Stored, so that a later change to the gold can't take a pass away.
-        if score is not None and not round.qualifications.filter(user=self.user, score=score).exists():
-            Qualification.objects.update_or_create(round=round, user=self.user, defaults={"score": score})
+        store_training_score(status)
         if status.passed:
             return None
         return (
-            f"Your training score is {score:.2f}, and the pass mark is {round.pass_mark:.2f}. "
+            f"Your training score is {status.result.score:.2f}, and the pass mark is {round.pass_mark:.2f}. "
             "Ask the project's lead how to go on."
         )
 

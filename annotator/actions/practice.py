@@ -7,7 +7,8 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from annotator.corpus.examples import read_example
 from annotator.corpus.scheme import Scheme
-from annotator.models import Assignment, Context, Project, Round, Split
+from annotator.models import Assignment, Context, Project, Qualification, Round, Split
+from annotator.queries.training import TrainingStatus
 
 # A shorter sentence, such as a heading, can stand in an example by chance.
 _TELLING_CHARACTERS = 15
@@ -55,3 +56,10 @@ def _examples(scheme: Scheme) -> Iterator[str]:
 def _squeezed(text: str) -> str:
     """Without what differs between a text and its copy in an example."""
     return "".join(text.split()).replace("[", "(").replace("]", ")")
+
+
+def store_training_score(status: TrainingStatus) -> None:
+    """Once they have finished, so that a later change to the round or its gold can't take a pass away."""
+    round, user, score = status.result.round, status.result.user_id, status.result.score
+    if not (status.remaining or score is None or round.qualifications.filter(user=user, score=score).exists()):
+        Qualification.objects.update_or_create(round=round, user_id=user, defaults={"score": score})

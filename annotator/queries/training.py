@@ -14,7 +14,7 @@ State = Assignment.State
 
 @dataclass(frozen=True)
 class TrainingStatus:
-    """`result` is unsaved until the person next asks for work."""
+    """`result` may be unsaved, or hold a newer score than the stored one."""
 
     result: Qualification
     submitted: int

@@ -198,7 +198,8 @@ def export(request: HttpRequest, slug: str) -> HttpResponse:
 
 def releases(request: HttpRequest, slug: str) -> HttpResponse:
     project = project_for(request.user, slug, Role.LEAD)
-    form = bound(ReleaseForm, request, initial={"name": f"v{project.releases.count() + 1}.0"})
+    under_way = project.jobs.filter(kind="release", state__in=Job.ACTIVE).count()
+    form = bound(ReleaseForm, request, initial={"name": f"v{project.releases.count() + under_way + 1}.0"})
     if attempt(form, lambda given: start_release(project, Recipe(**given), signed_in(request.user))):
         return redirect("releases", slug)
     parts = {

@@ -8,7 +8,7 @@ export function statusOf(saver, waiting = null) {
   const kept = !hasUnsaved ? "" : saver.isBackedUp ? " Your work is kept in this browser." : " Keep this page open.";
   const failed = (name, words) => ({ name, words: words + kept, isFailure: true });
   if (waiting) return { name: "waiting", words: `${waiting}…` };
-  if (!saver.url) return { name: "local", words: "Not yet gold" };
+  if (!saver.url) return { name: "local", words: "Edits count once you save them as gold" };
   if (failure?.isSignedOut) return failed("signed-out", `${hasUnsaved ? "Not saved: you" : "You"} are signed out.`);
   if (doubt) return failed("unknown", `The server has not said whether it was ${doubt.outcome}. Still asking.`);
   if (failure?.body.problems) return failed("failed", "Not saved until the errors beside the text are mended.");

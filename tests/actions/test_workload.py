@@ -16,7 +16,7 @@ from annotator.corpus.errors import InputError
 from annotator.models import Assignment, Role, Round, Suggestion, User
 from annotator.queries.adjudication import backlog
 from annotator.queries.overview import overview
-from tests.helpers import PARSER, corpus, fresh, inline, load, plan, pool, submit, work_through
+from tests.helpers import PARSER, corpus, fresh, inline, load, plan, pool, run_jobs, submit, work_through
 
 MARKS = inline(PARSER).markup
 
@@ -137,6 +137,26 @@ def test_the_lead_sees_who_failed_before_they_ask_for_more(project, first):
     assert [(member.user, round) for member, round in overview(project, None).locked_out] == [(first, training)]
     with pytest.raises(NothingToDo, match="pass mark"):
         take_next(project, first)
+
+
+def test_a_pass_holds_when_the_training_grows_before_they_ask_for_more(project, first):
+    pool(project, 2)
+    load(project, corpus(PARSER, PARSER, first=10), gold=True)
+    training = training_of(project, 1)
+    submit(take_next(project, first), MARKS)
+    plan(fresh(project), round=training, size=2)
+    assert not take_next(project, first).practice
+
+
+def test_the_overview_says_when_its_agreement_is_behind(client, project, lead, first):
+    pool(project, 2)
+    client.force_login(lead)
+    address = reverse("overview", args=[project.slug])
+    client.get(address)
+    run_jobs()
+    assert "being worked out again" not in client.get(address).text
+    submit(take_next(project, first))
+    assert "being worked out again" in client.get(address).text
 
 
 def test_a_context_that_the_rubric_shows_leaves_training(project, lead):
