@@ -10,6 +10,7 @@ from annotator import audit
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats import writing
 from annotator.corpus.formats.records import Record
+from annotator.corpus.formats.registry import FORMATS
 from annotator.corpus.wording import counted, listed
 from annotator.extensions import model_backend
 from annotator.jobs.runner import Work
@@ -35,8 +36,7 @@ def export(selection: Selection, format: str, out: Path, work: Work, *, by_annot
     if by_annotator and selection.origin:
         raise InputError("An export by annotator has everyone's marks, so it can't be of one origin too.")
     exported: set[str] = set()
-    # Label Studio tells the ground truth from other work in any export.
-    records = _everyones(selection) if by_annotator else selection.records(name_gold=format == "label-studio")
+    records = _everyones(selection) if by_annotator else selection.records(name_gold=FORMATS[format].flags_gold)
     records = _with_progress(records, selection, exported, work)
     if selection.origin == MODEL:
         if not (backend := model_backend()):
@@ -49,7 +49,7 @@ def export(selection: Selection, format: str, out: Path, work: Work, *, by_annot
     lines += [
         f"Wrote the text alone of {counted(count, 'context')} {why}." for why, count in selection.unmarked.items()
     ]
-    if format not in writing.KEEPING_UNMARKED:
+    if not FORMATS[format].holds_unmarked:
         losses.add("the difference between unmarked texts and those with nothing to mark", selection.unmarked.total())
     if losses:
         lines.append(f"{format} could not hold {listed(losses.lines())}. jsonl holds everything.")

@@ -20,7 +20,8 @@ from annotator.actions.importing.pipeline import ImportOptions, import_files
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats import archives
 from annotator.corpus.formats.choices import Undecided
-from annotator.corpus.formats.writing import EXPORT_FORMATS, is_folder
+from annotator.corpus.formats.registry import FORMATS
+from annotator.corpus.formats.writing import is_folder
 from annotator.corpus.wording import quoted
 from annotator.disk import removed_on_failure
 from annotator.jobs.queue import enqueue
@@ -106,7 +107,7 @@ def run_export(attempt: Attempt) -> dict[str, Any]:
     selection = Selection(attempt.project, job.arguments["origin"], job.arguments["split"])
     selection.include_unmarked = job.arguments.get("include_unmarked", False)
     by_annotator = job.arguments.get("by_annotator", False)
-    suffix = ".zip" if is_folder(format, by_annotator) else EXPORT_FORMATS[format]
+    suffix = ".zip" if is_folder(format, by_annotator) else FORMATS[format].export_suffix
     stem = "-".join(filter(None, [attempt.project.slug[:50], selection.split, format * (suffix != f".{format}")]))
     with removed_on_failure(new_folder()) as folder:
         name = f"{folder}/{stem}{suffix}"

@@ -25,8 +25,7 @@ from annotator.corpus.formats.choices import (
     UTF_16,
     parse_mapping,
 )
-from annotator.corpus.formats.reading import IMPORT_FORMATS
-from annotator.corpus.formats.writing import EXPORT_FORMATS
+from annotator.corpus.formats.registry import export_formats, import_formats
 from annotator.corpus.markup import Markup
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.scheme_file import read_scheme, write_scheme
@@ -219,7 +218,7 @@ class SkipSerializer(Serializer):
 
 
 class ImportOptionsSerializer(Serializer):
-    format = fields.ChoiceField(["", *IMPORT_FORMATS], default="")
+    format = fields.ChoiceField(["", *import_formats()], default="")
     scheme = fields.ChoiceField(["", AUTO], default="")
     annotator = fields.CharField(allow_blank=True, default="")
     gold = fields.BooleanField(default=False)
@@ -251,7 +250,7 @@ class ImportSerializer(ImportOptionsSerializer):
 
 
 class ExportSerializer(Serializer):
-    format = fields.ChoiceField(list(EXPORT_FORMATS))
+    format = fields.ChoiceField(export_formats())
     origin = fields.CharField(allow_blank=True, default="", help_text="gold, model or someone's name")
     by_annotator = fields.BooleanField(default=False, help_text="Everyone's work and the gold, each by name.")
     include_unmarked = fields.BooleanField(default=False, help_text="Also the contexts without such marks, as texts.")

@@ -17,8 +17,9 @@ from annotator.actions.importing.pipeline import ImportOptions, has_marks
 from annotator.actions.releases import start_release
 from annotator.corpus.formats import plain
 from annotator.corpus.formats.choices import ASK, CONTEXT_UNITS, PARAGRAPH
-from annotator.corpus.formats.reading import IMPORT_FORMATS
+from annotator.corpus.formats.registry import FORMATS, export_formats, import_formats
 from annotator.corpus.release.contents import Recipe
+from annotator.corpus.scheme import Scheme
 from annotator.extensions import model_backend
 from annotator.jobs.queue import cancel
 from annotator.models import Job, Project, Role, Split
@@ -26,6 +27,7 @@ from annotator.queries.adjudication import backlog
 from annotator.queries.overview import sizes
 from annotator.queries.search import flagged
 from annotator.queries.submissions import GOLD, MODEL, Selection
+from annotator.schemes import DEFAULT_SCHEME
 from annotator.schemes.lookup import AUTO
 from annotator.views.forms import attempt, bound, percent_field
 from annotator.views.import_choices import AnswerForm, NamesForm
@@ -34,7 +36,6 @@ from annotator.views.import_choices import AnswerForm, NamesForm
 _EVERYONE = " everyone"
 # Folded away, since an import asks when it is in doubt.
 _SELDOM = ("format", "encoding", "column", "id_column", "ignore_ids", "sheet")
-_WORD_PROBLEM_FORMATS = [("mawps", "MAWPS (CSV)"), ("cogcomp", "CogComp (JSON)")]
 
 
 class _SeveralFiles(forms.FileInput):
@@ -64,7 +65,7 @@ class ImportForm(forms.Form):
     auto = forms.BooleanField(label="Build the scheme from these files", required=False)
     split = forms.ChoiceField(choices=[("", "As the files say"), *Split.choices], required=False)
     format = forms.ChoiceField(
-        choices=[("", "Recognise it"), *((name, name) for name in IMPORT_FORMATS)], required=False
+        choices=[("", "Recognise it"), *((name, name) for name in import_formats())], required=False
     )
     encoding = forms.CharField(required=False, max_length=40, help_text="Such as cp1252 or utf-16. By default UTF-8.")
     column = forms.CharField(required=False, help_text="Of a table's texts, or of CoNLL's tags: a name or a number.")
@@ -93,21 +94,17 @@ class ImportForm(forms.Form):
         return [(field, field.errors) for field in self if field.name in _SELDOM]
 
 
+def _export_choices(scheme: Scheme) -> list[tuple[str, str]]:
+    """The formats made for this kind of scheme come first, and then the most used. Inline is always offered."""
+    offered = [name for name in export_formats() if FORMATS[name].suits(scheme) or name == "inline"]
+    special = [name for name in offered if FORMATS[name].scheme not in ("", DEFAULT_SCHEME)]
+    names = dict.fromkeys([*special, "bio", "brat", *offered])
+    return [(name, FORMATS[name].title) for name in names if FORMATS[name].title]
+
+
 class ExportForm(forms.Form):
     prefix = "export"
-    format = forms.ChoiceField(
-        choices=[
-            ("bio", "BIO (CoNLL)"),
-            ("brat", "brat"),
-            ("jsonl", "JSONL (lossless)"),
-            ("inline", "Inline"),
-            ("doccano", "doccano"),
-            ("label-studio", "Label Studio"),
-            ("hf", "Hugging Face datasets"),
-            ("spert", "SpERT JSON"),
-            ("csv", "Spreadsheet (CSV)"),
-        ]
-    )
+    format = forms.ChoiceField()
     origin = forms.ChoiceField()
     split = forms.ChoiceField(choices=[("", "All"), *Split.choices], required=False)
     include_unmarked = forms.BooleanField(label="Include the texts without such marks", required=False)
@@ -118,9 +115,7 @@ class ExportForm(forms.Form):
         model = [(MODEL, "The current model's")] if model_backend() else []
         choices = [("", "Gold, or the only annotation"), (GOLD, "Gold only"), *model, *((name, name) for name in names)]
         choices.insert(2, (_EVERYONE, "Everyone's, by annotator"))
-        if project.scheme.expression and project.scheme.expression.labels:
-            formats = cast(forms.ChoiceField, self.fields["format"])
-            formats.choices = [*_WORD_PROBLEM_FORMATS, *cast(list[tuple[str, str]], formats.choices)]
+        self.fields["format"] = forms.ChoiceField(choices=_export_choices(project.scheme))
         self.fields["origin"] = forms.ChoiceField(label="Whose marks", required=False, choices=choices)
 
 

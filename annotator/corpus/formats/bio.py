@@ -10,10 +10,12 @@ from annotator.corpus.formats import conll
 from annotator.corpus.formats.import_log import Ledger
 from annotator.corpus.formats.infer_scheme import Sketch
 from annotator.corpus.formats.records import InputFile, Losses, Record
+from annotator.corpus.formats.registry import Format
 from annotator.corpus.formats.tagging import Tagger, chunks, tags_of
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.text import Text
 
+BIO_SUFFIXES = (".bio", ".iob", ".iob2", ".conll")
 recognises = conll.recognises
 
 
@@ -46,3 +48,19 @@ def write(records: Iterable[Record], scheme: Scheme, out: TextIO, losses: Losses
         out.write("".join(pieces) + "\n\n")
         written += 1
     return written
+
+
+FORMAT = Format(
+    title="BIO (CoNLL)",
+    suffixes=BIO_SUFFIXES,
+    any_suffix=True,
+    recognises_text=lambda sample: recognises(sample.head),
+    is_fallback_for=lambda sample: sample.suffix in BIO_SUFFIXES,
+    detection_order=2,
+    read=read,
+    has_id_column=False,
+    survey=survey,
+    write=write,
+    export_suffix=".bio",
+)
+CONLL = Format(any_suffix=True, read_as="bio", write=write, export_suffix=".conll")

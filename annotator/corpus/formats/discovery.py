@@ -9,20 +9,12 @@ from pathlib import Path, PurePosixPath
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats import archives
 from annotator.corpus.formats.brat.index import INDEX_NAME
-from annotator.corpus.formats.detection import BIO_SUFFIXES, JSON_SUFFIXES
 from annotator.corpus.formats.records import MAX_FOLDER_DEPTH, InputFile
+from annotator.corpus.formats.registry import FORMATS
 from annotator.corpus.wording import listed
 
-_CORPUS_SUFFIXES = {".txt", ".tsv", ".ann", ".jsonl", *BIO_SUFFIXES}
-# Beside the files above, these mostly describe the corpus or repeat it.
-_OTHER_SUFFIXES = {".csv", ".xlsx", *JSON_SUFFIXES} - _CORPUS_SUFFIXES
-_SUFFIXES_OF = {
-    "table": {".csv", ".tsv", ".xlsx", *JSON_SUFFIXES},
-    "jsonlines": {".jsonlines", ".jsonl"},
-    **{format: {f".{format}"} for format in ("csv", "tsv", "xlsx")},
-    **{format: set(JSON_SUFFIXES) for format in ("doccano", "label-studio", "hf", "spert", "cogcomp")},
-    "mawps": {".csv", ".tsv", ".xlsx"},
-}
+# Next to files of other suffixes, these mostly describe the corpus or repeat it. They are taken only when alone.
+_SECONDARY_SUFFIXES = {".csv", ".xlsx", ".json", ".jsonlines", ".ndjson"}
 
 
 @dataclass(frozen=True)
@@ -55,10 +47,19 @@ def find(paths: Sequence[Path], format: str, scratch: Path, passed_over: list[st
                 file = file.sibling(".txt")
             found.setdefault(file.path.resolve(), Found(file, root, file.path.parent in collections))
     if not found:
-        suffixes = listed(sorted(_SUFFIXES_OF.get(format, _CORPUS_SUFFIXES | _OTHER_SUFFIXES)), "or")
+        suffixes = listed(sorted(_own_suffixes(format) or _all_suffixes()), "or")
         nested = "; a zip inside a folder or zip is not opened" * any(name.endswith(".zip") for name in passed_over)
         raise InputError(f"found no {suffixes} file to import{nested}", listed(path.name for path in paths))
     return list(found.values())
+
+
+def _all_suffixes() -> set[str]:
+    return {suffix for format in FORMATS.values() for suffix in format.suffixes}
+
+
+def _own_suffixes(format: str) -> set[str]:
+    """Empty unless naming this format narrows the search."""
+    return set(FORMATS[format].suffixes) if format and not FORMATS[format].any_suffix else set()
 
 
 def _is_zip(path: Path) -> bool:
@@ -69,7 +70,8 @@ def _in_folder(folder: Path, format: str, passed_over: list[str]) -> list[InputF
     files = [InputFile(path, path.relative_to(folder).as_posix()) for path in sorted(_walk(folder), key=_natural_order)]
     files = [file for file in files if file.path.suffix != ".conf" and file.path.name != INDEX_NAME]
     present = {file.path.suffix.lower() for file in files if not _is_about_the_data(file.path)}
-    wanted = _SUFFIXES_OF.get(format) or (_CORPUS_SUFFIXES if present & _CORPUS_SUFFIXES else _OTHER_SUFFIXES)
+    primary = _all_suffixes() - _SECONDARY_SUFFIXES
+    wanted = _own_suffixes(format) or (primary if present & primary else _SECONDARY_SUFFIXES)
     taken = []
     for file in files:
         if file.path.suffix.lower() in wanted and not _is_about_the_data(file.path):

@@ -10,9 +10,10 @@ import msgspec
 from annotator.corpus.formats import text_rows
 from annotator.corpus.formats.flatten import unbroken
 from annotator.corpus.formats.import_log import Ledger
-from annotator.corpus.formats.json_objects import Object, objects, shaped, write_line
+from annotator.corpus.formats.json_objects import JSON_SUFFIXES, Object, objects, shaped, write_line
 from annotator.corpus.formats.offsets import ASTRAL, Offsets, Stretch
 from annotator.corpus.formats.records import InputFile, Losses, Record
+from annotator.corpus.formats.registry import Format
 from annotator.corpus.formats.spool import Spool
 from annotator.corpus.markup import Markup, MarkupBuilder, Span
 from annotator.corpus.scheme import Scheme
@@ -157,3 +158,14 @@ def _overlapping(markup: Markup) -> int:
         else:
             reached = span.end
     return dropped
+
+
+FORMAT = Format(
+    title="doccano",
+    suffixes=JSON_SUFFIXES,
+    recognises_json=lambda values: any(values[key] for key in span_keys(values)),
+    detection_order=2,
+    read=read,
+    write=write,
+    export_suffix=".jsonl",
+)

@@ -9,8 +9,10 @@ from annotator.corpus.errors import InputError
 from annotator.corpus.formats import text_rows
 from annotator.corpus.formats.choices import ask, some_names
 from annotator.corpus.formats.import_log import Ledger
-from annotator.corpus.formats.json_objects import Object, objects, shaped, write_line
+from annotator.corpus.formats.infer_scheme import NO_SCHEME
+from annotator.corpus.formats.json_objects import JSON_SUFFIXES, Object, objects, shaped, write_line
 from annotator.corpus.formats.records import InputFile, Losses, Record
+from annotator.corpus.formats.registry import Format
 from annotator.corpus.formats.tagging import Tagger, Token, chunks, tags_of
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.text import Text
@@ -92,3 +94,15 @@ def write(records: Iterable[Record], scheme: Scheme, out: TextIO, losses: Losses
         out.write(write_line(line | {"source": record.source, "split": record.split}))
         written += 1
     return written
+
+
+FORMAT = Format(
+    title="Hugging Face datasets",
+    suffixes=JSON_SUFFIXES,
+    recognises_json=is_row,
+    detection_order=2,
+    read=read,
+    survey=lambda file, sketch, ledger: sketch.observe_all(read(file, NO_SCHEME, ledger), overlap=False),
+    write=write,
+    export_suffix=".jsonl",
+)

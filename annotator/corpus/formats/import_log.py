@@ -1,11 +1,13 @@
 """What the readers of one import share: the choices made, and an account of what they could not keep."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
 
 from annotator.corpus.formats.bad_marks import BadMarks
 from annotator.corpus.formats.choices import Choices, some_names
 from annotator.corpus.formats.flatten import unknown_label
+from annotator.corpus.formats.records import InputFile
 from annotator.corpus.scheme import LinkType, Scheme
 
 _PLACES_NAMED = 3
@@ -24,6 +26,12 @@ class Ledger:
     link_traits: dict[str, LinkType] = field(default_factory=dict)
     _doubts: Counter[str] = field(default_factory=Counter)
     _places: defaultdict[str, dict[str, None]] = field(default_factory=lambda: defaultdict(dict))
+    _: KW_ONLY
+    # The names of the files that are not imported.
+    passed_over: list[str] = field(default_factory=list)
+    # The import's files of plain text, and by a file's name, the unit into which an earlier import cut it.
+    plain_texts: Sequence[InputFile] = ()
+    earlier_units: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.bad_marks = BadMarks(self.choices.bad_marks, collects=self.collects)

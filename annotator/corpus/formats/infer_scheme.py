@@ -7,6 +7,8 @@ import msgspec
 from msgspec.structs import replace
 
 from annotator.corpus.errors import InputError
+from annotator.corpus.formats.limits import check_limits
+from annotator.corpus.formats.records import Record
 from annotator.corpus.markup import Markup
 from annotator.corpus.scheme import MAX_LABELS, Attribute, Field, LinkType, Scheme
 from annotator.corpus.scheme_file import checked
@@ -16,6 +18,10 @@ from annotator.corpus.wording import quoted
 
 class NoLabels(InputError):
     """The files have no labels to build a scheme from."""
+
+
+# Files are read with this while their own scheme is being inferred.
+NO_SCHEME = Scheme("none", ())
 
 
 class Sketch:
@@ -66,6 +72,13 @@ class Sketch:
         for owner, attributes in owners + [(link.type, link.attributes) for link in markup.links]:
             for name, value in attributes.items():
                 self.attribute(name, [owner], [value] if isinstance(value, str) else [])
+
+    def observe_all(self, records: Iterable[Record], *, overlap: bool = True) -> None:
+        """`overlap` says that the records' format lets spans overlap."""
+        self.overlap |= overlap
+        for record in records:
+            check_limits(record)
+            self.observe(record.markup)
 
     def renamed(self, rename: Callable[[str, str], str]) -> "Sketch":
         """`rename` takes a kind, such as "label", and a name. It gives the new name, or "" to leave it out."""

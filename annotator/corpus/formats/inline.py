@@ -9,6 +9,7 @@ from annotator.corpus.errors import InputError
 from annotator.corpus.formats.flatten import CORPUS_CODES, WORD, cut_tokens, flatten
 from annotator.corpus.formats.import_log import Ledger
 from annotator.corpus.formats.records import InputFile, Losses, Record
+from annotator.corpus.formats.registry import Format
 from annotator.corpus.markup import Markup, MarkupBuilder, Span
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.statements import Side, attach_by_side, relations, roles_lost_to_sides, sides
@@ -267,3 +268,18 @@ def _reads_back(lines: list[str], text: Text, scheme: Scheme) -> bool:
         return len(blocks) == 2 and _read_context(blocks[1], "", scheme, Ledger()).text.words == text.words
     except InputError:
         return False
+
+
+FORMAT = Format(
+    title="Inline",
+    suffixes=(".txt",),
+    any_suffix=True,
+    suits=suits,
+    scheme="problem-solving",
+    recognises_text=lambda sample: recognises(sample.head) or any(map(has_marks, sample.file.each_line())),
+    detection_order=3,
+    read=read,
+    has_id_column=False,
+    write=write,
+    export_suffix=".txt",
+)

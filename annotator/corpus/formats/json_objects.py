@@ -15,6 +15,7 @@ from annotator.corpus.wording import quoted
 
 T = TypeVar("T")
 Object = dict[str, Any]
+JSON_SUFFIXES = (".jsonl", ".json", ".jsonlines", ".ndjson")
 
 _SOMETHING = re.compile(r"[^\s,\ufeff]")
 # Such as -Infinity or an escaped pair. A fault this near the end of what was read may lie in its being cut.

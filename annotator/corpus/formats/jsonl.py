@@ -11,6 +11,7 @@ from annotator.corpus.formats.import_log import Ledger
 from annotator.corpus.formats.infer_scheme import Sketch
 from annotator.corpus.formats.json_objects import objects, shaped, write_line
 from annotator.corpus.formats.records import InputFile, Losses, Record, Split
+from annotator.corpus.formats.registry import Format
 from annotator.corpus.formats.text_rows import segmented
 from annotator.corpus.markup import Markup
 from annotator.corpus.scheme import LinkType, Scheme
@@ -147,3 +148,19 @@ def write(records: Iterable[Record], scheme: Scheme, out: TextIO, losses: Losses
         out.write(write_line(line))
         written += 1
     return written
+
+
+FORMAT = Format(
+    title="JSONL (lossless)",
+    suffixes=(".jsonl",),
+    any_suffix=True,
+    recognises_json=lambda values: isinstance(values.get("markup"), dict),
+    read=read,
+    survey=lambda file, sketch, ledger: survey(file, sketch),
+    write=write,
+    export_suffix=".jsonl",
+    holds_annotators=True,
+    holds_unmarked=True,
+    holds_suggestions=True,
+    omits_model_name=True,
+)

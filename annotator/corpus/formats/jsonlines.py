@@ -11,6 +11,7 @@ from annotator.corpus.formats import text_rows
 from annotator.corpus.formats.import_log import Ledger
 from annotator.corpus.formats.json_objects import Object, objects, shaped
 from annotator.corpus.formats.records import InputFile, Record
+from annotator.corpus.formats.registry import Format
 from annotator.corpus.formats.tagging import Chunk, Tagger
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.text import Text
@@ -50,3 +51,6 @@ def _chunks(line: _Line, file: InputFile, number: int, ledger: Ledger) -> Iterat
                 ledger.bad_marks.reject(cause, file.name, number)
                 continue
             yield Chunk(name.strip(), start + first, start + last, number)
+
+
+FORMAT = Format(suffixes=(".jsonlines", ".jsonl"), recognises_json=is_line, read=read)

@@ -5,8 +5,10 @@ from itertools import chain, groupby
 from pathlib import PurePosixPath
 
 from annotator.corpus.errors import InputError
-from annotator.corpus.formats.choices import CONTEXT_UNITS, FILE, LINE, PARAGRAPH, Undecided, ask
+from annotator.corpus.formats.choices import ASK, CONTEXT_UNITS, FILE, LINE, PARAGRAPH, Undecided, ask
+from annotator.corpus.formats.import_log import Ledger
 from annotator.corpus.formats.records import MAX_CONTEXT_CHARACTERS, InputFile, Record
+from annotator.corpus.formats.registry import Format
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.segmentation import segment
 from annotator.corpus.wording import counted, quoted
@@ -77,3 +79,31 @@ def which_unit(doubtful: InputFile, files: Sequence[InputFile]) -> Undecided:
         previews[unit] = quoted(" ".join(next(_parts(doubtful, unit))[1].split()), 160)
     cause = "this has no blank line, so it may be one text or a text on each line"
     return ask("context_per", answers, cause, doubtful.name, previews=previews)
+
+
+def _read_as_chosen(file: InputFile, scheme: Scheme, ledger: Ledger) -> Iterator[Record]:
+    """Unless a unit is chosen, a file is cut as it was before, so that importing it again adds nothing."""
+    chosen, earlier = ledger.choices.context_per, ledger.earlier_units.get(file.name)
+    unit = chosen if chosen in CONTEXT_UNITS else earlier or usual_unit(scheme)
+    if chosen not in CONTEXT_UNITS and not earlier and unit == PARAGRAPH and may_be_a_list(file):
+        if chosen == ASK:
+            raise which_unit(file, ledger.plain_texts)
+        ledger.doubt("whole the files with no blank line, though each line could be a context", file.name, 1)
+    if earlier not in (None, unit):
+        ledger.doubt(f"the contexts that an earlier import made of each {earlier}", file.name, 1)
+    ledger.remark(f"Made a context of each {unit} of plain text.")
+    records = read(file, scheme, unit)
+    if first := next(records, None):
+        yield first
+        yield from records
+    else:
+        ledger.passed_over.append(f"{file.name} (empty)")
+
+
+FORMAT = Format(
+    suffixes=(".txt",),
+    any_suffix=True,
+    read=_read_as_chosen,
+    has_id_column=False,
+    survey=lambda file, sketch, ledger: None,
+)

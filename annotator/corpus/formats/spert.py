@@ -12,9 +12,10 @@ from annotator.corpus.errors import InputError
 from annotator.corpus.formats import text_rows
 from annotator.corpus.formats.flatten import unbroken
 from annotator.corpus.formats.import_log import Ledger
-from annotator.corpus.formats.infer_scheme import Sketch
-from annotator.corpus.formats.json_objects import Object, objects, shaped, write_line
+from annotator.corpus.formats.infer_scheme import NO_SCHEME, Sketch
+from annotator.corpus.formats.json_objects import JSON_SUFFIXES, Object, objects, shaped, write_line
 from annotator.corpus.formats.records import InputFile, Losses, Record
+from annotator.corpus.formats.registry import Format
 from annotator.corpus.markup import Attributes, Markup, MarkupBuilder, Span
 from annotator.corpus.scheme import LinkType, Scheme
 from annotator.corpus.text import Text
@@ -83,6 +84,11 @@ def survey(file: InputFile, sketch: Sketch) -> None:
         if kind.symmetric or (kind.head and kind.tail):
             sources, targets = (tuple(ends or types.entities) for ends in (kind.head, kind.tail))
             sketch.link(LinkType(name, sources, targets, symmetric=kind.symmetric))
+
+
+def _survey_types_and_marks(file: InputFile, sketch: Sketch, ledger: Ledger) -> None:
+    survey(file, sketch)
+    sketch.observe_all(read(file, NO_SCHEME, ledger))
 
 
 def read(file: InputFile, scheme: Scheme, ledger: Ledger) -> Iterator[Record]:
@@ -208,3 +214,14 @@ def _marks(markup: Markup, text: Text, losses: Losses) -> Object:
     losses.add("links", len(markup.links) - len(links))
     relations = [_Relation(link.type, places[link.source], places[link.target]) for link in links]
     return {"entities": entities, "relations": relations, "attributes": attributes}
+
+
+FORMAT = Format(
+    title="SpERT JSON",
+    suffixes=JSON_SUFFIXES,
+    recognises_json=lambda values: is_document(values) or is_types(values),
+    read=read,
+    survey=_survey_types_and_marks,
+    write=write,
+    export_suffix=".json",
+)

@@ -3,7 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from annotator.actions.exporting import export
-from annotator.corpus.formats.writing import EXPORT_FORMATS
+from annotator.corpus.formats.registry import export_formats
 from annotator.management.base import ProjectCommand
 from annotator.models import Split
 from annotator.queries.submissions import Selection
@@ -13,7 +13,7 @@ class Command(ProjectCommand):
     help = "Export markup, and say what was left out and what the format could not hold."
 
     def add_options(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--format", choices=list(EXPORT_FORMATS), type=str.lower, required=True)
+        parser.add_argument("--format", choices=export_formats(), type=str.lower, required=True)
         parser.add_argument(
             "--out",
             metavar="PATH",

@@ -7,7 +7,7 @@ from annotator.actions.importing.pipeline import ImportOptions, import_files
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats import choices
 from annotator.corpus.formats.choices import ADD, CODE_POINTS, DROP, UTF_16, Undecided, parse_mapping
-from annotator.corpus.formats.reading import IMPORT_FORMATS
+from annotator.corpus.formats.registry import import_formats
 from annotator.extensions import importers
 from annotator.management.base import ProjectCommand
 from annotator.models import Split
@@ -32,7 +32,7 @@ class Command(ProjectCommand):
         parser.add_argument(
             "--scheme", metavar="NAME|FILE|auto", default="", help="of a new project (default: problem-solving)"
         )
-        formats = [*IMPORT_FORMATS, *(name for importer in importers() for name in importer.formats)]
+        formats = [*import_formats(), *(name for importer in importers() for name in importer.formats)]
         parser.add_argument("--format", choices=formats, type=str.lower, help="default: recognised from the content")
         owner = parser.add_mutually_exclusive_group()
         owner.add_argument("--annotator", metavar="NAME", default="", help="store the marks as this person's work")

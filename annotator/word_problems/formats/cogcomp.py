@@ -10,8 +10,9 @@ import msgspec
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats import text_rows
 from annotator.corpus.formats.import_log import Ledger
-from annotator.corpus.formats.json_objects import Object, objects, shaped, write_line
+from annotator.corpus.formats.json_objects import JSON_SUFFIXES, Object, objects, shaped, write_line
 from annotator.corpus.formats.records import InputFile, Losses, Record
+from annotator.corpus.formats.registry import Format
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.wording import counted
 from annotator.word_problems.arithmetic.numbers import Number, find_numbers, spelt
@@ -168,3 +169,16 @@ def _bracketed(tree: Tree, numbers: list[Number]) -> str:
         value.denominator == 1
     )
     return f"({digits})" if value < 0 else digits
+
+
+FORMAT = Format(
+    title="CogComp (JSON)",
+    suffixes=JSON_SUFFIXES,
+    suits=equations.suits,
+    scheme="word-problem",
+    recognises_json=is_problem,
+    has_fixed_columns=True,
+    read=read,
+    write=write,
+    export_suffix=".json",
+)

@@ -35,6 +35,10 @@ _UNITS = re.compile(r"\A[$£€] ?|(?<=\d)(?: ?%| [^\d]+)\Z")
 _PLAIN = re.compile(r"[-+]?(?:\d{1,60}(?:\.\d{0,60})?|\.\d{1,60})(?:[eE][-+]?\d{1,2})?(?:/[1-9]\d{0,59})?", re.ASCII)
 
 
+def suits(scheme: Scheme) -> bool:
+    return bool(scheme.expression and scheme.expression.labels)
+
+
 def field_of(scheme: Scheme, file: str = "") -> tuple[Field, ExpressionLabels]:
     if not (scheme.expression and scheme.expression.labels):
         cause = "word problems need a scheme with an expression field and its labels, such as word-problem"

@@ -11,6 +11,7 @@ from annotator.corpus.errors import InputError
 from annotator.corpus.formats import text_rows
 from annotator.corpus.formats.import_log import Ledger
 from annotator.corpus.formats.records import InputFile, Losses, Record
+from annotator.corpus.formats.registry import Format
 from annotator.corpus.formats.spreadsheet import inert, unguarded
 from annotator.corpus.formats.tables import reader as tables
 from annotator.corpus.scheme import Scheme
@@ -179,3 +180,16 @@ def _spelt(symbol: str | Fraction) -> str:
         if "/" not in spelt(symbol)
         else str(equations.as_float(symbol))
     )
+
+
+FORMAT = Format(
+    title="MAWPS (CSV)",
+    suffixes=(*tables.DELIMITED_SUFFIXES, ".xlsx"),
+    suits=equations.suits,
+    scheme="word-problem",
+    recognises_text=lambda sample: sample.suffix in tables.DELIMITED_SUFFIXES and recognises(sample.head),
+    has_fixed_columns=True,
+    read=read,
+    write=write,
+    export_suffix=".csv",
+)

@@ -11,13 +11,15 @@ from annotator.corpus.errors import InputError
 from annotator.corpus.formats import text_rows
 from annotator.corpus.formats.import_log import Ledger
 from annotator.corpus.formats.records import InputFile, Record
+from annotator.corpus.formats.registry import Format
+from annotator.corpus.formats.tables.reader import DELIMITED_SUFFIXES
 from annotator.corpus.markup import Markup, MarkupBuilder
 from annotator.corpus.scheme import ExpressionLabels, Scheme
 from annotator.corpus.segmentation import trimmed
 from annotator.corpus.text import Range, Text
 from annotator.word_problems.arithmetic.numbers import Number, find_numbers
 from annotator.word_problems.arithmetic.relevance import question_of
-from annotator.word_problems.formats.equations import field_of
+from annotator.word_problems.formats.equations import field_of, suits
 
 _TAG = re.compile(r"<\s*(/?)\s*irrel[_ -]?([SN])\s*>", re.IGNORECASE)
 _BULLET = re.compile(r"\A[-•*]\s+")
@@ -107,3 +109,15 @@ def _markup(
     for place, label in sorted(marks | {(place, labels.unused_number) for place in wordy}):
         builder.span(label, place)
     return builder.build()
+
+
+FORMAT = Format(
+    suffixes=(".txt",),
+    any_suffix=True,
+    suits=suits,
+    scheme="word-problem",
+    recognises_text=lambda sample: sample.suffix not in DELIMITED_SUFFIXES and has_tags(sample.head),
+    is_fallback_for=lambda sample: sample.suffix == ".txt" and any(map(has_tags, sample.file.each_line())),
+    read=read,
+    has_id_column=False,
+)

@@ -24,6 +24,15 @@ def read(texts: Sequence[InputFile], scheme: Scheme) -> Iterator[Record]:
     return (record for _, record in documents(texts, scheme, Ledger()))
 
 
+def read_folder(texts: Sequence[InputFile], scheme: Scheme, ledger: Ledger) -> Iterator[tuple[InputFile, Record]]:
+    """The documents that are not empty."""
+    for file, record in documents(texts, scheme, ledger):
+        if record.text.tokens or (record.markup and record.markup.spans):
+            yield file, record
+        else:
+            ledger.passed_over.append(f"{record.file} (empty)")
+
+
 def documents(texts: Sequence[InputFile], scheme: Scheme, ledger: Ledger) -> Iterator[tuple[InputFile, Record]]:
     """Read each .txt with the .ann beside it. Documents that we exported come back in their old order."""
     entries, vocabulary = _indexed(texts), _Vocabulary(scheme, ledger)

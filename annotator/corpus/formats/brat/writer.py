@@ -3,11 +3,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from annotator.corpus.errors import InputError
 from annotator.corpus.formats.brat.conf import annotation_conf, visual_conf
-from annotator.corpus.formats.brat.index import INDEX_NAME, Entry, checksum, write_index
+from annotator.corpus.formats.brat.index import INDEX_NAME, Entry, StoredIndex, checksum, write_index
 from annotator.corpus.formats.brat.names import BratNames
 from annotator.corpus.formats.flatten import spelled
-from annotator.corpus.formats.records import Losses, Record
+from annotator.corpus.formats.records import InputFile, Losses, Record
 from annotator.corpus.markup import Link, Markup, Span, SpanKey
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.statements import relations, statements
@@ -30,6 +31,16 @@ def write(records: Iterable[Record], scheme: Scheme, folder: Path, losses: Losse
     if escaped := names.escaped():
         losses.add(f"the spelling of names such as {quoted(escaped[0])}, which its files have in code", len(escaped))
     return written
+
+
+def earlier_export(folder: Path) -> list[Path]:
+    """The documents that an earlier export left here, which a new one replaces. Other documents stop it."""
+    index = folder / INDEX_NAME
+    ours = StoredIndex(InputFile(index, str(index))).encoded if index.is_file() else {}
+    documents = [path for path in folder.rglob("*") if path.suffix in (".txt", ".ann") and path.is_file()]
+    if any(path.relative_to(folder).with_suffix(".txt").as_posix() not in ours for path in documents):
+        raise InputError("this folder holds other .txt or .ann files; choose a new or empty one", str(folder))
+    return documents
 
 
 def _write_documents(

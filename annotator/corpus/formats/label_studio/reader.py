@@ -7,11 +7,13 @@ import msgspec
 from annotator.corpus.formats import text_rows
 from annotator.corpus.formats.flatten import Spellings
 from annotator.corpus.formats.import_log import Ledger
-from annotator.corpus.formats.json_objects import objects, shaped
+from annotator.corpus.formats.json_objects import JSON_SUFFIXES, objects, shaped
 from annotator.corpus.formats.label_studio import ID_KEY
-from annotator.corpus.formats.label_studio.tasks import Annotation, Region, Result, Task, parse
+from annotator.corpus.formats.label_studio.tasks import Annotation, Region, Result, Task, is_task, parse
+from annotator.corpus.formats.label_studio.writer import write
 from annotator.corpus.formats.offsets import Offsets, Stretch
 from annotator.corpus.formats.records import GOLD, InputFile, Record
+from annotator.corpus.formats.registry import Format
 from annotator.corpus.formats.spool import Spool
 from annotator.corpus.markup import Markup, MarkupBuilder, Origin, Span
 from annotator.corpus.scheme import Scheme
@@ -145,3 +147,17 @@ class _Reader:
 
     def _leave_out(self, what: str, line: int, count: int = 1) -> None:
         self.ledger.leave_out(what, self.file.name, line, count)
+
+
+FORMAT = Format(
+    title="Label Studio",
+    suffixes=JSON_SUFFIXES,
+    recognises_json=is_task,
+    detection_order=1,
+    read=read,
+    write=write,
+    export_suffix=".json",
+    holds_annotators=True,
+    holds_unmarked=True,
+    flags_gold=True,
+)

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from annotator.corpus.errors import InputError
-from annotator.corpus.formats import jsonl, text_rows
+from annotator.corpus.formats import jsonl, spreadsheet, text_rows
 from annotator.corpus.formats.choices import ask, some_names
 from annotator.corpus.formats.import_log import Ledger
-from annotator.corpus.formats.json_objects import objects
+from annotator.corpus.formats.json_objects import JSON_SUFFIXES, objects
 from annotator.corpus.formats.records import InputFile, Record
+from annotator.corpus.formats.registry import Format
 from annotator.corpus.formats.spool import Spool
 from annotator.corpus.formats.tables import Row, delimited, workbook
 from annotator.corpus.formats.tables.header import filled, likely_header, named_header
@@ -17,6 +18,7 @@ from annotator.corpus.scheme import Scheme
 from annotator.corpus.wording import counted, listed, quoted
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
+DELIMITED_SUFFIXES = (".csv", ".tsv")
 MAX_COLUMNS = 1000
 _FORMULA_ERROR = re.compile(r"#N/A|#NAME\?|#(?:REF|VALUE|DIV/0|NUM|NULL|SPILL|CALC)!|Err:\d{3}")
 _Entry = tuple[int, dict[str, Any]]
@@ -144,3 +146,24 @@ def _check_widths(body: list[Row], named: int, width: int, file: InputFile) -> N
         if filled(cells[named:]) or (is_even and len(cells) > width):
             cause = f"this row has {counted(len(cells), 'cell')}, and the header names {named}"
             raise InputError(f"{cause}; name every column, and quote a text that holds the separator", file.name, line)
+
+
+FORMAT = Format(
+    suffixes=(*DELIMITED_SUFFIXES, ".xlsx", *JSON_SUFFIXES),
+    recognises_path=lambda file: file.path.suffix.lower() in WORKBOOK_SUFFIXES,
+    recognises_text=lambda sample: sample.suffix in DELIMITED_SUFFIXES and delimited.has_texts(sample.head),
+    is_fallback_for=lambda sample: sample.suffix in DELIMITED_SUFFIXES,
+    detection_order=1,
+    read=read,
+    survey=lambda file, sketch, ledger: None,
+)
+CSV = Format(
+    title="Spreadsheet (CSV)",
+    suffixes=(".csv",),
+    read_as="table",
+    write=spreadsheet.write,
+    export_suffix=".csv",
+    holds_annotators=True,
+)
+TSV = Format(suffixes=(".tsv",), read_as="table")
+XLSX = Format(suffixes=(".xlsx",), read_as="table")
