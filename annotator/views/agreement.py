@@ -11,10 +11,15 @@ from django_htmx.http import reselect, retarget
 from annotator.access import project_for
 from annotator.actions.agreement import refresh
 from annotator.corpus.agreement import summary
+from annotator.corpus.charts import Axis, Chart, DataPoint, Frame
+from annotator.corpus.wording import figure, interval
 from annotator.models import Role
 from annotator.queries.agreement import BLIND, scope_named, scopes
 
 Figures = dict[str, Any]
+
+_KAPPA_AXIS = Axis(0, 1, {0: "0", 0.667: "0.67", 0.8: "0.8", 1: "1"})
+_TREND_FRAME = Frame("trend", (330, 135), left=40, right=320, top=10, bottom=110, dot_radius=4.5)
 
 
 def _pair_grid(layer: Figures) -> dict[str, Any]:
@@ -36,22 +41,19 @@ def _confusion_rows(layer: Figures) -> list[tuple[str, list[Figures]]]:
     ]
 
 
-def _trend_points(layer: Figures) -> list[Figures]:
-    def height(value: float) -> float:
-        return round(110 - 100 * max(value, 0), 1)
-
-    points = layer["trend"]
-    return [
-        point | {
-            "x": round(40 + 280 * (at + 0.5) / len(points), 1),
-            "y": height(point["fleiss"]),
-            "bounds": [height(bound) for bound in point["interval"] or []],
-            "batch": at + 1,
-            "day": point["until"][:10],
-        }
-        for at, point in enumerate(points)
-        if point["fleiss"] is not None
-    ]  # fmt: skip
+def _trend_chart(layer: Figures, evidence_url: str) -> Chart | None:
+    points, days = [], []
+    for number, batch in enumerate(layer["trend"], 1):
+        if (kappa := batch["fleiss"]) is not None:
+            note = f"Batch {number}: {figure(kappa)} ({interval(batch['interval'])})"
+            url = f"{evidence_url}{batch['evidence']}"
+            points.append(DataPoint(number - 0.5, kappa, batch["interval"], note, url))
+            days.append(batch["until"][:10])
+    if not points:
+        return None
+    end = len(layer["trend"])
+    dates = Axis(0, end, {0: days[0], end: days[-1] if len(days) > 1 else ""})
+    return Chart("Trend", "", {"": points}, y_title="", x_axis=dates, y_axis=_KAPPA_AXIS, frame=_TREND_FRAME)
 
 
 def dashboard(request: HttpRequest, slug: str) -> HttpResponse:
@@ -72,16 +74,17 @@ def dashboard(request: HttpRequest, slug: str) -> HttpResponse:
         return render(request, "agreement/freshness.html", parts)
     if report:
         figures = report.figures
+        evidence_url = f"{reverse('browse', args=[slug])}?scope={scope.key}&evidence="
         parts |= {
             "figures": figures,
-            "behind_figure": f"{reverse('browse', args=[slug])}?scope={scope.key}&evidence=",
+            "behind_figure": evidence_url,
             "layers": [
                 layer
                 | {
                     "name": name,
                     "grid": _pair_grid(layer),
                     "matrix": _confusion_rows(layer),
-                    "points": _trend_points(layer),
+                    "chart": _trend_chart(layer, evidence_url),
                 }
                 for name, layer in figures["layers"].items()
             ],

@@ -11,6 +11,7 @@ from django.views.decorators.http import require_POST
 from annotator.access import project_for, signed_in
 from annotator.actions.agreement import refresh
 from annotator.actions.cached_counts import summary
+from annotator.corpus.charts import Chart, DataPoint
 from annotator.corpus.wording import counted, figure, interval
 from annotator.models import Job, Project, Role
 from annotator.queries.agreement import BLIND, scope_named
@@ -19,7 +20,6 @@ from mlbackend.actions import current_model, job_requests, loop, pruning
 from mlbackend.queries import learning as queries
 from mlbackend.queries import loop_status
 from mlbackend.selection.policy import STRATEGIES
-from mlbackend.views.charts import Chart, Spot
 
 _LISTED_MODELS = 60
 _SIGNIFICANT = 0.05
@@ -82,12 +82,12 @@ def _still_holds(job: Job, project: Project) -> bool:
 
 
 def _curve(figures: Figures) -> Chart | None:
-    series: dict[str, list[Spot]] = {}
+    series: dict[str, list[DataPoint]] = {}
     for run in sorted(figures.get("runs", []), key=lambda run: (run["contexts"], run["number"])):
         if run["f1"] is not None and not run["imported"]:
             note = f"Model {run['number']}, {counted(run['contexts'], 'context')}: {figure(run['f1'])}"
             note += f" ({interval(run['interval'])})" if run["interval"] else ""
-            series.setdefault(run["learner"], []).append(Spot(run["contexts"], run["f1"], run["interval"], note))
+            series.setdefault(run["learner"], []).append(DataPoint(run["contexts"], run["f1"], run["interval"], note))
     human = figures.get("human")
     level = None if human is None else (f"Two people agree at {figure(human)}", human)
     return (

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 from django.template.loader import render_to_string
 
+from annotator.corpus.charts import HEIGHT, WIDTH, Chart, DataPoint
 from annotator.corpus.errors import InputError
 from annotator.corpus.wording import counted, figure
 from annotator.management.base import ProjectCommand, table
@@ -20,7 +21,6 @@ from mlbackend.queries.learning import marked_split
 from mlbackend.selection.policy import DEFAULT_STRATEGY, RANDOM, STRATEGIES
 from mlbackend.selection.savings import Stand, mean_curve, reaching
 from mlbackend.selection.simulation import Plan, Point, simulate
-from mlbackend.views.charts import HEIGHT, WIDTH, Chart, Spot
 
 Curves = dict[str, list[Stand]]
 
@@ -102,7 +102,7 @@ def _savings(curves: Curves) -> list[str]:
 def _plot(curves: Curves) -> str:
     def against(cost: str) -> Chart:
         series = {
-            strategy: [Spot(getattr(stand, cost), stand.f1, stand.f1_range, f"{stand.f1:.3f}") for stand in curve]
+            strategy: [DataPoint(getattr(stand, cost), stand.f1, stand.f1_range, f"{stand.f1:.3f}") for stand in curve]
             for strategy, curve in curves.items()
         }
         return Chart(f"Span F1 against {cost}", f"{cost.capitalize()} (bars: lowest to highest seed)", series)
