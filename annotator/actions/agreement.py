@@ -1,10 +1,11 @@
-"""Working out agreement, in a worker or on the command line, and keeping the result for the dashboard."""
+"""Computes agreement, in a worker or on the command line, and stores the report for the dashboard."""
 
 from collections.abc import Iterator
 from typing import Any
 
 from django.utils import timezone
 
+from annotator.corpus.agreement.figures import Figures
 from annotator.corpus.agreement.versions import Shared
 from annotator.jobs.queue import enqueue_sole
 from annotator.jobs.runner import Attempt, Work
@@ -25,16 +26,17 @@ def measure(scope: Scope, work: Work) -> AgreementReport:
             yield shared
 
     found = report(with_progress(), names, project.scheme)
+    figures: Figures = {
+        "scope": scope.title,
+        **found.figures,
+        "left_out": scope.left_out(),
+        "rubric_changes": scope.rubric_changes(),
+    }
     values = {
         "data_version": version,
         "scheme": project.scheme_version,
         "created": timezone.now(),
-        "figures": {
-            "scope": scope.title,
-            **found.figures,
-            "left_out": scope.left_out(),
-            "rubric_changes": scope.rubric_changes(),
-        },
+        "figures": figures,
         "evidence": found.evidence,
     }
     with work.publishing():
@@ -42,13 +44,14 @@ def measure(scope: Scope, work: Work) -> AgreementReport:
 
 
 def refresh(scope: Scope) -> tuple[AgreementReport | None, Job | None]:
-    """The latest report at once, and the job that is bringing it up to date if it is behind."""
+    """Returns the latest report without waiting. If it is stale, queues a job to update it and returns that too."""
     project, report = scope.project, scope.latest_report()
     if report and is_current(report, project):
         return report, None
     arguments = {"scope": scope.key, "data_version": project.data_version, "scheme": project.scheme_version.number}
     last = project.jobs.filter(kind="agreement").order_by("pk").last()
     just_failed = last and last.state == Job.State.FAILED and (timezone.now() - last.created).total_seconds() < 60
+    # The dashboard polls, so without this pause it would queue a failing job again and again.
     if last and just_failed and last.arguments == arguments:
         return report, last
     return report, enqueue_sole(project, "agreement", None, **arguments)

@@ -10,6 +10,7 @@ from annotator.corpus.field_types import FIELD_TYPES, TEXT, FieldType
 Name = Annotated[str, Meta(min_length=1, max_length=100)]
 Colour = Annotated[str, Meta(pattern=r"^#[0-9a-fA-F]{6}\Z")]
 Place = Literal["anywhere", "last-sentence"]
+LayerItems = Literal["tokens", "sentences", "link-sources", "link-pairs", "answers"]
 
 # The editor keeps the other letters for its own commands.
 LABEL_KEYS = "bcdehiopqrsuvwz"
@@ -116,7 +117,7 @@ class Layer(Part, frozen=True):
     """One way of turning markup into items and categories for the agreement measures."""
 
     name: Name
-    items: Literal["tokens", "sentences", "link-sources", "link-pairs", "answers"] = "tokens"
+    items: LayerItems = "tokens"
     labels: tuple[Name, ...] = ()
     links: tuple[Name, ...] = ()
     place: Place = "anywhere"

@@ -8,6 +8,8 @@ from itertools import chain
 
 from django.db.models import Count, Q, QuerySet
 
+from annotator.corpus.agreement.figures import Figures
+from annotator.corpus.agreement.measures import measures_for
 from annotator.corpus.agreement.versions import Shared
 from annotator.corpus.errors import InputError
 from annotator.corpus.scheme_changes import changed_rules
@@ -62,7 +64,7 @@ class Scope:
                 yield self.to_compare(context, by_name)
 
     def to_compare(self, context: Context, submissions: dict[str, Submission]) -> Shared:
-        """`submissions` go by the names that the report gives their authors."""
+        """The keys of `submissions` are the names that the report shows, which may be pseudonyms."""
         return Shared(
             context.pk,
             context.text,
@@ -73,7 +75,7 @@ class Scope:
 
     @cached_property
     def _fields_added_since(self) -> dict[int, frozenset[str]]:
-        """By the id of each version of the scheme."""
+        """For the id of each scheme version, the present fields that it lacked."""
         fields = frozenset(self.project.scheme.field)
         return {one.pk: fields.difference(one.definition.field) for one in self.project.schemes.all()} if fields else {}
 
@@ -84,20 +86,17 @@ class Scope:
             skipped=Count("pk", filter=Q(state=Annotation.State.SKIPPED)),
             drafts=Count("pk", filter=Q(state=Annotation.State.DRAFT, draft__isnull=False)),
         )
-        reasons = [
-            (alone, "context", "with only one annotation to compare"),
-            (
-                counts["assisted"] * (self.key != ASSISTED),
-                "annotation",
-                "made with suggestions, which are reported apart",
-            ),
-            (counts["skipped"] * (self.key != ASSISTED), "annotation", "skipped"),
-            (counts["drafts"] * (self.key != ASSISTED), "draft", "not yet submitted"),
-        ]
+        reasons = [(alone, "context", "with only one annotation to compare")]
+        if self.key != ASSISTED:
+            reasons += [
+                (counts["assisted"], "annotation", "made with suggestions, which are reported apart"),
+                (counts["skipped"], "annotation", "skipped"),
+                (counts["drafts"], "draft", "not yet submitted"),
+            ]
         return [f"{counted(count, noun)} {why}" for count, noun, why in reasons if count]
 
     def rubric_changes(self) -> list[str]:
-        """A sentence if any of the compared work was done under other rules than those that it is counted by."""
+        """A warning, if some of the annotations were made before the rubric's rules changed."""
         shared, latest = set(self.context_ids()), self.project.scheme_version
         made_under = Counter(
             scheme
@@ -109,14 +108,11 @@ class Scope:
         if not changed:
             return []
         count, rules = sum(made_under[id] for id in changed), list(dict.fromkeys(chain(*changed.values())))
-        named = (
-            rules
-            if len(rules) <= _RULES_NAMED
-            else [*rules[: _RULES_NAMED - 1], f"{len(rules) - _RULES_NAMED + 1} more"]
-        )
+        if len(rules) > _RULES_NAMED:
+            rules[_RULES_NAMED - 1 :] = [f"{len(rules) - _RULES_NAMED + 1} more"]
         return [
             f"{count:,} of the {made_under.total():,} annotations {'was' if count == 1 else 'were'} made before the "
-            f"rubric changed its rules for {listed(named)}. All are counted by version {latest.number}."
+            f"rubric changed its rules for {listed(rules)}. All are counted by version {latest.number}."
         ]
 
     def latest_report(self) -> AgreementReport | None:
@@ -133,7 +129,7 @@ def scopes(project: Project) -> list[Scope]:
 
 
 def scope_named(project: Project, name: str) -> Scope:
-    """By its key, or by the name of its round."""
+    """Finds a scope by its key, or by the name of its round."""
     for scope in scopes(project):
         if name == scope.key or (scope.round and name.casefold() == scope.title.casefold()):
             return scope
@@ -141,7 +137,12 @@ def scope_named(project: Project, name: str) -> Scope:
 
 
 def is_current(report: AgreementReport, project: Project) -> bool:
-    # A report without this key is from before differences in attributes and references were counted.
-    if "rubric_changes" not in report.figures:
+    if (report.data_version, report.scheme_id) != (project.data_version, project.scheme_version.pk):
         return False
-    return (report.data_version, report.scheme_id) == (project.data_version, project.scheme_version.pk)
+    figures: Figures = report.figures
+    # A report is also stale if an earlier version stored it, or if a measure has been installed since.
+    return "rubric_changes" in figures and all(
+        name in figures["layers"].get(layer.name, ())
+        for layer in project.scheme.agreement_layers
+        for name in measures_for(layer)
+    )

@@ -1,8 +1,11 @@
+"""Lets each figure of a report open the contexts behind it."""
+
 import hashlib
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
+
+from annotator.corpus.agreement.figures import EvidenceEntry
 
 
 class Evidence:
@@ -10,7 +13,7 @@ class Evidence:
 
     def __init__(self, context_ids: Sequence[int]) -> None:
         self._ids = np.array(context_ids, np.int64)
-        self.entries: dict[str, dict[str, Any]] = {}
+        self.entries: dict[str, EvidenceEntry] = {}
 
     def add(self, title: str, contexts: Sequence[int] | np.ndarray) -> str:
         """`contexts` are positions in the report's list, and may repeat."""

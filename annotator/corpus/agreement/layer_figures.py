@@ -3,25 +3,29 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import cast
 
 import numpy as np
 
+from annotator.corpus.agreement.estimation import Bootstrap, Comparisons
 from annotator.corpus.agreement.evidence import Evidence
+from annotator.corpus.agreement.figures import (
+    NOTHING_SHARED,
+    Basis,
+    Coefficients,
+    Confusion,
+    Count,
+    Kappa,
+    LayerReport,
+    PairKappa,
+    TrendPoint,
+)
 from annotator.corpus.agreement.layers import UNMARKED, Rater
-from annotator.corpus.agreement.measures import Bootstrap, Comparisons
+from annotator.corpus.agreement.measures import measures_for, reading
 from annotator.corpus.wording import counted
 
-NOTHING_SHARED = "No context has been submitted by two people."
 _TREND_STEPS, _MIN_STEP_CONTEXTS = 8, 5
 _MAX_CONFUSION_CATEGORIES = 16
-
-
-def reading(kappa: float | None) -> str:
-    """On Krippendorff's scale."""
-    if kappa is None:
-        return "undefined"
-    return "reliable" if kappa >= 0.8 else "tentative" if kappa >= 2 / 3 else "not yet reliable"
 
 
 def _distinct(*columns: np.ndarray) -> int:
@@ -40,7 +44,7 @@ class LayerFigures:
     bootstrap: Bootstrap
     evidence: Evidence
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self) -> LayerReport:
         layer = self.rater.layer
         title = f"the {layer.name} layer"
         codes = np.flatnonzero(np.bincount(self.rows.person_a * len(self.names) + self.rows.person_b)).tolist()
@@ -60,7 +64,7 @@ class LayerFigures:
             "people": [
                 {
                     "name": name,
-                    **self._cohen(self.rows.against_the_rest(person), f"{name} and someone else differ on {title}"),
+                    **self._kappa("cohen", self.rows.against_the_rest(person), f"{name} and someone else", title),
                 }
                 for person, name in enumerate(self.names)
             ],
@@ -75,37 +79,35 @@ class LayerFigures:
         ]
         return [f"{counted(count, noun)} {why}" for count, noun, why in reasons if count]
 
-    def _label_figures(self, name: str, pairs: _Pairs, title: str) -> dict[str, Any]:
+    def _label_figures(self, name: str, pairs: _Pairs, title: str) -> Coefficients:
         """The same items in two categories: with this label, or without."""
         has = np.array([any(label == name for label, _ in category) for category in self.rater.categories], np.int8)
         return self._figures(self.rows.recoded(has), {pair: rows.recoded(has) for pair, rows in pairs.items()}, title)
 
-    def _figures(self, rows: Comparisons, pairs: _Pairs, title: str) -> dict[str, Any]:
-        fleiss, alpha = rows.estimate("fleiss", self.bootstrap), rows.estimate("alpha", self.bootstrap)
-        return {
-            "fleiss": fleiss.value,
-            "interval": fleiss.interval,
-            "alpha": alpha.value,
-            "alpha_interval": alpha.interval,
-            "alpha_reading": reading(alpha.value),
-            **self._description(rows, rows.item_share, fleiss.value, f"Disagreements on {title}"),
-            "ratings_per_item": [int(rows.people.min()), int(rows.people.max())] if pairs else None,
-            "cohen": [
-                {"a": self.names[a], "b": self.names[b]}
-                | self._cohen(theirs, f"{self.names[a]} and {self.names[b]} differ on {title}")
-                for (a, b), theirs in pairs.items()
-            ],
-        }
+    def _figures(self, rows: Comparisons, pairs: _Pairs, title: str) -> Coefficients:
+        measures = measures_for(self.rater.layer)
+        # Fleiss' kappa is the main figure, so its interval and its reading have no prefix.
+        fleiss = rows.estimate("fleiss", self.bootstrap)
+        found: dict[str, object] = {"fleiss": fleiss.value, "interval": fleiss.interval}
+        for name, measure in measures.items():
+            if name != "fleiss" and not measure.pairwise:
+                one = rows.estimate(name, self.bootstrap)
+                found |= {name: one.value, f"{name}_interval": one.interval, f"{name}_reading": reading(one.value)}
+        found |= self._basis(rows, rows.item_share, fleiss.value, f"Disagreements on {title}")
+        found["ratings_per_item"] = [int(rows.people.min()), int(rows.people.max())] if pairs else None
+        found |= {name: self._by_pair(name, pairs, title) for name, measure in measures.items() if measure.pairwise}
+        return cast(Coefficients, found)
 
-    def _cohen(self, rows: Comparisons, title: str) -> dict[str, Any]:
-        kappa = rows.estimate("cohen", self.bootstrap)
-        return {
-            "kappa": kappa.value,
-            "interval": kappa.interval,
-            **self._description(rows, rows.count, kappa.value, title),
-        }
+    def _by_pair(self, measure: str, pairs: _Pairs, title: str) -> list[PairKappa]:
+        named = ((self.names[a], self.names[b], rows) for (a, b), rows in pairs.items())
+        return [{"a": a, "b": b, **self._kappa(measure, rows, f"{a} and {b}", title)} for a, b, rows in named]
 
-    def _description(self, rows: Comparisons, weight: np.ndarray, value: float | None, title: str) -> dict[str, Any]:
+    def _kappa(self, measure: str, rows: Comparisons, people: str, title: str) -> Kappa:
+        kappa = rows.estimate(measure, self.bootstrap)
+        basis = self._basis(rows, rows.count, kappa.value, f"{people} differ on {title}")
+        return {"kappa": kappa.value, "interval": kappa.interval, **basis}
+
+    def _basis(self, rows: Comparisons, weight: np.ndarray, value: float | None, title: str) -> Basis:
         total = float(weight.sum())
         marked = float((weight * (rows.a != UNMARKED)).sum() + (weight * (rows.b != UNMARKED)).sum()) / 2
         return {
@@ -129,7 +131,7 @@ class LayerFigures:
             return "Nobody marked anything here, so there is no chance disagreement to compare with."
         return "Every item got the same category, so there is no chance disagreement to compare with."
 
-    def _confusion(self) -> dict[str, Any]:
+    def _confusion(self) -> Confusion:
         """Pairs of ratings, over all pairs of people. Who gave which doesn't count, so the matrix is a triangle."""
         rows, rater, layer = self.rows, self.rater, self.rater.layer
         uses = np.bincount(np.concatenate([rows.a, rows.b]), np.tile(rows.count, 2))
@@ -141,33 +143,25 @@ class LayerFigures:
         shown = sorted(
             commonest, key=lambda number: sorted((order(name), side) for name, side in rater.categories[number])
         )
-        cells = []
-        for at, one in enumerate(shown):
-            row = []
-            for other in shown[: at + 1]:
-                here = ((rows.a == one) & (rows.b == other)) | ((rows.a == other) & (rows.b == one))
-                title = f"“{rater.category_name(one)}” against “{rater.category_name(other)}” in the {layer.name} layer"
-                row.append(
-                    {
-                        "count": int(rows.count[here].sum()),
-                        "evidence": self.evidence.add(title, rows.context[here]),
-                    }
-                )
-            cells.append(row)
+        cells = [[self._cell(one, other) for other in shown[: at + 1]] for at, one in enumerate(shown)]
         hidden = int(np.count_nonzero(uses)) - len(shown)
         return {"categories": [rater.category_name(number) for number in shown], "cells": cells, "hidden": hidden}
 
-    def _trend(self) -> list[dict[str, Any]]:
+    def _cell(self, one: int, other: int) -> Count:
+        rows, name = self.rows, self.rater.category_name
+        here = ((rows.a == one) & (rows.b == other)) | ((rows.a == other) & (rows.b == one))
+        title = f"“{name(one)}” against “{name(other)}” in the {self.rater.layer.name} layer"
+        return {"count": int(rows.count[here].sum()), "evidence": self.evidence.add(title, rows.context[here])}
+
+    def _trend(self) -> list[TrendPoint]:
         """Fleiss' kappa in equal batches of contexts, in the order in which they were completed."""
         order = sorted(range(len(self.completed)), key=self.completed.__getitem__)
         steps = min(_TREND_STEPS, len(order) // _MIN_STEP_CONTEXTS)
-        points = []
+        points: list[TrendPoint] = []
         for number, batch in enumerate(np.array_split(order, steps) if steps > 1 else [], 1):
             rows = self.rows.where(np.isin(self.rows.context, batch))
             fleiss = rows.estimate("fleiss", self.bootstrap)
             title = f"Disagreements on the {self.rater.layer.name} layer in batch {number} of {steps}"
-            points.append(
-                {"fleiss": fleiss.value, "interval": fleiss.interval, "until": self.completed[batch[-1]].isoformat()}
-                | self._description(rows, rows.item_share, fleiss.value, title)
-            )
+            basis, until = self._basis(rows, rows.item_share, fleiss.value, title), self.completed[batch[-1]]
+            points.append({"fleiss": fleiss.value, "interval": fleiss.interval, "until": until.isoformat(), **basis})
         return points

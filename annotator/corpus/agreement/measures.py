@@ -1,164 +1,92 @@
-"""Chance-corrected agreement on nominal categories, with intervals from a bootstrap over contexts.
+"""The table of agreement measures, with their formulas. docs/agreement.md defines each, and shows how to add one.
 
-Every measure is a ratio of sums over contexts, so all resamples together are one matrix product.
+The dashboard reads this table, and a web process never loads numpy, so the formulas use only the methods of arrays.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from itertools import combinations
-from typing import Any, Literal
+from __future__ import annotations
 
-import numpy as np
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple, get_args
 
-Measure = Literal["cohen", "fleiss", "alpha"]
-Interval = tuple[float, float]
+from annotator.corpus.registry import Registry
+from annotator.corpus.scheme import Layer, LayerItems
 
-RESAMPLES = 1000
-_DENSE_UP_TO = 200
+if TYPE_CHECKING:
+    from numpy import ndarray
 
-
-@dataclass(frozen=True)
-class Estimate:
-    value: float | None
-    interval: Interval | None
+    from annotator.corpus.agreement.estimation import Comparisons
 
 
-class Bootstrap:
-    """One seeded set of resamples, which all the figures of a report share."""
+class Totals(NamedTuple):
+    """Weighted counts of pairs of ratings. The last axis of each runs over the bootstrap samples."""
 
-    def __init__(self, contexts: int, resamples: int = RESAMPLES) -> None:
-        generator = np.random.default_rng(0)
-        self.contexts = contexts
-        drawn = np.zeros((resamples, contexts), np.float32)
-        for resample in drawn if contexts else ():
-            resample[:] = np.bincount(generator.integers(contexts, size=contexts), minlength=contexts)
-        # How often each context is in each resample.
-        self.weights = drawn.T
-
-    def estimate(
-        self,
-        shape: int,
-        contexts: np.ndarray,
-        parts: Sequence[tuple[np.ndarray | int, np.ndarray]],
-        ratio: Callable[[np.ndarray], np.ndarray],
-    ) -> Estimate:
-        """Each part adds its values to the sums that it names, of which there are `shape`.
-
-        `ratio` gets those sums with a column for each sample, and gives NaN where it is undefined.
-        """
-        used = np.bincount(contexts, minlength=self.contexts) > 0
-        involved = int(used.sum())
-        # Picking out the weights of a few contexts saves work, and picking out most of them doesn't.
-        used |= 10 * involved > self.contexts
-        width = int(used.sum())
-        columns = (np.cumsum(used) - 1)[contexts]
-        sums = _added_up([(rows, columns, values) for rows, values in parts], shape, width)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            value = float(ratio(sums.sum(axis=1)[:, None])[0])
-            if not np.isfinite(value):
-                return Estimate(None, None)
-            weights = self.weights if used.all() else self.weights.T[:, used].T
-            resampled = ratio((sums.astype(np.float32) @ weights).astype(np.float64))
-        defined = resampled[np.isfinite(resampled)]
-        if involved < 2 or 2 * len(defined) < len(resampled):
-            return Estimate(value, None)
-        low, high = np.percentile(defined, [2.5, 97.5])
-        return Estimate(value, (float(low), float(high)))
-
-
-def _added_up(cells: list[tuple[np.ndarray | int, np.ndarray, np.ndarray]], height: int, width: int) -> Any:
-    """Sparse where the categories are many: free answers have nearly as many as there are contexts."""
-    if height <= _DENSE_UP_TO:
-        added = [
-            np.bincount(rows * np.int64(width) + columns, values, height * width) for rows, columns, values in cells
-        ]
-        return np.sum(added, axis=0).reshape(height, width)
-    from scipy.sparse import csr_array  # Slow to load, and seldom needed.
-
-    return sum(
-        csr_array((values, np.broadcast_arrays(rows, columns)), (height, width)) for rows, columns, values in cells
-    )
-
-
-@dataclass(frozen=True)
-class Comparisons:
-    """A row says: in this context, which so many people marked, this many items got these categories from this pair."""
-
-    context: np.ndarray
-    people: np.ndarray
-    count: np.ndarray
-    person_a: np.ndarray
-    person_b: np.ndarray
-    a: np.ndarray
-    b: np.ndarray
-
-    def where(self, keep: np.ndarray) -> "Comparisons":
-        return Comparisons(*(column[keep] for column in vars(self).values()))
-
-    def between(self, a: int, b: int) -> "Comparisons":
-        return self.where((self.person_a == a) & (self.person_b == b))
-
-    def against_the_rest(self, person: int) -> "Comparisons":
-        """The rows with this person, turned so that they come first."""
-        own = self.where((self.person_a == person) | (self.person_b == person))
-        first = own.person_a == person
-        return replace(own, a=np.where(first, own.a, own.b), b=np.where(first, own.b, own.a))
-
-    def recoded(self, codes: np.ndarray) -> "Comparisons":
-        return replace(self, a=codes[self.a], b=codes[self.b])
+    # The pairs whose two ratings differ.
+    differing: ndarray
+    # With a row for each category: the pairs whose first rating is in it, and those whose second is.
+    first: ndarray
+    second: ndarray
 
     @property
-    def item_share(self) -> np.ndarray:
-        """Weights under which each item adds up to one, however many people rated it."""
-        return 2 * self.count / (self.people * (self.people - 1))
-
-    def estimate(self, measure: Measure, bootstrap: Bootstrap) -> Estimate:
-        if not len(self.count):
-            return Estimate(None, None)
-        size = int(max(self.a.max(), self.b.max())) + 1
-        # Krippendorff counts each rating once, Fleiss each item, and Cohen each item of the pair.
-        weight = (
-            self.count
-            if measure == "cohen"
-            else self.item_share
-            if measure == "fleiss"
-            else self.count / (self.people - 1)
-        )
-
-        def ratio(sums: np.ndarray) -> np.ndarray:
-            differing, left, right = sums[0], sums[1 : size + 1], sums[size + 1 :]
-            total = left.sum(0)
-            if measure != "cohen":
-                left = right = (left + right) / 2
-            by_chance = (left * (right.sum(0) - right)).sum(0) / total
-            if measure == "alpha":
-                by_chance *= 2 * total / (2 * total - 1)
-            return np.where(by_chance > 0, 1 - differing / by_chance, np.nan)
-
-        parts = [(0, weight * (self.a != self.b)), (1 + self.a, weight), (1 + size + self.b, weight)]
-        return bootstrap.estimate(1 + 2 * size, self.context, parts, ratio)
+    def pairs(self) -> ndarray:
+        return self.first.sum(0)
 
 
-class Tabulation:
-    """Collects ratings context by context. Not everyone need have rated every context."""
+@dataclass(frozen=True)
+class Measure:
+    title: str
+    # A value for each sample. One that isn't finite counts as undefined.
+    formula: Callable[[Totals], ndarray]
+    # By default each item weighs the same, however many people rated it.
+    weight: Callable[[Comparisons], ndarray] = lambda rows: rows.item_share
+    # The layers that it suits, by their `items`.
+    layers: Collection[LayerItems] = get_args(LayerItems)
+    # Whether it is given for each pair of annotators, and not once for them all.
+    pairwise: bool = False
+    # For the dashboard, if that should not show the title.
+    short_title: str = ""
 
-    def __init__(self) -> None:
-        self._rows: defaultdict[tuple[int, ...], list[int]] = defaultdict(list)
 
-    def add(self, context: int, people: tuple[int, ...], ratings: Mapping[tuple[int, ...], int]) -> None:
-        """`people` in rising order, and how many items got each combination of their categories."""
-        rows = self._rows[people]
-        for categories, count in ratings.items():
-            rows += (context, count, *categories)
+def _chance_disagreement(totals: Totals, *, pooled: bool) -> ndarray:
+    """How many pairs would differ if ratings were random. With `pooled`, everyone has the same category shares."""
+    first, second = totals.first, totals.second
+    if pooled:
+        first = second = (first + second) / 2
+    return (first * (second.sum(0) - second)).sum(0) / totals.pairs
 
-    def comparisons(self) -> Comparisons:
-        blocks = [np.zeros((7, 0), np.int32)]
-        for people, rows in self._rows.items():
-            context, count, *given = np.array(rows, np.int32).reshape(-1, 2 + len(people)).T
-            ones = np.ones_like(count)
-            blocks += [
-                np.stack([context, ones * len(people), count, ones * people[a], ones * people[b], given[a], given[b]])
-                for a, b in combinations(range(len(people)), 2)
-            ]
-        return Comparisons(*np.concatenate(blocks, axis=1))
+
+def _fleiss(totals: Totals) -> ndarray:
+    return 1 - totals.differing / _chance_disagreement(totals, pooled=True)
+
+
+def _cohen(totals: Totals) -> ndarray:
+    return 1 - totals.differing / _chance_disagreement(totals, pooled=False)
+
+
+def _alpha(totals: Totals) -> ndarray:
+    """Krippendorff draws the two ratings without replacement."""
+    ratings = 2 * totals.pairs
+    return 1 - totals.differing / (_chance_disagreement(totals, pooled=True) * (ratings / (ratings - 1)))
+
+
+MEASURES: Registry[Measure] = Registry(
+    "rubricator.agreement_measures",
+    {
+        "fleiss": Measure("Fleiss' kappa", _fleiss, short_title="Fleiss' κ"),
+        "alpha": Measure(
+            "Krippendorff's alpha", _alpha, lambda rows: rows.rating_share, short_title="Krippendorff's α"
+        ),
+        "cohen": Measure("Cohen's kappa", _cohen, lambda rows: rows.count, pairwise=True, short_title="Cohen's κ"),
+    },
+)
+
+
+def measures_for(layer: Layer) -> dict[str, Measure]:
+    return {name: measure for name, measure in MEASURES.items() if layer.items in measure.layers}
+
+
+def reading(kappa: float | None) -> str:
+    """A value in words, on Krippendorff's scale."""
+    if kappa is None:
+        return "undefined"
+    return "reliable" if kappa >= 0.8 else "tentative" if kappa >= 2 / 3 else "not yet reliable"

@@ -1,18 +1,17 @@
 """F1 between two people on spans, statements and links. It needs no count of the things that neither marked."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
+from annotator.corpus.agreement.estimation import Bootstrap
 from annotator.corpus.agreement.evidence import Evidence
-from annotator.corpus.agreement.layer_figures import NOTHING_SHARED
-from annotator.corpus.agreement.measures import Bootstrap
+from annotator.corpus.agreement.figures import NOTHING_SHARED, F1Figures, MeanF1, PairF1
 from annotator.corpus.agreement.versions import Side
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.scores import link_key
 
-_MEASURES = {
+_TITLES = {
     "exact": "Spans, exact",
     "overlap": "Spans, overlapping",
     "statements": "Statements",
@@ -26,9 +25,9 @@ _MEASURES = {
 class Overlaps:
     def __init__(self, scheme: Scheme) -> None:
         self.scheme = scheme
-        # Rows of context, person, person, matches, and the number that both marked between them.
+        # A flat table. A row has the context, the two people, and for each F1 the matches and the marks compared.
         self._rows: list[int] = []
-        # For each row, the labels of the one's spans, of the other's, and of the one's that have no exact match.
+        # Three lists for each row: the first person's labels, the second's, and those of the first's unmatched spans.
         self._labels: list[list[str]] = []
 
     def add(self, place: tuple[int, int, int], ours: Side, theirs: Side) -> None:
@@ -53,11 +52,11 @@ class Overlaps:
         )
         self._labels += (one.labels, other.labels, [key[0] for keys in (ours.lone, ours.near) for key in keys])
 
-    def as_json(self, names: Sequence[str], bootstrap: Bootstrap, evidence: Evidence) -> dict[str, Any]:
-        table = np.array(self._rows, np.int64).reshape(-1, 3 + 2 * len(_MEASURES))
+    def as_json(self, names: Sequence[str], bootstrap: Bootstrap, evidence: Evidence) -> F1Figures:
+        table = np.array(self._rows, np.int64).reshape(-1, 3 + 2 * len(_TITLES))
         found = {
             name: _mean_f1(title, table[:, [0, 1, 2, 3 + 2 * at, 4 + 2 * at]], names, bootstrap, evidence)
-            for at, (name, title) in enumerate(_MEASURES.items())
+            for at, (name, title) in enumerate(_TITLES.items())
         }
         number_of = {label: number for number, label in enumerate(self.scheme.label)}
         numbers = np.array([number_of[label] for labels in self._labels for label in labels], np.int64)
@@ -82,9 +81,7 @@ class Overlaps:
         }
 
 
-def _mean_f1(
-    title: str, table: np.ndarray, names: Sequence[str], bootstrap: Bootstrap, evidence: Evidence
-) -> dict[str, Any]:
+def _mean_f1(title: str, table: np.ndarray, names: Sequence[str], bootstrap: Bootstrap, evidence: Evidence) -> MeanF1:
     """Each pair's F1 is pooled over its contexts, and the pairs are averaged."""
     context, a, b, matched, marked = table[table[:, 4] > 0].T
     codes, pair = np.unique(a * len(names) + b, return_inverse=True)
@@ -97,7 +94,7 @@ def _mean_f1(
     each = 2 * np.bincount(pair, matched) / np.bincount(pair, marked)
     differs = 2 * matched < marked
 
-    def describe_pair(at: int, one: int, other: int) -> dict[str, Any]:
+    def describe_pair(at: int, one: int, other: int) -> PairF1:
         key = evidence.add(f"{names[one]} and {names[other]} differ on: {title}", context[differs & (pair == at)])
         return {"a": names[one], "b": names[other], "f1": float(each[at]), "evidence": key}
 

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import combinations
-from typing import Any
 
 from annotator.corpus.agreement.disagreements import KINDS, Disagreement, Kind, disagreements
+from annotator.corpus.agreement.estimation import RESAMPLES, Bootstrap, Tabulation
 from annotator.corpus.agreement.evidence import Evidence
+from annotator.corpus.agreement.figures import Disagreements, EvidenceEntry, Figures
 from annotator.corpus.agreement.layer_figures import LayerFigures
 from annotator.corpus.agreement.layers import Rater
-from annotator.corpus.agreement.measures import RESAMPLES, Bootstrap, Tabulation
 from annotator.corpus.agreement.pairwise_f1 import Overlaps
 from annotator.corpus.agreement.versions import Shared, Version, compare
 from annotator.corpus.scheme import Scheme
@@ -21,8 +21,8 @@ _PATTERNS_KEPT = 30
 
 @dataclass(frozen=True)
 class Report:
-    figures: dict[str, Any]
-    evidence: dict[str, dict[str, Any]]
+    figures: Figures
+    evidence: dict[str, EvidenceEntry]
 
 
 def report(contexts: Iterable[Shared], names: Sequence[str], scheme: Scheme, resamples: int = RESAMPLES) -> Report:
@@ -60,7 +60,7 @@ def report(contexts: Iterable[Shared], names: Sequence[str], scheme: Scheme, res
     }
     kinds = [*KINDS, *(kind for kind, applies in further.items() if applies)]
     bootstrap, evidence = Bootstrap(len(ids), resamples), Evidence(ids)
-    figures = {
+    figures: Figures = {
         "contexts": len(ids),
         "annotators": list(names),
         "resamples": resamples,
@@ -76,7 +76,7 @@ def report(contexts: Iterable[Shared], names: Sequence[str], scheme: Scheme, res
     return Report(figures, evidence.entries)
 
 
-def _ranked(patterns: dict[tuple[Kind, str], list[int]], evidence: Evidence, kinds: Sequence[Kind]) -> dict[str, Any]:
+def _ranked(patterns: dict[tuple[Kind, str], list[int]], evidence: Evidence, kinds: Sequence[Kind]) -> Disagreements:
     by_kind = {
         kind: [at for (its_kind, _), found in patterns.items() if its_kind == kind for at in found] for kind in kinds
     }

@@ -1,11 +1,7 @@
 """A report's figures as a paper would give them."""
 
-from collections.abc import Callable
-from typing import Any
-
+from annotator.corpus.agreement.figures import Figures, MeanF1
 from annotator.corpus.wording import counted, figure, interval, listed
-
-Figures = dict[str, Any]
 
 _LATEX_ESCAPES = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
@@ -30,7 +26,7 @@ def markdown_table(rows: list[list[str]]) -> str:
     return "\n".join([heading, "|---" + "|---:" * (len(rows[0]) - 1) + "|", *body])
 
 
-def overlap_rows(figures: Figures) -> list[Figures]:
+def overlap_rows(figures: Figures) -> list[MeanF1]:
     spans = figures["spans"]
     return [
         spans["exact"],
@@ -41,7 +37,7 @@ def overlap_rows(figures: Figures) -> list[Figures]:
 
 
 def caveats(figures: Figures) -> list[str]:
-    """What a reader of the figures could not tell from them. A report stored by an older version lacks some keys."""
+    """Sentences that warn of what the figures leave out."""
     found = list(figures.get("rubric_changes", []))
     for name, layer in figures["layers"].items():
         for fate, count in layer.get("forbidden_links", {}).items():
@@ -66,7 +62,7 @@ def paragraph(figures: Figures) -> str:
         return "Agreement was not measured, since no context was marked blind by two annotators."
     sizes = [size for layer in figures["layers"].values() for size in layer["ratings_per_item"] or []]
     people = len(figures["annotators"])
-    each = f", each of them by {_range(min(sizes), max(sizes), str)}" if sizes and min(sizes) < people else ""
+    each = f", each of them by {_range(str(min(sizes)), str(max(sizes)))}" if sizes and min(sizes) < people else ""
     sentences = [
         f"Agreement was measured on {counted(figures['contexts'], 'context')} that {people} annotators marked "
         f"independently and without model suggestions{each}."
@@ -99,21 +95,18 @@ def paragraph(figures: Figures) -> str:
     return " ".join(sentences)
 
 
-def _range(low: Any, high: Any, spell: Callable[[Any], str]) -> str:
-    return spell(low) if spell(low) == spell(high) else f"{spell(low)} to {spell(high)}"
+def _range(low: str, high: str) -> str:
+    return low if low == high else f"{low} to {high}"
 
 
 def _table(figures: Figures) -> list[list[str]]:
     rows = [["Layer", "N", "n", "k", "Fleiss' κ", "95% CI", "Krippendorff's α", "Cohen's κ", "Observed"]]
     for name, layer in figures["layers"].items():
         kappas = [pair["kappa"] for pair in layer["cohen"] if pair["kappa"] is not None]
-        rows.append(
-            [
-                *(name, f"{layer['items']:,}", str(layer["categories"]), str(layer["annotators"])),
-                *(figure(layer["fleiss"]), interval(layer["interval"]), figure(layer["alpha"])),
-                *(_range(min(kappas), max(kappas), figure) if kappas else figure(None), figure(layer["observed"])),
-            ]
-        )
+        cohen = _range(figure(min(kappas, default=None)), figure(max(kappas, default=None)))
+        sizes = [f"{layer['items']:,}", str(layer["categories"]), str(layer["annotators"])]
+        fleiss = [figure(layer["fleiss"]), interval(layer["interval"])]
+        rows.append([name, *sizes, *fleiss, figure(layer["alpha"]), cohen, figure(layer["observed"])])
     return rows
 
 
@@ -123,19 +116,15 @@ def as_markdown(figures: Figures) -> str:
 
 def as_latex(figures: Figures) -> str:
     heading, *body = [" & ".join(cell.translate(_LATEX_ESCAPES) for cell in row) + r" \\" for row in _table(figures)]
-    lines = [
-        *(paragraph(figures).translate(_LATEX_ESCAPES), ""),
-        *(
-            r"\begin{table*}",
-            r"\centering",
-            r"\begin{tabular}{lrrrrrrrr}",
-            r"\hline",
-            heading,
-            r"\hline",
-            *body,
-            r"\hline",
-        ),
-        *(r"\end{tabular}", r"\caption{Inter-annotator agreement. Cohen's $\kappa$ is given as its range over pairs.}"),
-        *(r"\label{tab:agreement}", r"\end{table*}", ""),
-    ]
-    return "\n".join(lines)
+    table = "\n".join([r"\hline", heading, r"\hline", *body, r"\hline"])
+    return rf"""{paragraph(figures).translate(_LATEX_ESCAPES)}
+
+\begin{{table*}}
+\centering
+\begin{{tabular}}{{lrrrrrrrr}}
+{table}
+\end{{tabular}}
+\caption{{Inter-annotator agreement. Cohen's $\kappa$ is given as its range over pairs.}}
+\label{{tab:agreement}}
+\end{{table*}}
+"""

@@ -28,20 +28,6 @@ class Shared:
 class Version:
     """Markup as sets, without its ids. A mark that is there twice counts once."""
 
-    __slots__ = (
-        "anchor_of",
-        "answers",
-        "arguments",
-        "details",
-        "labels",
-        "link_details",
-        "links",
-        "memberships",
-        "spans",
-        "statements",
-        "unasked",
-    )
-
     def __init__(self, markup: Markup, scheme: Scheme, text: Text | None = None, unasked: Collection[str] = ()) -> None:
         self.unasked = unasked
         self.answers = dict(answer_keys(markup, scheme, text)) if markup.answers else {}

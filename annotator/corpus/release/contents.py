@@ -5,12 +5,13 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 import msgspec
 
 from annotator.corpus import splits
 from annotator.corpus.agreement import summary
+from annotator.corpus.agreement.figures import Figures
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats import writing
 from annotator.corpus.formats.records import Losses, Record, Split
@@ -54,7 +55,8 @@ class Dataset:
     # How the markup came about, and what was left out: a count for each description.
     provenance: dict[str, int] = field(default_factory=dict)
     left_out: dict[str, int] = field(default_factory=dict)
-    agreement: dict[str, Any] = field(default_factory=dict)
+    # Filled in last, once all the annotations are known.
+    agreement: Figures = field(default_factory=lambda: cast(Figures, {}))
     # How many of the settled contexts were marked under each version of the scheme.
     marked_under: dict[int, int] = field(default_factory=dict)
 

@@ -1,9 +1,12 @@
 import json
 from argparse import ArgumentParser
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from annotator.actions.agreement import measure
+from annotator.corpus.agreement.figures import Figures
+from annotator.corpus.agreement.rows import MeasureRow, group_rows, label_rows, pair_rows
 from annotator.corpus.agreement.summary import caveats, overlap_rows
 from annotator.corpus.wording import counted, figure, interval, listed
 from annotator.management.base import ProjectCommand, table
@@ -25,7 +28,7 @@ class Command(ProjectCommand):
         return json.dumps(figures, indent=2, ensure_ascii=False) if options["json"] else "\n".join(_lines(figures))
 
 
-def _lines(figures: dict[str, Any]) -> Iterator[str]:
+def _lines(figures: Figures) -> Iterator[str]:
     people = listed(figures["annotators"]) or "nobody"
     yield f"{figures['scope']}: {counted(figures['contexts'], 'context')}, marked by {people}."
     yield from (f"Left out: {what}." for what in figures["left_out"])
@@ -33,30 +36,16 @@ def _lines(figures: dict[str, Any]) -> Iterator[str]:
     for name, layer in figures["layers"].items():
         yield f"\nLayer {name}: {layer['unit']}."
         yield from (f"Left out: {what}." for what in layer["left_out"])
-        if layer["fleiss"] is None:
+        if all(row.value is None for row in group_rows(layer)):
             yield f"Undefined. {layer['reason']}"
             continue
-        labels = layer["labels"] if len(layer["labels"]) > 1 else {}
-        rows = [
-            _row("Fleiss' kappa", layer["fleiss"], layer["interval"], layer),
-            _row("Krippendorff's alpha", layer["alpha"], layer["alpha_interval"], layer),
-            *(
-                _row(f"Cohen's kappa, {pair['a']} – {pair['b']}", pair["kappa"], pair["interval"], pair)
-                for pair in layer["cohen"]
-            ),
-            *(_row(f"Fleiss' kappa, {label}", row["fleiss"], row["interval"], row) for label, row in labels.items()),
-        ]
-        yield table(["", "Value", "95% interval", "Items", "Observed", "Prevalence"], rows)
+        measured = chain(group_rows(layer), *pair_rows(layer).values(), label_rows(layer["labels"]))
+        yield table(["", "Value", "95% interval", "Items", "Observed", "Prevalence"], list(map(_cells, measured)))
     rows = [[row["title"], figure(row["f1"], 4), interval(row["interval"], 4)] for row in overlap_rows(figures)]
     yield "\n" + table(["Mean over pairs", "F1", "95% interval"], rows)
 
 
-def _row(title: str, value: float | None, bounds: list[float] | None, basis: dict[str, Any]) -> list[str]:
-    return [
-        title,
-        figure(value, 4),
-        interval(bounds, 4),
-        f"{basis['items']:,}",
-        figure(basis["observed"], 4),
-        figure(basis["prevalence"], 4),
-    ]
+def _cells(row: MeasureRow) -> list[str]:
+    title = f"{row.measure.title}, {row.subject}" if row.subject else row.measure.title
+    shares = [figure(row.basis["observed"], 4), figure(row.basis["prevalence"], 4)]
+    return [title, figure(row.value, 4), interval(row.interval, 4), f"{row.basis['items']:,}", *shares]
