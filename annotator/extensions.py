@@ -18,7 +18,7 @@ from django.utils.module_loading import module_has_submodule
 
 if TYPE_CHECKING:
     from annotator.actions.backup.inventory import Inventory
-    from annotator.corpus.cue_phrases import Scorer
+    from annotator.corpus.cue_phrases import SentenceScorer
     from annotator.corpus.formats.records import Record
     from annotator.corpus.scheme import Scheme
     from annotator.jobs.runner import Work
@@ -62,7 +62,7 @@ class ModelBackend(Protocol):
     def mark_records(self, project: Project, records: Iterable[Record]) -> Iterator[Record]:
         """The records with the model's markup in place of their own."""
 
-    def get_sentence_scorer(self, project: Project) -> Scorer | None:
+    def get_sentence_scorer(self, project: Project) -> SentenceScorer | None:
         """Rates each sentence by the two kinds in the scheme's focus, if the model has learnt to."""
 
     def note_for_editor(self, project: Project, is_served: bool) -> str:

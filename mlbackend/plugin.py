@@ -6,7 +6,7 @@ from django.urls import reverse
 
 from annotator.actions.backup import archive
 from annotator.actions.file_jobs import reopened
-from annotator.corpus.cue_phrases import Scorer
+from annotator.corpus.cue_phrases import SentenceScorer
 from annotator.corpus.formats.records import Record
 from annotator.extensions import Button, JobKind, Plugin, Tab, Upload
 from annotator.models import Context, Project, Role
@@ -27,7 +27,7 @@ class CurrentModel:
 
         return mark_records(project, records)
 
-    def get_sentence_scorer(self, project: Project) -> Scorer | None:
+    def get_sentence_scorer(self, project: Project) -> SentenceScorer | None:
         from mlbackend.actions.storage import sentence_scorer
 
         return sentence_scorer(project)

@@ -7,7 +7,7 @@ import msgspec
 
 from annotator.corpus.hints import hints
 from annotator.corpus.validation import validate
-from annotator.corpus.violations import Problem
+from annotator.corpus.violations import Violation
 
 
 def run_script(name, given):
@@ -27,4 +27,4 @@ def on_the_server(marks, text, scheme):
 
 def in_the_browser(contexts, scheme):
     given = {"scheme": scheme, "contexts": [described(text) | {"markup": marks} for marks, text in contexts]}
-    return msgspec.json.decode(run_script("run-checks.js", given), type=list[list[Problem]])
+    return msgspec.json.decode(run_script("run-checks.js", given), type=list[list[Violation]])

@@ -20,7 +20,7 @@ from annotator.actions.projects import create_project
 from annotator.actions.releases import make_release
 from annotator.actions.schemes import add_example, add_version
 from annotator.corpus.adjudication import Decision
-from annotator.corpus.release.contents import Recipe
+from annotator.corpus.release.contents import ReleaseOptions
 from annotator.corpus.scheme import IdealLink
 from annotator.jobs.queue import enqueue
 from annotator.jobs.runner import Work
@@ -160,7 +160,7 @@ def _files(project, lead):
         "upload": upload.pk,
         "uploaded paper": upload.files.get().pk,
         "paper": project.papers.get().pk,
-        "release": make_release(project, Recipe("v1"), lead, Work()).pk,
+        "release": make_release(project, ReleaseOptions("v1"), lead, Work()).pk,
         "pasted": enqueue(project, "pasted-essay", lead, text="It leaks.").pk,
         "waiting job": start_export(Selection(project), "bio", lead).pk,
     }

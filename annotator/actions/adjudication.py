@@ -11,7 +11,7 @@ from annotator.actions.cached_counts import forget_summaries
 from annotator.actions.search_index import index_marks, marks_of
 from annotator.corpus.adjudication import Decision, merge
 from annotator.corpus.errors import InputError
-from annotator.corpus.gold import gold_problems
+from annotator.corpus.gold import gold_violations
 from annotator.corpus.markup import Markup
 from annotator.corpus.wording import counted
 from annotator.jobs.runner import Attempt, Work
@@ -73,7 +73,7 @@ def settle(
     if edited is None and case.merge.undecided:
         raise InputError(f"Decide the remaining {counted(len(case.merge.undecided), 'disagreement')} first.")
     require_valid(markup, context.text, scheme)
-    if problems := gold_problems(markup, context.text, scheme):
+    if problems := gold_violations(markup, context.text, scheme):
         raise InvalidMarkup(problems)
     unanimous = edited is None and not case.merge.disputes and len(case.revisions) > 1
     decisions = {dispute.id: dispute.decision for dispute in case.merge.disputes if dispute.decision}
@@ -101,7 +101,7 @@ def accept_unanimous(project: Project, author: User | None, work: Work) -> int:
     for done, (context, submissions) in enumerate(with_submissions(waiting, submitted(project))):
         work.progress("Comparing the annotations", min(done / max(total, 1), 1))
         merged = merge({one.name: one.markup for one in submissions}, project.scheme, {}, context.text)
-        if merged.disputes or gold_problems(merged.markup, context.text, project.scheme):
+        if merged.disputes or gold_violations(merged.markup, context.text, project.scheme):
             continue
         with work.publishing():
             context.project = project

@@ -6,7 +6,7 @@ from typing import Any
 from django.utils import timezone
 
 from annotator.corpus.agreement.figures import Figures
-from annotator.corpus.agreement.versions import Shared
+from annotator.corpus.agreement.versions import SharedContext
 from annotator.jobs.queue import enqueue_sole
 from annotator.jobs.runner import Attempt, Work
 from annotator.models import AgreementReport, Job, Project
@@ -20,7 +20,7 @@ def measure(scope: Scope, work: Work) -> AgreementReport:
     version = Project.objects.values_list("data_version", flat=True).get(pk=project.pk)
     names, total = scope.names(), len(scope.context_ids())
 
-    def with_progress() -> Iterator[Shared]:
+    def with_progress() -> Iterator[SharedContext]:
         for done, shared in enumerate(scope.shared()):
             work.progress("Comparing the annotations", min(done / max(total, 1), 1))
             yield shared

@@ -16,7 +16,7 @@ from annotator.corpus.markup import MAX_MARKS, Markup, used_suggestions
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.text import Range, Text
 from annotator.corpus.validation import faults, validate
-from annotator.corpus.violations import Problem
+from annotator.corpus.violations import Violation
 from annotator.models import Annotation, Assignment, Context, Question, Revision, Suggestion, User
 from annotator.models.prepared import first, prepared
 from annotator.queries.training import training_statuses
@@ -42,7 +42,7 @@ class Save(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class InvalidMarkup(Exception):
-    def __init__(self, problems: list[Problem]) -> None:
+    def __init__(self, problems: list[Violation]) -> None:
         self.problems = problems
         super().__init__(" ".join(problem.message for problem in problems[:10]))
 
@@ -58,7 +58,7 @@ class Conflict(Exception):
 def require_valid(markup: Markup, text: Text, scheme: Scheme, *, as_draft: bool = False) -> None:
     """A draft is refused for faults only, but then every problem is named."""
     unaccepted = [
-        Problem("unaccepted", "fault", f"{getattr(mark, 'id', 'An answer')} has the origin “model”. {_HOW_TO_ACCEPT}")
+        Violation("unaccepted", "fault", f"{getattr(mark, 'id', 'An answer')} has the origin “model”. {_HOW_TO_ACCEPT}")
         for mark in markup.marks()
         if mark.origin == "model"
     ]

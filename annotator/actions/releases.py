@@ -15,12 +15,12 @@ from msgspec.structs import replace
 from annotator import audit
 from annotator.actions.file_jobs import discard_unfinished, unfinished
 from annotator.corpus.agreement.summary import as_latex, as_markdown, paragraph
-from annotator.corpus.agreement.versions import Shared
+from annotator.corpus.agreement.versions import SharedContext
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats import archives
 from annotator.corpus.formats.records import Record
 from annotator.corpus.markup import Markup
-from annotator.corpus.release.contents import Dataset, Recipe, sha256, write_release
+from annotator.corpus.release.contents import Dataset, ReleaseOptions, sha256, write_release
 from annotator.corpus.wording import counted, quoted
 from annotator.jobs.queue import enqueue
 from annotator.jobs.runner import Attempt, Work
@@ -36,7 +36,7 @@ _GOLD_ORIGINS = {
 }
 
 
-def _require_new(project: Project, recipe: Recipe) -> None:
+def _require_new(project: Project, recipe: ReleaseOptions) -> None:
     recipe.check()
     if project.releases.filter(name__iexact=recipe.name).exists():
         raise InputError(
@@ -44,7 +44,7 @@ def _require_new(project: Project, recipe: Recipe) -> None:
         )
 
 
-def start_release(project: Project, recipe: Recipe, author: User) -> Job:
+def start_release(project: Project, recipe: ReleaseOptions, author: User) -> Job:
     _require_new(project, recipe)
     return enqueue(project, "release", author, **asdict(recipe))
 
@@ -54,11 +54,11 @@ def run_release(attempt: Attempt) -> dict[str, Any]:
     # An earlier attempt of this job may have published it and died before saying so.
     since = attempt.project.releases.filter(created__gte=job.created)
     earlier = next((release for release in since if release.summary["recipe"] == job.arguments), None)
-    release = earlier or make_release(attempt.project, Recipe(**job.arguments), job.author, attempt)
+    release = earlier or make_release(attempt.project, ReleaseOptions(**job.arguments), job.author, attempt)
     return {"release": release.name, "lines": [f"Released {release.name}."]}
 
 
-def make_release(project: Project, recipe: Recipe, author: User | None, work: Work) -> Release:
+def make_release(project: Project, recipe: ReleaseOptions, author: User | None, work: Work) -> Release:
     _require_new(project, recipe)
     dataset = _gather(project, work)
     stem = f"{project.slug[:50]}-{recipe.name}"
@@ -120,7 +120,7 @@ def _gather(project: Project, work: Work) -> Dataset:
     records: list[Record] = []
     annotations: defaultdict[str, list[Record]] = defaultdict(list)
     scope = scope_named(project, BLIND)
-    shared: list[Shared] = []
+    shared: list[SharedContext] = []
     provenance, left_out = Counter[str](), Counter[str]()
     gold_schemes, single_revisions = Counter[int](), set[int]()
     theirs = submitted(project).filter(user__username__in=list(pseudonyms))

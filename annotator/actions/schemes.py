@@ -18,7 +18,7 @@ from annotator.corpus.markup import Markup
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.scheme_changes import may_affect_work, removes_names
 from annotator.corpus.validation import faults, validate
-from annotator.corpus.violations import Problem, one_of_each_rule
+from annotator.corpus.violations import Violation, one_of_each_rule
 from annotator.corpus.wording import counted, listed
 from annotator.jobs.runner import Attempt
 from annotator.models import Annotation, Context, Project, Revision, Round, SchemeVersion, Suggestion, User
@@ -77,7 +77,7 @@ def impact_of(project: Project, scheme: Scheme) -> Impact:
     return impact
 
 
-def _identity(problem: Problem) -> tuple[object, ...]:
+def _identity(problem: Violation) -> tuple[object, ...]:
     """Only its message tells one unanswered question from another."""
     return problem.code, problem.spans or problem.message
 

@@ -10,7 +10,7 @@ from annotator.corpus.scheme import Scheme
 from annotator.corpus.statements import relations
 from annotator.corpus.text import Text
 from annotator.corpus.validation import validate
-from annotator.corpus.violations import Problem
+from annotator.corpus.violations import Violation
 from annotator.models import Annotation, Context, Mark, Project, bulk, write_lock
 from annotator.queries.search import normalised
 from annotator.queries.submissions import submitted
@@ -24,7 +24,7 @@ _MAX_PHRASE = 500
 _WHOLE_CONTEXT = ""
 
 
-def flagged_ids(problems: Sequence[Problem]) -> set[str]:
+def flagged_ids(problems: Sequence[Violation]) -> set[str]:
     return {problem.spans[0] if problem.spans else _WHOLE_CONTEXT for problem in problems}
 
 
@@ -45,13 +45,13 @@ def entries_of(markup: Markup, text: Text, scheme: Scheme, flagged: Container[st
         yield True, "", 0, 0, "", True
 
 
-def is_flagged(markup: Markup, text: Text, scheme: Scheme, problems: Sequence[Problem]) -> bool:
+def is_flagged(markup: Markup, text: Text, scheme: Scheme, problems: Sequence[Violation]) -> bool:
     """Whether Browse would list it under "Breaks a rule"."""
     return bool(problems) or any(flag for *_, flag in entries_of(markup, text, scheme, ()))
 
 
 def marks_of(
-    context: Context, annotation: Annotation | None, markup: Markup, scheme: Scheme, problems: Sequence[Problem] = ()
+    context: Context, annotation: Annotation | None, markup: Markup, scheme: Scheme, problems: Sequence[Violation] = ()
 ) -> Iterator[Row]:
     flagged, owner = flagged_ids(problems), annotation.pk if annotation else None
     return ((context.pk, owner, *entry) for entry in entries_of(markup, context.text, scheme, flagged))

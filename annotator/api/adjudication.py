@@ -17,12 +17,11 @@ from annotator.actions.examples import make_example
 from annotator.api import serializers as shapes
 from annotator.api.contexts import SearchSerializer, searched
 from annotator.api.paging import filters, page_of, paged
-from annotator.api.value_fields import Settlement, body, json_body, value_field
+from annotator.api.value_fields import Problem, Settlement, body, json_body, value_field
 from annotator.corpus.adjudication import EDIT, Decision, merge
 from annotator.corpus.errors import InputError
-from annotator.corpus.gold import gold_problems
+from annotator.corpus.gold import gold_violations
 from annotator.corpus.markup import Link, Markup, Span
-from annotator.corpus.violations import Problem
 from annotator.jobs.queue import enqueue_sole
 from annotator.models import Context, Gold, Role
 from annotator.queries.adjudication import case_of, model_doubts
@@ -121,7 +120,7 @@ def _case(context: Context) -> Response:
         "merged": case.markup,
         "pending": case.under_way,
         "changes": case.changes,
-        "problems": [] if case.merge.undecided else gold_problems(case.markup, context.text, context.project.scheme),
+        "problems": [] if case.merge.undecided else gold_violations(case.markup, context.text, context.project.scheme),
         "doubts": model_doubts(context),
     }
     return Response(CaseSerializer(parts).data)

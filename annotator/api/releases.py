@@ -16,15 +16,17 @@ from annotator.actions.releases import start_release
 from annotator.api.fields import percent_field
 from annotator.api.paging import filters, page_of, paged
 from annotator.api.serializers import JobSerializer, exact
-from annotator.corpus.release.contents import Recipe
+from annotator.corpus.release.contents import ReleaseOptions
 from annotator.models import Release, Role
 
 
 class RecipeSerializer(Serializer):
     name = fields.RegexField(r"^[A-Za-z0-9][A-Za-z0-9._-]*$", max_length=60, help_text="Such as v1.0.")
-    dev_percent = percent_field(50, default=Recipe.dev_percent)
-    test_percent = percent_field(50, default=Recipe.test_percent, help_text="Splits that contexts have already stand.")
-    seed = fields.IntegerField(min_value=0, max_value=2**31, default=Recipe.seed)
+    dev_percent = percent_field(50, default=ReleaseOptions.dev_percent)
+    test_percent = percent_field(
+        50, default=ReleaseOptions.test_percent, help_text="Splits that contexts have already stand."
+    )
+    seed = fields.IntegerField(min_value=0, max_value=2**31, default=ReleaseOptions.seed)
     licence = fields.CharField(max_length=200, allow_blank=True, default="", help_text="For the data card.")
 
 
@@ -56,7 +58,7 @@ def releases(request: Request, slug: str) -> Response:
     if request.method == "GET":
         found = project.releases.filter(**filters(request, ReleaseFilterSerializer)).select_related("author")
         return page_of(found.order_by("-pk"), request, ReleaseSerializer)
-    job = start_release(project, Recipe(**exact(RecipeSerializer, request.data)), signed_in(request.user))
+    job = start_release(project, ReleaseOptions(**exact(RecipeSerializer, request.data)), signed_in(request.user))
     return Response(JobSerializer(job).data, 202)
 
 

@@ -9,7 +9,7 @@ from rest_framework.serializers import Serializer
 
 from annotator.actions.members import INVITATION_LIFE, MOST_INVITATION_DAYS
 from annotator.api.fields import percent_field
-from annotator.api.value_fields import value_field
+from annotator.api.value_fields import Problem, value_field
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats.choices import (
     ACCEPT,
@@ -29,7 +29,6 @@ from annotator.corpus.formats.registry import export_formats, import_formats
 from annotator.corpus.markup import Markup
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.scheme_file import read_scheme, write_scheme
-from annotator.corpus.violations import Problem
 from annotator.corpus.wording import quoted
 from annotator.models import Annotation, Context, Invitation, Job, Project, Role, Split
 from annotator.schemes import DEFAULT_SCHEME, built_in_names

@@ -10,13 +10,18 @@ from rest_framework.request import Request
 
 from annotator.actions.annotating import Save
 from annotator.corpus.adjudication import Decision
-from annotator.corpus.decode_errors import plainly
+from annotator.corpus.decode_errors import explain_decode_error
 from annotator.corpus.errors import InputError
 from annotator.corpus.markup import Markup
 from annotator.corpus.scheme import Scheme
-from annotator.corpus.violations import Problem
+from annotator.corpus.violations import Violation
 
 T = TypeVar("T")
+
+
+# Clients that were generated from the OpenAPI schema know a violation by this name.
+class Problem(Violation, frozen=True):
+    __doc__ = Violation.__doc__
 
 
 class Settlement(msgspec.Struct, forbid_unknown_fields=True):
@@ -31,7 +36,7 @@ def body(request: Request, kind: type[T]) -> T:
     try:
         return msgspec.convert(request.data, kind)
     except msgspec.ValidationError as error:
-        raise InputError(plainly(error)) from error
+        raise InputError(explain_decode_error(error)) from error
 
 
 def reference(kind: type) -> dict[str, str]:
@@ -51,7 +56,7 @@ def value_field(kind: type, **options: Any) -> serializers.Field:
             try:
                 return msgspec.convert(data, kind)
             except msgspec.ValidationError as error:
-                raise serializers.ValidationError(plainly(error)) from error
+                raise serializers.ValidationError(explain_decode_error(error)) from error
 
     return extend_schema_field({"allOf": [reference(kind)]})(ValueField)(**options)
 

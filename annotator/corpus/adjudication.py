@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from annotator.corpus.agreement.disagreements import Kind
-from annotator.corpus.answers import meaning
+from annotator.corpus.agreement.disagreements import DisagreementKind
+from annotator.corpus.answers import normalize_answer
 from annotator.corpus.disputes import EDIT, REJECT, Decision, Dispute, Option
 from annotator.corpus.markup import MAX_NOTE_CHARACTERS, Answer, Link, Markup, Span
 from annotator.corpus.matching import details_of, match, match_overlapping, overlapping
@@ -124,7 +124,7 @@ class _Merger:
 
     def _settle(
         self,
-        kind: Kind,
+        kind: DisagreementKind,
         subject: str,
         place: Range,
         options: list[Option],
@@ -267,7 +267,7 @@ class _Merger:
                 claims[topic] |= claims.pop(reverse)
             subject, options = merged[topic[1]], list(claims[topic].values())
             voters = [name for name in self.versions if len(topic) == 3 and present[name].issuperset(topic[1:])]
-            kind: Kind = "link" if len(topic) == 3 else "grouping"
+            kind: DisagreementKind = "link" if len(topic) == 3 else "grouping"
             title = topic[0] if kind == "link" else subject.label
             forbidden = not all(self._joins(one.link.type, one.spans) for one in options if one.link)
             dispute = self._settle(kind, title, (subject.start, subject.end), options, voters, forbidden=forbidden)
@@ -324,7 +324,7 @@ class _Merger:
         for markup in self.versions.values():
             if (answer := markup.answers.get(field.name)) and answer.value not in senses:
                 method = field.field_type.method(field, markup, text) if text else ()
-                senses[answer.value] = meaning(field, answer.value, text), method
+                senses[answer.value] = normalize_answer(field, answer.value, text), method
         methods = Counter(value for value, _ in set(senses.values()))
         # As with references, the method enters a key only where it makes the difference.
         return {
@@ -333,7 +333,7 @@ class _Merger:
         }
 
 
-def _kind_of(cluster: Sequence[Span], options: Sequence[Option]) -> Kind:
+def _kind_of(cluster: Sequence[Span], options: Sequence[Option]) -> DisagreementKind:
     if len(options) == 1:
         return "missing"
     if len({tuple(sorted(span.key for span in option.spans)) for option in options}) == 1:

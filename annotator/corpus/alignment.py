@@ -14,7 +14,7 @@ from annotator.corpus.wording import quoted
 _MIN_LIKENESS = 0.88
 
 
-class Unalignable(Exception):
+class AlignmentError(Exception):
     pass
 
 
@@ -30,7 +30,7 @@ class Alignment:
         # Skipping the commonest words keeps the search from going quadratic on a long document.
         matcher = SequenceMatcher(None, left, right, autojunk=len(left) > 2000)
         if _likeness(matcher, left, right) < _MIN_LIKENESS:
-            raise Unalignable("its text is a different one")
+            raise AlignmentError("its text is a different one")
         for _, first, stop, our_first, our_stop in matcher.get_opcodes():
             if stop - first == our_stop - our_first:
                 self._tokens.update(zip(range(first, stop), range(our_first, our_stop), strict=True))
@@ -48,7 +48,7 @@ class Alignment:
             return self._characters[inked[0]], self._characters[inked[-1]] + 1
         held = self.theirs.tokens_in(start, end)
         if not held or held[0] not in self._tokens or held[-1] not in self._tokens:
-            raise Unalignable(f"its text differs at the span {quoted(self.theirs.content[start:end])}")
+            raise AlignmentError(f"its text differs at the span {quoted(self.theirs.content[start:end])}")
         (their_start, _), (_, their_end) = self.theirs.tokens[held[0]], self.theirs.tokens[held[-1]]
         first, last = self.ours.tokens[self._tokens[held[0]]], self.ours.tokens[self._tokens[held[-1]]]
         moved = min(first[0] + max(start - their_start, 0), first[1] - 1)
@@ -56,10 +56,10 @@ class Alignment:
 
 
 def align(markup: Markup, theirs: Text, ours: Text, scheme: Scheme) -> Markup:
-    """Moves markup from their copy of a text to ours, or raises Unalignable."""
+    """Moves markup from their copy of a text to ours, or raises AlignmentError."""
     moved = Alignment(theirs, ours).move(markup)
     if not answers_carry_over(moved, theirs, ours, scheme):
-        raise Unalignable("its text has other numbers, so the expression would mean something else")
+        raise AlignmentError("its text has other numbers, so the expression would mean something else")
     return moved
 
 

@@ -6,7 +6,7 @@ from annotator.corpus.errors import InputError
 from annotator.corpus.markup import Markup
 from annotator.corpus.scheme import Field, Scheme
 from annotator.corpus.text import Text
-from annotator.corpus.violations import Problem
+from annotator.corpus.violations import Violation
 
 
 def why_unusable(field: Field, answer: str, text: Text) -> str:
@@ -18,7 +18,7 @@ def why_unusable(field: Field, answer: str, text: Text) -> str:
     return ""
 
 
-def meaning(field: Field, answer: str, text: Text | None) -> str:
+def normalize_answer(field: Field, answer: str, text: Text | None) -> str:
     """The form that all equal answers share. A blank or invalid answer stays as it was written."""
     try:
         return field.field_type.normalize(answer, text) if text and answer.strip() else answer
@@ -26,7 +26,7 @@ def meaning(field: Field, answer: str, text: Text | None) -> str:
         return answer
 
 
-def in_words(field: Field, answer: str, text: Text) -> str:
+def display_answer(field: Field, answer: str, text: Text) -> str:
     is_valid = answer.strip() and not why_unusable(field, answer, text)
     return field.field_type.display(answer, text) if is_valid else answer
 
@@ -34,7 +34,7 @@ def in_words(field: Field, answer: str, text: Text) -> str:
 def answer_keys(markup: Markup, scheme: Scheme, text: Text | None) -> set[tuple[str, str]]:
     """Each answered field, with its answer's meaning."""
     return {
-        (field.name, meaning(field, answer.value, text))
+        (field.name, normalize_answer(field, answer.value, text))
         for field in scheme.fields
         if (answer := markup.answers.get(field.name)) and answer.value.strip()
     }
@@ -45,6 +45,6 @@ def answers_carry_over(markup: Markup, theirs: Text, ours: Text, scheme: Scheme)
     return all(field.field_type.carries_over(theirs, ours) for field in scheme.fields if field.name in markup.answers)
 
 
-def answer_hints(markup: Markup, text: Text, scheme: Scheme) -> Iterator[Problem]:
+def answer_hints(markup: Markup, text: Text, scheme: Scheme) -> Iterator[Violation]:
     for field in scheme.fields:
         yield from field.field_type.hints(field, markup, text)

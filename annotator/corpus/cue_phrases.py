@@ -8,18 +8,18 @@ from annotator.corpus.scheme import Focus
 from annotator.corpus.text import Text
 
 # For each sentence, how likely it is to be of the kind that a window holds, and of the kind that it ends in.
-Scores = list[tuple[float, float]]
-Scorer = Callable[[Text], Scores]
+SentenceScores = list[tuple[float, float]]
+SentenceScorer = Callable[[Text], SentenceScores]
 LIKELY = 0.5
 
 _PIECE = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]|[\p{L}\p{M}\d]+|[^\s,]")
 
 
-def cue_scorer(focus: Focus) -> Scorer:
+def cue_scorer(focus: Focus) -> SentenceScorer:
     """One cue makes a sentence likely, and each further one more so."""
     holds, ends = _counter(focus.holds.cues), _counter(focus.ends.cues)
 
-    def score(text: Text) -> Scores:
+    def score(text: Text) -> SentenceScores:
         sentences = (_spaced(text.content[start:end]) for start, end in text.sentences)
         return [(1 - 0.4 ** holds(sentence), 1 - 0.4 ** ends(sentence)) for sentence in sentences]
 

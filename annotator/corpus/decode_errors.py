@@ -13,7 +13,7 @@ _KINDS = {
 _BOUNDS = {"<=": "at most", ">=": "at least"}
 
 
-def plainly(error: Exception) -> str:
+def explain_decode_error(error: Exception) -> str:
     """Any complaint that isn't known here stays as it is."""
     complaint, _, path = str(error).partition(" - at `$")
     place = f"`{path.strip('.`')}`" if path else "it"

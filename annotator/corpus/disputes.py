@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from msgspec import Struct
 
-from annotator.corpus.agreement.disagreements import Kind
+from annotator.corpus.agreement.disagreements import DisagreementKind
 from annotator.corpus.markup import Link, Span, SpanKey
 from annotator.corpus.text import Range
 
@@ -33,7 +33,7 @@ class Option:
 @dataclass
 class Dispute:
     id: str
-    kind: Kind
+    kind: DisagreementKind
     subject: str
     place: Range
     options: list[Option]

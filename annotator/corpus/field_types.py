@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from annotator.corpus.markup import Answer, Markup
 from annotator.corpus.registry import Registry
 from annotator.corpus.text import Text
-from annotator.corpus.violations import Problem
+from annotator.corpus.violations import Violation
 
 if TYPE_CHECKING:
     from annotator.corpus.scheme import Field, Scheme
@@ -44,15 +44,15 @@ class FieldType:
         """What is wrong with the way that the scheme declares this field."""
         return ()
 
-    def errors(self, field: Field, markup: Markup, text: Text) -> Iterable[Problem]:
+    def errors(self, field: Field, markup: Markup, text: Text) -> Iterable[Violation]:
         """What stops a submission, other than an invalid answer."""
         return ()
 
-    def gold_errors(self, field: Field, markup: Markup, text: Text) -> Iterable[Problem]:
+    def gold_errors(self, field: Field, markup: Markup, text: Text) -> Iterable[Violation]:
         """What an annotator may submit, but gold may not have."""
         return ()
 
-    def hints(self, field: Field, markup: Markup, text: Text) -> Iterable[Problem]:
+    def hints(self, field: Field, markup: Markup, text: Text) -> Iterable[Violation]:
         return ()
 
     def method(self, field: Field, markup: Markup, text: Text) -> Hashable:

@@ -9,10 +9,10 @@ from annotator.corpus.matching import details_of
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.text import Text
 from annotator.corpus.validation import validate
-from annotator.corpus.violations import Problem
+from annotator.corpus.violations import Violation
 
 
-def gold_problems(markup: Markup, text: Text, scheme: Scheme) -> list[Problem]:
+def gold_violations(markup: Markup, text: Text, scheme: Scheme) -> list[Violation]:
     against_answers = [error for field in scheme.fields for error in field.field_type.gold_errors(field, markup, text)]
     return validate(markup, text, scheme) + against_answers
 

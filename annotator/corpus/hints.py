@@ -6,10 +6,10 @@ from annotator.corpus.answers import answer_hints
 from annotator.corpus.markup import Markup, Span
 from annotator.corpus.scheme import Hint, Scheme
 from annotator.corpus.text import Text
-from annotator.corpus.violations import Problem
+from annotator.corpus.violations import Violation
 
 
-def hints(markup: Markup, text: Text, scheme: Scheme) -> list[Problem]:
+def hints(markup: Markup, text: Text, scheme: Scheme) -> list[Violation]:
     words = [word.lower() for word in text.words]
     taken = {token for span in markup.spans for part in span.fragments for token in text.tokens_in(*part)}
     return [
@@ -21,7 +21,7 @@ def hints(markup: Markup, text: Text, scheme: Scheme) -> list[Problem]:
     ] + list(answer_hints(markup, text, scheme))
 
 
-def _check(hint: Hint, span: Span, text: Text, words: Sequence[str], taken: set[int]) -> Problem | None:
+def _check(hint: Hint, span: Span, text: Text, words: Sequence[str], taken: set[int]) -> Violation | None:
     held = text.tokens_in(span.start, span.end)
     inside = words[held.start : held.stop]
     if not inside or any(_find(inside, exception.lower().split()) is not None for exception in hint.unless):
@@ -47,7 +47,7 @@ def _check(hint: Hint, span: Span, text: Text, words: Sequence[str], taken: set[
                 continue
             fix = (text.tokens[held.start + at + size][0], span.end)
         message = hint.message.replace("{phrase}", phrase).replace("{label}", span.label)
-        return Problem(hint.name, "hint", message, (span.id,), rule=hint.rule, fix=fix)
+        return Violation(hint.name, "hint", message, (span.id,), rule=hint.rule, fix=fix)
     return None
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 import msgspec
 
-from annotator.corpus.decode_errors import plainly
+from annotator.corpus.decode_errors import explain_decode_error
 from annotator.corpus.errors import InputError
 from annotator.corpus.field_types import FIELD_TYPES
 from annotator.corpus.scheme import LABEL_KEYS, Scheme
@@ -22,7 +22,7 @@ def read_scheme(toml: str, file: str = "") -> Scheme:
     try:
         scheme = msgspec.convert(tomllib.loads(toml), Scheme)
     except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
-        raise InputError(f"this is not a valid scheme: {plainly(error)}", file) from error
+        raise InputError(f"this is not a valid scheme: {explain_decode_error(error)}", file) from error
     except RecursionError as error:
         raise InputError("this is not a valid scheme: it is nested too deeply", file) from error
     return checked(scheme, file)

@@ -10,7 +10,7 @@ from annotator.corpus.markup import Attributes, Link, Markup, Span
 from annotator.corpus.matching import shared_characters
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.text import Text
-from annotator.corpus.violations import Problem
+from annotator.corpus.violations import Violation
 from annotator.corpus.wording import listed, quoted
 
 RULE_CODES = (
@@ -19,7 +19,7 @@ RULE_CODES = (
 )  # fmt: skip
 
 
-def validate(markup: Markup, text: Text, scheme: Scheme) -> list[Problem]:
+def validate(markup: Markup, text: Text, scheme: Scheme) -> list[Violation]:
     """Every fault, and every error among the marks that are sound."""
     found = faults(markup, text, scheme)
     if found:
@@ -35,7 +35,7 @@ def validate(markup: Markup, text: Text, scheme: Scheme) -> list[Problem]:
     return found + errors(markup, text, scheme)
 
 
-def errors(markup: Markup, text: Text, scheme: Scheme) -> list[Problem]:
+def errors(markup: Markup, text: Text, scheme: Scheme) -> list[Violation]:
     """The rules that markup without faults breaks."""
     found = [error for check in (_span_errors, _link_errors, _answer_errors) for error in check(markup, text, scheme)]
     return [replace(error, rule=scheme.rules.get(error.code, "")) for error in found]
@@ -55,7 +55,7 @@ def _is_plainly_sound(markup: Markup, text: Text, scheme: Scheme) -> bool:
     )
 
 
-def faults(markup: Markup, text: Text, scheme: Scheme) -> list[Problem]:
+def faults(markup: Markup, text: Text, scheme: Scheme) -> list[Violation]:
     """What is wrong with the structure, whatever the scheme's rules say."""
     if _is_plainly_sound(markup, text, scheme):
         return []
@@ -64,20 +64,20 @@ def faults(markup: Markup, text: Text, scheme: Scheme) -> list[Problem]:
     link_ids = Counter(link.id for link in markup.links)
     for span in markup.spans:
         found += [
-            Problem(code, "fault", f"Span {span.id} {message}.", spans=(span.id,))
+            Violation(code, "fault", f"Span {span.id} {message}.", spans=(span.id,))
             for code, message in _span_faults(span, span_ids[span.id], text, scheme)
         ]
     for link in markup.links:
         found += [
-            Problem(code, "fault", f"Link {link.id} {message}.", links=(link.id,))
+            Violation(code, "fault", f"Link {link.id} {message}.", links=(link.id,))
             for code, message in _link_faults(link, link_ids[link.id], span_ids, scheme)
         ]
     fields = {field.name: field for field in scheme.fields}
     for name, answer in markup.answers.items():
         if name not in fields:
-            found.append(Problem("unknown-field", "fault", f"The scheme has no field {quoted(name)}."))
+            found.append(Violation("unknown-field", "fault", f"The scheme has no field {quoted(name)}."))
         elif fields[name].choices and answer.value not in fields[name].choices:
-            found.append(Problem("unknown-choice", "fault", f"{quoted(answer.value)} is not a choice for {name}."))
+            found.append(Violation("unknown-choice", "fault", f"{quoted(answer.value)} is not a choice for {name}."))
     return found
 
 
@@ -116,11 +116,11 @@ def _attribute_faults(attributes: Attributes, scheme: Scheme) -> Iterator[tuple[
             yield "unknown-attribute", f"has {name} = {value}, which is not one of its values"
 
 
-def _error(code: str, message: str, *spans: Span, links: tuple[str, ...] = ()) -> Problem:
-    return Problem(code, "error", message, tuple(span.id for span in spans), links)
+def _error(code: str, message: str, *spans: Span, links: tuple[str, ...] = ()) -> Violation:
+    return Violation(code, "error", message, tuple(span.id for span in spans), links)
 
 
-def _span_errors(markup: Markup, text: Text, scheme: Scheme) -> Iterator[Problem]:
+def _span_errors(markup: Markup, text: Text, scheme: Scheme) -> Iterator[Violation]:
     def named(span: Span) -> str:
         return f"{span.label} {quoted(text.quote(span.fragments))}"
 
@@ -169,7 +169,7 @@ def _span_errors(markup: Markup, text: Text, scheme: Scheme) -> Iterator[Problem
                 yield _error("two-anchors", f"{named(span)} belongs to more than one statement.", span)
 
 
-def _link_errors(markup: Markup, text: Text, scheme: Scheme) -> Iterator[Problem]:
+def _link_errors(markup: Markup, text: Text, scheme: Scheme) -> Iterator[Violation]:
     def words(span: Span) -> str:
         return quoted(text.quote(span.fragments))
 
@@ -199,7 +199,7 @@ def _link_errors(markup: Markup, text: Text, scheme: Scheme) -> Iterator[Problem
             yield _error("link-reach", message, target, source, links=(link.id,))
 
 
-def _answer_errors(markup: Markup, text: Text, scheme: Scheme) -> Iterator[Problem]:
+def _answer_errors(markup: Markup, text: Text, scheme: Scheme) -> Iterator[Violation]:
     for field in scheme.fields:
         answer = markup.answers[field.name].value if field.name in markup.answers else ""
         if field.required and not answer.strip():

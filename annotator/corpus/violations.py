@@ -5,7 +5,7 @@ from annotator.corpus.markup import Value
 from annotator.corpus.text import Range
 
 
-class Problem(Value, frozen=True):
+class Violation(Value, frozen=True):
     """One finding of validation.
 
     A "fault" makes markup meaningless and is never stored. An "error" breaks the scheme and stops a submission.
@@ -21,8 +21,8 @@ class Problem(Value, frozen=True):
     fix: Range | None = None
 
 
-def one_of_each_rule(problems: Iterable[Problem]) -> list[Problem]:
-    firsts: dict[str, Problem] = {}
+def one_of_each_rule(problems: Iterable[Violation]) -> list[Violation]:
+    firsts: dict[str, Violation] = {}
     for problem in problems:
         firsts.setdefault(problem.code, problem)
     return list(firsts.values())

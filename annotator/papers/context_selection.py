@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from annotator.corpus.cue_phrases import LIKELY, Scorer, Scores
+from annotator.corpus.cue_phrases import LIKELY, SentenceScorer, SentenceScores
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats.records import MAX_CONTEXT_CHARACTERS, Record
 from annotator.corpus.scheme import Focus
@@ -35,7 +35,7 @@ def method_named(name: str, focus: Focus | None) -> str:
 class Chooser:
     method: str
     window: int = DEFAULT_WINDOW
-    scorer: Scorer | None = None
+    scorer: SentenceScorer | None = None
     # What it looks for and by what means, for people to read.
     sought: str = ""
 
@@ -59,7 +59,7 @@ class Chooser:
         return [(first, min(first + size, count)) for first in range(0, count, size)]
 
 
-def focused_windows(scores: Scores, size: int) -> list[Range]:
+def focused_windows(scores: SentenceScores, size: int) -> list[Range]:
     """Where two would overlap, the one with the likelier end wins, then the one that holds more."""
     size = min(size, len(scores))
     candidates = []

@@ -10,7 +10,7 @@ from django.db.models import Count, Q, QuerySet
 
 from annotator.corpus.agreement.figures import Figures
 from annotator.corpus.agreement.measures import measures_for
-from annotator.corpus.agreement.versions import Shared
+from annotator.corpus.agreement.versions import SharedContext
 from annotator.corpus.errors import InputError
 from annotator.corpus.scheme_changes import changed_rules
 from annotator.corpus.wording import counted, listed, quoted
@@ -55,7 +55,7 @@ class Scope:
     def names(self) -> list[str]:
         return sorted({name for names in self._people.values() if len(names) > 1 for name in names})
 
-    def shared(self) -> Iterator[Shared]:
+    def shared(self) -> Iterator[SharedContext]:
         contexts = Context.objects.only("content", "sentences", "tokens")
         for context, submissions in with_submissions(contexts, self.annotations(), self.context_ids()):
             # Someone whose work came in meanwhile waits for the next report.
@@ -63,9 +63,9 @@ class Scope:
             if len(by_name) > 1:
                 yield self.to_compare(context, by_name)
 
-    def to_compare(self, context: Context, submissions: dict[str, Submission]) -> Shared:
+    def to_compare(self, context: Context, submissions: dict[str, Submission]) -> SharedContext:
         """The keys of `submissions` are the names that the report shows, which may be pseudonyms."""
-        return Shared(
+        return SharedContext(
             context.pk,
             context.text,
             {name: one.markup for name, one in submissions.items()},

@@ -20,9 +20,9 @@ from annotator.actions.adjudication_leases import ALL_TAKEN, lease, lease_next
 from annotator.corpus.adjudication import EDIT, Decision, Dispute
 from annotator.corpus.errors import InputError
 from annotator.corpus.examples import example_of
-from annotator.corpus.gold import gold_problems
+from annotator.corpus.gold import gold_violations
 from annotator.corpus.validation import validate
-from annotator.corpus.violations import Problem
+from annotator.corpus.violations import Violation
 from annotator.corpus.wording import counted
 from annotator.extensions import adjudication_queues
 from annotator.jobs.queue import enqueue_sole
@@ -32,7 +32,7 @@ from annotator.queries.editor import context_state
 from annotator.queries.workload import Workload
 from annotator.views.annotating import editor_page
 from annotator.views.browse import chosen_contexts
-from annotator.views.comparison import change_pieces, compact_rows, described, full_rows
+from annotator.views.comparison import change_pieces, compact_rows, display_dispute, full_rows
 
 _VIEW_OPTIONS = ("hide-names", "in-full")
 
@@ -98,10 +98,10 @@ def _last_decided(case: Case) -> Dispute | None:
     return next((disputes[id] for id in reversed(case.decisions) if id in disputes), None) if case.under_way else None
 
 
-def _broken_rules(case: Case, context: Context) -> list[tuple[str, list[Problem]]]:
+def _broken_rules(case: Case, context: Context) -> list[tuple[str, list[Violation]]]:
     """Of the present scheme, by each version that breaks any."""
     text, scheme = context.text, context.project.scheme
-    found = [("Gold", gold_problems(case.gold.markup, text, scheme))] if case.gold else []
+    found = [("Gold", gold_violations(case.gold.markup, text, scheme))] if case.gold else []
     found += [(one.name, validate(one.markup, text, scheme)) for one in case.submissions]
     return [(name, problems) for name, problems in found if problems]
 
@@ -148,7 +148,7 @@ def context_page(request: HttpRequest, id: int) -> HttpResponse:
         "rows": full_rows(text, ({"[Gold]": gold.markup} if gold else {}) | {title: result} | people, scheme, focus)
         if in_full
         else compact_rows(text, result, people, scheme, focus, title),
-        "disputes": [described(dispute, text, scheme) for dispute in disputes],
+        "disputes": [display_dispute(dispute, text, scheme) for dispute in disputes],
         "current": current,
         "decided": decided,
         "example": example,
@@ -156,7 +156,7 @@ def context_page(request: HttpRequest, id: int) -> HttpResponse:
         "edit": _edit_choices(context, current) if current and current.is_about_spans else None,
         "dispute_before": disputes[place - 1] if disputes else None,
         "dispute_after": disputes[(place + 1) % len(disputes) if current else 0] if disputes else None,
-        "problems": [] if case.merge.undecided else gold_problems(result, text, scheme),
+        "problems": [] if case.merge.undecided else gold_violations(result, text, scheme),
         "broken_rules": _broken_rules(case, context),
         "remarks": [
             (alias.get(one.user.username, "Someone") if hidden else one.user.username, one)

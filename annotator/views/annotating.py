@@ -20,7 +20,7 @@ from annotator.corpus.practice import comparable
 from annotator.models import Annotation, Assignment, Project, Question, Role
 from annotator.queries.rounds import first_tries
 from annotator.queries.training import training_statuses
-from annotator.views.comparison import described, full_rows
+from annotator.views.comparison import display_dispute, full_rows
 
 _QUESTIONS_ON_TOP = 3
 _SHOWN = {
@@ -118,7 +118,7 @@ def feedback(request: HttpRequest, slug: str, id: int) -> HttpResponse:
         "is_partial": (gold, theirs) != (context.gold.markup, first.markup),
         "rows": full_rows(context.text, versions, project.scheme),
         "differences": [
-            described(dispute, context.text, project.scheme)
+            display_dispute(dispute, context.text, project.scheme)
             for dispute in merge(versions, project.scheme, {}, context.text).disputes
         ],
         "f1": first_tries(Annotation.objects.filter(pk=id))[annotation.user_id].f1,

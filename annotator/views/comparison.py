@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from annotator.corpus.adjudication import Dispute, Option
-from annotator.corpus.answers import in_words
+from annotator.corpus.answers import display_answer
 from annotator.corpus.gold import Change
 from annotator.corpus.markup import Answer, Link, Markup, Span
 from annotator.corpus.scheme import Field, Scheme
@@ -28,7 +28,7 @@ class Row:
 
 def _answer(field: Field, answer: str, text: Text) -> str:
     """Adds the answer as it was written, where its type displays it otherwise: two answers may be displayed alike."""
-    words = in_words(field, answer, text)
+    words = display_answer(field, answer, text)
     return words if "".join(words.split()).startswith("".join(answer.split())) else f"{words} (written {answer})"
 
 
@@ -109,7 +109,7 @@ def _by_sentence(text: Text, markup: Markup) -> dict[int, set[object]]:
 
 
 @dataclass(frozen=True)
-class Described:
+class DisputeDisplay:
     dispute: Dispute
     sentence: int
     summary: str
@@ -152,7 +152,7 @@ def change_pieces(change: Change, text: Text, scheme: Scheme) -> list[Piece]:
     return _mark_pieces(change.spans, change.link, text, scheme)
 
 
-def described(dispute: Dispute, text: Text, scheme: Scheme) -> Described:
+def display_dispute(dispute: Dispute, text: Text, scheme: Scheme) -> DisputeDisplay:
     def pieces(option: Option) -> list[Piece]:
         if dispute.kind == "answer":
             return [Piece(_answer(scheme.field.get(dispute.subject, Field(dispute.subject)), option.answer, text))]
@@ -169,7 +169,7 @@ def described(dispute: Dispute, text: Text, scheme: Scheme) -> Described:
             return f"{listed(dict.fromkeys(span.label for span in chosen.spans))}: {words}"
         return f"{dispute.subject}: {words}" if dispute.kind == "answer" else words
 
-    return Described(
+    return DisputeDisplay(
         dispute,
         0 if dispute.kind == "answer" else text.sentence_at(dispute.place[0]) + 1,
         _shortened(outcome() or text.quote([dispute.place])),

@@ -18,7 +18,7 @@ from annotator.actions.releases import start_release
 from annotator.corpus.formats import plain
 from annotator.corpus.formats.choices import ASK, CONTEXT_UNITS, PARAGRAPH
 from annotator.corpus.formats.registry import FORMATS, export_formats, import_formats
-from annotator.corpus.release.contents import Recipe
+from annotator.corpus.release.contents import ReleaseOptions
 from annotator.corpus.scheme import Scheme
 from annotator.extensions import model_backend
 from annotator.jobs.queue import cancel
@@ -121,11 +121,14 @@ class ExportForm(forms.Form):
 
 class ReleaseForm(forms.Form):
     name = forms.CharField(max_length=60, help_text="Such as v1.0.")
-    dev_percent = percent_field("Dev (%)", maximum=50, initial=Recipe.dev_percent)
+    dev_percent = percent_field("Dev (%)", maximum=50, initial=ReleaseOptions.dev_percent)
     test_percent = percent_field(
-        "Test (%)", "Drawn by source. Splits that contexts have already stand.", maximum=50, initial=Recipe.test_percent
+        "Test (%)",
+        "Drawn by source. Splits that contexts have already stand.",
+        maximum=50,
+        initial=ReleaseOptions.test_percent,
     )
-    seed = forms.IntegerField(min_value=0, max_value=2**31, initial=Recipe.seed)
+    seed = forms.IntegerField(min_value=0, max_value=2**31, initial=ReleaseOptions.seed)
     licence = forms.CharField(max_length=200, required=False, help_text="For the data card, such as CC BY 4.0.")
 
 
@@ -195,7 +198,7 @@ def releases(request: HttpRequest, slug: str) -> HttpResponse:
     project = project_for(request.user, slug, Role.LEAD)
     under_way = project.jobs.filter(kind="release", state__in=Job.ACTIVE).count()
     form = bound(ReleaseForm, request, initial={"name": f"v{project.releases.count() + under_way + 1}.0"})
-    if attempt(form, lambda given: start_release(project, Recipe(**given), signed_in(request.user))):
+    if attempt(form, lambda given: start_release(project, ReleaseOptions(**given), signed_in(request.user))):
         return redirect("releases", slug)
     parts = {
         "project": project,

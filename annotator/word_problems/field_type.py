@@ -8,10 +8,10 @@ from annotator.corpus.field_types import FieldType
 from annotator.corpus.markup import Answer, Markup
 from annotator.corpus.scheme import Field, Scheme
 from annotator.corpus.text import Text
-from annotator.corpus.violations import Problem
+from annotator.corpus.violations import Violation
 from annotator.word_problems.arithmetic import relevance
 from annotator.word_problems.arithmetic.equivalence import method_of
-from annotator.word_problems.arithmetic.numbers import find_numbers, spelt
+from annotator.word_problems.arithmetic.numbers import find_numbers, format_number
 from annotator.word_problems.arithmetic.parsing import parse
 from annotator.word_problems.arithmetic.trees import Slot, in_infix, slots_of, value_of, with_leaves, without_hundreds
 
@@ -27,7 +27,7 @@ class Expression(FieldType):
 
     def normalize(self, answer: str, text: Text) -> str:
         numbers = find_numbers(text.content)
-        return f"= {spelt(value_of(parse(answer, numbers), numbers))}"
+        return f"= {format_number(value_of(parse(answer, numbers), numbers))}"
 
     def display(self, answer: str, text: Text) -> str:
         """With the text's numbers filled in, and its value."""
@@ -45,13 +45,13 @@ class Expression(FieldType):
         if field is not scheme.expression:
             yield f"field {field.name} is a second expression, and a scheme may have only one"
 
-    def errors(self, field: Field, markup: Markup, text: Text) -> Iterable[Problem]:
+    def errors(self, field: Field, markup: Markup, text: Text) -> Iterable[Violation]:
         return relevance.contradictions(markup, text, field.labels) if field.labels else ()
 
-    def gold_errors(self, field: Field, markup: Markup, text: Text) -> Iterable[Problem]:
+    def gold_errors(self, field: Field, markup: Markup, text: Text) -> Iterable[Violation]:
         return relevance.number_errors(markup, text, field)
 
-    def hints(self, field: Field, markup: Markup, text: Text) -> Iterable[Problem]:
+    def hints(self, field: Field, markup: Markup, text: Text) -> Iterable[Violation]:
         return relevance.number_hints(markup, text, field)
 
     def method(self, field: Field, markup: Markup, text: Text) -> Hashable:

@@ -9,7 +9,7 @@ from typing import TypeVar
 from django.conf import settings
 from django.core.files.storage import default_storage
 
-from annotator.corpus.cue_phrases import Scorer
+from annotator.corpus.cue_phrases import SentenceScorer
 from annotator.corpus.scheme import Scheme
 from annotator.jobs.runner import Attempt, Work
 from annotator.models import Project
@@ -62,7 +62,7 @@ def load_classifiers(model: TrainedModel) -> SentenceClassifiers | None:
     return SentenceClassifiers.load(folder_of(model), _setup_of(model, Work()))
 
 
-def sentence_scorer(project: Project) -> Scorer | None:
+def sentence_scorer(project: Project) -> SentenceScorer | None:
     model = current_model(project)
     return load_classifiers(model) if model else None
 

@@ -12,7 +12,7 @@ from annotator.actions.assignments import take_next
 from annotator.actions.releases import make_release
 from annotator.actions.schemes import change_scheme, impact_of
 from annotator.corpus.markup import Answer
-from annotator.corpus.release.contents import Recipe
+from annotator.corpus.release.contents import ReleaseOptions
 from annotator.corpus.scheme import Field
 from annotator.jobs.queue import cancel
 from annotator.jobs.runner import Work
@@ -65,7 +65,7 @@ def test_a_release_warns_of_marks_that_its_scheme_forbids_and_its_card_owns_up(c
     submit(take_next(project, first))
     run_jobs()
     assert "1 context</a> breaks a rule" in client.get(reverse("releases", args=[project.slug])).text
-    with zipfile.ZipFile(make_release(fresh(project), Recipe("v1"), lead, Work()).archive) as archive:
+    with zipfile.ZipFile(make_release(fresh(project), ReleaseOptions("v1"), lead, Work()).archive) as archive:
         card, breaks = (archive.read(f"study-v1/{name}").decode() for name in ("README.md", "rule-breaks.jsonl"))
     assert "is version 2, and `gold/` has 1 context under version 1 and 1 context under version 2" in card
     assert "kept in 1 context in `gold/` and 1 annotation in `annotations/`" in card

@@ -9,7 +9,7 @@ from annotator.actions import adjudication
 from annotator.actions.releases import make_release
 from annotator.corpus.adjudication import Decision
 from annotator.corpus.errors import InputError
-from annotator.corpus.release.contents import Recipe
+from annotator.corpus.release.contents import ReleaseOptions
 from annotator.jobs.runner import Work
 from annotator.models import Revision
 from annotator.queries.adjudication import awaiting_gold, case_of, outdated_gold
@@ -60,7 +60,7 @@ def test_a_release_is_complete_checksummed_pseudonymous_and_frozen(project, lead
         replace(marks, spans=(replace(marks.spans[0], note="Ask Secret Two"), *marks.spans[1:])),
     )
     adjudication.accept_unanimous(project, lead, Work())
-    release = make_release(project, Recipe("v1", licence="CC BY 4.0"), lead, Work())
+    release = make_release(project, ReleaseOptions("v1", licence="CC BY 4.0"), lead, Work())
     files = files_of(release)
     expected = {"README.md", "rubric.md", "scheme.toml", "agreement.md", "agreement.tex", "agreement.json"}
     expected |= {
@@ -77,7 +77,7 @@ def test_a_release_is_complete_checksummed_pseudonymous_and_frozen(project, lead
 
     load(project, corpus(PLAIN, PLAIN), gold=True)
     with pytest.raises(InputError, match="never changes"):
-        make_release(project, Recipe("v1"), lead, Work())
+        make_release(project, ReleaseOptions("v1"), lead, Work())
     assert hashlib.sha256(release.archive.read()).hexdigest() == release.sha256
 
 
@@ -86,7 +86,7 @@ def test_splits_are_seeded_by_source_and_given_ones_stand(project, lead):
     load(project, {"b.txt": "given S-1\nIt //leaks//S ."}, gold=True, split="dev")
 
     def splits(name, seed):
-        files = files_of(make_release(project, Recipe(name, 20, 20, seed), lead, Work()))
+        files = files_of(make_release(project, ReleaseOptions(name, 20, 20, seed), lead, Work()))
         return {
             split: {json.loads(line)["source"] for line in files[f"gold/{split}.jsonl"].splitlines()}
             for split in ("train", "dev", "test")
@@ -100,8 +100,8 @@ def test_splits_are_seeded_by_source_and_given_ones_stand(project, lead):
 
 def test_pseudonyms_stay_from_one_release_to_the_next(project, lead):
     load(project, corpus(PARSER), annotator="Early")
-    make_release(project, Recipe("v1"), lead, Work())
+    make_release(project, ReleaseOptions("v1"), lead, Work())
     for number in range(2, 8):
         load(project, corpus(PLAIN, first=number), annotator=f"Later {number}")
-    files = files_of(make_release(project, Recipe("v2"), lead, Work()))
+    files = files_of(make_release(project, ReleaseOptions("v2"), lead, Work()))
     assert json.loads(files["annotations/annotator-1.jsonl"])["id"] == "paper1 S-1"

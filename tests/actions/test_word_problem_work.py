@@ -14,7 +14,7 @@ from annotator.actions.projects import create_project
 from annotator.actions.releases import make_release
 from annotator.corpus.errors import InputError
 from annotator.corpus.markup import Answer
-from annotator.corpus.release.contents import Recipe
+from annotator.corpus.release.contents import ReleaseOptions
 from annotator.jobs.runner import Work
 from annotator.models import Annotation, Round
 from annotator.queries import search
@@ -67,7 +67,7 @@ def test_a_release_has_the_solutions_without_their_notes(sums, lead):
     noted = json.loads(FILE["a.jsonl"])
     noted["markup"]["answers"]["solution"]["note"] = "private"
     load(sums, {"a.jsonl": json.dumps(noted)}, annotator="someone")
-    with zipfile.ZipFile(make_release(sums, Recipe("v1"), lead, Work()).archive.path) as zipped:
+    with zipfile.ZipFile(make_release(sums, ReleaseOptions("v1"), lead, Work()).archive.path) as zipped:
         content = "".join(zipped.read(name).decode() for name in zipped.namelist())
     assert all(words in content for words in ("NUM1 - NUM2", "solution answers", "Which expression solves it?"))
     assert "private" not in content

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from annotator.corpus.adjudication import EDIT, REJECT, Decision, PresentGold, merge
 from annotator.corpus.alignment import Alignment
-from annotator.corpus.gold import changes, gold_problems
+from annotator.corpus.gold import changes, gold_violations
 from annotator.corpus.markup import Answer, Reference
 from annotator.corpus.segmentation import segment
 from annotator.corpus.validation import faults
@@ -130,7 +130,7 @@ def test_expressions_of_one_value_are_a_choice_where_they_use_other_numbers():
     assert [option.answer for option in expression.options] == ["7 + 3", "NUM0 + 3"]
     assert [option.people for option in number.options] == [["a"], ["b"]]
     mixed = {number.id: siding_with("a")(number), expression.id: siding_with("b")(expression)}
-    (problem,) = gold_problems(merge(people, WORD_PROBLEM, mixed, APPLES).markup, APPLES, WORD_PROBLEM)
+    (problem,) = gold_violations(merge(people, WORD_PROBLEM, mixed, APPLES).markup, APPLES, WORD_PROBLEM)
     assert problem.message == "“7” (NUM0) is marked IRRELEVANT_NUMBER, but the solution uses it."
-    assert "doesn't use it" in gold_problems(solved("NUM1 + 4"), APPLES, WORD_PROBLEM)[0].message
+    assert "doesn't use it" in gold_violations(solved("NUM1 + 4"), APPLES, WORD_PROBLEM)[0].message
     assert not merge({"a": solved("3 + 7"), "b": solved("NUM0 + 3")}, WORD_PROBLEM, {}, APPLES).disputes

@@ -13,9 +13,9 @@ from sklearn.metrics import cohen_kappa_score
 from statsmodels.stats.inter_rater import aggregate_raters, fleiss_kappa
 
 from annotator.corpus.agreement import summary
-from annotator.corpus.agreement.measures import Bootstrap, Tabulation
+from annotator.corpus.agreement.estimation import Bootstrap, Tabulation
 from annotator.corpus.agreement.report import report
-from annotator.corpus.agreement.versions import Shared
+from annotator.corpus.agreement.versions import SharedContext
 from annotator.corpus.markup import Link, Markup, Reference
 from annotator.corpus.matching import match, shared_characters
 from annotator.corpus.scheme import Label, LinkType, Scheme
@@ -110,7 +110,7 @@ def test_the_interval_is_that_of_resampling_the_contexts_one_by_one():
 
 def figures(*contexts, scheme=OPEN_SCHEME):
     shared = [
-        Shared(at, text, dict(zip("abc", markups, strict=False)), datetime(2020, 1, 1 + at))
+        SharedContext(at, text, dict(zip("abc", markups, strict=False)), datetime(2020, 1, 1 + at))
         for at, (text, *markups) in enumerate(contexts)
     ]
     return report(shared, sorted({name for one in shared for name in one.markups}), scheme, 50).figures

@@ -13,19 +13,19 @@ from statsmodels.stats.inter_rater import aggregate_raters, fleiss_kappa
 
 from annotator.corpus.adjudication import merge
 from annotator.corpus.agreement.report import report
-from annotator.corpus.agreement.versions import Shared
+from annotator.corpus.agreement.versions import SharedContext
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats.records import Record
 from annotator.corpus.markup import Answer, Markup, Span
 from annotator.corpus.scheme_file import read_scheme, write_scheme
 from annotator.corpus.segmentation import segment
-from annotator.word_problems.arithmetic.numbers import find_numbers, spelt
+from annotator.word_problems.arithmetic.numbers import find_numbers, format_number
 from annotator.word_problems.arithmetic.parsing import parse
 from annotator.word_problems.arithmetic.relevance import solution
 from annotator.word_problems.arithmetic.trees import (
+    ExpressionError,
     Operation,
     Slot,
-    Unworkable,
     from_prefix,
     in_infix,
     in_prefix,
@@ -98,10 +98,10 @@ VALUES = {
 def worked_out(content, expression):
     numbers = find_numbers(content)
     try:
-        result = spelt(value_of(parse(expression, numbers), numbers))
-    except Unworkable as error:
+        result = format_number(value_of(parse(expression, numbers), numbers))
+    except ExpressionError as error:
         result = str(error)
-    return [[[*number.place, spelt(number.value)] for number in numbers], result]
+    return [[[*number.place, format_number(number.value)] for number in numbers], result]
 
 
 def require_the_same_in_the_browser(cases):
@@ -111,7 +111,7 @@ def require_the_same_in_the_browser(cases):
 
 @pytest.mark.parametrize("content", NUMBERS)
 def test_the_numbers_of_a_text(content):
-    assert [(content[slice(*one.place)], spelt(one.value)) for one in find_numbers(content)] == [
+    assert [(content[slice(*one.place)], format_number(one.value)) for one in find_numbers(content)] == [
         *NUMBERS[content].items()
     ]
 
@@ -252,7 +252,7 @@ def test_equivalent_expressions_are_no_dispute():
 def test_agreement_on_answers_goes_by_value(size):
     values = [(at, at + (at % 5 == 0)) for at in range(size)]
     shared = [
-        Shared(at, CAR.text, {"A": answered(f"NUM2 + {a}"), "B": answered(f"{b} + 40")}, datetime.now(UTC))
+        SharedContext(at, CAR.text, {"A": answered(f"NUM2 + {a}"), "B": answered(f"{b} + 40")}, datetime.now(UTC))
         for at, (a, b) in enumerate(values)
     ]
     figures = report(shared, ["A", "B"], WORD_PROBLEM, resamples=50).figures
@@ -267,7 +267,7 @@ def test_agreement_on_answers_goes_by_value(size):
 
 def test_a_number_is_confused_with_a_number_and_not_with_its_sentence():
     other = problem(CAR.text.content, "NUM0 * NUM1 * NUM2").markup
-    shared = [Shared(at, CAR.text, {"A": CAR.markup, "B": other}, datetime.now(UTC)) for at in range(2)]
+    shared = [SharedContext(at, CAR.text, {"A": CAR.markup, "B": other}, datetime.now(UTC)) for at in range(2)]
     assert {
         one["pattern"] for one in report(shared, ["A", "B"], WORD_PROBLEM).figures["disagreements"]["recurring"]
     } == {

@@ -7,7 +7,7 @@ import pytest
 import torch
 from django.core.management import call_command
 
-from annotator.corpus.answers import meaning
+from annotator.corpus.answers import normalize_answer
 from annotator.corpus.errors import InputError
 from annotator.corpus.segmentation import segment
 from annotator.jobs.runner import Work
@@ -78,7 +78,7 @@ def test_the_cached_search_orders_as_a_full_pass_does(tiny_generator):
         valued = [
             tree
             for tree in trees
-            if meaning(SOLUTION, in_infix(tree), segment("2 3 5"[: 2 * len(one.numbers)]))[0] == "="
+            if normalize_answer(SOLUTION, in_infix(tree), segment("2 3 5"[: 2 * len(one.numbers)]))[0] == "="
         ]
         chances = network(network.read([one] * len(valued)), [one] * len(valued), valued)[0].tolist()
         assert len(valued) > 4 and chances == pytest.approx(sorted(chances, reverse=True), abs=1e-4)
@@ -98,7 +98,7 @@ def test_it_learns_to_generate_and_to_rank_and_survives_its_files(own, tmp_path)
     texts = [EXAMPLES[0].text, segment("No numbers."), segment("It has 1 cat. " * 200)]
     best, *nothing = GenerateAndRank.load(tmp_path, own).answer(texts)
     assert [best, *nothing] == model.answer(texts) and nothing == [None, None]
-    values = [meaning(SOLUTION, one.value, texts[0]) for one in (best, *best.alternatives)]
+    values = [normalize_answer(SOLUTION, one.value, texts[0]) for one in (best, *best.alternatives)]
     assert len(set(values)) == 4 and best.origin == "model" and best.confidence > best.alternatives[0].confidence
 
 

@@ -14,7 +14,7 @@ from annotator.actions.releases import make_release
 from annotator.actions.schemes import add_example, add_version
 from annotator.corpus.agreement import summary
 from annotator.corpus.markup import Answer, Markup
-from annotator.corpus.release.contents import Recipe
+from annotator.corpus.release.contents import ReleaseOptions
 from annotator.corpus.scheme import Field
 from annotator.jobs.runner import Work
 from annotator.management.commands.agreement import _lines
@@ -77,7 +77,7 @@ def test_the_figures_say_that_the_rubric_changed_under_them(as_lead, project, le
     mark(project, [])
     page = html.unescape(as_lead.get(reverse("agreement", args=[project.slug])).text)
     load(project, corpus(PLAIN, first=9), gold=True, format="inline")
-    released = make_release(fresh(project), Recipe("v1"), lead, Work()).summary["paragraph"]
+    released = make_release(fresh(project), ReleaseOptions("v1"), lead, Work()).summary["paragraph"]
     for shown in (page, released):
         assert "2 of the 2 annotations were made before the rubric changed its rules for the link solved-by" in shown
         assert "The link layer counts 2 links that the present rubric doesn't allow." in shown
@@ -99,6 +99,6 @@ def test_a_field_added_midway_is_compared_only_among_those_who_were_asked(projec
     assert (layer["items"], layer["annotators"], layer["observed"]) == (2, 2, 1)
     assert not any(kind["count"] for kind in figures["disagreements"]["kinds"])
     load(project, corpus(PLAIN, first=9), gold=True, format="inline")
-    released = make_release(fresh(project), Recipe("v1"), lead, Work()).summary["paragraph"]
+    released = make_release(fresh(project), ReleaseOptions("v1"), lead, Work()).summary["paragraph"]
     for shown in (summary.paragraph(figures), released):
         assert "The answers layer leaves out 2 missing answers" in shown

@@ -16,7 +16,7 @@ from annotator.corpus.scheme import Scheme
 from annotator.corpus.scores import count_linkable_pairs
 from annotator.corpus.statements import relations
 from annotator.corpus.text import Text
-from annotator.corpus.violations import Problem
+from annotator.corpus.violations import Violation
 
 TEXT_FIELDS = ("content", "sentences", "tokens", "before", "after", "metadata")
 _BROKEN_KEPT = 5
@@ -26,7 +26,7 @@ _EMPTY, _NO_METADATA = Markup(), dict[str, Any]()
 @dataclass(frozen=True)
 class Incoming:
     record: Record
-    problems: list[Problem]
+    problems: list[Violation]
 
 
 class Marks(NamedTuple):
@@ -70,7 +70,7 @@ class Staging:
             self._add(item.record, item.problems)
             self._count(item.record, item.problems)
 
-    def _add(self, record: Record, problems: list[Problem]) -> None:
+    def _add(self, record: Record, problems: list[Violation]) -> None:
         text, markup = record.text, record.markup
         sentences, tokens, metadata = map(_json, (text.sentences, text.tokens, record.metadata))
         self.texts.append((text.content, sentences, tokens, record.before, record.after, metadata))
@@ -84,7 +84,7 @@ class Staging:
             self.marked_files.add(record.file)
             self.busy.add(record.annotator)
 
-    def _count(self, record: Record, problems: list[Problem]) -> None:
+    def _count(self, record: Record, problems: list[Violation]) -> None:
         self.tokens.setdefault(record.id, len(record.text.tokens))
         self.broken += len(problems)
         self.first_broken += [

@@ -12,7 +12,7 @@ from annotator.actions.importing.store_marks import Added, Marked, add_annotatio
 from annotator.actions.planning import replan
 from annotator.actions.schemes import add_version
 from annotator.corpus import splits
-from annotator.corpus.alignment import Unalignable, align
+from annotator.corpus.alignment import AlignmentError, align
 from annotator.corpus.formats.bad_marks import ink
 from annotator.corpus.formats.choices import NEW, ask
 from annotator.corpus.formats.records import Record, Split
@@ -138,9 +138,9 @@ class ImportStore:
         try:
             # Changed texts were settled before storing, so this one's namesake came with an import that ran meanwhile.
             if is_older and outline.markup is None and not outline.annotator and ink(content) != ink(ours.content):
-                raise Unalignable("its text is a different one")
+                raise AlignmentError("its text is a different one")
             moved = align(MarkupField.decoder.decode(marks.encoded), theirs, ours, self._staging.scheme)
-        except Unalignable as error:
+        except AlignmentError as error:
             if not is_older:
                 raise outline.error(f"this import has two copies of {quoted(outline.id)}, but {error}") from None
             cause = f"the project has a context {quoted(outline.id)}, but {error}"

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from annotator.corpus.agreement.versions import Side
+from annotator.corpus.agreement.versions import ComparisonSide
 from annotator.corpus.markup import SpanKey
 from annotator.corpus.matching import Details, match_overlapping
 from annotator.corpus.scheme import Scheme
@@ -12,9 +12,9 @@ from annotator.corpus.scores import LinkKey, link_key
 from annotator.corpus.text import Range, Text
 from annotator.corpus.wording import quoted
 
-Kind = Literal["missing", "boundary", "label", "attribute", "reference", "grouping", "link", "answer"]
+DisagreementKind = Literal["missing", "boundary", "label", "attribute", "reference", "grouping", "link", "answer"]
 # Those that every scheme can have.
-KINDS: tuple[Kind, ...] = ("missing", "boundary", "label", "grouping", "link")
+KINDS: tuple[DisagreementKind, ...] = ("missing", "boundary", "label", "grouping", "link")
 
 _WORD_CLASSES = {
     word: name
@@ -32,12 +32,12 @@ _WORD_CLASSES = {
 
 
 class Disagreement(NamedTuple):
-    kind: Kind
+    kind: DisagreementKind
     pattern: str
     place: Range
 
 
-def disagreements(text: Text, ours: Side, theirs: Side, scheme: Scheme) -> Iterator[Disagreement]:
+def disagreements(text: Text, ours: ComparisonSide, theirs: ComparisonSide, scheme: Scheme) -> Iterator[Disagreement]:
     """A part that only one has because only they have its statement is no disagreement of its own."""
     differing = {name for name, _ in ours.version.answers.items() ^ theirs.version.answers.items()}
     for name in differing.difference(ours.version.unasked, theirs.version.unasked):
@@ -82,13 +82,13 @@ def disagreements(text: Text, ours: Side, theirs: Side, scheme: Scheme) -> Itera
                 yield Disagreement("link", _link(text, name, source, target), min(_extent(source), _extent(start)))
 
 
-def _counterpart(side: Side, link: LinkKey, scheme: Scheme) -> LinkKey | None:
+def _counterpart(side: ComparisonSide, link: LinkKey, scheme: Scheme) -> LinkKey | None:
     """The same link between the other's spans, if they have both."""
     source, target = side.counterpart(link[1]), side.counterpart(link[2])
     return link_key(scheme.link[link[0]], source, target) if source and target else None
 
 
-def _details(ours: Side, theirs: Side, scheme: Scheme) -> Iterator[Disagreement]:
+def _details(ours: ComparisonSide, theirs: ComparisonSide, scheme: Scheme) -> Iterator[Disagreement]:
     """The attributes and references of the marks that both have."""
     one, other = ours.version, theirs.version
     for key in one.spans if one.details or other.details else ():

@@ -7,7 +7,7 @@ import numpy as np
 from annotator.corpus.agreement.estimation import Bootstrap
 from annotator.corpus.agreement.evidence import Evidence
 from annotator.corpus.agreement.figures import NOTHING_SHARED, F1Figures, MeanF1, PairF1
-from annotator.corpus.agreement.versions import Side
+from annotator.corpus.agreement.versions import ComparisonSide
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.scores import link_key
 
@@ -22,7 +22,7 @@ _TITLES = {
 }
 
 
-class Overlaps:
+class PairwiseF1:
     def __init__(self, scheme: Scheme) -> None:
         self.scheme = scheme
         # A flat table. A row has the context, the two people, and for each F1 the matches and the marks compared.
@@ -30,7 +30,7 @@ class Overlaps:
         # Three lists for each row: the first person's labels, the second's, and those of the first's unmatched spans.
         self._labels: list[list[str]] = []
 
-    def add(self, place: tuple[int, int, int], ours: Side, theirs: Side) -> None:
+    def add(self, place: tuple[int, int, int], ours: ComparisonSide, theirs: ComparisonSide) -> None:
         """`place` is the context and the two people."""
         one, other = ours.version, theirs.version
         spans, links = len(one.spans) + len(other.spans), len(one.links) + len(other.links)

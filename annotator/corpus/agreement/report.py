@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import combinations
 
-from annotator.corpus.agreement.disagreements import KINDS, Disagreement, Kind, disagreements
+from annotator.corpus.agreement.disagreements import KINDS, Disagreement, DisagreementKind, disagreements
 from annotator.corpus.agreement.estimation import RESAMPLES, Bootstrap, Tabulation
 from annotator.corpus.agreement.evidence import Evidence
 from annotator.corpus.agreement.figures import Disagreements, EvidenceEntry, Figures
 from annotator.corpus.agreement.layer_figures import LayerFigures
 from annotator.corpus.agreement.layers import Rater
-from annotator.corpus.agreement.pairwise_f1 import Overlaps
-from annotator.corpus.agreement.versions import Shared, Version, compare
+from annotator.corpus.agreement.pairwise_f1 import PairwiseF1
+from annotator.corpus.agreement.versions import SharedContext, Version, compare
 from annotator.corpus.scheme import Scheme
 
 _PATTERNS_KEPT = 30
@@ -25,12 +25,14 @@ class Report:
     evidence: dict[str, EvidenceEntry]
 
 
-def report(contexts: Iterable[Shared], names: Sequence[str], scheme: Scheme, resamples: int = RESAMPLES) -> Report:
+def report(
+    contexts: Iterable[SharedContext], names: Sequence[str], scheme: Scheme, resamples: int = RESAMPLES
+) -> Report:
     """`names` lists everyone who has a version in `contexts`, each of which has at least two."""
     number_of = {name: number for number, name in enumerate(names)}
     layers = [(Rater(layer, scheme), Tabulation()) for layer in scheme.agreement_layers]
-    overlaps = Overlaps(scheme)
-    patterns: defaultdict[tuple[Kind, str], list[int]] = defaultdict(list)
+    overlaps = PairwiseF1(scheme)
+    patterns: defaultdict[tuple[DisagreementKind, str], list[int]] = defaultdict(list)
     ids: list[int] = []
     completed: list[datetime] = []
     for position, shared in enumerate(contexts):
@@ -53,7 +55,7 @@ def report(contexts: Iterable[Shared], names: Sequence[str], scheme: Scheme, res
         for kind, pattern, _ in found:
             patterns[kind, pattern].append(position)
 
-    further: dict[Kind, object] = {
+    further: dict[DisagreementKind, object] = {
         "attribute": scheme.attributes,
         "reference": any(kind == "reference" for kind, _ in patterns),
         "answer": scheme.fields,
@@ -76,7 +78,9 @@ def report(contexts: Iterable[Shared], names: Sequence[str], scheme: Scheme, res
     return Report(figures, evidence.entries)
 
 
-def _ranked(patterns: dict[tuple[Kind, str], list[int]], evidence: Evidence, kinds: Sequence[Kind]) -> Disagreements:
+def _ranked(
+    patterns: dict[tuple[DisagreementKind, str], list[int]], evidence: Evidence, kinds: Sequence[DisagreementKind]
+) -> Disagreements:
     by_kind = {
         kind: [at for (its_kind, _), found in patterns.items() if its_kind == kind for at in found] for kind in kinds
     }

@@ -14,7 +14,7 @@ from annotator.corpus.text import Text
 
 
 @dataclass(frozen=True)
-class Shared:
+class SharedContext:
     """A context with the markup of each person who submitted it, and when the last of them did."""
 
     id: int
@@ -59,7 +59,7 @@ class Version:
         self.statements = {(keys[id], frozenset(its_parts)) for id, its_parts in parts.items()}
 
 
-class Side(NamedTuple):
+class ComparisonSide(NamedTuple):
     """One person's part in a comparison of two."""
 
     version: Version
@@ -72,9 +72,11 @@ class Side(NamedTuple):
         return None if key in self.lone else self.near.get(key, key)
 
 
-def compare(ours: Version, theirs: Version) -> tuple[Side, Side]:
+def compare(ours: Version, theirs: Version) -> tuple[ComparisonSide, ComparisonSide]:
     """People mostly agree, so everything after this looks only at the few spans that aren't exactly the same."""
     only_ours, only_theirs = ours.spans - theirs.spans, theirs.spans - ours.spans
     near = match_overlapping(only_ours, only_theirs, same_label=True) if only_ours and only_theirs else {}
     back = {other: one for one, other in near.items()}
-    return Side(ours, near, only_ours.difference(near)), Side(theirs, back, only_theirs.difference(back))
+    return ComparisonSide(ours, near, only_ours.difference(near)), ComparisonSide(
+        theirs, back, only_theirs.difference(back)
+    )

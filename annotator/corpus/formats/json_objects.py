@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from annotator.corpus.decode_errors import plainly
+from annotator.corpus.decode_errors import explain_decode_error
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats.records import MAX_JSON_DEPTH, PIECE_CHARACTERS, InputFile
 from annotator.corpus.wording import quoted
@@ -114,7 +114,7 @@ def shaped(value: object, shape: type[T], what: str, file: InputFile, line: int)
     try:
         return msgspec.convert(value, shape, strict=False)
     except (msgspec.ValidationError, UnicodeError) as error:
-        raise InputError(f"this is not {what}: {plainly(error)}", file.name, line) from error
+        raise InputError(f"this is not {what}: {explain_decode_error(error)}", file.name, line) from error
 
 
 def write_line(value: object) -> str:

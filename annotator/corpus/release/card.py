@@ -14,7 +14,7 @@ from annotator.corpus.statements import relations, statements
 from annotator.corpus.wording import counted, listed
 
 if TYPE_CHECKING:
-    from annotator.corpus.release.contents import Dataset, Recipe
+    from annotator.corpus.release.contents import Dataset, ReleaseOptions
 
 BREAKS_FILE = "rule-breaks.jsonl"
 
@@ -60,7 +60,7 @@ def _statistics(records: Sequence[Record], scheme: Scheme) -> Counter[str]:
 
 def data_card(
     dataset: "Dataset",
-    recipe: "Recipe",
+    recipe: "ReleaseOptions",
     by_split: Mapping[str, list[Record]],
     losses: Mapping[str, Losses],
     breaks: Sequence[RuleBreak] = (),

@@ -27,7 +27,7 @@ SPLITS = ("train", "dev", "test")
 
 
 @dataclass(frozen=True)
-class Recipe:
+class ReleaseOptions:
     name: str
     dev_percent: int = 10
     test_percent: int = 10
@@ -61,7 +61,7 @@ class Dataset:
     marked_under: dict[int, int] = field(default_factory=dict)
 
 
-def draw_splits(records: Sequence[Record], recipe: Recipe) -> dict[str, Split]:
+def draw_splits(records: Sequence[Record], recipe: ReleaseOptions) -> dict[str, Split]:
     """Given splits stand, and draw with them any context of the same source or text. The rest is drawn by the seed."""
     chosen = {record.id: record.split for record in records if record.split}
     free = []
@@ -78,7 +78,7 @@ def draw_splits(records: Sequence[Record], recipe: Recipe) -> dict[str, Split]:
 
 
 def write_release(
-    dataset: Dataset, recipe: Recipe, folder: Path, progress: Callable[[str, float], None]
+    dataset: Dataset, recipe: ReleaseOptions, folder: Path, progress: Callable[[str, float], None]
 ) -> dict[str, int]:
     """Returns the number of settled contexts in each split."""
     split_of = draw_splits(dataset.records, recipe)

@@ -5,7 +5,7 @@ from typing import Any
 
 from annotator.actions.releases import make_release
 from annotator.corpus.errors import InputError
-from annotator.corpus.release.contents import Recipe
+from annotator.corpus.release.contents import ReleaseOptions
 from annotator.management.base import ProjectCommand
 
 
@@ -13,7 +13,7 @@ class Command(ProjectCommand):
     help = "Freeze a named version of the dataset. If there is one of that name, just copy it to --out."
 
     def add_options(self, parser: ArgumentParser) -> None:
-        default = Recipe("")
+        default = ReleaseOptions("")
         parser.add_argument("name", metavar="NAME")
         parser.add_argument("--out", metavar="FILE", type=Path, help="where to copy the zip")
         parser.add_argument("--dev", metavar="PERCENT", type=int, default=default.dev_percent)
@@ -23,7 +23,7 @@ class Command(ProjectCommand):
 
     def run(self, name: str, options: dict[str, Any]) -> str:
         project = self.project(name)
-        recipe = Recipe(options["name"], options["dev"], options["test"], options["seed"], options["licence"])
+        recipe = ReleaseOptions(options["name"], options["dev"], options["test"], options["seed"], options["licence"])
         earlier = project.releases.filter(name=recipe.name).first() if options["out"] else None
         release = earlier or make_release(project, recipe, None, self.work)
         try:

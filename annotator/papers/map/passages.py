@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from annotator.corpus.cue_phrases import LIKELY, Scorer
+from annotator.corpus.cue_phrases import LIKELY, SentenceScorer
 from annotator.corpus.markup import Markup
 from annotator.corpus.text import Range, Text
 from annotator.papers.context_selection import DEFAULT_WINDOW
@@ -21,7 +21,7 @@ class Passage(NamedTuple):
     has_an_ending: bool
 
 
-def mine(paper: Text, model: Pipeline, scorer: Scorer | None) -> list[Finding]:
+def mine(paper: Text, model: Pipeline, scorer: SentenceScorer | None) -> list[Finding]:
     """Each statement once, with its links from every passage that holds it."""
     passages = list(_passages(paper, scorer))
     found: dict[tuple[str, int, int], Finding] = {}
@@ -36,7 +36,7 @@ def mine(paper: Text, model: Pipeline, scorer: Scorer | None) -> list[Finding]:
     return _without_overlap(list(found.values())) if not model.setup.scheme.overlap else list(found.values())
 
 
-def _passages(paper: Text, scorer: Scorer | None) -> Iterator[Passage]:
+def _passages(paper: Text, scorer: SentenceScorer | None) -> Iterator[Passage]:
     """A window up to each likely ending, as in the contexts that people mark; then whatever those leave out."""
     count, covered = len(paper.sentences), set[int]()
     for last, (_, ends) in enumerate(scorer(paper) if scorer else ()):

@@ -70,7 +70,7 @@ def read_fraction(found: re.Match[str]) -> tuple[Fraction, str]:
     return int(whole or 0) + Fraction(part), f"{whole}{joint}{part}" if whole else part
 
 
-def spelt(value: Fraction) -> str:
+def format_number(value: Fraction) -> str:
     """Exactly: as a decimal where it has one, and otherwise as a fraction."""
     places = next((n for n in range(value.denominator.bit_length()) if 10**n % value.denominator == 0), None)
     if places is None:

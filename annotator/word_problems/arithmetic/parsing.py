@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from annotator.corpus.wording import quoted
 from annotator.word_problems.arithmetic.numbers import DECIMAL, FRACTION_SIGNS, Number, read_fraction
-from annotator.word_problems.arithmetic.trees import PRECEDENCE, Leaf, Operation, Slot, Tree, Unworkable
+from annotator.word_problems.arithmetic.trees import PRECEDENCE, ExpressionError, Leaf, Operation, Slot, Tree
 
 MAX_SYMBOLS = 200
 
@@ -31,7 +31,7 @@ def symbols_of(source: str, numbers: Sequence[Number] = ()) -> list[str | Leaf]:
     reached = 0
     while found := _SYMBOL.search(source, reached):
         if len(symbols) == MAX_SYMBOLS:
-            raise Unworkable(f"An expression may have {MAX_SYMBOLS} numbers and signs at most.")
+            raise ExpressionError(f"An expression may have {MAX_SYMBOLS} numbers and signs at most.")
         symbol, reached = _fraction_at(source, found.start(), fractions) or (_symbol(found), found.end())
         symbols.append(symbol)
     return symbols
@@ -53,7 +53,7 @@ def _symbol(found: re.Match[str]) -> str | Leaf:
     if found["digits"]:
         return Fraction(found["digits"].replace(",", "")) / (100 if found["percent"] else 1)
     if (sign := _SPELLINGS.get(found["other"].lower(), found["other"])) not in (*PRECEDENCE, "(", ")"):
-        raise Unworkable(f"{quoted(sign)} is no number, and none of + - * / ^ ( ).")
+        raise ExpressionError(f"{quoted(sign)} is no number, and none of + - * / ^ ( ).")
     return sign
 
 
@@ -62,7 +62,7 @@ def parse(source: str, numbers: Sequence[Number] = ()) -> Tree:
     ahead = symbols_of(source, numbers)[::-1]
     tree = _expression(ahead, 1)
     if ahead:
-        raise Unworkable("A bracket is closed that was never opened.")
+        raise ExpressionError("A bracket is closed that was never opened.")
     return tree
 
 
@@ -70,7 +70,7 @@ def _expression(ahead: list[str | Leaf], least: int) -> Tree:
     tree = _operand(ahead)
     while ahead and (operator := ahead[-1]) != ")":
         if not isinstance(operator, str) or operator == "(":
-            raise Unworkable("An operator is missing between two numbers.")
+            raise ExpressionError("An operator is missing between two numbers.")
         if PRECEDENCE[operator] < least:
             break
         ahead.pop()
@@ -80,16 +80,16 @@ def _expression(ahead: list[str | Leaf], least: int) -> Tree:
 
 def _operand(ahead: list[str | Leaf]) -> Tree:
     if not ahead:
-        raise Unworkable("A number is missing at the end.")
+        raise ExpressionError("A number is missing at the end.")
     if not isinstance(symbol := ahead.pop(), str):
         return symbol
     if symbol == "-":
         negated = _expression(ahead, PRECEDENCE["^"])
         return -negated if isinstance(negated, Fraction) else Operation("-", Fraction(0), negated)
     if symbol != "(":
-        raise Unworkable(f"A number is missing before {quoted(symbol)}.")
+        raise ExpressionError(f"A number is missing before {quoted(symbol)}.")
     tree = _expression(ahead, 1)
     if not ahead:
-        raise Unworkable("A bracket is never closed.")
+        raise ExpressionError("A bracket is never closed.")
     ahead.pop()
     return tree

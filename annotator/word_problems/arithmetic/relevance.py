@@ -7,11 +7,11 @@ from itertools import accumulate
 from annotator.corpus.markup import Markup, MarkupBuilder, Origin, Span
 from annotator.corpus.scheme import ExpressionLabels, Field
 from annotator.corpus.text import Text
-from annotator.corpus.violations import Problem
+from annotator.corpus.violations import Violation
 from annotator.corpus.wording import quoted
 from annotator.word_problems.arithmetic.numbers import Number, find_numbers
 from annotator.word_problems.arithmetic.parsing import parse
-from annotator.word_problems.arithmetic.trees import Tree, Unworkable, bound, slots_of, value_of
+from annotator.word_problems.arithmetic.trees import ExpressionError, Tree, bind_numbers, slots_of, value_of
 
 RULE = "a sentence is irrelevant when it has quantities, uses none and isn't the question"
 
@@ -57,19 +57,19 @@ def solution(markup: Markup, numbers: Sequence[Number], field: Field) -> Tree | 
         return None
     try:
         value_of(tree := parse(answer.value, numbers), numbers)
-    except Unworkable:
+    except ExpressionError:
         return None
     if not (labels := field.labels):
-        return bound(tree, numbers)
+        return bind_numbers(tree, numbers)
 
     def marked(*names: str) -> set[int]:
         return {at for at, marks in enumerate(covering(numbers, markup, *names)) if marks}
 
     needed = marked(labels.used_number)
-    return bound(tree, numbers, marked(labels.unused_number, labels.unused_sentence) - needed, needed)
+    return bind_numbers(tree, numbers, marked(labels.unused_number, labels.unused_sentence) - needed, needed)
 
 
-def contradictions(markup: Markup, text: Text, labels: ExpressionLabels) -> Iterator[Problem]:
+def contradictions(markup: Markup, text: Text, labels: ExpressionLabels) -> Iterator[Violation]:
     """Each number that is marked as used, and also as irrelevant, whether by itself or with its sentence."""
     spans = sorted(markup.spans, key=lambda span: (span.start, span.end))
     spare = [span for span in spans if span.label in (labels.unused_number, labels.unused_sentence)]
@@ -77,7 +77,7 @@ def contradictions(markup: Markup, text: Text, labels: ExpressionLabels) -> Iter
     for span in (span for span in spans if span.label == labels.used_number):
         if (at := bisect_right(reached, span.start)) < len(spare) and spare[at].start < span.end:
             message = f"{quoted(text.quote(span.fragments))} can't be both {span.label} and {spare[at].label}."
-            yield Problem("contradiction", "error", message, (span.id, spare[at].id))
+            yield Violation("contradiction", "error", message, (span.id, spare[at].id))
 
 
 def _number_marks(markup: Markup, text: Text, field: Field) -> Iterator[tuple[str, bool, list[Span], list[Span]]]:
@@ -91,21 +91,21 @@ def _number_marks(markup: Markup, text: Text, field: Field) -> Iterator[tuple[st
         yield f"{quoted(text.quote([number.place]))} (NUM{at})", at in used, as_used[at], as_unused[at]
 
 
-def number_hints(markup: Markup, text: Text, field: Field) -> Iterator[Problem]:
+def number_hints(markup: Markup, text: Text, field: Field) -> Iterator[Violation]:
     for name, is_used, as_used, as_unused in _number_marks(markup, text, field):
         if is_used and as_unused:
             message = f"{name} is marked {as_unused[0].label}, but the {field.name} uses it."
-            yield Problem("marked-but-used", "hint", message, tuple(span.id for span in as_unused))
+            yield Violation("marked-but-used", "hint", message, tuple(span.id for span in as_unused))
         elif field.labels and not is_used and not as_unused:
             message = f"{name} is not used in the {field.name}, and not marked {field.labels.unused_number}."
-            yield Problem("unused-but-unmarked", "hint", message, tuple(span.id for span in as_used))
+            yield Violation("unused-but-unmarked", "hint", message, tuple(span.id for span in as_used))
 
 
-def number_errors(markup: Markup, text: Text, field: Field) -> Iterator[Problem]:
+def number_errors(markup: Markup, text: Text, field: Field) -> Iterator[Violation]:
     """Each number whose only marks say the opposite of the expression."""
     for name, is_used, as_used, as_unused in _number_marks(markup, text, field):
         right, wrong = (as_used, as_unused) if is_used else (as_unused, as_used)
         if wrong and not right:
             verb = "uses" if is_used else "doesn't use"
             message = f"{name} is marked {wrong[0].label}, but the {field.name} {verb} it."
-            yield Problem("contradiction", "error", message, tuple(span.id for span in wrong))
+            yield Violation("contradiction", "error", message, tuple(span.id for span in wrong))

@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import reduce
 
 from annotator.corpus.errors import InputError
-from annotator.word_problems.arithmetic.numbers import Number, spelt
+from annotator.word_problems.arithmetic.numbers import Number, format_number
 
 MAX_EXPONENT, MAX_DIGITS = 1000, 300
 PRECEDENCE = {"+": 1, "-": 1, "*": 2, "/": 2, "^": 3}
@@ -14,7 +14,7 @@ _TOO_LARGE = 10**MAX_DIGITS
 _HUNDRED, _HUNDREDTH = Fraction(100), Fraction(1, 100)
 
 
-class Unworkable(InputError):
+class ExpressionError(InputError):
     """The expression can't be read, or has no value."""
 
 
@@ -42,22 +42,22 @@ def value_of(tree: Tree, numbers: Sequence[Number]) -> Fraction:
     if isinstance(tree, Slot):
         if tree.index >= len(numbers):
             has = f"its last is NUM{len(numbers) - 1}" if numbers else "it has no numbers"
-            raise Unworkable(f"The text has no NUM{tree.index}: {has}.")
+            raise ExpressionError(f"The text has no NUM{tree.index}: {has}.")
         return numbers[tree.index].value
     value = _applied(tree.operator, value_of(tree.left, numbers), value_of(tree.right, numbers))
     if max(abs(value.numerator), value.denominator) >= _TOO_LARGE:
-        raise Unworkable(f"A result has over {MAX_DIGITS} digits.")
+        raise ExpressionError(f"A result has over {MAX_DIGITS} digits.")
     return value
 
 
 def _applied(operator: str, left: Fraction, right: Fraction) -> Fraction:
     if (operator == "/" and not right) or (operator == "^" and not left and right < 0):
-        raise Unworkable("It divides by zero.")
+        raise ExpressionError("It divides by zero.")
     if operator == "^":
         if right.denominator != 1:
-            raise Unworkable("A power must be a whole number, so that the value is exact.")
+            raise ExpressionError("A power must be a whole number, so that the value is exact.")
         if abs(right) > MAX_EXPONENT:
-            raise Unworkable(f"That power is too large: {MAX_EXPONENT} is the most.")
+            raise ExpressionError(f"That power is too large: {MAX_EXPONENT} is the most.")
         return left**right.numerator
     if operator in "+-":
         return left + right if operator == "+" else left - right
@@ -67,7 +67,7 @@ def _applied(operator: str, left: Fraction, right: Fraction) -> Fraction:
 def value_or_none(tree: Tree, numbers: Sequence[Number]) -> Fraction | None:
     try:
         return value_of(tree, numbers)
-    except Unworkable:
+    except ExpressionError:
         return None
 
 
@@ -84,10 +84,10 @@ def from_prefix(symbols: Sequence[str | Leaf]) -> Tree:
     stack: list[Tree] = []
     for symbol in reversed(symbols):
         if isinstance(symbol, str) and len(stack) < 2:
-            raise Unworkable(f"{symbol} lacks a number to work on.")
+            raise ExpressionError(f"{symbol} lacks a number to work on.")
         stack.append(Operation(symbol, stack.pop(), stack.pop()) if isinstance(symbol, str) else symbol)
     if len(stack) != 1:
-        raise Unworkable("An operator is missing.")
+        raise ExpressionError("An operator is missing.")
     return stack[0]
 
 
@@ -111,7 +111,9 @@ def as_written(index: int, numbers: Sequence[Number]) -> Tree:
     return Operation("*", Slot(index), _HUNDRED) if numbers[index].is_percentage else Slot(index)
 
 
-def bound(tree: Tree, numbers: Sequence[Number], spare: Collection[int] = (), needed: Collection[int] = ()) -> Tree:
+def bind_numbers(
+    tree: Tree, numbers: Sequence[Number], spare: Collection[int] = (), needed: Collection[int] = ()
+) -> Tree:
     """With each typed number that the text has as that number. One that equals only `spare` ones is a constant.
 
     Of equals, those not yet used come first, and among them the `needed` ones.
@@ -153,7 +155,7 @@ def in_infix(tree: Tree) -> str:
     if isinstance(tree, Slot):
         return f"NUM{tree.index}"
     if isinstance(tree, Fraction):
-        return f"({spelt(tree)})" if tree < 0 or "/" in spelt(tree) else spelt(tree)
+        return f"({format_number(tree)})" if tree < 0 or "/" in format_number(tree) else format_number(tree)
     rank, is_power = PRECEDENCE[tree.operator], tree.operator == "^"
 
     def side(part: Tree, least: int) -> str:

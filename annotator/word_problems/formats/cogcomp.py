@@ -15,16 +15,16 @@ from annotator.corpus.formats.records import InputFile, Losses, Record
 from annotator.corpus.formats.registry import Format
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.wording import counted
-from annotator.word_problems.arithmetic.numbers import Number, find_numbers, spelt
+from annotator.word_problems.arithmetic.numbers import Number, find_numbers, format_number
 from annotator.word_problems.arithmetic.parsing import parse
 from annotator.word_problems.arithmetic.trees import (
+    ExpressionError,
     Leaf,
     Operation,
     Slot,
     Tree,
-    Unworkable,
     as_written,
-    bound,
+    bind_numbers,
     in_prefix,
     with_leaves,
 )
@@ -68,7 +68,7 @@ def read(file: InputFile, scheme: Scheme, ledger: Ledger) -> Iterator[Record]:
         try:
             places = _places(problem.quants, found)
             tree = _tree(problem, places, found)
-        except Unworkable as error:
+        except ExpressionError as error:
             raise InputError(f"this problem can't be read. {error}", file.name, line) from error
         quantities = [found[at] for at in places if at is not None]
         yield equations.solved(record, quantities, tree, "".join(map(str, problem.solutions[:1])), scheme, ledger)
@@ -99,16 +99,16 @@ def _places(quants: list[float] | None, found: list[Number]) -> list[int | None]
 
 def _tree(problem: _Problem, places: list[int | None], found: list[Number]) -> Tree:
     if len(problem.equations) > 1:
-        raise Unworkable(f"It has {len(problem.equations)} equations, and a solution is one expression.")
+        raise ExpressionError(f"It has {len(problem.equations)} equations, and a solution is one expression.")
     # Without quants, some of these files give character offsets as alignments.
     is_aligned = problem.alignments is not None and problem.quants is not None
     tree = parse(problem.equations[0], () if is_aligned else found)
     leaves = [symbol for symbol in in_prefix(tree) if not isinstance(symbol, str)]
     if any(isinstance(leaf, Slot) for leaf in leaves):
-        raise Unworkable("Its equation must have the numbers themselves.")
+        raise ExpressionError("Its equation must have the numbers themselves.")
     if problem.alignments is None or not is_aligned:
         exact = {_rough(equations.as_float(number.written)): number.written for number in found}
-        return bound(
+        return bind_numbers(
             with_leaves(
                 tree,
                 lambda leaf: exact.get(_rough(equations.as_float(leaf)), leaf) if isinstance(leaf, Fraction) else leaf,
@@ -116,7 +116,7 @@ def _tree(problem: _Problem, places: list[int | None], found: list[Number]) -> T
             found,
         )
     if len(problem.alignments) != len(leaves) or not all(_NO_QUANTITY <= at < len(places) for at in problem.alignments):
-        raise Unworkable(
+        raise ExpressionError(
             f"lAlignments must name one of the quants for each of the equation's {counted(len(leaves), 'number')}."
         )
     alignments = iter(problem.alignments)
@@ -126,9 +126,8 @@ def _tree(problem: _Problem, places: list[int | None], found: list[Number]) -> T
         if quantity == _NO_QUANTITY or (at := places[quantity]) is None or isinstance(leaf, Slot):
             return leaf
         if not _is(found[at], leaf):
-            raise Unworkable(
-                f"lAlignments takes the equation's {spelt(leaf)} for the text's {spelt(found[at].written)}."
-            )
+            ours, theirs = format_number(leaf), format_number(found[at].written)
+            raise ExpressionError(f"lAlignments takes the equation's {ours} for the text's {theirs}.")
         return Slot(at) if leaf == found[at].value else as_written(at, found)
 
     return with_leaves(tree, aligned)
@@ -165,9 +164,9 @@ def _bracketed(tree: Tree, numbers: list[Number]) -> str:
     if isinstance(tree, Operation):
         return f"({_bracketed(tree.left, numbers)}{tree.operator}{_bracketed(tree.right, numbers)})"
     value = numbers[tree.index].written if isinstance(tree, Slot) else tree
-    digits = spelt(Fraction(str(equations.as_float(value))) if "/" in spelt(value) else value) + ".0" * (
-        value.denominator == 1
-    )
+    digits = format_number(
+        Fraction(str(equations.as_float(value))) if "/" in format_number(value) else value
+    ) + ".0" * (value.denominator == 1)
     return f"({digits})" if value < 0 else digits
 
 

@@ -17,11 +17,11 @@ from annotator.corpus.wording import quoted
 from annotator.word_problems.arithmetic.numbers import Number, find_numbers
 from annotator.word_problems.arithmetic.relevance import RULE, implied_marks, solution
 from annotator.word_problems.arithmetic.trees import (
+    ExpressionError,
     Leaf,
     Operation,
     Slot,
     Tree,
-    Unworkable,
     in_infix,
     slots_of,
     value_of,
@@ -79,7 +79,7 @@ def solved(
     numbers, tree, note = find_numbers(record.text.content), without_hundreds(tree), ""
     try:
         value = value_of(tree, numbers)
-    except Unworkable:
+    except ExpressionError:
         # It is kept, and flagged with the other marks that break the scheme.
         value = None
         record = replace(record, metadata=record.metadata | ({STATED: stated} if stated else {}))

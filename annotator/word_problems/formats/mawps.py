@@ -16,17 +16,17 @@ from annotator.corpus.formats.spreadsheet import inert, unguarded
 from annotator.corpus.formats.tables import reader as tables
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.wording import counted, listed, quoted
-from annotator.word_problems.arithmetic.numbers import Number, find_numbers, spelt
+from annotator.word_problems.arithmetic.numbers import Number, find_numbers, format_number
 from annotator.word_problems.arithmetic.parsing import MAX_SYMBOLS, parse
 from annotator.word_problems.arithmetic.relevance import question_of
 from annotator.word_problems.arithmetic.trees import (
     PRECEDENCE,
+    ExpressionError,
     Leaf,
     Slot,
     Tree,
-    Unworkable,
     as_written,
-    bound,
+    bind_numbers,
     from_prefix,
     in_prefix,
     with_leaves,
@@ -61,7 +61,7 @@ def read(file: InputFile, scheme: Scheme, ledger: Ledger) -> Iterator[Record]:
             content, given = _filled(question, numbers)
             text, found = text_rows.segmented(content, file.name, line), find_numbers(content)
             tree = _tree(equation, given, found) if equation else None
-        except Unworkable as error:
+        except ExpressionError as error:
             raise InputError(f"this problem can't be read. {error}", file.name, line) from error
         # The published folds all have one file name, so that can't tell their rows apart.
         id = (
@@ -80,17 +80,17 @@ def _filled(question: str, numbers: str) -> tuple[str, list[tuple[int, Fraction]
     written = [one for one in re.split(r",?\s+", numbers.strip("[] ")) if one]
     values = [value for value in map(equations.plain_number, written) if value is not None]
     if len(values) < len(written):
-        raise Unworkable(f"Numbers must be like 56 or 0.25, with spaces between them, and is {quoted(numbers)}.")
+        raise ExpressionError(f"Numbers must be like 56 or 0.25, with spaces between them, and is {quoted(numbers)}.")
     # Two masks must not run together into one number.
     question = _TOUCHING.sub(r" \1 ", question)
     masks = list(_MASK.finditer(question))
     if masks and {int(mask[1]) for mask in masks} != set(range(len(values))):
         named = listed(dict.fromkeys(mask[0] for mask in masks[:10]))
-        raise Unworkable(f"Numbers has {counted(len(values), 'value')}, and the question has {named}.")
+        raise ExpressionError(f"Numbers has {counted(len(values), 'value')}, and the question has {named}.")
     places: dict[int, int] = {}
     pieces, reached, length = [], 0, 0
     for mask in masks:
-        before, digits = question[reached : mask.start()], spelt(values[int(mask[1])])
+        before, digits = question[reached : mask.start()], format_number(values[int(mask[1])])
         places.setdefault(int(mask[1]), length + len(before))
         pieces += [before, digits]
         reached, length = mask.end(), length + len(before) + len(digits)
@@ -104,7 +104,9 @@ def _tree(equation: str, given: list[tuple[int, Fraction]], found: list[Number])
         if not isinstance(leaf, Slot):
             return leaf
         if leaf.index >= len(given):
-            raise Unworkable(f"The equation has number{leaf.index}, and Numbers has {counted(len(given), 'value')}.")
+            raise ExpressionError(
+                f"The equation has number{leaf.index}, and Numbers has {counted(len(given), 'value')}."
+            )
         at = at_place.get(given[leaf.index])
         return given[leaf.index][1] if at is None else as_written(at, found)
 
@@ -116,7 +118,7 @@ def _tree(equation: str, given: list[tuple[int, Fraction]], found: list[Number])
     else:
         tree = parse(equation, found)
     is_masked = any(isinstance(symbol, Slot) for symbol in in_prefix(tree)) and any(place >= 0 for place, _ in given)
-    return with_leaves(tree, resolved) if is_masked else bound(with_leaves(tree, resolved), found)
+    return with_leaves(tree, resolved) if is_masked else bind_numbers(with_leaves(tree, resolved), found)
 
 
 def _leaf(word: str) -> Leaf | None:
@@ -176,8 +178,8 @@ def _spelt(symbol: str | Fraction) -> str:
     if isinstance(symbol, str):
         return symbol
     return (
-        spelt(symbol) + ".0" * (symbol.denominator == 1)
-        if "/" not in spelt(symbol)
+        format_number(symbol) + ".0" * (symbol.denominator == 1)
+        if "/" not in format_number(symbol)
         else str(equations.as_float(symbol))
     )
 

@@ -14,7 +14,7 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.linear_model import LogisticRegression
 from torch import Tensor
 
-from annotator.corpus.cue_phrases import LIKELY, Scorer, Scores, cue_scorer
+from annotator.corpus.cue_phrases import LIKELY, SentenceScorer, SentenceScores, cue_scorer
 from annotator.corpus.scheme import Focus
 from annotator.corpus.scores import Tally
 from annotator.corpus.text import Text
@@ -88,7 +88,7 @@ class SentenceClassifiers:
         if self.network:
             save_file(self.network.state_dict(), folder / _NETWORK)
 
-    def __call__(self, text: Text) -> Scores:
+    def __call__(self, text: Text) -> SentenceScores:
         odds = torch.tensor(_word_rows([text], self.focus) @ self.words["linear"].numpy()) + self.words["constant"]
         if self.network:
             odds = (WORDS_SAY * odds + self.network.odds(_vectors([text], self.setup))) / (1 + WORDS_SAY)
@@ -111,7 +111,7 @@ def _vectors(texts: Sequence[Text], setup: Setup) -> list[Tensor]:
     return [sentence for text, vectors in read for sentence in _by_sentence(text, vectors)]
 
 
-def score_sentences(scorer: Scorer, examples: Iterable[Example], focus: Focus) -> dict[str, Any]:
+def score_sentences(scorer: SentenceScorer, examples: Iterable[Example], focus: Focus) -> dict[str, Any]:
     tallies = [Tally(), Tally()]
     for example in examples:
         for scores, kinds in zip(scorer(example.text), kinds_of(example, focus), strict=True):

@@ -27,7 +27,7 @@ from annotator.actions import accounts, adjudication, annotating, demo, members,
 from annotator.actions.assignments import take_next
 from annotator.corpus.adjudication import Decision
 from annotator.corpus.markup import Markup, Span
-from annotator.corpus.release.contents import Recipe
+from annotator.corpus.release.contents import ReleaseOptions
 from annotator.jobs import runner
 from annotator.jobs.queue import enqueue
 from annotator.models import Project, Role, Round
@@ -98,7 +98,7 @@ if "mlbackend.Doubt" in {table._meta.label for table in apps.get_models()}:
     run("import", project.slug, scratch / "paper.txt", "--format", ANY_FORMAT)
     run("map", project.slug)
     run("mistakes", project.slug, "--learner", "crf", "--linker", "logistic")
-releases.make_release(Project.objects.get(), Recipe("v1.0"), lead, work)
+releases.make_release(Project.objects.get(), ReleaseOptions("v1.0"), lead, work)
 assert not project.jobs.filter(state="failed").exists()
 
 archives = [scratch / "project.zip"] if "export-project" in get_commands() else []

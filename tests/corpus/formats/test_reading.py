@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from annotator.corpus.alignment import Alignment, Unalignable
+from annotator.corpus.alignment import Alignment, AlignmentError
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats import archives, reading
 from annotator.corpus.formats.records import Record
@@ -190,9 +190,9 @@ def test_markup_moves_to_a_copy_that_is_spelled_or_spaced_otherwise():
     ):
         moved = Record("", "", ours, Alignment(theirs.text, ours).move(theirs.markup))
         assert [words.lower()[:8] for _, words in words_of(moved)] == ["old pars", "fails"]
-    with pytest.raises(Unalignable):
+    with pytest.raises(AlignmentError):
         Alignment(inline("The pump leaks .").text, inline("The pump works .").text)
-    with pytest.raises(Unalignable):
+    with pytest.raises(AlignmentError):
         Alignment(theirs.text, inline("An entirely different sentence stands here in the place of that one .").text)
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import msgspec
 import pytest
 
-from annotator.corpus.answers import meaning
+from annotator.corpus.answers import normalize_answer
 from annotator.corpus.errors import InputError
 from annotator.corpus.markup import Answer
 from annotator.corpus.validation import validate
@@ -46,7 +46,7 @@ def expression(record):
 
 
 def value(record):
-    return meaning(SOLUTION, expression(record), record.text)
+    return normalize_answer(SOLUTION, expression(record), record.text)
 
 
 @pytest.mark.parametrize(

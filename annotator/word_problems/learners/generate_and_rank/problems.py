@@ -9,7 +9,7 @@ from typing import Self
 
 from annotator.corpus.scheme import Field
 from annotator.corpus.text import Range, Text
-from annotator.word_problems.arithmetic.numbers import Number, find_numbers, spelt
+from annotator.word_problems.arithmetic.numbers import Number, find_numbers, format_number
 from annotator.word_problems.arithmetic.relevance import solution
 from annotator.word_problems.arithmetic.trees import PRECEDENCE, Leaf, Slot, Tree, from_prefix, in_prefix, value_of
 from mlbackend.learners.contract import Example
@@ -72,7 +72,7 @@ class Symbols:
         return cls(sorted(constant for constant, _ in uses.most_common(MOST_CONSTANTS)))
 
     def spellings(self) -> list[str]:
-        return [spelt(symbol) if isinstance(symbol, Fraction) else str(symbol) for symbol in self.fixed]
+        return [format_number(symbol) if isinstance(symbol, Fraction) else str(symbol) for symbol in self.fixed]
 
     def can_write(self, tree: Tree) -> bool:
         symbols = list(in_prefix(tree))
