@@ -14,8 +14,8 @@ from mlbackend.actions.backup import INVENTORY
 from mlbackend.actions.current_model import discard_half_models
 from mlbackend.actions.job_requests import start_model_import
 from mlbackend.actions.loop import start_due_work
-from mlbackend.queries.learning import doubts_about
 from mlbackend.queries.loop_status import note_for_annotators
+from mlbackend.queries.mistakes import doubts_about
 from mlbackend.views.activity import banner
 
 

@@ -3,8 +3,9 @@
 from annotator.corpus.wording import counted, figure
 from annotator.essays.queries import Standing
 from annotator.models import Job, Project
-from mlbackend.actions.loop import FIRST_MODEL_AFTER
-from mlbackend.queries.learning import current_model, training_contexts
+from mlbackend.queries.contexts import training_contexts
+from mlbackend.queries.learning import current_model
+from mlbackend.selection.policy import FIRST_MODEL_AFTER
 
 # A rule of thumb for when to warn. It chooses nothing about a model.
 _FAIR_F1, _FAIR_CONTEXTS = 0.5, 50

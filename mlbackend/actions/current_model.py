@@ -22,12 +22,6 @@ def lock(project: Project) -> None:
     Project.objects.select_for_update(no_key=True).get(pk=project.pk)
 
 
-def kept_model(project: Project) -> TrainedModel | None:
-    """The one that a lead has chosen to keep. A change of the rules ends that, since it can no longer suggest."""
-    model = current_model(project) if learning_of(project).pinned else None
-    return model if model and model.fits(project) else None
-
-
 def kept_out_by(kept: TrainedModel) -> str:
     return f"A lead had chosen to keep model {kept.number}."
 

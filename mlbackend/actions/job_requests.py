@@ -10,10 +10,9 @@ from annotator.actions.file_jobs import new_folder
 from annotator.corpus.errors import InputError
 from annotator.disk import removed_on_failure
 from annotator.jobs.queue import enqueue, enqueue_sole
-from annotator.models import AgreementReport, Job, Project, User
-from annotator.queries.agreement import BLIND
+from annotator.models import Job, Project, User
 from mlbackend.models import ModelReport, TrainedModel
-from mlbackend.queries.learning import current_model, models_of
+from mlbackend.queries.learning import current_model, last_job, report_stamp
 
 _SECONDS_AFTER_FAILURE = 60
 
@@ -35,37 +34,12 @@ def start_mistake_search(project: Project, author: User) -> Job:
     return enqueue_sole(project, "mistakes", author)
 
 
-def dismiss_doubt(project: Project, context: int, dismissed: bool = True, digest: str = "") -> None:
-    """Someone has found the marks right, or takes that back. The context stays out of the queue until they change.
-
-    With the `digest` of the marks that the person saw, it is refused if a later search has doubted others.
-    """
-    if not (doubt := project.doubts.filter(context=context).select_related("context").first()):
-        raise InputError("This context is not in the queue of probable mistakes.")
-    if digest not in ("", doubt.digest):
-        raise InputError("This context's marks have changed since the page was opened. Look at them again.")
-    if (
-        project.doubts.filter(context=context, digest=doubt.digest)
-        .exclude(dismissed=dismissed)
-        .update(dismissed=dismissed)
-    ):
-        audit.record(project, "doubt.dismissed" if dismissed else "doubt.reopened", doubt.context.key)
-
-
-def report_stamp(project: Project) -> str:
-    current = current_model(project)
-    agreed = AgreementReport.objects.filter(project=project, scope=BLIND).values_list("data_version", flat=True).first()
-    version = Project.objects.values_list("data_version", flat=True).get(pk=project.pk)
-    newest = models_of(project).values_list("number", flat=True).first()
-    return f"{version} {project.scheme_version.number} {newest} {current and current.number} {agreed}"
-
-
 def refresh_report(project: Project) -> tuple[ModelReport | None, Job | None]:
     """The latest figures at once, and the job that is bringing them up to date if they are behind."""
     report, stamp = ModelReport.objects.filter(project=project).first(), report_stamp(project)
     if not current_model(project) or (report and report.stamp == stamp):
         return report, None
-    last = project.jobs.filter(kind="assess").order_by("pk").last()
+    last = last_job(project, "assess")
     if last and last.state == Job.State.FAILED and (timezone.now() - last.created).seconds < _SECONDS_AFTER_FAILURE:
         return report, last
     return report, enqueue_sole(project, "assess")

@@ -1,8 +1,7 @@
-"""When to retrain and when to suggest."""
+"""Starts the loop's training and suggesting jobs when they are due."""
 
 from datetime import timedelta
-from enum import Enum, auto
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
@@ -11,36 +10,12 @@ from annotator.jobs.queue import cancel, enqueue_sole
 from annotator.models import URGENT, Job, Project, User
 from mlbackend.learners.catalogue import usual_learner
 from mlbackend.models import Learning, TrainedModel
-from mlbackend.queries.learning import SAMPLE, current_model, learning_of, models_of, training_contexts, waiting
-from mlbackend.selection.policy import FIRST_MODEL_AFTER as FIRST_MODEL_AFTER
-from mlbackend.selection.policy import MIN_CHANGES, changes_between_trainings
+from mlbackend.queries.contexts import waiting
+from mlbackend.queries.learning import current_model, last_job, learning_of
+from mlbackend.queries.schedule import next_training
+from mlbackend.selection.policy import SAMPLE
 
 _PAUSE_AFTER_FAILURE = timedelta(minutes=10)
-
-
-class Obstacle(Enum):
-    UNDER_WAY = auto()
-    SWITCHED_OFF = auto()
-    TOO_FEW_MARKED = auto()
-    TOO_FEW_CHANGES = auto()
-    # The last training was, and the same data would only meet the same end.
-    CANCELLED = auto()
-    FAILED = auto()
-
-
-class NextTraining(NamedTuple):
-    """What keeps the loop from training now, if anything, and how many more submissions would clear it."""
-
-    obstacle: Obstacle | None
-    submissions: int = 0
-
-
-def changes_until_retraining(model: TrainedModel, project: Project) -> int:
-    return max(model.data_version + changes_between_trainings(model.contexts) - project.data_version, 0)
-
-
-def latest_trained(project: Project) -> TrainedModel | None:
-    return models_of(project).filter(imported_from="").first()
 
 
 def start_training(
@@ -78,34 +53,10 @@ def start_due_work() -> None:
             start_training(project, None, learning.learner, learning.linker, only_if_better=True)
 
 
-def next_training(project: Project) -> NextTraining:
-    """The loop goes by this, and so does all that the pages say of it."""
-    last = project.jobs.filter(kind="train").order_by("pk").last()
-    if last and last.is_active:
-        return NextTraining(Obstacle.UNDER_WAY)
-    if not learning_of(project).automatic:
-        return NextTraining(Obstacle.SWITCHED_OFF)
-    waits = []
-    if last and last.state != Job.State.DONE:
-        ending = Obstacle.CANCELLED if last.state == Job.State.CANCELLED else Obstacle.FAILED
-        waits.append(NextTraining(ending, last.arguments["data_version"] + MIN_CHANGES - project.data_version))
-    if (latest := latest_trained(project)) and latest.fits(project):
-        waits.append(NextTraining(Obstacle.TOO_FEW_CHANGES, changes_until_retraining(latest, project)))
-    marked = training_contexts(project)[:FIRST_MODEL_AFTER].count()
-    waits.append(NextTraining(Obstacle.TOO_FEW_MARKED, FIRST_MODEL_AFTER - marked))
-    longest = max(waits, key=lambda wait: wait.submissions)
-    return longest if longest.submissions > 0 else NextTraining(None)
-
-
-def submissions_until_retraining(project: Project) -> int | None:
-    obstacle, submissions = next_training(project)
-    return submissions if obstacle is not Obstacle.SWITCHED_OFF and latest_trained(project) else None
-
-
 def _need_of_suggestions(
     project: Project, model: TrainedModel, learning: Learning
 ) -> Literal["sample", "requested", ""]:
-    last = project.jobs.filter(kind="suggest").order_by("pk").last()
+    last = last_job(project, "suggest")
     if last is None or (last.arguments["model"], last.arguments.get("strategy")) != (model.number, learning.strategy):
         return "sample"
     if last.state != Job.State.DONE and timezone.now() - last.created < _PAUSE_AFTER_FAILURE:
@@ -115,10 +66,3 @@ def _need_of_suggestions(
     if front.count(model.number) < min(len(front), SAMPLE // 2):
         return "sample"
     return "requested" if set(queue.filter(priority__gte=URGENT)) - {model.number} else ""
-
-
-def note_for_annotators(project: Project) -> str:
-    """It has moved to `loop_status`, which imports this module."""
-    from mlbackend.queries import loop_status
-
-    return loop_status.note_for_annotators(project)

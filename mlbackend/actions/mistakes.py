@@ -9,11 +9,10 @@ from annotator.jobs.runner import Attempt, Work
 from annotator.models import Gold, Project
 from annotator.queries.submissions import submitted
 from mlbackend.actions import storage
-from mlbackend.actions.training_set import examples_of, read_training_contexts
 from mlbackend.learners.catalogue import LEARNERS, offline_learner, usual_learner
 from mlbackend.learners.contract import EncoderUnavailable
 from mlbackend.models import Doubt
-from mlbackend.queries.learning import training_contexts
+from mlbackend.queries.contexts import examples_of, read_training_contexts, training_contexts
 from mlbackend.selection.mistakes import doubt_score
 from mlbackend.selection.out_of_fold import find_suspicions
 

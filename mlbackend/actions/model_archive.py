@@ -18,10 +18,10 @@ from annotator.corpus.wording import counted, listed
 from annotator.jobs.runner import Attempt, Work
 from annotator.models import Project
 from mlbackend.actions import storage
-from mlbackend.actions.current_model import add_model, kept_model, kept_out_by, lock
+from mlbackend.actions.current_model import add_model, kept_out_by, lock
 from mlbackend.learners import model_zip
 from mlbackend.models import TrainedModel
-from mlbackend.queries.learning import model_state, require_model
+from mlbackend.queries.learning import kept_model, model_state, require_model
 
 
 def export_model(model: TrainedModel, out: Path) -> None:

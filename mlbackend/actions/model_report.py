@@ -8,14 +8,14 @@ from annotator.models import AgreementReport, Assignment, Project, Split
 from annotator.queries.agreement import BLIND
 from annotator.queries.submissions import submitted
 from mlbackend.actions import storage
-from mlbackend.actions.job_requests import report_stamp
 from mlbackend.actions.pruning import LATEST_KEPT, worth_keeping
 from mlbackend.actions.score_cache import outcomes_on
 from mlbackend.evaluation.measures import MICRO, STATEMENTS, Measure, Run, all_measures
 from mlbackend.evaluation.suggestion_use import Submitted, acceptance, effects
 from mlbackend.learners.contract import EncoderUnavailable
 from mlbackend.models import ModelReport, TrainedModel
-from mlbackend.queries.learning import Marked, held_out_contexts, learning_of, read_marked, reported_on, require_model
+from mlbackend.queries.contexts import Marked, held_out_contexts, read_marked, reported_on
+from mlbackend.queries.learning import learning_of, report_stamp, require_model
 from mlbackend.selection.policy import RANDOM
 from mlbackend.selection.stopping import Stage, advise
 

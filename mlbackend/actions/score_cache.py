@@ -7,7 +7,7 @@ from mlbackend.actions import storage
 from mlbackend.evaluation.outcomes import Outcome, outcome_of
 from mlbackend.learners.pipeline import Pipeline
 from mlbackend.models import TrainedModel, Trial
-from mlbackend.queries.learning import Marked
+from mlbackend.queries.contexts import Marked
 
 
 def try_out(model: TrainedModel, pipeline: Pipeline, contexts: Sequence[Marked]) -> list[Trial]:

@@ -12,8 +12,9 @@ from annotator.models import URGENT, Assignment, Context, Project, Suggestion
 from mlbackend.actions import storage
 from mlbackend.learners.contract import Prediction
 from mlbackend.models import TrainedModel
-from mlbackend.queries.learning import SAMPLE, learning_of, require_model, waiting
-from mlbackend.selection.policy import RANDOM, rescored
+from mlbackend.queries.contexts import waiting
+from mlbackend.queries.learning import learning_of, require_model
+from mlbackend.selection.policy import RANDOM, SAMPLE, rescored
 from mlbackend.selection.strategies import priorities
 
 # Published a few at a time, so that the first suggestions come within seconds.

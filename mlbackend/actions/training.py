@@ -3,40 +3,31 @@
 import logging
 import time
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any
 
 from django.conf import settings
 
 from annotator.actions.file_jobs import unfinished
-from annotator.corpus.cue_phrases import cue_scorer
 from annotator.corpus.errors import InputError
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.wording import counted
 from annotator.jobs.runner import Attempt, Work
 from annotator.models import Project, Split
 from annotator.schemes import focus_of
-from annotator.word_problems.evaluation.solutions import solution_figures
 from mlbackend.actions import storage
-from mlbackend.actions.current_model import add_model, kept_model, kept_out_by, lock, withdraw_suggestions
+from mlbackend.actions.current_model import add_model, kept_out_by, lock, withdraw_suggestions
 from mlbackend.actions.pruning import prune_models
 from mlbackend.actions.score_cache import outcomes_on, try_out
-from mlbackend.actions.training_set import examples_of, training_set
+from mlbackend.actions.training_set import training_set
 from mlbackend.evaluation.outcomes import Outcome
 from mlbackend.learners.catalogue import LEARNERS, LINKERS, offline_learner, own_linker, usual_learner
 from mlbackend.learners.contract import EncoderUnavailable, Example, GeneratorUnavailable, Setup
 from mlbackend.learners.downloads import reporting_downloads
 from mlbackend.learners.pipeline import Pipeline
-from mlbackend.learners.sentences.classifiers import SentenceClassifiers, score_sentences
+from mlbackend.learners.sentences.classifiers import SentenceClassifiers
 from mlbackend.models import TrainedModel, Trial
-from mlbackend.queries.learning import (
-    Marked,
-    current_model,
-    learning_of,
-    marked_split,
-    model_state,
-    reported_on,
-    require_model,
-)
+from mlbackend.queries.contexts import Marked, examples_of, reported_on
+from mlbackend.queries.learning import current_model, kept_model, learning_of, model_state
 from mlbackend.selection.promotion import Verdict, earns_suggesting, takes_over
 
 logger = logging.getLogger(__name__)
@@ -182,16 +173,3 @@ def run_training(attempt: Attempt) -> dict[str, Any]:
     model = train(attempt.project, attempt, arguments["learner"], arguments["linker"], **options)
     trained = f"Trained model {model.number} on {counted(model.contexts, 'context')}."
     return {**model_state(model), "lines": [trained, *report_lines(model)]}
-
-
-def evaluate(project: Project, split: str, work: Work, number: int | None = None) -> dict[str, Any]:
-    model = require_model(project, number)
-    examples = examples_of(marked_split(project, split))
-    pipeline = storage.load(model, work)
-    scores = pipeline.evaluate(examples)
-    if pipeline.answers and (field := project.scheme.expression):
-        scores["solutions"] = solution_figures(cast(Any, pipeline.answers), examples, field)
-    if focus := focus_of(project.scheme):
-        scorers = {"classifiers": storage.load_classifiers(model), "cues": cue_scorer(focus)}
-        scores["sentences"] = {name: one and score_sentences(one, examples, focus) for name, one in scorers.items()}
-    return {"model": model.number, "learner": model.learner, "linker": model.linker, "split": split, **scores}

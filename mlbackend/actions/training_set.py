@@ -3,32 +3,18 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from annotator.corpus.errors import InputError
 from annotator.jobs.runner import Work
 from annotator.models import Project
 from annotator.queries.submissions import submitted
 from mlbackend.actions.current_model import lock
-from mlbackend.learners.contract import Example
 from mlbackend.models import Placement
-from mlbackend.queries.learning import Marked, held_out_contexts, read_marked, training_contexts
+from mlbackend.queries.contexts import Marked, held_out_contexts, read_marked, read_training_contexts, training_contexts
 from mlbackend.selection.policy import Newcomer, apart_from, choose_held_out, held_out_size
 
 
 class TrainingSet(NamedTuple):
     learnt: list[Marked]
     held_out: list[Marked]
-
-
-def examples_of(contexts: list[Marked]) -> list[Example]:
-    return [context.example for context in contexts]
-
-
-def read_training_contexts(project: Project) -> list[Marked]:
-    if not (contexts := read_marked(project, training_contexts(project))):
-        raise InputError(
-            "There is nothing to learn from: no context of the train split, or without a split, is marked."
-        )
-    return contexts
 
 
 def _at_most(project: Project, most: int) -> list[Marked]:

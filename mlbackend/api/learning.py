@@ -13,13 +13,16 @@ from annotator.access import project_for, signed_in
 from annotator.api.paging import filters, page_of, paged
 from annotator.api.serializers import JobSerializer, checked
 from annotator.models import Job, Role, Suggestion
-from mlbackend.actions import current_model, job_requests, loop
+from mlbackend.actions import current_model, job_requests
+from mlbackend.actions.dismissals import dismiss_doubt
 from mlbackend.actions.loop import start_training
 from mlbackend.learners.catalogue import LEARNERS, LINKERS
 from mlbackend.models import Doubt, TrainedModel
+from mlbackend.queries import contexts, loop_status, schedule
 from mlbackend.queries import learning as queries
-from mlbackend.queries import loop_status
-from mlbackend.selection.policy import MOST_BLIND_PERCENT, STRATEGIES
+from mlbackend.queries.learning import last_job
+from mlbackend.queries.mistakes import open_doubts
+from mlbackend.selection.policy import FIRST_MODEL_AFTER, MOST_BLIND_PERCENT, STRATEGIES
 
 
 class ModelSerializer(serializers.Serializer):
@@ -170,18 +173,18 @@ def model_report(request: Request, slug: str) -> Response:
 def model_status(request: Request, slug: str) -> Response:
     """The current model, when the next is due, and how far suggesting has got."""
     project = project_for(request.user, slug, Role.LEAD)
-    current, waiting = queries.current_model(project), queries.waiting(project)
+    current, waiting = queries.current_model(project), contexts.waiting(project)
     parts = {
         "current": current,
-        "marked": queries.training_contexts(project).count(),
-        "first_after": loop.FIRST_MODEL_AFTER,
-        "until_retraining": loop.submissions_until_retraining(project),
+        "marked": contexts.training_contexts(project).count(),
+        "first_after": FIRST_MODEL_AFTER,
+        "until_retraining": schedule.submissions_until_retraining(project),
         "next_training": loop_status.training_outlook(project),
         "suggesting": current is not None and current.is_suggesting(project),
         "waiting": waiting.count(),
         "suggested": Suggestion.objects.filter(context__in=waiting).count(),
-        "training": project.jobs.filter(kind="train").order_by("pk").last(),
-        "mistake_search": project.jobs.filter(kind="mistakes").order_by("pk").last(),
+        "training": last_job(project, "train"),
+        "mistake_search": last_job(project, "mistakes"),
     }
     return Response(ModelStatusSerializer(parts).data)
 
@@ -208,9 +211,7 @@ def mistakes(request: Request, slug: str) -> Response:
     """
     project = project_for(request.user, slug, Role.ADJUDICATOR)
     if request.method == "GET":
-        return page_of(
-            queries.open_doubts(project, **filters(request, MistakeFilterSerializer)), request, MistakeSerializer
-        )
+        return page_of(open_doubts(project, **filters(request, MistakeFilterSerializer)), request, MistakeSerializer)
     return _started(job_requests.start_mistake_search(project, signed_in(request.user)))
 
 
@@ -221,5 +222,5 @@ def dismiss_mistake(request: Request, slug: str) -> Response:
     project = project_for(request.user, slug, Role.ADJUDICATOR)
     # A form that leaves `dismissed` out would otherwise be read as an unticked box.
     given = checked(MistakeSerializer, request.data.dict() if isinstance(request.data, QueryDict) else request.data)
-    job_requests.dismiss_doubt(project, given["context_id"], given["dismissed"], given["digest"])
+    dismiss_doubt(project, given["context_id"], given["dismissed"], given["digest"])
     return Response(status=204)

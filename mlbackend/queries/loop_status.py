@@ -5,9 +5,10 @@ from typing import NamedTuple
 from annotator.corpus.wording import counted
 from annotator.models import Job, Project, Suggestion
 from annotator.models.prepared import first, prepared
-from mlbackend.actions.loop import FIRST_MODEL_AFTER, Obstacle, next_training
 from mlbackend.models import TrainedModel
 from mlbackend.queries.learning import current_model
+from mlbackend.queries.schedule import Obstacle, next_training
+from mlbackend.selection.policy import FIRST_MODEL_AFTER
 
 _active = prepared(
     lambda project, kind: Job.objects.filter(project=project, kind=kind, state__in=Job.ACTIVE).values_list(

@@ -53,6 +53,4 @@ def methods_page(request: HttpRequest, slug: str) -> HttpResponse:
     if attempt(upload, lambda given: job_requests.start_model_import(project, given["file"], author)):
         return redirect("model", slug)
     forms = {"settings": settings, "once": once, "upload": upload}
-    return render(
-        request, "model/methods.html", {"project": project, "kept": current_model.kept_model(project), **forms}
-    )
+    return render(request, "model/methods.html", {"project": project, "kept": queries.kept_model(project), **forms})

@@ -15,8 +15,11 @@ from annotator.views.forms import number
 from annotator.views.highlighting import Marker
 from annotator.views.paging import page_of
 from mlbackend.actions import job_requests
+from mlbackend.actions.dismissals import dismiss_doubt
 from mlbackend.models import Doubt
-from mlbackend.queries import learning
+from mlbackend.queries.contexts import learning_counts
+from mlbackend.queries.learning import last_job
+from mlbackend.queries.mistakes import open_doubts
 from mlbackend.selection.policy import FEWEST_TO_SEARCH
 
 _PAGE = 20
@@ -27,15 +30,15 @@ def mistakes_page(request: HttpRequest, slug: str) -> HttpResponse:
     if request.method == "POST":
         return _act(request, project)
     shows_kept = "kept" in request.GET
-    page = page_of(learning.open_doubts(project, dismissed=shows_kept), request, _PAGE)
+    page = page_of(open_doubts(project, dismissed=shows_kept), request, _PAGE)
     parts = {
         "project": project,
         "page": page,
         "rows": _rows(list(page), project),
         "shows_kept": shows_kept,
-        "kept": learning.open_doubts(project, dismissed=True).count(),
-        "job": project.jobs.filter(kind="mistakes").order_by("pk").last(),
-        **summary(project, learning.learning_counts),
+        "kept": open_doubts(project, dismissed=True).count(),
+        "job": last_job(project, "mistakes"),
+        **summary(project, learning_counts),
         "needed": FEWEST_TO_SEARCH,
     }
     return render(request, "model/mistakes.html", parts)
@@ -46,7 +49,7 @@ def _act(request: HttpRequest, project: Project) -> HttpResponse:
         job_requests.start_mistake_search(project, signed_in(request.user))
         return redirect(request.path)
     context = number(request, button)
-    job_requests.dismiss_doubt(project, context, button == "right", request.POST.get("digest", ""))
+    dismiss_doubt(project, context, button == "right", request.POST.get("digest", ""))
     # The row stays in its place. If the next one moved up, a double click would dismiss that too.
     if "HX-Request" in request.headers and (rows := _rows(project.doubts.filter(pk=context, score__gt=0), project)):
         return render(request, "model/doubt.html", {"row": rows[0]})

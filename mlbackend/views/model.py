@@ -19,6 +19,8 @@ from annotator.views.forms import number
 from mlbackend.actions import current_model, job_requests, loop, pruning
 from mlbackend.queries import learning as queries
 from mlbackend.queries import loop_status
+from mlbackend.queries.contexts import learning_counts
+from mlbackend.queries.learning import last_job
 from mlbackend.selection.policy import STRATEGIES
 
 _LISTED_MODELS = 60
@@ -49,8 +51,8 @@ def model_page(request: HttpRequest, slug: str) -> HttpResponse:
         "outlook": loop_status.training_outlook(project),
         "suggesting": loop_status.suggesting(model, project) if model else None,
         "fits": model and model.fits(project),
-        "kept": current_model.kept_model(project),
-        "is_latest": model == loop.latest_trained(project),
+        "kept": queries.kept_model(project),
+        "is_latest": model == queries.latest_trained(project),
         "pruning_rule": pruning.RULE,
         "figures": figures,
         "curve": _curve(figures),
@@ -62,14 +64,14 @@ def model_page(request: HttpRequest, slug: str) -> HttpResponse:
         "assessing": assessing,
         "busy": any(job.is_active for job in filter(None, [*jobs, assessing])),
         "training": any(job.is_active and job.kind == "train" for job in jobs),
-        **summary(project, queries.learning_counts),
+        **summary(project, learning_counts),
     }
     return render(request, "model/model.html", parts)
 
 
 def _jobs_to_show(project: Project) -> list[Job]:
     """The last of each kind, unless it is old, is routine and went well, or says what is no longer so."""
-    lasts = filter(None, (project.jobs.filter(kind=kind).order_by("pk").last() for kind in _SHOWN_JOBS))
+    lasts = filter(None, (last_job(project, kind) for kind in _SHOWN_JOBS))
     recent = [job for job in lasts if not job.finished or timezone.now() - job.finished < _SHOWN_FOR]
     return [job for job in recent if job.state != Job.State.DONE or (job.author_id and _still_holds(job, project))]
 

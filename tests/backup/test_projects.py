@@ -26,7 +26,7 @@ from annotator.jobs.runner import Work
 from annotator.models import ApiToken, AuditEntry, Invitation, Job, Mark, Project, Revision, Role, User
 from annotator.queries.activity import audit_entries
 from mlbackend.models import Doubt
-from mlbackend.queries.learning import open_doubts
+from mlbackend.queries.mistakes import open_doubts
 from tests.backup.archives import SECOND, Contents, everything, read_zip, stored_files, unpack_release
 from tests.backup.releases.reports import reported
 from tests.helpers import pool, run_jobs, submit

@@ -13,7 +13,7 @@ from annotator.corpus.markup import Markup
 from annotator.models import Assignment, Job
 from annotator.papers.map import mining
 from annotator.papers.map.models import MapRow
-from mlbackend.queries.learning import reported_on
+from mlbackend.queries.contexts import reported_on
 from tests.helpers import PARSER, corpus, load, markup, pool, run_jobs, submit, work_through, write_files
 from tests.mlbackend.projects import settle
 from tests.papers import PDF, load_papers

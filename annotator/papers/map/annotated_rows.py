@@ -9,7 +9,7 @@ from annotator.papers.map.models import MapRow, MapState
 from annotator.papers.map.rows import new_row, supersede
 from annotator.papers.models import Paper
 from annotator.queries.submissions import best_markup
-from mlbackend.queries.learning import digest_of, marked
+from mlbackend.queries.contexts import digest_of, marked
 
 
 def update_people(project: Project, work: Work) -> None:

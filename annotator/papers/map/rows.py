@@ -13,7 +13,7 @@ from annotator.papers.map.models import MapRow
 from annotator.papers.models import Paper
 from annotator.papers.queries import stretches_of
 from annotator.queries.search import normalised
-from mlbackend.queries.learning import marked
+from mlbackend.queries.contexts import marked
 
 BY_MODEL, BY_PEOPLE = "model", "people"
 _QUOTE = re.compile('["“”„«»]')

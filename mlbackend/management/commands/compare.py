@@ -6,12 +6,12 @@ from typing import Any
 from annotator.corpus.wording import counted, figure, p_value
 from annotator.management.base import ProjectCommand, table
 from mlbackend.actions import storage
-from mlbackend.actions.training_set import examples_of, training_set
+from mlbackend.actions.training_set import training_set
 from mlbackend.evaluation.comparison import Figures, Study
 from mlbackend.evaluation.result_cache import Kept
 from mlbackend.learners.catalogue import LEARNERS, LINKERS, PUBLISHED_LEARNERS, PUBLISHED_LINKERS
 from mlbackend.management.options import add_study
-from mlbackend.queries.learning import marked_split
+from mlbackend.queries.contexts import examples_of, marked_split
 
 
 class Command(ProjectCommand):

@@ -7,13 +7,13 @@ from typing import Any
 from annotator.corpus.wording import counted, figure, interval, listed, quoted
 from annotator.management.base import ProjectCommand, table
 from mlbackend.actions import storage
-from mlbackend.actions.training_set import examples_of, read_training_contexts
 from mlbackend.evaluation.cross_validation import CrossValidation, Figures, Method, parts_of
 from mlbackend.evaluation.result_cache import Kept
 from mlbackend.learners.catalogue import ESSAY_METHODS, LEARNERS, LINKERS
 from mlbackend.learners.glove import read_glove
 from mlbackend.learners.spans.window_features import PARSER
 from mlbackend.management.options import add_encoder, add_keeping, whole_number
+from mlbackend.queries.contexts import examples_of, read_training_contexts
 
 
 def _method(given: str) -> Method:

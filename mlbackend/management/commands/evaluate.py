@@ -6,7 +6,7 @@ from annotator.corpus.scores import score_rows
 from annotator.corpus.wording import counted, figure, listed
 from annotator.management.base import ProjectCommand, table
 from annotator.models import Split
-from mlbackend.actions.training import evaluate
+from mlbackend.actions.evaluation import evaluate
 from mlbackend.management.options import whole_number
 
 

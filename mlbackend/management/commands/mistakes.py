@@ -6,7 +6,7 @@ from annotator.corpus.wording import counted
 from annotator.management.base import ProjectCommand
 from mlbackend.actions.mistakes import DEFAULT_LINKER, find_mistakes
 from mlbackend.management.options import add_method, whole_number
-from mlbackend.queries.learning import open_doubts
+from mlbackend.queries.mistakes import open_doubts
 
 
 class Command(ProjectCommand):

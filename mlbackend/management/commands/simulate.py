@@ -13,11 +13,10 @@ from annotator.corpus.errors import InputError
 from annotator.corpus.wording import counted, figure
 from annotator.management.base import ProjectCommand, table
 from mlbackend.actions import storage
-from mlbackend.actions.training_set import examples_of, read_training_contexts
 from mlbackend.evaluation.result_cache import Kept
 from mlbackend.learners.catalogue import own_linker
 from mlbackend.management.options import add_method, add_study, whole_number
-from mlbackend.queries.learning import marked_split
+from mlbackend.queries.contexts import examples_of, marked_split, read_training_contexts
 from mlbackend.selection.policy import DEFAULT_STRATEGY, RANDOM, STRATEGIES
 from mlbackend.selection.savings import Stand, mean_curve, reaching
 from mlbackend.selection.simulation import Plan, Point, simulate

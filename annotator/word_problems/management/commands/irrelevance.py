@@ -12,11 +12,11 @@ from annotator.management.base import ProjectCommand, table
 from annotator.word_problems.evaluation.irrelevance import Figures, irrelevance_figures
 from annotator.word_problems.learners.relevance.problem import labels_of
 from mlbackend.actions import storage
-from mlbackend.actions.training_set import examples_of, read_training_contexts
 from mlbackend.evaluation.cross_validation import CrossValidation, parts_of
 from mlbackend.evaluation.result_cache import Kept
 from mlbackend.learners.catalogue import LEARNERS, RELEVANCE_LEARNERS
 from mlbackend.management.options import add_encoder, add_keeping, whole_number
+from mlbackend.queries.contexts import examples_of, read_training_contexts
 
 
 class Command(ProjectCommand):
