@@ -15,7 +15,7 @@ from mlbackend.actions.current_model import discard_half_models
 from mlbackend.actions.job_requests import start_model_import
 from mlbackend.actions.loop import start_due_work
 from mlbackend.queries.loop_status import note_for_annotators
-from mlbackend.queries.mistakes import doubts_about
+from mlbackend.queries.mistakes import mistakes_in
 from mlbackend.views.activity import banner
 
 
@@ -36,14 +36,14 @@ class CurrentModel:
         return note_for_annotators(project, is_served)
 
     def probable_mistakes(self, context: Context) -> list[str]:
-        return doubts_about(context)
+        return mistakes_in(context)
 
 
 class LearningPlugin(Plugin):
     jobs = {
         "train": JobKind("Training", "mlbackend.actions.training:run_training", queue="ml"),
         "suggest": JobKind("Suggesting", "mlbackend.actions.suggesting:run_suggesting", queue="ml"),
-        "assess": JobKind("Scoring the models", "mlbackend.actions.model_report:run_assessing", queue="ml"),
+        "assess": JobKind("Scoring the models", "mlbackend.actions.model_report:run_report", queue="ml"),
         "mistakes": JobKind("Looking for mistakes", "mlbackend.actions.mistakes:run_mistake_search", queue="ml"),
         "export-model": JobKind("Model export", "mlbackend.actions.model_archive:run_model_export", queue="ml"),
         "import-model": JobKind("Model import", "mlbackend.actions.model_archive:run_model_import", queue="ml"),

@@ -31,7 +31,7 @@ from annotator.queries.adjudication import case_of
 from annotator.queries.submissions import Selection
 from mlbackend.actions.current_model import add_model
 from mlbackend.models import Doubt, TrainedModel
-from mlbackend.selection.mistakes import Suspicion
+from mlbackend.selection.mistakes import ProbableMistake
 from tests.helpers import PARSER, SCHEME, corpus, enlist, inline, load, plan, pool, run_jobs, submit
 from tests.papers import as_uploads, load_papers, upload_papers
 
@@ -175,6 +175,6 @@ def _learning(project, doubted):
     add_model(model, as_current=True)
     finding = Finding(Mark("SIGNAL", "sticks", 10, 16, 0.9), [], [], "The valve sticks.", 0, 0, (0, 2))
     (row := new_row(project.papers.get(), finding, model.number)).save()
-    suspicions = [Suspicion("extra", 2, ("ROOT", ((0, 10),)))]
+    suspicions = [ProbableMistake("extra", 2, ("ROOT", ((0, 10),)))]
     Doubt.objects.create(project=project, context_id=doubted, score=1, suspicions=suspicions, last_revision=2**40)
     return {"model": model.number, "map row": row.pk}

@@ -36,3 +36,16 @@ def interval(bounds: Sequence[float] | None, places: int = 2) -> str:
 
 def p_value(value: float | None) -> str:
     return "<0.001" if value is not None and value < 0.001 else figure(value, 3)
+
+
+def table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    """The first column to the left, and the others to the right."""
+    widths = [max(map(len, column)) for column in zip(headings, *rows, strict=True)]
+    lines = (
+        "  ".join(
+            cell.rjust(width) if at else cell.ljust(width)
+            for at, (cell, width) in enumerate(zip(row, widths, strict=True))
+        )
+        for row in (headings, *rows)
+    )
+    return "\n".join(line.rstrip() for line in lines)

@@ -1,7 +1,6 @@
 import sys
 import time
 from argparse import ArgumentParser
-from collections.abc import Sequence
 from typing import Any
 
 from django.core.management import BaseCommand, CommandError
@@ -84,16 +83,3 @@ class ProjectCommand(BaseCommand):
         raise InputError(
             f"There is no project {quoted(name)}. " + (f"There is {names}." if names else "`import` creates one.")
         )
-
-
-def table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    """The first column to the left, and the others to the right."""
-    widths = [max(map(len, column)) for column in zip(headings, *rows, strict=True)]
-    lines = (
-        "  ".join(
-            cell.rjust(width) if at else cell.ljust(width)
-            for at, (cell, width) in enumerate(zip(row, widths, strict=True))
-        )
-        for row in (headings, *rows)
-    )
-    return "\n".join(line.rstrip() for line in lines)

@@ -10,7 +10,7 @@ from annotator.actions.file_jobs import discard_unfinished
 from annotator.corpus.errors import InputError
 from annotator.corpus.wording import counted
 from annotator.models import URGENT, Context, Project, Suggestion
-from mlbackend.learners.catalogue import usual_learner
+from mlbackend.learners.catalogue import default_learner
 from mlbackend.models import Learning, TrainedModel
 from mlbackend.queries.learning import current_model, learning_of, models_of
 
@@ -94,5 +94,5 @@ def _make_current(model: TrainedModel, *, pinned: bool) -> None:
     models_of(model.project).filter(current=True).update(current=False)
     model.current = model.was_current = True
     model.save()
-    at_first = {"pinned": pinned, "learner": usual_learner(model.project.scheme)}
+    at_first = {"pinned": pinned, "learner": default_learner(model.project.scheme)}
     Learning.objects.update_or_create(project=model.project, defaults={"pinned": pinned}, create_defaults=at_first)

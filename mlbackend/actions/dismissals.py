@@ -5,7 +5,7 @@ from annotator.corpus.errors import InputError
 from annotator.models import Project
 
 
-def dismiss_doubt(project: Project, context: int, dismissed: bool = True, digest: str = "") -> None:
+def dismiss_mistakes(project: Project, context: int, dismissed: bool = True, digest: str = "") -> None:
     """Someone has found the marks right, or takes that back. The context stays out of the queue until they change.
 
     With the `digest` of the marks that the person saw, it is refused if a later search has doubted others.

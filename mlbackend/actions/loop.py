@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from annotator.jobs.queue import cancel, enqueue_sole
 from annotator.models import URGENT, Job, Project, User
-from mlbackend.learners.catalogue import usual_learner
+from mlbackend.learners.catalogue import default_learner
 from mlbackend.models import Learning, TrainedModel
 from mlbackend.queries.contexts import waiting
 from mlbackend.queries.learning import current_model, last_job, learning_of
@@ -29,7 +29,7 @@ def start_training(
 ) -> Job:
     """A person's training takes the place of one that the loop started with another method."""
     method = {
-        "learner": learner or usual_learner(project.scheme),
+        "learner": learner or default_learner(project.scheme),
         "linker": linker,
         "encoder": encoder,
         "generator": generator,

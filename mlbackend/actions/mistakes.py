@@ -9,27 +9,27 @@ from annotator.jobs.runner import Attempt, Work
 from annotator.models import Gold, Project
 from annotator.queries.submissions import submitted
 from mlbackend.actions import storage
-from mlbackend.learners.catalogue import LEARNERS, offline_learner, usual_learner
+from mlbackend.learners.catalogue import LEARNERS, default_learner, offline_learner
 from mlbackend.learners.contract import EncoderUnavailable
 from mlbackend.models import Doubt
 from mlbackend.queries.contexts import examples_of, read_training_contexts, training_contexts
-from mlbackend.selection.mistakes import doubt_score
-from mlbackend.selection.out_of_fold import find_suspicions
+from mlbackend.selection.mistakes import mistake_score
+from mlbackend.selection.out_of_fold import mistakes_out_of_fold
 
 DEFAULT_LINKER = "semantic"
 
 
 def find_mistakes(project: Project, work: Work, learner: str = "", linker: str = DEFAULT_LINKER) -> int:
     """Rank every training context. Returns how many there are."""
-    learner = learner or usual_learner(project.scheme)
+    learner = learner or default_learner(project.scheme)
     golds = dict(training_contexts(project).values_list("pk", "gold"))
     revisions = dict(submitted(project).values_list("context").annotate(Max("revision")))
     contexts = read_training_contexts(project)
     sources, setup = [context.source for context in contexts], storage.project_setup(project, work)
-    doubted = find_suspicions(examples_of(contexts), sources, learner, linker, setup)
+    doubted = mistakes_out_of_fold(examples_of(contexts), sources, learner, linker, setup)
     doubts = [
         Doubt(
-            context_id=context.id, project=project, score=doubt_score(found), suspicions=found, digest=context.digest,
+            context_id=context.id, project=project, score=mistake_score(found), suspicions=found, digest=context.digest,
             last_gold=golds.get(context.id) or 0, last_revision=revisions.get(context.id, 0),
         )
         for context, found in zip(contexts, doubted, strict=True)

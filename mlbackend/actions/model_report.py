@@ -14,7 +14,7 @@ from mlbackend.evaluation.measures import MICRO, STATEMENTS, Measure, Run, all_m
 from mlbackend.evaluation.suggestion_use import Submitted, acceptance, effects
 from mlbackend.learners.contract import EncoderUnavailable
 from mlbackend.models import ModelReport, TrainedModel
-from mlbackend.queries.contexts import Marked, held_out_contexts, read_marked, reported_on
+from mlbackend.queries.contexts import MarkedContext, held_out_contexts, read_marked, reported_on
 from mlbackend.queries.learning import learning_of, report_stamp, require_model
 from mlbackend.selection.policy import RANDOM
 from mlbackend.selection.stopping import Stage, advise
@@ -26,7 +26,7 @@ _FEWEST_CONTEXTS = 5
 Figures = dict[str, Any]
 
 
-def assess(project: Project, work: Work) -> ModelReport:
+def build_report(project: Project, work: Work) -> ModelReport:
     stamp, current = report_stamp(project), require_model(project)
     held_out = read_marked(project, held_out_contexts(project))
     basis, contexts = _reported_on(project) or ("held-out", held_out)
@@ -60,19 +60,19 @@ def assess(project: Project, work: Work) -> ModelReport:
 
 
 @storage.showing_downloads
-def run_assessing(attempt: Attempt) -> Figures:
-    assess(attempt.project, attempt)
+def run_report(attempt: Attempt) -> Figures:
+    build_report(attempt.project, attempt)
     return {}
 
 
-def _reported_on(project: Project) -> tuple[str, list[Marked]] | None:
+def _reported_on(project: Project) -> tuple[str, list[MarkedContext]] | None:
     for split in (Split.TEST, Split.DEV):
         if len(contexts := reported_on(project, split, MOST_CONTEXTS)) >= _FEWEST_CONTEXTS:
             return split.value, contexts
     return None
 
 
-def _runs(models: list[TrainedModel], contexts: list[Marked], work: Work) -> dict[TrainedModel, Run]:
+def _runs(models: list[TrainedModel], contexts: list[MarkedContext], work: Work) -> dict[TrainedModel, Run]:
     runs: dict[TrainedModel, Run] = {}
     # Each try of a silent hub takes a minute.
     unavailable: set[tuple[str, str, str]] = set()

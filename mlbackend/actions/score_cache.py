@@ -7,10 +7,10 @@ from mlbackend.actions import storage
 from mlbackend.evaluation.outcomes import Outcome, outcome_of
 from mlbackend.learners.pipeline import Pipeline
 from mlbackend.models import TrainedModel, Trial
-from mlbackend.queries.contexts import Marked
+from mlbackend.queries.contexts import MarkedContext
 
 
-def try_out(model: TrainedModel, pipeline: Pipeline, contexts: Sequence[Marked]) -> list[Trial]:
+def score_contexts(model: TrainedModel, pipeline: Pipeline, contexts: Sequence[MarkedContext]) -> list[Trial]:
     """They are not stored."""
     attempts = pipeline.attempt([context.example for context in contexts])
     return [
@@ -19,10 +19,10 @@ def try_out(model: TrainedModel, pipeline: Pipeline, contexts: Sequence[Marked])
     ]
 
 
-def outcomes_on(model: TrainedModel, contexts: Sequence[Marked], work: Work) -> list[Outcome]:
+def outcomes_on(model: TrainedModel, contexts: Sequence[MarkedContext], work: Work) -> list[Outcome]:
     trials = {trial.context_id: trial for trial in model.trials.all()}
     if due := [one for one in contexts if one.id not in trials or trials[one.id].digest != one.digest]:
-        fresh = try_out(model, storage.load(model, Work()), due)
+        fresh = score_contexts(model, storage.load(model, Work()), due)
         with work.publishing():
             Trial.objects.bulk_create(
                 fresh, update_conflicts=True, unique_fields=["model", "context"], update_fields=["digest", "outcome"]

@@ -17,18 +17,18 @@ from annotator.schemes import focus_of
 from mlbackend.actions import storage
 from mlbackend.actions.current_model import add_model, kept_out_by, lock, withdraw_suggestions
 from mlbackend.actions.pruning import prune_models
-from mlbackend.actions.score_cache import outcomes_on, try_out
+from mlbackend.actions.score_cache import outcomes_on, score_contexts
 from mlbackend.actions.training_set import training_set
 from mlbackend.evaluation.outcomes import Outcome
-from mlbackend.learners.catalogue import LEARNERS, LINKERS, offline_learner, own_linker, usual_learner
-from mlbackend.learners.contract import EncoderUnavailable, Example, GeneratorUnavailable, Setup
+from mlbackend.learners.catalogue import LEARNERS, LINKERS, default_learner, default_linker, offline_learner
+from mlbackend.learners.contract import AnswerModelUnavailable, EncoderUnavailable, Example, Setup
 from mlbackend.learners.downloads import reporting_downloads
 from mlbackend.learners.pipeline import Pipeline
 from mlbackend.learners.sentences.classifiers import SentenceClassifiers
 from mlbackend.models import TrainedModel, Trial
-from mlbackend.queries.contexts import Marked, examples_of, reported_on
+from mlbackend.queries.contexts import MarkedContext, examples_of, reported_on
 from mlbackend.queries.learning import current_model, kept_model, learning_of, model_state
-from mlbackend.selection.promotion import Verdict, earns_suggesting, takes_over
+from mlbackend.selection.promotion import Decision, earns_suggesting, takes_over
 
 logger = logging.getLogger(__name__)
 
@@ -49,11 +49,11 @@ def train(
     generator: str = "",
     epochs: int = 0,
 ) -> TrainedModel:
-    started, learner = time.monotonic(), learner or usual_learner(project.scheme)
+    started, learner = time.monotonic(), learner or default_learner(project.scheme)
     model = TrainedModel(
         project=project,
         learner=learner,
-        linker=linker or own_linker(learner, project.scheme),
+        linker=linker or default_linker(learner, project.scheme),
         scheme=project.scheme_version,
         data_version=Project.objects.values_list("data_version", flat=True).get(pk=project.pk),
         folder=storage.new_folder(project),
@@ -69,7 +69,7 @@ def train(
     classifiers = None
     if focus:
         classifiers = SentenceClassifiers.fit(examples_of(learnt), focus, replace(setup, encoder=model.encoder))
-    trials = try_out(model, pipeline, held_out)
+    trials = score_contexts(model, pipeline, held_out)
     run = [trial.outcome for trial in trials]
     earned = earns_suggesting(run)
     model.suggests, model.standing = bool(earned.yes), earned.reason
@@ -77,7 +77,7 @@ def train(
     if tests := reported_on(project, Split.TEST, most_contexts):
         model.scores = pipeline.evaluate(examples_of(tests))
     incumbent = current_model(project)
-    verdict = _against(incumbent, model, run, held_out, work) if only_if_better else Verdict(True, "")
+    verdict = _against(incumbent, model, run, held_out, work) if only_if_better else Decision(True, "")
     model.verdict = verdict.reason
 
     folder = storage.folder_of(model)
@@ -88,11 +88,11 @@ def train(
         with work.publishing():
             lock(project)
             if kept := kept_model(project):
-                verdict = Verdict(not only_if_better, "")
+                verdict = Decision(not only_if_better, "")
                 ousts = f"It was made the current one in place of model {kept.number}, which a lead had kept."
                 model.verdict = kept_out_by(kept) if only_if_better else ousts
             elif only_if_better and current_model(project) != incumbent:
-                verdict = Verdict(False, "")
+                verdict = Decision(False, "")
                 model.verdict = "Another model became the current one while this one was being judged."
             add_model(model, as_current=bool(verdict.yes))
             Trial.objects.bulk_create(trials)
@@ -111,7 +111,7 @@ def _fit(model: TrainedModel, examples: list[Example], setup: Setup) -> Pipeline
         with reporting_downloads(setup.progress):
             return Pipeline.fit(model.learner, model.linker, examples, setup)
     except EncoderUnavailable as error:
-        cause, is_generator = str(error), isinstance(error, GeneratorUnavailable)
+        cause, is_generator = str(error), isinstance(error, AnswerModelUnavailable)
         if not (setup.generator == settings.GENERATOR if is_generator else _is_usual(model, setup.scheme)):
             raise InputError(f"{cause}.") from error
         logger.warning("%s.", cause)
@@ -126,24 +126,24 @@ def _fit(model: TrainedModel, examples: list[Example], setup: Setup) -> Pipeline
 
 
 def _is_usual(model: TrainedModel, scheme: Scheme) -> bool:
-    learner = usual_learner(scheme)
-    linkers = (LEARNERS[offline_learner(scheme)].linker, own_linker(learner, scheme))
+    learner = default_learner(scheme)
+    linkers = (LEARNERS[offline_learner(scheme)].linker, default_linker(learner, scheme))
     return (model.learner, model.encoder) == (learner, settings.ENCODER) and model.linker in linkers
 
 
 def _against(
-    incumbent: TrainedModel | None, model: TrainedModel, run: list[Outcome], held_out: list[Marked], work: Work
-) -> Verdict:
+    incumbent: TrainedModel | None, model: TrainedModel, run: list[Outcome], held_out: list[MarkedContext], work: Work
+) -> Decision:
     if not incumbent or not incumbent.fits(model.project):
-        return Verdict(True, "")
+        return Decision(True, "")
     if kept := kept_model(model.project):
-        return Verdict(False, kept_out_by(kept))
+        return Decision(False, kept_out_by(kept))
     if incumbent.held_out is None:
-        return Verdict(model.suggests, f"Model {incumbent.number} held no contexts out, so they can't be compared.")
+        return Decision(model.suggests, f"Model {incumbent.number} held no contexts out, so they can't be compared.")
     try:
         old = outcomes_on(incumbent, held_out, work)
     except EncoderUnavailable:
-        return Verdict(True, f"The encoder of model {incumbent.number} could not be loaded.")
+        return Decision(True, f"The encoder of model {incumbent.number} could not be loaded.")
     _review(incumbent, old, work)
     return takes_over(run, old, old_suggests=incumbent.suggests, is_successor=incumbent.recipe == model.recipe)
 

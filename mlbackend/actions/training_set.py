@@ -8,16 +8,22 @@ from annotator.models import Project
 from annotator.queries.submissions import submitted
 from mlbackend.actions.current_model import lock
 from mlbackend.models import Placement
-from mlbackend.queries.contexts import Marked, held_out_contexts, read_marked, read_training_contexts, training_contexts
-from mlbackend.selection.policy import Newcomer, apart_from, choose_held_out, held_out_size
+from mlbackend.queries.contexts import (
+    MarkedContext,
+    held_out_contexts,
+    read_marked,
+    read_training_contexts,
+    training_contexts,
+)
+from mlbackend.selection.policy import HoldOutCandidate, apart_from, choose_held_out, held_out_size
 
 
 class TrainingSet(NamedTuple):
-    learnt: list[Marked]
-    held_out: list[Marked]
+    learnt: list[MarkedContext]
+    held_out: list[MarkedContext]
 
 
-def _at_most(project: Project, most: int) -> list[Marked]:
+def _at_most(project: Project, most: int) -> list[MarkedContext]:
     """Those that are held out, and a random sample of the others that changes little from one training to the next."""
     drawn = training_contexts(project).order_by("draw").values_list("pk", flat=True)[:most]
     chosen = {*drawn, *held_out_contexts(project).values_list("pk", flat=True)}
@@ -30,7 +36,7 @@ def training_set(project: Project, work: Work, most: int | None = None) -> Train
     unfit = assisted | _overlapping(contexts)
     draws = dict(training_contexts(project).values_list("pk", "draw"))
     described = [
-        Newcomer(one.id, one.source, one.example.text.content, one.id not in unfit)
+        HoldOutCandidate(one.id, one.source, one.example.text.content, one.id not in unfit)
         for one in sorted(contexts, key=lambda one: draws.get(one.id, 0))
     ]
     with work.publishing():
@@ -48,7 +54,7 @@ def training_set(project: Project, work: Work, most: int | None = None) -> Train
     return TrainingSet(learnt, held_out) if learnt else TrainingSet(contexts, [])
 
 
-def _overlapping(contexts: list[Marked]) -> set[int]:
+def _overlapping(contexts: list[MarkedContext]) -> set[int]:
     """Windows that share a sentence of their paper with another. A model would know it from there."""
     holders: defaultdict[tuple[str, int], list[int]] = defaultdict(list)
     for one in contexts:

@@ -14,14 +14,14 @@ from annotator.api.paging import filters, page_of, paged
 from annotator.api.serializers import JobSerializer, checked
 from annotator.models import Job, Role, Suggestion
 from mlbackend.actions import current_model, job_requests
-from mlbackend.actions.dismissals import dismiss_doubt
+from mlbackend.actions.dismissals import dismiss_mistakes
 from mlbackend.actions.loop import start_training
 from mlbackend.learners.catalogue import LEARNERS, LINKERS
 from mlbackend.models import Doubt, TrainedModel
 from mlbackend.queries import contexts, loop_status, schedule
 from mlbackend.queries import learning as queries
 from mlbackend.queries.learning import last_job
-from mlbackend.queries.mistakes import open_doubts
+from mlbackend.queries.mistakes import mistake_queue
 from mlbackend.selection.policy import FIRST_MODEL_AFTER, MOST_BLIND_PERCENT, STRATEGIES
 
 
@@ -211,7 +211,7 @@ def mistakes(request: Request, slug: str) -> Response:
     """
     project = project_for(request.user, slug, Role.ADJUDICATOR)
     if request.method == "GET":
-        return page_of(open_doubts(project, **filters(request, MistakeFilterSerializer)), request, MistakeSerializer)
+        return page_of(mistake_queue(project, **filters(request, MistakeFilterSerializer)), request, MistakeSerializer)
     return _started(job_requests.start_mistake_search(project, signed_in(request.user)))
 
 
@@ -222,5 +222,5 @@ def dismiss_mistake(request: Request, slug: str) -> Response:
     project = project_for(request.user, slug, Role.ADJUDICATOR)
     # A form that leaves `dismissed` out would otherwise be read as an unticked box.
     given = checked(MistakeSerializer, request.data.dict() if isinstance(request.data, QueryDict) else request.data)
-    dismiss_doubt(project, given["context_id"], given["dismissed"], given["digest"])
+    dismiss_mistakes(project, given["context_id"], given["dismissed"], given["digest"])
     return Response(status=204)

@@ -13,7 +13,7 @@ import numpy as np
 from annotator.corpus.markup import Markup
 from mlbackend.evaluation.measures import LINKING, Measure, Run, span_measures
 from mlbackend.evaluation.outcomes import Outcome, outcome_of
-from mlbackend.evaluation.result_cache import Kept
+from mlbackend.evaluation.result_cache import ResultCache
 from mlbackend.learners.catalogue import LEARNERS, LINKERS
 from mlbackend.learners.contract import Example, Setup
 
@@ -21,12 +21,12 @@ Figures = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Study:
+class MethodComparison:
     learnt: Sequence[Example]
     scored_on: Sequence[Example]
     setup: Setup
     seeds: int
-    kept: Kept
+    kept: ResultCache
 
     def compare(self, learners: Sequence[str], linkers: Sequence[str]) -> Figures:
         scheme = self.setup.scheme

@@ -14,7 +14,7 @@ from annotator.corpus.scheme import Scheme
 from annotator.corpus.scores import Tally, link_keys
 from annotator.corpus.splits import folds
 from mlbackend.evaluation.measures import f1_interval
-from mlbackend.evaluation.result_cache import Kept
+from mlbackend.evaluation.result_cache import ResultCache
 from mlbackend.learners.catalogue import LEARNERS, LINKERS
 from mlbackend.learners.contract import Example, Setup
 from mlbackend.learners.links.shift_reduce import out_of_reach
@@ -66,7 +66,7 @@ class CrossValidation:
     sources: Sequence[str]
     parts: list[list[int]]
     setup: Setup
-    kept: Kept
+    kept: ResultCache
 
     def figures(self, methods: Sequence[Method]) -> Figures:
         scheme = self.setup.scheme

@@ -13,7 +13,7 @@ from mlbackend.learners.contract import Example, Setup
 T = TypeVar("T")
 
 
-class Kept:
+class ResultCache:
     """Without a folder it keeps nothing. A result is used again only for the same data, scheme and encoders."""
 
     def __init__(self, folder: Path | None, setup: Setup, *data: Iterable[Example]) -> None:

@@ -15,7 +15,7 @@ from annotator.corpus.scores import answer_tally, link_key, link_keys
 from annotator.corpus.text import Text
 
 # A confidence, and whether its mark was right.
-Trial = tuple[float, bool]
+Observation = tuple[float, bool]
 
 # Confidences are kept to three places, so 1 stands for anything from here up.
 _EDGE = 5e-4
@@ -29,7 +29,7 @@ class Platt(Struct, frozen=True):
     shift: float = 0
 
     @classmethod
-    def fit(cls, trials: Sequence[Trial]) -> Self:
+    def fit(cls, trials: Sequence[Observation]) -> Self:
         """Held lightly to the identity, so that a handful of trials can't make anything certain."""
         odds = logit(np.clip([sure for sure, _ in trials], _EDGE, 1 - _EDGE))
         signs = np.array([1 if right else -1 for _, right in trials])
@@ -52,7 +52,7 @@ class Calibration(Struct, frozen=True):
     @classmethod
     def fit(cls, marked: Sequence[tuple[Markup, Markup]], scheme: Scheme) -> Self:
         """From pairs of a model's markup and the right one."""
-        return cls(Platt.fit(span_trials(marked)), Platt.fit(link_trials(marked, scheme)))
+        return cls(Platt.fit(span_observations(marked)), Platt.fit(link_observations(marked, scheme)))
 
     def apply(self, markup: Markup, scheme: Scheme) -> Markup:
         spans = markup.spans_by_id()
@@ -82,7 +82,7 @@ def _whole_link(link: Link, spans: dict[str, Span]) -> float:
     return _sure(link) * _sure(spans[link.source]) * _sure(spans[link.target])
 
 
-def span_trials(marked: Iterable[tuple[Markup, Markup]]) -> list[Trial]:
+def span_observations(marked: Iterable[tuple[Markup, Markup]]) -> list[Observation]:
     return [
         (_sure(span), span.key in right)
         for found, expected in marked
@@ -91,7 +91,9 @@ def span_trials(marked: Iterable[tuple[Markup, Markup]]) -> list[Trial]:
     ]
 
 
-def link_trials(marked: Iterable[tuple[Markup, Markup]], scheme: Scheme, as_shown: bool = False) -> list[Trial]:
+def link_observations(
+    marked: Iterable[tuple[Markup, Markup]], scheme: Scheme, as_shown: bool = False
+) -> list[Observation]:
     """A linker takes the ends for granted, so theirs are counted in unless the confidence is taken `as_shown`."""
     trials = []
     for found, expected in marked:
@@ -103,7 +105,9 @@ def link_trials(marked: Iterable[tuple[Markup, Markup]], scheme: Scheme, as_show
     return trials
 
 
-def answer_trials(texts: Iterable[Text], marked: Iterable[tuple[Markup, Markup]], scheme: Scheme) -> list[Trial]:
+def answer_observations(
+    texts: Iterable[Text], marked: Iterable[tuple[Markup, Markup]], scheme: Scheme
+) -> list[Observation]:
     tallies = (
         (found, answer_tally(found, right, scheme, text)) for text, (found, right) in zip(texts, marked, strict=True)
     )
@@ -115,7 +119,7 @@ def answer_trials(texts: Iterable[Text], marked: Iterable[tuple[Markup, Markup]]
     ]
 
 
-def calibration_error(trials: Sequence[Trial]) -> float | None:
+def calibration_error(trials: Sequence[Observation]) -> float | None:
     """The mean gap between confidence and the share that is right, over ten bins of equal width."""
     if not trials:
         return None

@@ -7,7 +7,7 @@ from annotator.corpus.scheme import Scheme
 
 
 @dataclass(frozen=True)
-class Entry:
+class LearnerSpec:
     path: str
     summary: str
     linker: str = "logistic"
@@ -36,36 +36,39 @@ ANSWER_LEARNER, ANSWERS_FILE = (
 )
 
 _SPANS, _LINKS = "mlbackend.learners.spans", "mlbackend.learners.links"
+_RELEVANCE = "annotator.word_problems.learners.relevance"
 
 _ENCODED: dict[str, Any] = {"uses_encoder": True, "random": True}
 _RECURRENT: dict[str, Any] = _ENCODED | {"stops_early": True}
 
 LEARNERS = {
-    "quick": Entry(
+    "quick": LearnerSpec(
         f"{_SPANS}.quick:QuickTagger", "a frozen transformer with a trained head", overlap_linker="graph", **_ENCODED
     ),
-    "accurate": Entry(
+    "accurate": LearnerSpec(
         f"{_SPANS}.accurate:AccurateTagger",
         "a fine-tuned transformer",
         "semantic",
         overlap_linker="graph-panel",
         **_ENCODED,
     ),
-    "crf": Entry(f"{_SPANS}.crf:WordCrf", "a CRF on word features"),
-    "hmm": Entry(f"{_SPANS}.hmm:HiddenMarkovTagger", "a first-order hidden Markov model"),
-    "bilstm-crf": Entry(f"{_SPANS}.bilstm_crf:BiLstmCrf", "a BiLSTM-CRF with a character CNN", **_RECURRENT),
-    "biaffine": Entry(f"{_SPANS}.biaffine:Biaffine", "a biaffine model, whose spans may nest", **_RECURRENT),
-    "window": Entry(f"{_SPANS}.window:WindowTagger", "logistic regression on a window of words", uses_encoder=True),
-    "perceptron": Entry(f"{_SPANS}.window:PerceptronTagger", "an averaged structured perceptron", **_ENCODED),
-    "gru": Entry(f"{_SPANS}.gru:GruTagger", "a bidirectional GRU over word vectors", **_RECURRENT),
-    "commonest-label": Entry(f"{_SPANS}.commonest:CommonestLabel", "a baseline: each word's commonest label"),
-    "relevance": Entry(
-        f"{_SPANS}.relevance.encoded:RelevanceTagger",
+    "crf": LearnerSpec(f"{_SPANS}.crf:WordCrf", "a CRF on word features"),
+    "hmm": LearnerSpec(f"{_SPANS}.hmm:HiddenMarkovTagger", "a first-order hidden Markov model"),
+    "bilstm-crf": LearnerSpec(f"{_SPANS}.bilstm_crf:BiLstmCrf", "a BiLSTM-CRF with a character CNN", **_RECURRENT),
+    "biaffine": LearnerSpec(f"{_SPANS}.biaffine:Biaffine", "a biaffine model, whose spans may nest", **_RECURRENT),
+    "window": LearnerSpec(
+        f"{_SPANS}.window:WindowTagger", "logistic regression on a window of words", uses_encoder=True
+    ),
+    "perceptron": LearnerSpec(f"{_SPANS}.window:PerceptronTagger", "an averaged structured perceptron", **_ENCODED),
+    "gru": LearnerSpec(f"{_SPANS}.gru:GruTagger", "a bidirectional GRU over word vectors", **_RECURRENT),
+    "commonest-label": LearnerSpec(f"{_SPANS}.most_frequent:CommonestLabel", "a baseline: each word's commonest label"),
+    "relevance": LearnerSpec(
+        f"{_RELEVANCE}.encoded:RelevanceTagger",
         "for word problems, a frozen transformer with trained heads",
         **_ENCODED,
     ),
     **{
-        name: Entry(f"{_SPANS}.relevance.linear:{kind}", f"for word problems, {summary}")
+        name: LearnerSpec(f"{_RELEVANCE}.linear:{kind}", f"for word problems, {summary}")
         for name, kind, summary in (
             ("svm", "Svm", "an SVM on a sentence's words"),
             ("svm-similarity", "SvmWithSimilarity", "an SVM that also has the similarity to the question"),
@@ -77,27 +80,33 @@ LEARNERS = {
     },
 }
 LINKERS = {
-    "logistic": Entry(f"{_LINKS}.logistic:LogisticLinker", "logistic regression on pairs of spans"),
-    "semantic": Entry(f"{_LINKS}.semantic:SemanticLinker", "logistic regression that also weighs their meaning"),
-    "most-frequent": Entry(f"{_LINKS}.published:MostFrequentLinker", "the commoner answer for every pair"),
-    "nb-bow": Entry(f"{_LINKS}.published:BayesOnWords", "Naive Bayes on a bag of words"),
-    "nb-sbert": Entry(f"{_LINKS}.published:BayesOnEmbeddings", "Naive Bayes on sentence embeddings"),
-    "svm-bow": Entry(f"{_LINKS}.published:SvmOnWords", "an SVM on a bag of words"),
-    "svm-sbert": Entry(f"{_LINKS}.published:SvmOnEmbeddings", "an SVM on sentence embeddings"),
-    "mlp-bow": Entry(f"{_LINKS}.published:MlpOnWords", "an MLP on a bag of words", random=True),
-    "mlp-sbert": Entry(f"{_LINKS}.published:MlpOnEmbeddings", "an MLP on sentence embeddings", random=True),
-    "nrtm": Entry(f"{_LINKS}.published:TopicLinker", "a neural relational topic model", random=True),
-    "graph": Entry(f"{_LINKS}.graph:GraphLinker", "a network that weighs neighbouring links together", **_ENCODED),
-    "graph-panel": Entry(f"{_LINKS}.graph:GraphPanel", "the mean of three such networks", **_ENCODED),
-    "word-tagger": Entry(f"{_LINKS}.word_tagger:WordTaggerLinker", "a GRU that tags words with links", **_RECURRENT),
-    "stacked": Entry(
+    "logistic": LearnerSpec(f"{_LINKS}.logistic:LogisticLinker", "logistic regression on pairs of spans"),
+    "semantic": LearnerSpec(f"{_LINKS}.semantic:SemanticLinker", "logistic regression that also weighs their meaning"),
+    "most-frequent": LearnerSpec(f"{_LINKS}.published:MostFrequentLinker", "the commoner answer for every pair"),
+    "nb-bow": LearnerSpec(f"{_LINKS}.published:BayesOnWords", "Naive Bayes on a bag of words"),
+    "nb-sbert": LearnerSpec(f"{_LINKS}.published:BayesOnEmbeddings", "Naive Bayes on sentence embeddings"),
+    "svm-bow": LearnerSpec(f"{_LINKS}.published:SvmOnWords", "an SVM on a bag of words"),
+    "svm-sbert": LearnerSpec(f"{_LINKS}.published:SvmOnEmbeddings", "an SVM on sentence embeddings"),
+    "mlp-bow": LearnerSpec(f"{_LINKS}.published:MlpOnWords", "an MLP on a bag of words", random=True),
+    "mlp-sbert": LearnerSpec(f"{_LINKS}.published:MlpOnEmbeddings", "an MLP on sentence embeddings", random=True),
+    "nrtm": LearnerSpec(f"{_LINKS}.published:TopicLinker", "a neural relational topic model", random=True),
+    "graph": LearnerSpec(
+        f"{_LINKS}.graph:GraphLinker", "a network that weighs neighbouring links together", **_ENCODED
+    ),
+    "graph-panel": LearnerSpec(f"{_LINKS}.graph:GraphEnsemble", "the mean of three such networks", **_ENCODED),
+    "word-tagger": LearnerSpec(
+        f"{_LINKS}.word_tagger:WordTaggerLinker", "a GRU that tags words with links", **_RECURRENT
+    ),
+    "stacked": LearnerSpec(
         f"{_LINKS}.stacked:StackedLinker",
         "logistic regression on the labels that the learner finds",
         fits_learner=True,
         **_ENCODED,
     ),
-    "shift-reduce": Entry(f"{_LINKS}.shift_reduce:ShiftReduceLinker", "a transition-based parser"),
-    "adjacent": Entry(f"{_LINKS}.adjacent:AdjacentLinker", "a baseline: the usual link between neighbouring spans"),
+    "shift-reduce": LearnerSpec(f"{_LINKS}.shift_reduce:ShiftReduceLinker", "a transition-based parser"),
+    "adjacent": LearnerSpec(
+        f"{_LINKS}.adjacent:AdjacentLinker", "a baseline: the usual link between neighbouring spans"
+    ),
 }
 
 # Those of Heffernan and Teufel, in the order of their tables.
@@ -117,7 +126,7 @@ def _is_about_word_problems(scheme: Scheme) -> bool:
     return bool(labels and len(scheme.labels) == len(labels.__struct_fields__))
 
 
-def usual_learner(scheme: Scheme) -> str:
+def default_learner(scheme: Scheme) -> str:
     """`relevance` knows only an expression field's labels, so a scheme with others needs a tagger."""
     return "relevance" if _is_about_word_problems(scheme) else DEFAULT_LEARNER
 
@@ -126,6 +135,6 @@ def offline_learner(scheme: Scheme) -> str:
     return "svm-joint" if _is_about_word_problems(scheme) else OFFLINE_LEARNER
 
 
-def own_linker(learner: str, scheme: Scheme) -> str:
+def default_linker(learner: str, scheme: Scheme) -> str:
     entry = LEARNERS[learner]
     return entry.overlap_linker if scheme.overlap and entry.overlap_linker else entry.linker

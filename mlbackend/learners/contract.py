@@ -20,7 +20,7 @@ class EncoderUnavailable(InputError):
     """The pretrained encoder can't be downloaded, or its files can't be used. The message names the cause."""
 
 
-class GeneratorUnavailable(EncoderUnavailable):
+class AnswerModelUnavailable(EncoderUnavailable):
     """The same, of the encoder-decoder that proposes expressions."""
 
 

@@ -11,11 +11,11 @@ from annotator.corpus.text import Text
 from mlbackend.learners.contract import Setup
 from mlbackend.learners.devices import best_device
 from mlbackend.learners.feature_cache import FeatureCache
-from mlbackend.learners.pretrained import Pretrained, like_lengths, word_means
+from mlbackend.learners.pretrained import Pretrained, batches_by_length, word_means
 
 # The top quarter of a masked language model serves its own task; the middle layers carry the syntax we need.
 DEPTH_KEPT, _DEPTH_AVERAGED = 0.75, 0.5
-PANEL_SIZE = 3
+ENSEMBLE_SIZE = 3
 # Encoders that were trained differently err differently. Stored models rely on these staying as they are.
 _COMPANIONS = dict.fromkeys(
     ("FacebookAI/roberta-base", "roberta-base"), ("google/flan-t5-base", "sentence-transformers/all-mpnet-base-v2")
@@ -45,11 +45,11 @@ def token_vectors(texts: Sequence[Text], setup: Setup) -> list[np.ndarray]:
     return [vectors[index] for index in range(len(texts))]
 
 
-def panel(setup: Setup) -> list[Setup]:
+def ensemble_setups(setup: Setup) -> list[Setup]:
     """For models whose mean is taken: the encoder and its companions, or if it has none, itself with other seeds."""
-    names = (setup.encoder, *_COMPANIONS.get(setup.encoder, [setup.encoder] * (PANEL_SIZE - 1)))
+    names = (setup.encoder, *_COMPANIONS.get(setup.encoder, [setup.encoder] * (ENSEMBLE_SIZE - 1)))
     return [
-        replace(setup.during(at / PANEL_SIZE, (at + 1) / PANEL_SIZE), encoder=name, seed=setup.seed + 1000 * at)
+        replace(setup.during(at / ENSEMBLE_SIZE, (at + 1) / ENSEMBLE_SIZE), encoder=name, seed=setup.seed + 1000 * at)
         for at, name in enumerate(names)
     ]
 
@@ -70,7 +70,7 @@ def _recalled(sentences: list[list[str]], name: str) -> list[np.ndarray]:
     return found
 
 
-@lru_cache(maxsize=PANEL_SIZE)
+@lru_cache(maxsize=ENSEMBLE_SIZE)
 def _load(name: str) -> Pretrained:
     encoder = Pretrained(name, DEPTH_KEPT)
     encoder.network.to(best_device())
@@ -82,7 +82,7 @@ def _encode(sentences: list[list[str]], encoder: Pretrained) -> list[np.ndarray]
     by_sentence = encoder.windows(sentences)
     windows = [window for found in by_sentence for window in found]
     states: dict[int, torch.Tensor] = {}
-    for batch in like_lengths([len(window.pieces) for window in windows]):
+    for batch in batches_by_length([len(window.pieces) for window in windows]):
         layers = encoder.network(**encoder.inputs([windows[at] for at in batch]), output_hidden_states=True)
         states.update(zip(batch, encoder.mean_of(layers.hidden_states[-averaged_layers(encoder) :]), strict=True))
     in_order = (states[at] for at in range(len(windows)))

@@ -11,7 +11,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from mlbackend.learners.devices import best_device
 from mlbackend.learners.encoder import DEPTH_KEPT, averaged_layers
-from mlbackend.learners.pretrained import Pretrained, Window, like_lengths, word_means
+from mlbackend.learners.pretrained import Pretrained, Window, batches_by_length, word_means
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class TunableEncoder:
         by_sentence = self.pretrained.windows(sentences)
         windows = [window for found in by_sentence for window in found]
         states: dict[int, Tensor] = {}
-        for batch in like_lengths([len(window.pieces) for window in windows]) if self.stack else ():
+        for batch in batches_by_length([len(window.pieces) for window in windows]) if self.stack else ():
             with self._only(slice(-self.averaged)) as outputs:
                 self.network(**self.pretrained.inputs([windows[at] for at in batch]))
             for at, state in zip(batch, outputs[-1], strict=True):

@@ -64,7 +64,7 @@ def one_cycle(
         schedule.step()
 
 
-def until_no_better(
+def train_with_early_stopping(
     network: nn.Module, run_epoch: Callable[[int], None], score: Callable[[], float | None], epochs: int, patience: int
 ) -> None:
     """Keep the weights of the epoch that scored best. With nothing to score on, those of the last."""

@@ -14,10 +14,10 @@ from annotator.corpus.text import Text
 from mlbackend.learners.calibration import (
     Calibration,
     Platt,
-    answer_trials,
+    answer_observations,
     calibration_error,
-    link_trials,
-    span_trials,
+    link_observations,
+    span_observations,
 )
 from mlbackend.learners.catalogue import ANSWER_LEARNER, ANSWERS_FILE, LEARNERS, LINKERS
 from mlbackend.learners.contract import AnswerLearner, Example, LinkLearner, Prediction, Setup, SpanLearner
@@ -26,7 +26,7 @@ _CALIBRATION = "calibration.json"
 _TEXTS_AT_ONCE = 64
 
 
-class Attempted(NamedTuple):
+class PredictedExample(NamedTuple):
     """A marked context, with what the model made of its bare text, and of its spans without their links."""
 
     example: Example
@@ -54,7 +54,7 @@ class Pipeline:
             return raw
         texts = [example.text for example in setup.held_out]
         marked = [(one.markup, example.markup) for one, example in zip(raw.predict(texts), setup.held_out, strict=True)]
-        of_answers = Platt.fit(answer_trials(texts, marked, setup.scheme))
+        of_answers = Platt.fit(answer_observations(texts, marked, setup.scheme))
         return replace(
             raw, calibration=msgspec.structs.replace(Calibration.fit(marked, setup.scheme), answers=of_answers)
         )
@@ -86,12 +86,12 @@ class Pipeline:
             doubt += 1 - (answer.confidence or 0)
         return Prediction(self.calibration.apply(markup, scheme) if self.calibration else markup, doubt, found.chances)
 
-    def attempt(self, examples: Sequence[Example]) -> Iterator[Attempted]:
+    def attempt(self, examples: Sequence[Example]) -> Iterator[PredictedExample]:
         for at in range(0, len(examples), _TEXTS_AT_ONCE):
             self.setup.progress("Scoring", at / len(examples))
             cases = examples[at : at + _TEXTS_AT_ONCE]
             for case, found in zip(cases, self.predict([case.text for case in cases]), strict=True):
-                yield Attempted(case, found.markup, self.links.link(case.text, case.markup))
+                yield PredictedExample(case, found.markup, self.links.link(case.text, case.markup))
 
     def evaluate(self, examples: Iterable[Example]) -> dict[str, Any]:
         scheme = self.setup.scheme
@@ -100,6 +100,6 @@ class Pipeline:
             scorer.add(case.text, case.markup, found, given_spans)
             marked.append((found, case.markup))
             texts.append(case.text)
-        errors = {"spans": span_trials(marked), "links": link_trials(marked, scheme, as_shown=True)}
-        errors |= {"answers": answer_trials(texts, marked, scheme)} if self.answers else {}
+        errors = {"spans": span_observations(marked), "links": link_observations(marked, scheme, as_shown=True)}
+        errors |= {"answers": answer_observations(texts, marked, scheme)} if self.answers else {}
         return scorer.as_json() | {"calibration_error": {name: calibration_error(one) for name, one in errors.items()}}

@@ -126,7 +126,7 @@ def word_means(words: int, windows: Sequence[Window], states: Sequence[Tensor]) 
     return totals / torch.bincount(owners[real], minlength=words).clamp(min=1)[:, None]
 
 
-def like_lengths(lengths: Sequence[int]) -> Iterator[list[int]]:
+def batches_by_length(lengths: Sequence[int]) -> Iterator[list[int]]:
     """Positions in batches of like length, so that little is padding."""
     batch: list[int] = []
     for at in sorted(range(len(lengths)), key=lengths.__getitem__):

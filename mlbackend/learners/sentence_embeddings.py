@@ -10,7 +10,7 @@ from annotator.corpus.text import Text
 from mlbackend.learners.contract import Setup
 from mlbackend.learners.devices import best_device
 from mlbackend.learners.feature_cache import FeatureCache
-from mlbackend.learners.pretrained import Pretrained, like_lengths
+from mlbackend.learners.pretrained import Pretrained, batches_by_length
 
 
 @torch.inference_mode()
@@ -19,7 +19,7 @@ def embed(phrases: Sequence[Sequence[str]], name: str) -> np.ndarray:
     encoder = _load(name)
     totals = torch.zeros(len(phrases), encoder.width)
     windows = [(at, window) for at, found in enumerate(encoder.windows(phrases) if phrases else ()) for window in found]
-    for batch in like_lengths([len(window.pieces) for _, window in windows]):
+    for batch in batches_by_length([len(window.pieces) for _, window in windows]):
         inputs = encoder.inputs([windows[at][1] for at in batch])
         sums = (encoder.network(**inputs).last_hidden_state * inputs["attention_mask"][..., None]).sum(1)
         totals.index_add_(0, torch.tensor([windows[at][0] for at in batch]), sums.cpu())

@@ -33,9 +33,9 @@ def add_study(parser: ArgumentParser) -> None:
     add_encoder(parser)
     parser.add_argument("--split", choices=[Split.DEV.value, Split.TEST.value], default="dev", help="what to score on")
     parser.add_argument("--seeds", type=whole_number(1, 1000), default=3, help="runs of each (default: 3)")
-    add_keeping(parser)
+    add_result_cache(parser)
 
 
-def add_keeping(parser: ArgumentParser) -> None:
+def add_result_cache(parser: ArgumentParser) -> None:
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep each run there, and use those already kept")
     parser.add_argument("--json", action="store_true")

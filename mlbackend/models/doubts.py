@@ -3,13 +3,13 @@ from django.db import models
 
 from annotator.models import Context, Project
 from annotator.models.fields import ValueField
-from mlbackend.selection.mistakes import Suspicion
+from mlbackend.selection.mistakes import ProbableMistake
 
 _WEAKEST_SHOWN = 20
 
 
-class SuspicionsField(ValueField[list[Suspicion]]):
-    decoder = msgspec.json.Decoder(list[Suspicion])
+class SuspicionsField(ValueField[list[ProbableMistake]]):
+    decoder = msgspec.json.Decoder(list[ProbableMistake])
 
 
 class Doubt(models.Model):

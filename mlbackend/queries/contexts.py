@@ -14,7 +14,7 @@ from annotator.queries.submissions import best_markup, submitted
 from mlbackend.learners.contract import Example
 
 
-class Marked(NamedTuple):
+class MarkedContext(NamedTuple):
     id: int
     source: str
     example: Example
@@ -47,19 +47,19 @@ def held_out_contexts(project: Project) -> QuerySet[Context]:
     return training_contexts(project).filter(placement__held_out=True)
 
 
-def read_marked(project: Project, contexts: QuerySet[Context]) -> list[Marked]:
+def read_marked(project: Project, contexts: QuerySet[Context]) -> list[MarkedContext]:
     return [_described(*found) for found in best_markup(project, contexts.select_related("source"))]
 
 
-def _described(context: Context, markup: Markup) -> Marked:
-    plain = Marked(context.pk, context.source.name, Example(context.text, markup))
+def _described(context: Context, markup: Markup) -> MarkedContext:
+    plain = MarkedContext(context.pk, context.source.name, Example(context.text, markup))
     match context.metadata:
         case {"sentences": [int(first), int(stop)], "chosen_as": str(method)}:
             return plain._replace(stretch=(first, stop), is_picked=method == SENT)
     return plain
 
 
-def reported_on(project: Project, split: str, most: int | None = None) -> list[Marked]:
+def reported_on(project: Project, split: str, most: int | None = None) -> list[MarkedContext]:
     """A split's marked contexts, or a random few. Those picked from the map would flatter a model, so they are out."""
     contexts = marked(project).filter(split=split)
     if most:
@@ -67,7 +67,7 @@ def reported_on(project: Project, split: str, most: int | None = None) -> list[M
     return [context for context in read_marked(project, contexts) if not context.is_picked]
 
 
-def marked_split(project: Project, split: str) -> list[Marked]:
+def marked_split(project: Project, split: str) -> list[MarkedContext]:
     if not (found := reported_on(project, split)):
         raise InputError(f"No context of the {split} split is marked.")
     return found
@@ -87,7 +87,7 @@ def learning_counts(project: Project) -> dict[str, int]:
     }
 
 
-def read_training_contexts(project: Project) -> list[Marked]:
+def read_training_contexts(project: Project) -> list[MarkedContext]:
     if not (contexts := read_marked(project, training_contexts(project))):
         raise InputError(
             "There is nothing to learn from: no context of the train split, or without a split, is marked."
@@ -95,5 +95,5 @@ def read_training_contexts(project: Project) -> list[Marked]:
     return contexts
 
 
-def examples_of(contexts: list[Marked]) -> list[Example]:
+def examples_of(contexts: list[MarkedContext]) -> list[Example]:
     return [context.example for context in contexts]

@@ -6,7 +6,7 @@ from annotator.corpus.errors import InputError
 from annotator.models import AgreementReport, Job, Project
 from annotator.models.prepared import first, prepared
 from annotator.queries.agreement import BLIND
-from mlbackend.learners.catalogue import usual_learner
+from mlbackend.learners.catalogue import default_learner
 from mlbackend.models import Learning, TrainedModel
 
 _learning = prepared(lambda project: Learning.objects.filter(project=project))
@@ -14,7 +14,7 @@ _current = prepared(lambda project: TrainedModel.objects.filter(project=project,
 
 
 def learning_of(project: Project) -> Learning:
-    return first(_learning(project.pk)) or Learning(project=project, learner=usual_learner(project.scheme))
+    return first(_learning(project.pk)) or Learning(project=project, learner=default_learner(project.scheme))
 
 
 def models_of(project: Project) -> QuerySet[TrainedModel]:

@@ -7,7 +7,7 @@ from annotator.queries.submissions import submitted
 from mlbackend.models import Doubt
 
 
-def open_doubts(project: Project, dismissed: bool = False) -> QuerySet[Doubt]:
+def mistake_queue(project: Project, dismissed: bool = False) -> QuerySet[Doubt]:
     """The most probable mistake first, leaving out contexts with new gold or work. Or those that were `dismissed`."""
     later_gold = Gold.objects.filter(context=OuterRef("context"), pk__gt=OuterRef("last_gold"))
     later_work = submitted(project).filter(context=OuterRef("context"), revision__gt=OuterRef("last_revision"))
@@ -15,6 +15,6 @@ def open_doubts(project: Project, dismissed: bool = False) -> QuerySet[Doubt]:
     return doubts.filter(score__gt=0).select_related("context").order_by("-score", "pk")
 
 
-def doubts_about(context: Context) -> list[str]:
-    doubt = open_doubts(context.project).filter(context=context).first()
+def mistakes_in(context: Context) -> list[str]:
+    doubt = mistake_queue(context.project).filter(context=context).first()
     return doubt.sentences if doubt else []

@@ -20,7 +20,7 @@ class Linking(NamedTuple):
     drawn: set[LinkKey]
 
 
-def in_company(contexts: Sequence[Linking]) -> list[dict[LinkKey, float]]:
+def chances_given_neighbours(contexts: Sequence[Linking]) -> list[dict[LinkKey, float]]:
     """It has 17 weights, so it can learn from the very contexts that it judges without learning their slips."""
     rows = [row for context in contexts for row in _rows(context)]
     answers = [key in context.drawn for context in contexts for key in context.chances]

@@ -28,7 +28,7 @@ _RIVAL_FROM = 0.1
 _SHOWN = 3
 
 
-class Suspicion(Struct, frozen=True, omit_defaults=True):
+class ProbableMistake(Struct, frozen=True, omit_defaults=True):
     """`marked` is what stands and `expected` what the model would have. For a link they are its two ends."""
 
     kind: Kind
@@ -49,15 +49,15 @@ class Suspicion(Struct, frozen=True, omit_defaults=True):
         }.get(self.kind, f"{marked} may be {expected}.")
 
 
-def suspicions(
+def probable_mistakes(
     text: Text, markup: Markup, spans: Mapping[SpanKey, float], links: Mapping[LinkKey, float], scheme: Scheme
-) -> list[Suspicion]:
+) -> list[ProbableMistake]:
     """The strongest few. Each one's odds are those of the markup with that one change, against it as it stands."""
     found = [*_about_spans(text, markup, spans, scheme), *_about_links(link_keys(markup, scheme), links)]
     return sorted(found, key=lambda suspicion: -suspicion.odds)[:_SHOWN]
 
 
-def doubt_score(found: list[Suspicion]) -> float:
+def mistake_score(found: list[ProbableMistake]) -> float:
     return math.log1p(sum(suspicion.odds for suspicion in found))
 
 
@@ -65,7 +65,9 @@ def _odds(kind: Kind, changed: float, standing: float) -> float:
     return WEIGHTS[kind] * changed / (standing + LEAST_CHANCE)
 
 
-def _about_spans(text: Text, markup: Markup, chances: Mapping[SpanKey, float], scheme: Scheme) -> Iterator[Suspicion]:
+def _about_spans(
+    text: Text, markup: Markup, chances: Mapping[SpanKey, float], scheme: Scheme
+) -> Iterator[ProbableMistake]:
     marked = dict.fromkeys(span.key for span in markup.spans if len(span.fragments) == 1)
 
     def compete(one: SpanKey, other: SpanKey) -> bool:
@@ -81,20 +83,20 @@ def _about_spans(text: Text, markup: Markup, chances: Mapping[SpanKey, float], s
             anywhere = min(
                 sum(sure for other, sure in chances.items() if other[0] == key[0] and compete(other, key)), 1
             )
-            yield Suspicion("missing", _odds("missing", chance, 1 - anywhere), expected=key)
+            yield ProbableMistake("missing", _odds("missing", chance, 1 - anywhere), expected=key)
         elif len(rivals) == 1 and rivals[0][1] == key[1]:
-            yield Suspicion("label", _odds("label", chance, chances.get(rivals[0], 0)), rivals[0], key)
+            yield ProbableMistake("label", _odds("label", chance, chances.get(rivals[0], 0)), rivals[0], key)
         elif len(rivals) == 1 and rivals[0] in marked and rivals[0][0] == key[0]:
             off = len(set(text.tokens_in(*key[1][0])) ^ set(text.tokens_in(*rivals[0][1][0])))
             odds = _odds("boundary", chance, chances.get(rivals[0], 0)) * WEIGHT_FOR_EACH_WORD_OFF ** max(off - 1, 0)
-            yield Suspicion("boundary", odds, rivals[0], key)
+            yield ProbableMistake("boundary", odds, rivals[0], key)
     for key in marked:
         if (anything := sum(sure for other, sure in chances.items() if compete(other, key))) < 0.5:
-            yield Suspicion("extra", _odds("extra", 1 - anything, anything), key)
+            yield ProbableMistake("extra", _odds("extra", 1 - anything, anything), key)
 
 
-def _about_links(drawn: set[LinkKey], chances: Mapping[LinkKey, float]) -> Iterator[Suspicion]:
+def _about_links(drawn: set[LinkKey], chances: Mapping[LinkKey, float]) -> Iterator[ProbableMistake]:
     for key, chance in chances.items():
         kind: Kind = "extra link" if key in drawn else "missing link"
         if (standing := chance if key in drawn else 1 - chance) < 0.5:
-            yield Suspicion(kind, _odds(kind, 1 - standing, standing), key[1], key[2], key[0])
+            yield ProbableMistake(kind, _odds(kind, 1 - standing, standing), key[1], key[2], key[0])

@@ -10,8 +10,8 @@ from annotator.corpus.scores import LinkKey, link_keys
 from annotator.corpus.splits import folds
 from mlbackend.learners.contract import Example, Setup
 from mlbackend.learners.pipeline import Pipeline
-from mlbackend.selection.link_context import Linking, in_company
-from mlbackend.selection.mistakes import LEAST_CHANCE, Suspicion, suspicions
+from mlbackend.selection.link_context import Linking, chances_given_neighbours
+from mlbackend.selection.mistakes import LEAST_CHANCE, ProbableMistake, probable_mistakes
 from mlbackend.selection.policy import FEWEST_TO_SEARCH
 
 FOLDS = 4
@@ -20,9 +20,9 @@ ROUNDS = 2
 _TEXTS_AT_ONCE = 64
 
 
-def find_suspicions(
+def mistakes_out_of_fold(
     examples: Sequence[Example], sources: Sequence[str], learner: str, linker: str, setup: Setup
-) -> list[list[Suspicion]]:
+) -> list[list[ProbableMistake]]:
     """What is doubted in each example."""
     texts = [example.text.content for example in examples]
     parts = [part for round in range(ROUNDS) for part in folds(sources, texts, FOLDS, setup.seed + round)]
@@ -43,8 +43,8 @@ def find_suspicions(
         for example, chances in zip(examples, links, strict=True)
     ]
     return [
-        suspicions(example.text, example.markup, of_spans, of_links, setup.scheme)
-        for example, of_spans, of_links in zip(examples, spans, in_company(linkings), strict=True)
+        probable_mistakes(example.text, example.markup, of_spans, of_links, setup.scheme)
+        for example, of_spans, of_links in zip(examples, spans, chances_given_neighbours(linkings), strict=True)
     ]
 
 

@@ -39,7 +39,7 @@ def held_out_size(contexts: int) -> int:
     return min(max(contexts // 10, min((contexts + 1) // 3, 5)), MOST_HELD_OUT) if contexts >= FIRST_MODEL_AFTER else 0
 
 
-class Newcomer(NamedTuple):
+class HoldOutCandidate(NamedTuple):
     """A marked context that no model has met. It is `blind` if it was marked without a suggestion."""
 
     id: int
@@ -48,12 +48,12 @@ class Newcomer(NamedTuple):
     blind: bool
 
 
-def choose_held_out(newcomers: Sequence[Newcomer], room: int, learnt: Collection[Newcomer]) -> set[int]:
+def choose_held_out(newcomers: Sequence[HoldOutCandidate], room: int, learnt: Collection[HoldOutCandidate]) -> set[int]:
     """Blind newcomers, taken in the order given. Equal texts stay on one side, and sources do where they can."""
     texts = {one.text for one in learnt} | {one.text for one in newcomers if not one.blind}
     sources = {one.source for one in learnt} | {one.source for one in newcomers if not one.blind}
-    by_source: dict[Hashable, list[Newcomer]] = {}
-    by_text: dict[Hashable, list[Newcomer]] = {}
+    by_source: dict[Hashable, list[HoldOutCandidate]] = {}
+    by_text: dict[Hashable, list[HoldOutCandidate]] = {}
     for one in newcomers:
         if one.text not in texts:
             by_source.setdefault(one.source, []).append(one)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from mlbackend.selection.simulation import Point
 
 
-class Stand(NamedTuple):
+class MeanPoint(NamedTuple):
     """Means over seeds, after the same number of contexts."""
 
     contexts: int
@@ -24,7 +24,7 @@ class Reached(NamedTuple):
     edits: float
 
 
-def mean_curve(runs: Sequence[Sequence[Point]]) -> list[Stand]:
+def mean_curve(runs: Sequence[Sequence[Point]]) -> list[MeanPoint]:
     stands, before = [], (0, 0)
     for points in zip(*runs, strict=True):
         scores = [point.f1 for point in points]
@@ -32,7 +32,7 @@ def mean_curve(runs: Sequence[Sequence[Point]]) -> list[Stand]:
         so_far = sum(point.corrections for point in points), sum(point.corrections_from_scratch for point in points)
         made, scratch = so_far[0] - before[0], so_far[1] - before[1]
         stands.append(
-            Stand(
+            MeanPoint(
                 points[0].contexts, mean(point.edits for point in points), mean(scores), (min(scores), max(scores)),
                 mean(shares) if shares else None, made / scratch if scratch else None,
             )
@@ -41,7 +41,7 @@ def mean_curve(runs: Sequence[Sequence[Point]]) -> list[Stand]:
     return stands
 
 
-def reaching(curve: Sequence[Stand], f1: float) -> Reached | None:
+def reaching(curve: Sequence[MeanPoint], f1: float) -> Reached | None:
     """From where on the curve stays at or above this score, by a straight line between two trainings."""
     last_below = max((at for at, stand in enumerate(curve) if stand.f1 < f1), default=None)
     if last_below is None:

@@ -65,7 +65,7 @@ class _Replay:
         self.chance = random.Random(setup.seed)
         # In the order of their draw. A negative priority means that no model has scored the context.
         self.waiting = dict.fromkeys(self.chance.sample(range(len(pool)), len(pool)), -1.0)
-        self.marked: list[policy.Newcomer] = []
+        self.marked: list[policy.HoldOutCandidate] = []
         self.held_out: set[int] = set()
         self.met = 0
         self.model: Pipeline | None = None
@@ -83,7 +83,7 @@ class _Replay:
             if shown is not None:
                 self.corrections += edits
                 self.corrections_from_scratch += edits_from_scratch(gold, self.scheme)
-            self.marked.append(policy.Newcomer(at, self.sources[at], self.pool[at].text.content, shown is None))
+            self.marked.append(policy.HoldOutCandidate(at, self.sources[at], self.pool[at].text.content, shown is None))
 
     def _front(self, contexts: int) -> list[int]:
         return sorted(self.waiting, key=lambda at: -self.waiting[at])[:contexts]

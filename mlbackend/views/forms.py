@@ -5,11 +5,11 @@ from django.conf import settings
 
 from annotator.corpus.errors import InputError
 from annotator.views.forms import percent_field
-from mlbackend.learners.catalogue import DEFAULT_LEARNER, LEARNERS, LINKERS, Entry
+from mlbackend.learners.catalogue import DEFAULT_LEARNER, LEARNERS, LINKERS, LearnerSpec
 from mlbackend.selection.policy import MOST_BLIND_PERCENT, STRATEGIES
 
 
-def _described(entries: dict[str, Entry]) -> list[tuple[str, str]]:
+def _described(entries: dict[str, LearnerSpec]) -> list[tuple[str, str]]:
     return [(name, f"{name}: {entry.summary}") for name, entry in entries.items()]
 
 

@@ -15,11 +15,11 @@ from annotator.views.forms import number
 from annotator.views.highlighting import Marker
 from annotator.views.paging import page_of
 from mlbackend.actions import job_requests
-from mlbackend.actions.dismissals import dismiss_doubt
+from mlbackend.actions.dismissals import dismiss_mistakes
 from mlbackend.models import Doubt
 from mlbackend.queries.contexts import learning_counts
 from mlbackend.queries.learning import last_job
-from mlbackend.queries.mistakes import open_doubts
+from mlbackend.queries.mistakes import mistake_queue
 from mlbackend.selection.policy import FEWEST_TO_SEARCH
 
 _PAGE = 20
@@ -30,13 +30,13 @@ def mistakes_page(request: HttpRequest, slug: str) -> HttpResponse:
     if request.method == "POST":
         return _act(request, project)
     shows_kept = "kept" in request.GET
-    page = page_of(open_doubts(project, dismissed=shows_kept), request, _PAGE)
+    page = page_of(mistake_queue(project, dismissed=shows_kept), request, _PAGE)
     parts = {
         "project": project,
         "page": page,
         "rows": _rows(list(page), project),
         "shows_kept": shows_kept,
-        "kept": open_doubts(project, dismissed=True).count(),
+        "kept": mistake_queue(project, dismissed=True).count(),
         "job": last_job(project, "mistakes"),
         **summary(project, learning_counts),
         "needed": FEWEST_TO_SEARCH,
@@ -49,7 +49,7 @@ def _act(request: HttpRequest, project: Project) -> HttpResponse:
         job_requests.start_mistake_search(project, signed_in(request.user))
         return redirect(request.path)
     context = number(request, button)
-    dismiss_doubt(project, context, button == "right", request.POST.get("digest", ""))
+    dismiss_mistakes(project, context, button == "right", request.POST.get("digest", ""))
     # The row stays in its place. If the next one moved up, a double click would dismiss that too.
     if "HX-Request" in request.headers and (rows := _rows(project.doubts.filter(pk=context, score__gt=0), project)):
         return render(request, "model/doubt.html", {"row": rows[0]})

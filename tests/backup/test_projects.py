@@ -26,7 +26,7 @@ from annotator.jobs.runner import Work
 from annotator.models import ApiToken, AuditEntry, Invitation, Job, Mark, Project, Revision, Role, User
 from annotator.queries.activity import audit_entries
 from mlbackend.models import Doubt
-from mlbackend.queries.mistakes import open_doubts
+from mlbackend.queries.mistakes import mistake_queue
 from tests.backup.archives import SECOND, Contents, everything, read_zip, stored_files, unpack_release
 from tests.backup.releases.reports import reported
 from tests.helpers import pool, run_jobs, submit
@@ -100,7 +100,7 @@ def test_a_project_comes_back_twice_with_its_history(study, archive, tmp_path):
         assert after[LOG][:-1] == before[LOG][:-1] and after[LOG][-1]["action"] == "project.imported"
     assert history(study) == before
     assert reported(copy.slug, tmp_path) == reported(study.slug, tmp_path)
-    assert open_doubts(copy).count() == open_doubts(study).count() > 0
+    assert mistake_queue(copy).count() == mistake_queue(study).count() > 0
 
     copy.role, before = Role.ANNOTATOR, history(study)
     submit(take_next(copy, User.objects.get(username="second annotator")))

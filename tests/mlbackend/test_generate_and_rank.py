@@ -18,7 +18,7 @@ from annotator.word_problems.learners.generate_and_rank import bank
 from annotator.word_problems.learners.generate_and_rank.beam_search import beam_search
 from annotator.word_problems.learners.generate_and_rank.learner import GenerateAndRank
 from annotator.word_problems.learners.generate_and_rank.network import Network
-from annotator.word_problems.learners.generate_and_rank.problems import Problem, Symbols, solved_among
+from annotator.word_problems.learners.generate_and_rank.problems import MaskedProblem, Symbols, solved_among
 from mlbackend.actions import model_archive, storage, training
 from mlbackend.learners.contract import Example, Setup
 from mlbackend.queries.learning import current_model
@@ -35,10 +35,10 @@ def own(tiny_generator, tmp_path):
 
 
 def test_numbers_are_mapped():
-    mapped = Problem.of(segment("Of 1,200 cups, 15% and 3/4 break."))
+    mapped = MaskedProblem.of(segment("Of 1,200 cups, 15% and 3/4 break."))
     assert mapped.masked == "Of NUM0 cups, NUM1% and NUM2 break."
     assert [mapped.masked[slice(*place)] for place in mapped.places] == ["NUM0", "NUM1", "NUM2"]
-    assert mapped.wording == Problem.of(segment("of 7 cups , 8 % and 9 break .")).wording
+    assert mapped.wording == MaskedProblem.of(segment("of 7 cups , 8 % and 9 break .")).wording
 
 
 @pytest.mark.parametrize(
@@ -72,7 +72,7 @@ def test_the_bank_is_labelled_by_value():
 def test_the_cached_search_orders_as_a_full_pass_does(tiny_generator):
     torch.manual_seed(0)
     network = Network(tiny_generator, Symbols([Fraction(1)])).eval()
-    given = [Problem.of(example.text) for example in EXAMPLES[:2]]
+    given = [MaskedProblem.of(example.text) for example in EXAMPLES[:2]]
     for one, trees in zip(given, beam_search(network, network.read(given), 8), strict=True):
         assert len(set(trees)) == 8
         valued = [

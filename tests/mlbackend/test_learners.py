@@ -15,15 +15,15 @@ from mlbackend.learners.contract import Example, Setup
 from mlbackend.learners.encoder import token_vectors
 from mlbackend.learners.feature_cache import FeatureCache
 from mlbackend.learners.pipeline import Pipeline
-from mlbackend.learners.spans.linear_chain_crf import Chain
-from mlbackend.learners.spans.tags import Candidate, TagSet
+from mlbackend.learners.spans.linear_chain_crf import LinearChainCRF
+from mlbackend.learners.spans.tags import ScoredSpan, TagSet
 from tests.helpers import OPEN_SCHEME, PARSER, SCHEME, inline, markup
 from tests.mlbackend.projects import examples
 
 
 def test_the_chain_gives_the_probabilities_of_counting_every_tagging():
     torch.manual_seed(0)
-    chain, scores = Chain(5), torch.randn(1, 5, 5)
+    chain, scores = LinearChainCRF(5), torch.randn(1, 5, 5)
     chain.moves.data = torch.randn(5, 5)
     weights, spans = {}, Counter()
     for tags in product(range(5), repeat=4):
@@ -42,7 +42,7 @@ def test_the_chain_gives_the_probabilities_of_counting_every_tagging():
         (one.first, one.stop, one.kind): one.confidence
         for one in chain.candidates(scores[0, :4].double().numpy(), 0.01)
     }
-    assert tuple(chain.lattice(scores[0, :4].double().numpy()).best_tags()) == max(weights, key=weights.get)
+    assert tuple(chain.lattice(scores[0, :4].double().numpy()).viterbi()) == max(weights, key=weights.get)
     assert found == pytest.approx({span: chance for span, chance in spans.items() if chance >= 0.01}, abs=1e-5)
 
 
@@ -58,7 +58,7 @@ def test_any_candidates_make_valid_markup(scheme):
     sizes = []
     for _ in range(300):
         candidates = [
-            Candidate(*chance.choice(stretches), chance.randrange(len(tags.kinds)), chance.random()) for _ in range(8)
+            ScoredSpan(*chance.choice(stretches), chance.randrange(len(tags.kinds)), chance.random()) for _ in range(8)
         ]
         marks = tags.assemble(text, candidates, nested=chance.random() < 0.5)
         assert not validate(marks, text, scheme)

@@ -15,7 +15,7 @@ from annotator.models import Job
 from annotator.queries.editor import editor_state
 from mlbackend.actions import current_model as choosing
 from mlbackend.actions import loop, training
-from mlbackend.actions.model_report import assess
+from mlbackend.actions.model_report import build_report
 from mlbackend.queries.learning import current_model, learning_of
 from tests.helpers import PARSER, SCHEME, corpus, inline, load, pool, run_jobs, submit
 from tests.mlbackend.projects import gold, settle, varied_bodies
@@ -100,7 +100,7 @@ def test_advice_names_the_model_whose_score_it_quotes(site, project):
     load(project, corpus(*varied_bodies(100)), gold=True)
     first_model, _ = train(project), train(project)
     choosing.use_model(first_model)
-    assess(project, Work())
+    build_report(project, Work())
     page = words_on(site)
     assert "model 2's span F1 is" in page and "and not about the current one" in page
 

@@ -13,7 +13,7 @@ from annotator.corpus.scores import Tally, link_keys
 from annotator.corpus.text import Text
 from annotator.corpus.validation import validate
 from mlbackend.learners import glove
-from mlbackend.learners.catalogue import own_linker
+from mlbackend.learners.catalogue import default_linker
 from mlbackend.learners.contract import Example
 from mlbackend.learners.links import graph, stacked
 from mlbackend.learners.links.pairs import MAX_SPANS_APART, candidate_pairs
@@ -21,7 +21,7 @@ from mlbackend.learners.pipeline import Pipeline
 from mlbackend.learners.spans import accurate, quick, window, window_features
 from mlbackend.learners.spans.gru import GruTagger
 from mlbackend.learners.spans.hmm import HiddenMarkovTagger
-from mlbackend.learners.spans.tags import Candidate, TagSet
+from mlbackend.learners.spans.tags import ScoredSpan, TagSet
 from tests.helpers import SCHEME, markup
 from tests.mlbackend.essays import CONNECTIVES, ESSAY_SCHEME, LABELS, THINGS, essays
 
@@ -52,7 +52,7 @@ def linking_f1(linker, examples):
 
 
 def test_quick_finds_overlapping_spans_and_their_links_in_a_long_essay(setup, tmp_path):
-    linker = own_linker("quick", ESSAY_SCHEME)
+    linker = default_linker("quick", ESSAY_SCHEME)
     learnt, held_out = essays(40, sentences=2), essays(5, seed=1)
     pipeline = Pipeline.fit("quick", linker, learnt, replace(setup, held_out=held_out))
     scores = pipeline.evaluate(essays(10, seed=2, sentences=2))
@@ -71,7 +71,7 @@ def test_accurate_finds_overlapping_spans_and_loads_without_companions(setup, tm
     monkeypatch.setattr(graph, "EPOCHS", 1)
     monkeypatch.setattr(quick, "MIN_STEPS", 66)
     monkeypatch.setattr(accurate, "TUNE_PANEL_FROM_SENTENCES", 16)
-    linker, unseen = own_linker("accurate", ESSAY_SCHEME), essays(4, seed=2)
+    linker, unseen = default_linker("accurate", ESSAY_SCHEME), essays(4, seed=2)
     pipeline = Pipeline.fit("accurate", linker, essays(16), setup)
     assert pipeline.evaluate(unseen)["spans"]["micro"]["f1"] > 0.9
     assert reloaded(pipeline, "accurate", linker, tmp_path).evaluate(unseen) == pipeline.evaluate(unseen)
@@ -87,14 +87,14 @@ def test_on_few_sentences_accurate_is_the_panel_alone(setup, tmp_path):
 
 
 def test_only_a_scheme_with_overlap_has_other_linkers():
-    assert [own_linker(name, SCHEME) for name in ("quick", "accurate")] == ["logistic", "semantic"]
+    assert [default_linker(name, SCHEME) for name in ("quick", "accurate")] == ["logistic", "semantic"]
 
 
 def test_sure_spans_overlap_and_rival_readings_do_not():
     text = Text.from_words([["a", "b", "c"]])
 
     def kept(scheme, *sure):
-        candidates = [Candidate(at, at + 2, 0, chance) for at, chance in enumerate(sure)]
+        candidates = [ScoredSpan(at, at + 2, 0, chance) for at, chance in enumerate(sure)]
         return len(TagSet(scheme).decide(text, candidates, layered=True).markup.spans)
 
     assert (kept(ESSAY_SCHEME, 0.9, 0.8), kept(ESSAY_SCHEME, 0.55, 0.45)) == (2, 1)

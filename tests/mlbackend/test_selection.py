@@ -13,9 +13,9 @@ from mlbackend.evaluation.measures import MICRO, all_measures
 from mlbackend.evaluation.outcomes import Outcome, outcome_of
 from mlbackend.learners.contract import Prediction
 from mlbackend.learners.pipeline import Pipeline
-from mlbackend.selection.policy import Newcomer, choose_held_out, held_out_size
+from mlbackend.selection.policy import HoldOutCandidate, choose_held_out, held_out_size
 from mlbackend.selection.promotion import takes_over
-from mlbackend.selection.savings import Stand, reaching
+from mlbackend.selection.savings import MeanPoint, reaching
 from mlbackend.selection.simulation import Plan, simulate
 from mlbackend.selection.stopping import Stage, advise
 from mlbackend.selection.strategies import priorities
@@ -44,14 +44,14 @@ def test_each_strategy_puts_its_own_kind_first():
 
 
 def test_the_held_out_slice_is_blind_and_keeps_texts_and_sources_on_one_side():
-    learnt = [Newcomer(0, "old paper", "known", True)]
+    learnt = [HoldOutCandidate(0, "old paper", "known", True)]
     newcomers = [
-        Newcomer(1, "a", "known", True),
-        Newcomer(2, "b", "helped", False),
-        Newcomer(3, "old paper", "new", True),
-        Newcomer(4, "c", "twin", True),
-        Newcomer(5, "c", "other", True),
-        Newcomer(6, "d", "twin", True),
+        HoldOutCandidate(1, "a", "known", True),
+        HoldOutCandidate(2, "b", "helped", False),
+        HoldOutCandidate(3, "old paper", "new", True),
+        HoldOutCandidate(4, "c", "twin", True),
+        HoldOutCandidate(5, "c", "other", True),
+        HoldOutCandidate(6, "d", "twin", True),
     ]
     assert [choose_held_out(newcomers, room, learnt) for room in (0, 1, 3, 9)] == [set(), {3}, {4, 5, 6}, {3, 4, 5, 6}]
     assert [held_out_size(contexts) for contexts in (4, 5, 20, 200, 5000)] == [0, 2, 5, 20, 60]
@@ -126,6 +126,6 @@ def test_a_simulation_follows_the_loops_schedule_and_counts_edits(setup):
 
 
 def test_where_a_curve_reaches_a_score():
-    curve = [Stand(contexts, 10 * contexts, f1, (f1, f1), None, None) for contexts, f1 in ((100, 0.6), (200, 0.8))]
+    curve = [MeanPoint(contexts, 10 * contexts, f1, (f1, f1), None, None) for contexts, f1 in ((100, 0.6), (200, 0.8))]
     assert reaching(curve, 0.75) == pytest.approx((175, 1750))
     assert (reaching(curve, 0.5), reaching(curve, 0.9)) == ((100, 1000), None)

@@ -11,7 +11,7 @@ from annotator.actions.assignments import take_next
 from annotator.corpus.markup import Markup, as_accepted
 from annotator.jobs.runner import Work
 from annotator.models import Annotation, Suggestion
-from mlbackend.actions.model_report import assess
+from mlbackend.actions.model_report import build_report
 from tests.helpers import load, pool, submit
 from tests.mlbackend.projects import gold, settle
 
@@ -38,7 +38,7 @@ def test_work_is_counted_against_the_suggestion_that_it_started_from(project, fi
     # Work whose suggestion was replaced all the same, as from a second tab, is left out.
     submit(take_next(project, first), taken)
     assert Annotation.objects.filter(model_number=2).count() == 1
-    use = assess(project, Work()).figures["acceptance"]
+    use = build_report(project, Work()).figures["acceptance"]
     assert (use["annotations"], use["all"]["accepted"], use["all"]["added"]) == (1, 1, 0)
 
 
@@ -53,7 +53,7 @@ def test_an_export_lists_the_fates_that_the_page_counts(project, opened, tmp_pat
     spans = tuple(shortened(span, changes[span.label]) if span.label in changes else span for span in taken.spans)
     submit(opened, replace(taken, spans=spans))
 
-    rows = {row["title"]: row for row in assess(project, Work()).figures["acceptance"]["rows"]}
+    rows = {row["title"]: row for row in build_report(project, Work()).figures["acceptance"]["rows"]}
     assert (rows["ROOT"]["corrected"], rows["ROOT"]["added"]) == (1, 0)
     assert (rows["SOLUTION"]["rejected"], rows["SOLUTION"]["added"]) == (1, 1)
     for options in ({}, {"by_annotator": True}):

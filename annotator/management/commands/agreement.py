@@ -8,8 +8,8 @@ from annotator.actions.agreement import measure
 from annotator.corpus.agreement.figures import Figures
 from annotator.corpus.agreement.rows import MeasureRow, group_rows, label_rows, pair_rows
 from annotator.corpus.agreement.summary import caveats, overlap_rows
-from annotator.corpus.wording import counted, figure, interval, listed
-from annotator.management.base import ProjectCommand, table
+from annotator.corpus.wording import counted, figure, interval, listed, table
+from annotator.management.base import ProjectCommand
 from annotator.queries.agreement import ASSISTED, BLIND, scope_named
 
 

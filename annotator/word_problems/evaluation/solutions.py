@@ -12,9 +12,9 @@ from annotator.word_problems.learners.generate_and_rank.problems import solved_a
 from mlbackend.learners.contract import Example
 
 if TYPE_CHECKING:
-    from annotator.word_problems.learners.generate_and_rank.learner import Candidate, GenerateAndRank
+    from annotator.word_problems.learners.generate_and_rank.learner import GenerateAndRank, ScoredExpression
 
-ORDERS: dict[str, Callable[["Candidate"], float]] = {
+ORDERS: dict[str, Callable[["ScoredExpression"], float]] = {
     "generator": lambda one: one.generated,
     "ranker": lambda one: one.ranked,
     "both": lambda one: one.both,

@@ -14,10 +14,10 @@ from torch import Tensor, nn
 from annotator.corpus.markup import Markup, Span
 from annotator.corpus.text import Text
 from mlbackend.learners.contract import Example, Setup
-from mlbackend.learners.encoder import panel, token_vectors
+from mlbackend.learners.encoder import ensemble_setups, token_vectors
 from mlbackend.learners.links.graph_network import GraphNetwork
 from mlbackend.learners.links.pairs import Scored, ScoringLinker
-from mlbackend.learners.links.passages import Cutter, Passage
+from mlbackend.learners.links.passages import Passage, PassageSplitter
 from mlbackend.learners.optimization import Batch, one_cycle, one_thread, seeded, shuffled_batches
 from mlbackend.learners.spans.tags import BOTH_FROM, SUGGEST_FROM
 
@@ -31,7 +31,7 @@ _WEIGHTS = "graph.safetensors"
 
 class GraphLinker(ScoringLinker):
     def __init__(self, networks: Iterable[nn.Module], setup: Setup) -> None:
-        self.networks, self.setup, self.cutter = nn.ModuleList(networks).eval(), setup, Cutter(setup.scheme)
+        self.networks, self.setup, self.cutter = nn.ModuleList(networks).eval(), setup, PassageSplitter(setup.scheme)
 
     @staticmethod
     def members(setup: Setup) -> list[Setup]:
@@ -39,7 +39,7 @@ class GraphLinker(ScoringLinker):
 
     @classmethod
     def fit(cls, examples: Sequence[Example], setup: Setup) -> Self:
-        cutter = Cutter(setup.scheme)
+        cutter = PassageSplitter(setup.scheme)
         cut = [(example.text, found) for example in examples if (found := list(cutter.passages(example)))]
         if not any(passage.linked.any() for _, found in cut for passage in found):
             return cls([], setup)
@@ -96,10 +96,10 @@ class GraphLinker(ScoringLinker):
                     yield sure, kind, source, target
 
 
-class GraphPanel(GraphLinker):
+class GraphEnsemble(GraphLinker):
     @staticmethod
     def members(setup: Setup) -> list[Setup]:
-        return panel(setup)
+        return ensemble_setups(setup)
 
 
 def _sure(span: Span) -> float:

@@ -8,7 +8,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, dropout, gelu,
 from torch.nn.utils.rnn import pad_sequence
 
 from mlbackend.learners.links.passages import Passage
-from mlbackend.learners.spans.layers import both_ways, drop_features
+from mlbackend.learners.spans.layers import bidirectional, locked_dropout
 
 INLET, WIDTH, PAIR_WIDTH, ROUNDS = 128, 96, 64, 2
 INPUT_DROPOUT, DROPOUT, PAIR_DROPOUT = 0.3, 0.25, 0.1
@@ -17,7 +17,7 @@ HIDDEN_SPANS = 0.05
 _STEPS = torch.tensor([-16, -8, -5, -3, -2, -1, 0, 1, 2, 3, 4, 6, 9, 17])
 
 
-class Round(nn.Module):
+class MessagePassing(nn.Module):
     """Each pair hears from its reverse, from its ends' other pairs, and from the two-step paths between its ends."""
 
     def __init__(self) -> None:
@@ -56,7 +56,7 @@ class GraphNetwork(nn.Module):
         self.words_between = nn.Linear(2 * WIDTH, PAIR_WIDTH)
         self.spans_between = nn.Linear(labels + 2, PAIR_WIDTH)
         self.apart = nn.Parameter(torch.randn(3, len(_STEPS) + 1, PAIR_WIDTH) * 0.2)
-        self.rounds = nn.ModuleList(Round() for _ in range(ROUNDS))
+        self.rounds = nn.ModuleList(MessagePassing() for _ in range(ROUNDS))
         self.score = nn.Sequential(nn.LayerNorm(PAIR_WIDTH), nn.Linear(PAIR_WIDTH, kinds))
         # Most pairs have no link. Starting from there saves the first steps.
         nn.init.constant_(self.score[1].get_parameter("bias"), -2.0)
@@ -75,10 +75,10 @@ class GraphNetwork(nn.Module):
         # Shaped (passage, span, token). The BiLSTM reads the words together with the marks on them.
         starts, stops = ((position == end[..., None]).float() for end in (first, last))
         covers = ((position >= first[..., None]) & (position <= last[..., None])).float()
-        scale = drop_features((1 / self.spread).expand(len(words), 1, -1), INPUT_DROPOUT, self.training)
-        inputs = drop_features(gelu(self.project((words - self.centre) * scale)), DROPOUT, self.training)
+        scale = locked_dropout((1 / self.spread).expand(len(words), 1, -1), INPUT_DROPOUT, self.training)
+        inputs = locked_dropout(gelu(self.project((words - self.centre) * scale)), DROPOUT, self.training)
         marks = sum(where.mT @ (labels @ mark) for where, mark in zip((starts, covers, stops), self.marks, strict=True))
-        states = drop_features(both_ways(self.ahead, self.back, inputs + marks, mask), DROPOUT, self.training)
+        states = locked_dropout(bidirectional(self.ahead, self.back, inputs + marks, mask), DROPOUT, self.training)
         means = covers @ inputs / covers.sum(2, keepdim=True).clamp(min=1)
         source, target, left, right = self.ends(torch.cat([starts @ states, stops @ states, means, labels], 2)).chunk(
             4, 2

@@ -31,7 +31,7 @@ class Passage:
     linked: Tensor
 
 
-class Cutter:
+class PassageSplitter:
     def __init__(self, scheme: Scheme) -> None:
         self.scheme, self.kinds = scheme, list(scheme.relations.values())
         self.labels = {label: number for number, label in enumerate(scheme.label)}

@@ -21,7 +21,7 @@ class Pattern(NamedTuple):
     apart: int
 
 
-class Candidate(NamedTuple):
+class CandidateLink(NamedTuple):
     pattern: Pattern
     kind: LinkType
     source: Span
@@ -29,16 +29,16 @@ class Candidate(NamedTuple):
     linked: bool
 
 
-def candidates(example: Example, scheme: Scheme) -> Iterator[Candidate]:
+def candidate_links(example: Example, scheme: Scheme) -> Iterator[CandidateLink]:
     drawn, sentence_at = link_keys(example.markup, scheme), example.text.sentence_at
     for kind in scheme.relations.values():
         for source, target in candidate_pairs(example, kind, scheme):
             pattern = Pattern(
                 kind.name, source.label, target.label, sentence_at(target.start) - sentence_at(source.start)
             )
-            yield Candidate(pattern, kind, source, target, link_key(kind, source.key, target.key) in drawn)
+            yield CandidateLink(pattern, kind, source, target, link_key(kind, source.key, target.key) in drawn)
 
 
 def commonest_patterns(examples: Sequence[Example], scheme: Scheme) -> list[Pattern]:
-    counts = Counter(one.pattern for example in examples for one in candidates(example, scheme) if one.linked)
+    counts = Counter(one.pattern for example in examples for one in candidate_links(example, scheme) if one.linked)
     return [pattern for pattern, _ in counts.most_common(MOST_PATTERNS)]

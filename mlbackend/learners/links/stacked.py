@@ -20,7 +20,7 @@ from mlbackend.learners.contract import Example, Setup
 from mlbackend.learners.links.logistic import fit_weights, probability
 from mlbackend.learners.links.pair_features import Features
 from mlbackend.learners.links.pairs import Scored, ScoringLinker
-from mlbackend.learners.links.patterns import Candidate, Pattern, candidates, commonest_patterns
+from mlbackend.learners.links.patterns import CandidateLink, Pattern, candidate_links, commonest_patterns
 
 FOLDS, INVERSE_PENALTY = 3, 1.0
 _WEIGHTS = "stacked.json"
@@ -78,13 +78,13 @@ class StackedLinker(ScoringLinker):
                 yield probability(weights, _describe(sentences, here, pattern.apart)), kind, source, target
 
 
-def _gap(one: Candidate) -> tuple[int, int]:
+def _gap(one: CandidateLink) -> tuple[int, int]:
     return max(one.source.start, one.target.start) - min(one.source.end, one.target.end), one.source.start
 
 
-def _questions(example: Example, setup: Setup) -> dict[Question, list[Candidate]]:
+def _questions(example: Example, setup: Setup) -> dict[Question, list[CandidateLink]]:
     found = defaultdict(list)
-    for one in candidates(example, setup.scheme):
+    for one in candidate_links(example, setup.scheme):
         found[one.pattern, example.text.sentence_at(one.source.start)].append(one)
     return found
 

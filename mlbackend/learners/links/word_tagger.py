@@ -16,10 +16,10 @@ from annotator.corpus.text import Text
 from mlbackend.learners.contract import Example, Setup
 from mlbackend.learners.glove import note_vectors, with_noted_vectors
 from mlbackend.learners.links.pairs import Scored, ScoringLinker
-from mlbackend.learners.links.patterns import MOST_PATTERNS, Pattern, candidates, commonest_patterns
+from mlbackend.learners.links.patterns import MOST_PATTERNS, Pattern, candidate_links, commonest_patterns
 from mlbackend.learners.optimization import one_thread, seeded
 from mlbackend.learners.spans.gru import GruTagger
-from mlbackend.learners.spans.recurrent import Line, Reader, cut, in_batches, learn, stored_features
+from mlbackend.learners.spans.recurrent import Line, RecurrentEncoder, cut, in_batches, learn, stored_features
 from mlbackend.learners.word_vectors import fixed_vectors
 
 _PATTERNS, _WEIGHTS, _VECTORS = "word-tagger.json", "word-tagger.safetensors", "word-tagger-vectors.json"
@@ -34,7 +34,7 @@ class _Network(nn.Module):
 
     def __init__(self, features: int, patterns: int) -> None:
         super().__init__()
-        self.reader = Reader(features, GruTagger.shape)
+        self.reader = RecurrentEncoder(features, GruTagger.shape)
         self.score = nn.Linear(2 * GruTagger.shape.width, max(2 * patterns, 1))
         self.score.bias.data[:] = _RARE
 
@@ -97,7 +97,7 @@ class WordTaggerLinker(ScoringLinker):
             text = example.text
             stretches = [
                 (text.tokens_in(end.start, end.end), 2 * self.numbers[one.pattern] + side)
-                for one in candidates(example, self.setup.scheme)
+                for one in candidate_links(example, self.setup.scheme)
                 if one.linked and one.pattern in self.numbers
                 for side, end in enumerate((one.source, one.target))
             ]
@@ -106,7 +106,9 @@ class WordTaggerLinker(ScoringLinker):
 
     def scored(self, text: Text, markup: Markup) -> Iterator[Scored]:
         """A link is as likely as the weaker of its ends, and an end as its words are on average."""
-        known = [one for one in candidates(Example(text, markup), self.setup.scheme) if one.pattern in self.numbers]
+        known = [
+            one for one in candidate_links(Example(text, markup), self.setup.scheme) if one.pattern in self.numbers
+        ]
         if not known:
             return
         with torch.inference_mode(), one_thread():

@@ -25,7 +25,7 @@ from mlbackend.learners.sentences.network import SentenceNetwork, fit_network
 # With fewer sentences than this of a kind, or not of it, there is little to add to the cue phrases.
 FEWEST_SENTENCES = 30
 # Chosen by cross-validation within the problem-solving corpus's train split.
-INVERSE_PENALTY, WORDS_SAY = 5.0, 0.5
+INVERSE_PENALTY, WORDS_WEIGHT = 5.0, 0.5
 _WORD_COLUMNS = 2**16
 _WORDS, _NETWORK, _FOCUS = "sentence-words.safetensors", "sentence-network.safetensors", "sentence-focus.json"
 
@@ -91,7 +91,7 @@ class SentenceClassifiers:
     def __call__(self, text: Text) -> SentenceScores:
         odds = torch.tensor(_word_rows([text], self.focus) @ self.words["linear"].numpy()) + self.words["constant"]
         if self.network:
-            odds = (WORDS_SAY * odds + self.network.odds(_vectors([text], self.setup))) / (1 + WORDS_SAY)
+            odds = (WORDS_WEIGHT * odds + self.network.odds(_vectors([text], self.setup))) / (1 + WORDS_WEIGHT)
         return [(holds, ends) for holds, ends in odds.sigmoid().tolist()]
 
 

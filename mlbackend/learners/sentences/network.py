@@ -10,10 +10,10 @@ from torch.nn.utils.rnn import pad_sequence
 
 from mlbackend.learners.contract import Setup
 from mlbackend.learners.optimization import Batch, one_cycle, one_thread, seeded, shuffled_batches
-from mlbackend.learners.spans.layers import drop_features
+from mlbackend.learners.spans.layers import locked_dropout
 
 # Chosen by cross-validation within the problem-solving corpus's train split.
-WIDTH, DROPOUT, LEARNING_RATE, TOKEN_SAY = 64, 0.3, 2e-3, 0.3
+WIDTH, DROPOUT, LEARNING_RATE, TOKEN_LOSS_WEIGHT = 64, 0.3, 2e-3, 0.3
 EPOCHS, MIN_STEPS, BATCH_SENTENCES = 3, 100, 32
 _KINDS = 2
 
@@ -36,7 +36,7 @@ class SentenceNetwork(nn.Module):
         """The log odds of each kind for each sentence, and for each token, with a mask of the real tokens."""
         vectors = pad_sequence(list(sentences), batch_first=True).float()
         mask = (torch.arange(vectors.shape[1]) < torch.tensor([len(rows) for rows in sentences])[:, None])[..., None]
-        scale = drop_features((1 / self.spread).expand(len(vectors), 1, -1), DROPOUT, self.training)
+        scale = locked_dropout((1 / self.spread).expand(len(vectors), 1, -1), DROPOUT, self.training)
         states = nn.functional.gelu(self.read((vectors - self.centre) * scale)) * mask
         tokens = self.token(states)
         highest = states.masked_fill(~mask, -1).amax(1)
@@ -63,7 +63,7 @@ def fit_network(sentences: Sequence[Tensor], in_spans: Sequence[Tensor], setup: 
         whole, tokens, mask = network([sentences[at] for at in batch])
         truth = pad_sequence([in_spans[at] for at in batch], batch_first=True)
         of_tokens = (cross_entropy(tokens, truth, reduction="none") * mask).sum()
-        return (cross_entropy(whole, truth.amax(1), reduction="sum") + TOKEN_SAY * of_tokens) / BATCH_SENTENCES
+        return (cross_entropy(whole, truth.amax(1), reduction="sum") + TOKEN_LOSS_WEIGHT * of_tokens) / BATCH_SENTENCES
 
     with seeded(setup.seed), one_thread():
         network = SentenceNetwork(sentences[0].shape[1])

@@ -17,17 +17,17 @@ from mlbackend.learners.contract import Example, Prediction, Setup
 from mlbackend.learners.devices import best_device
 from mlbackend.learners.fine_tuning import Prepared, TunableEncoder
 from mlbackend.learners.optimization import Batch, one_cycle, seeded
-from mlbackend.learners.spans.crf_head import BATCH_SENTENCES, Head, Sentence, plan_batches
-from mlbackend.learners.spans.ensemble import Panel, blend
+from mlbackend.learners.spans.crf_head import BATCH_SENTENCES, CrfHead, Sentence, plan_batches
+from mlbackend.learners.spans.ensemble import Ensemble, weighted_mean
 from mlbackend.learners.spans.layered_head import stored_head, targets_of
 from mlbackend.learners.spans.quick import WEIGHT_DECAY, QuickTagger
-from mlbackend.learners.spans.tags import Candidate, TagSet
+from mlbackend.learners.spans.tags import ScoredSpan, TagSet
 
 # Chosen on contexts held out of the problem-solving corpus's train split.
 ENCODER_RATE, HEAD_RATE = 1e-4, 1e-3
-TUNED_SAY = 0.7
+TUNED_WEIGHT = 0.7
 # On SciClaim's 284 sentences, tuning took ten times as long as the panel and added nothing on the validation ones.
-TUNE_PANEL_FROM_SENTENCES, TUNED_SAY_BESIDE_PANEL = 1000, 0.4
+TUNE_ENSEMBLE_FROM_SENTENCES, TUNED_WEIGHT_IN_ENSEMBLE = 1000, 0.4
 # More would not leave a safe margin to 45 minutes for 800 contexts on two cores.
 EPOCHS, MIN_STEPS = 3, 150
 _LAYERS, _HEAD = "tuned-layers.safetensors", "tuned-head.safetensors"
@@ -38,21 +38,21 @@ class AccurateTagger:
         self,
         frozen: QuickTagger,
         encoder: TunableEncoder | None,
-        head: Head,
+        head: CrfHead,
         setup: Setup,
         companions: Sequence[QuickTagger] = (),
     ) -> None:
         """Without an encoder to tune, it is only the panel of `frozen` and its companions."""
         self.frozen, self.encoder, self.head, self.setup = frozen, encoder, head, setup
-        self.panel, self.tags = Panel(frozen, *companions), TagSet(setup.scheme)
+        self.panel, self.tags = Ensemble(frozen, *companions), TagSet(setup.scheme)
         self.tuned = _Tuned(encoder, head, setup) if encoder else None
 
     @classmethod
     def fit(cls, examples: Sequence[Example], setup: Setup) -> Self:
         tunes = (
-            not setup.scheme.overlap or sum(len(one.text.sentences) for one in examples) >= TUNE_PANEL_FROM_SENTENCES
+            not setup.scheme.overlap or sum(len(one.text.sentences) for one in examples) >= TUNE_ENSEMBLE_FROM_SENTENCES
         )
-        panel = Panel.fit(examples, setup.during(0, 0.15) if tunes else setup)
+        panel = Ensemble.fit(examples, setup.during(0, 0.15) if tunes else setup)
         encoder = TunableEncoder(setup.encoder) if tunes else None
         tagger = cls(panel.first, encoder, copy.deepcopy(panel.first.head), setup, panel.companions)
         if tagger.tuned:
@@ -62,7 +62,7 @@ class AccurateTagger:
 
     @classmethod
     def load(cls, folder: Path, setup: Setup) -> Self:
-        panel = Panel.load(folder, setup)
+        panel = Ensemble.load(folder, setup)
         if panel.companions and not (folder / _LAYERS).exists():
             return cls(panel.first, None, panel.first.head, setup, panel.companions)
         encoder = TunableEncoder(setup.encoder)
@@ -82,13 +82,13 @@ class AccurateTagger:
             for text, frozen in zip(texts, self.panel.candidates(texts), strict=True)
         ]
 
-    def _blended(self, text: Text, frozen: list[Candidate]) -> list[Candidate]:
-        say = TUNED_SAY_BESIDE_PANEL if self.panel.companions else TUNED_SAY
-        return blend([(say, self.tuned.candidates(text)), (1 - say, frozen)]) if self.tuned else frozen
+    def _blended(self, text: Text, frozen: list[ScoredSpan]) -> list[ScoredSpan]:
+        say = TUNED_WEIGHT_IN_ENSEMBLE if self.panel.companions else TUNED_WEIGHT
+        return weighted_mean([(say, self.tuned.candidates(text)), (1 - say, frozen)]) if self.tuned else frozen
 
 
 class _Tuned:
-    def __init__(self, encoder: TunableEncoder, head: Head, setup: Setup) -> None:
+    def __init__(self, encoder: TunableEncoder, head: CrfHead, setup: Setup) -> None:
         self.encoder, self.head, self.setup = encoder, head.to(best_device()).eval(), setup
 
     def tune(self, examples: Sequence[Example]) -> None:
@@ -115,7 +115,7 @@ class _Tuned:
         learning.eval().zero_grad()
 
     @torch.inference_mode()
-    def candidates(self, text: Text) -> list[Candidate]:
+    def candidates(self, text: Text) -> list[ScoredSpan]:
         prepared = self.encoder.prepare(text.sentence_words())
         vectors = [
             rows

@@ -10,15 +10,15 @@ from torch import Tensor, nn
 
 from annotator.corpus.text import Text
 from mlbackend.learners.contract import Prediction, Setup
-from mlbackend.learners.spans.recurrent import Line, RecurrentTagger, Shape
-from mlbackend.learners.spans.tags import Candidate
+from mlbackend.learners.spans.recurrent import Hyperparameters, Line, RecurrentTagger
+from mlbackend.learners.spans.tags import ScoredSpan
 
 _END_WIDTH, _END_DROPOUT = 150, 0.2
 _NO_SPAN, _NO_STRETCH = 0, -100
 
 
 class Biaffine(RecurrentTagger):
-    shape = Shape(
+    shape = Hyperparameters(
         width=200, depth=3, dropout=0.4, character_embedding=8, character_filters=50, contextual=True,
         max_gradient_norm=5.0, epochs=12, patience=3,
     )  # fmt: skip
@@ -56,14 +56,14 @@ class Biaffine(RecurrentTagger):
         return nn.functional.cross_entropy(scores, classes, ignore_index=_NO_STRETCH, reduction="sum")
 
     def mark(self, text: Text, lines: Sequence[Line]) -> Prediction:
-        weighed: list[Candidate] = []
-        picked: list[Candidate] = []
+        weighed: list[ScoredSpan] = []
+        picked: list[ScoredSpan] = []
         for batch in self.in_batches(lines):
             scores, stretches = self._scores(batch)
             chances = scores.softmax(1) * stretches[:, None]
             for row, kind, first, last in (chances[:, 1:] >= self.setup.least_chance).nonzero().tolist():
                 of_stretch = chances[row, :, first, last]
-                weighed.append(Candidate(first, last + 1, kind, float(of_stretch[kind + 1])).moved(batch[row].start))
+                weighed.append(ScoredSpan(first, last + 1, kind, float(of_stretch[kind + 1])).moved(batch[row].start))
                 if of_stretch.argmax() == kind + 1:
                     picked.append(weighed[-1])
         return self.tags.decide(text, weighed, picked, nested=True)

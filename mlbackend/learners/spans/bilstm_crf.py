@@ -6,13 +6,13 @@ from torch import Tensor, nn
 
 from annotator.corpus.text import Text
 from mlbackend.learners.contract import Prediction, Setup
-from mlbackend.learners.spans.lattice import best_tagging
-from mlbackend.learners.spans.linear_chain_crf import Chain
-from mlbackend.learners.spans.recurrent import Line, RecurrentTagger, Shape, line_tags
+from mlbackend.learners.spans.lattice import viterbi_prediction
+from mlbackend.learners.spans.linear_chain_crf import LinearChainCRF
+from mlbackend.learners.spans.recurrent import Hyperparameters, Line, RecurrentTagger, line_tags
 
 
 class BiLstmCrf(RecurrentTagger):
-    shape = Shape(
+    shape = Hyperparameters(
         width=100, depth=2, dropout=0.25, character_embedding=30, character_filters=30, contextual=False,
         max_gradient_norm=1.0, epochs=25, patience=5,
     )  # fmt: skip
@@ -21,7 +21,7 @@ class BiLstmCrf(RecurrentTagger):
     def __init__(self, features: int, setup: Setup) -> None:
         super().__init__(features, setup)
         self.score = nn.Linear(2 * self.shape.width, self.tags.size)
-        self.chain = Chain(self.tags.size)
+        self.chain = LinearChainCRF(self.tags.size)
 
     def loss(self, lines: Sequence[Line]) -> Tensor:
         states, mask = self.reader(lines)
@@ -33,4 +33,4 @@ class BiLstmCrf(RecurrentTagger):
             for batch in self.in_batches(lines)
             for line, scores in zip(batch, self.score(self.reader(batch)[0]).double().numpy(), strict=True)
         }
-        return best_tagging(text, lattices, self.tags, self.setup.least_chance)
+        return viterbi_prediction(text, lattices, self.tags, self.setup.least_chance)

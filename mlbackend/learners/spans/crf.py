@@ -11,7 +11,7 @@ import pycrfsuite
 
 from annotator.corpus.text import Text
 from mlbackend.learners.contract import Example, Prediction, Setup
-from mlbackend.learners.spans.tags import Candidate, TagSet, runs_of
+from mlbackend.learners.spans.tags import ScoredSpan, TagSet, runs_of
 
 _ITERATIONS = 100
 _MODEL = "words.crfsuite"
@@ -57,14 +57,14 @@ class WordCrf:
         return [self._predict(text) for text in texts]
 
     def _predict(self, text: Text) -> Prediction:
-        candidates: list[Candidate] = []
+        candidates: list[ScoredSpan] = []
         doubt = 0.0
         for number, features in enumerate(_features(text)):
             path = self.tagger.tag(features)
             doubt += 1 - self.tagger.probability(path)
             for first, stop, kind in runs_of([int(tag) for tag in path]):
                 sure = min(self.tagger.marginal(path[at], at) for at in range(first, stop))
-                candidates.append(Candidate(first, stop, kind, sure).moved(text.sentence_tokens(number).start))
+                candidates.append(ScoredSpan(first, stop, kind, sure).moved(text.sentence_tokens(number).start))
         return replace(self.tags.decide(text, candidates, candidates), uncertainty=doubt)
 
 

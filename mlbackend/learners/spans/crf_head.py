@@ -13,9 +13,10 @@ from torch.nn.utils.rnn import pad_sequence
 
 from annotator.corpus.text import Text
 from mlbackend.learners.optimization import Batch, shuffled_batches
-from mlbackend.learners.spans.layers import both_ways, drop_features
-from mlbackend.learners.spans.linear_chain_crf import FORBIDDEN, Chain
-from mlbackend.learners.spans.tags import Candidate, TagSet
+from mlbackend.learners.spans.lattice import FORBIDDEN
+from mlbackend.learners.spans.layers import bidirectional, locked_dropout
+from mlbackend.learners.spans.linear_chain_crf import LinearChainCRF
+from mlbackend.learners.spans.tags import ScoredSpan, TagSet
 
 # Chosen on contexts held out of the problem-solving corpus's train split.
 WIDTH = 128
@@ -38,7 +39,7 @@ def sentences_of(text: Text, vectors: np.ndarray) -> list[Sentence]:
     ]
 
 
-class Head(nn.Module):
+class CrfHead(nn.Module):
     centre: Tensor
     spread: Tensor
     early_bar: Tensor
@@ -54,7 +55,7 @@ class Head(nn.Module):
         self.ahead = nn.LSTM(inlet, width, batch_first=True)
         self.back = nn.LSTM(inlet, width, batch_first=True)
         self.score = nn.Linear(width * 2, tags.size)
-        self.chain = Chain(tags.size)
+        self.chain = LinearChainCRF(tags.size)
 
     @classmethod
     def scaled_for(cls, sentences: Sequence[Sentence], inlet: int, tags: TagSet) -> Self:
@@ -77,10 +78,10 @@ class Head(nn.Module):
         lengths = torch.tensor([len(sentence.vectors) for sentence in sentences], device=device)[:, None]
         is_last = torch.tensor([sentence.is_last for sentence in sentences], device=device)[:, None]
         mask = torch.arange(vectors.shape[1], device=device) < lengths
-        scale = drop_features((1 / self.spread).expand(len(vectors), 1, -1), INPUT_DROPOUT, self.training)
+        scale = locked_dropout((1 / self.spread).expand(len(vectors), 1, -1), INPUT_DROPOUT, self.training)
         inputs = self.project((vectors - self.centre) * scale)
-        inputs = drop_features(nn.functional.gelu(inputs + self.last(is_last.long())), DROPOUT, self.training)
-        states = drop_features(both_ways(self.ahead, self.back, inputs, mask), DROPOUT, self.training)
+        inputs = locked_dropout(nn.functional.gelu(inputs + self.last(is_last.long())), DROPOUT, self.training)
+        states = locked_dropout(bidirectional(self.ahead, self.back, inputs, mask), DROPOUT, self.training)
         return states, self.early_bar * ~is_last[..., None], mask
 
     def forward(self, sentences: Sequence[Sentence]) -> tuple[Tensor, Tensor]:
@@ -93,7 +94,7 @@ class Head(nn.Module):
         return self.chain.loss(scores, tags, mask) / BATCH_SENTENCES
 
     @torch.inference_mode()
-    def candidates(self, text: Text, sentences: Sequence[Sentence], floor: float) -> Iterator[Candidate]:
+    def candidates(self, text: Text, sentences: Sequence[Sentence], floor: float) -> Iterator[ScoredSpan]:
         for at in range(0, len(sentences), BATCH_SENTENCES):
             scores, _ = self(sentences[at : at + BATCH_SENTENCES])
             for number, rows in enumerate(scores.cpu().double().numpy(), at):
@@ -101,7 +102,7 @@ class Head(nn.Module):
                 for found in self.in_sentence(rows[: len(held)], floor):
                     yield found.moved(held.start)
 
-    def in_sentence(self, scores: np.ndarray, floor: float) -> Iterator[Candidate]:
+    def in_sentence(self, scores: np.ndarray, floor: float) -> Iterator[ScoredSpan]:
         return self.chain.candidates(scores, floor)
 
 

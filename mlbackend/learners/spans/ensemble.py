@@ -7,14 +7,14 @@ from typing import Self
 
 from annotator.corpus.text import Text
 from mlbackend.learners.contract import Example, Setup
-from mlbackend.learners.encoder import panel
+from mlbackend.learners.encoder import ensemble_setups
 from mlbackend.learners.spans.quick import QuickTagger
-from mlbackend.learners.spans.tags import Candidate
+from mlbackend.learners.spans.tags import ScoredSpan
 
 _COMPANION = "companion-{}.safetensors"
 
 
-class Panel:
+class Ensemble:
     """Under a scheme without overlap it has only its first member."""
 
     def __init__(self, first: QuickTagger, *companions: QuickTagger) -> None:
@@ -22,11 +22,13 @@ class Panel:
 
     @classmethod
     def fit(cls, examples: Sequence[Example], setup: Setup) -> Self:
-        return cls(*(QuickTagger.fit(examples, one) for one in (panel(setup) if setup.scheme.overlap else [setup])))
+        return cls(
+            *(QuickTagger.fit(examples, one) for one in (ensemble_setups(setup) if setup.scheme.overlap else [setup]))
+        )
 
     @classmethod
     def load(cls, folder: Path, setup: Setup) -> Self:
-        files = ((one, _COMPANION.format(at)) for at, one in enumerate(panel(setup)[1:]))
+        files = ((one, _COMPANION.format(at)) for at, one in enumerate(ensemble_setups(setup)[1:]))
         companions = (QuickTagger.load(folder, one, file) for one, file in files if (folder / file).exists())
         return cls(QuickTagger.load(folder, setup), *companions)
 
@@ -35,15 +37,15 @@ class Panel:
         for at, companion in enumerate(self.companions):
             companion.save(folder, _COMPANION.format(at))
 
-    def candidates(self, texts: Sequence[Text]) -> list[list[Candidate]]:
+    def candidates(self, texts: Sequence[Text]) -> list[list[ScoredSpan]]:
         opinions = [member.candidates(texts) for member in (self.first, *self.companions)]
-        return [blend((1 / len(found), one) for one in found) for found in zip(*opinions, strict=True)]
+        return [weighted_mean((1 / len(found), one) for one in found) for found in zip(*opinions, strict=True)]
 
 
-def blend(opinions: Iterable[tuple[float, Iterable[Candidate]]]) -> list[Candidate]:
+def weighted_mean(opinions: Iterable[tuple[float, Iterable[ScoredSpan]]]) -> list[ScoredSpan]:
     """Each opinion comes with its say."""
     sure: defaultdict[tuple[int, int, int], float] = defaultdict(float)
     for say, candidates in opinions:
         for found in candidates:
             sure[found.first, found.stop, found.kind] += say * found.confidence
-    return [Candidate(*stretch, confidence) for stretch, confidence in sure.items()]
+    return [ScoredSpan(*stretch, confidence) for stretch, confidence in sure.items()]

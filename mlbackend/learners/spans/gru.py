@@ -9,14 +9,14 @@ from torch import Tensor, nn
 from annotator.corpus.text import Text
 from mlbackend.learners.contract import Prediction, Setup
 from mlbackend.learners.glove import note_vectors, with_noted_vectors
-from mlbackend.learners.spans.lattice import Lattice, barred_moves, best_tagging
-from mlbackend.learners.spans.recurrent import Line, RecurrentTagger, Shape, line_tags
+from mlbackend.learners.spans.lattice import TagLattice, forbidden_transitions, viterbi_prediction
+from mlbackend.learners.spans.recurrent import Hyperparameters, Line, RecurrentTagger, line_tags
 
 _VECTORS = "gru-vectors.json"
 
 
 class GruTagger(RecurrentTagger):
-    shape = Shape(
+    shape = Hyperparameters(
         width=256, depth=2, dropout=0.25, character_embedding=0, character_filters=0, contextual=False,
         max_gradient_norm=5.0, epochs=20, patience=4, gated=True, glove=True,
     )  # fmt: skip
@@ -39,10 +39,10 @@ class GruTagger(RecurrentTagger):
         return nn.functional.cross_entropy(self.score(states[mask]), line_tags(lines, mask)[mask], reduction="sum")
 
     def mark(self, text: Text, lines: Sequence[Line]) -> Prediction:
-        barred = barred_moves(self.tags.size)
+        barred = forbidden_transitions(self.tags.size)
         lattices = {
-            line.start: Lattice(scores[: len(line.words)], *barred)
+            line.start: TagLattice(scores[: len(line.words)], *barred)
             for batch in self.in_batches(lines)
             for line, scores in zip(batch, self.score(self.reader(batch)[0]).double().numpy(), strict=True)
         }
-        return best_tagging(text, lattices, self.tags, self.setup.least_chance)
+        return viterbi_prediction(text, lattices, self.tags, self.setup.least_chance)

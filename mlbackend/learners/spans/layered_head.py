@@ -14,8 +14,8 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from mlbackend.learners.contract import Example
-from mlbackend.learners.spans.crf_head import BATCH_SENTENCES, Head, Sentence
-from mlbackend.learners.spans.tags import MOST_LAYERS, Candidate, TagSet
+from mlbackend.learners.spans.crf_head import BATCH_SENTENCES, CrfHead, Sentence
+from mlbackend.learners.spans.tags import MOST_LAYERS, ScoredSpan, TagSet
 
 # Nearly every token is outside the upper layers' spans. Starting from there saves the first steps.
 _RARE = -4.0
@@ -33,22 +33,22 @@ def targets_of(examples: Sequence[Example], tags: TagSet) -> list[Tensor]:
     return [target[:, :filled] if filled > 1 else target[:, 0] for target in targets]
 
 
-def new_head(sentences: Sequence[Sentence], targets: Sequence[Tensor], inlet: int, tags: TagSet) -> Head:
+def new_head(sentences: Sequence[Sentence], targets: Sequence[Tensor], inlet: int, tags: TagSet) -> CrfHead:
     if targets[0].dim() == 1:
-        return Head.scaled_for(sentences, inlet, tags)
-    return LayeredHead.scaled_for(sentences, inlet, tags).with_layers(targets[0].shape[1])
+        return CrfHead.scaled_for(sentences, inlet, tags)
+    return LayeredCrfHead.scaled_for(sentences, inlet, tags).with_layers(targets[0].shape[1])
 
 
-def stored_head(weights: dict[str, Tensor], tags: TagSet) -> Head:
+def stored_head(weights: dict[str, Tensor], tags: TagSet) -> CrfHead:
     (inlet, features), (scores, states) = weights["project.weight"].shape, weights["score.weight"].shape
     if scores <= tags.size:
-        return Head.from_weights(weights, tags)
-    head = LayeredHead(features, inlet, states // 2, tags).with_layers(min(scores // tags.size, MOST_LAYERS))
+        return CrfHead.from_weights(weights, tags)
+    head = LayeredCrfHead(features, inlet, states // 2, tags).with_layers(min(scores // tags.size, MOST_LAYERS))
     head.load_state_dict(weights)
     return head
 
 
-class LayeredHead(Head):
+class LayeredCrfHead(CrfHead):
     def with_layers(self, layers: int) -> Self:
         self.score = nn.Linear(self.score.in_features, layers * self.score.out_features)
         self.score.bias.data.view(layers, -1)[1:, 1:] = _RARE
@@ -65,9 +65,9 @@ class LayeredHead(Head):
         mask = mask.repeat_interleave(tags.shape[2], 0)
         return self.chain.loss(scores.transpose(1, 2).flatten(0, 1), tags.mT.flatten(0, 1), mask) / BATCH_SENTENCES
 
-    def in_sentence(self, scores: np.ndarray, floor: float) -> Iterator[Candidate]:
+    def in_sentence(self, scores: np.ndarray, floor: float) -> Iterator[ScoredSpan]:
         sure: defaultdict[tuple[int, int, int], float] = defaultdict(float)
         for layer in scores.transpose(1, 0, 2):
             for found in self.chain.candidates(layer, floor):
                 sure[found.first, found.stop, found.kind] += found.confidence
-        return (Candidate(*run, min(chance, 1)) for run, chance in sure.items())
+        return (ScoredSpan(*run, min(chance, 1)) for run, chance in sure.items())

@@ -7,12 +7,12 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 
-def drop_features(values: Tensor, rate: float, training: bool) -> Tensor:
+def locked_dropout(values: Tensor, rate: float, training: bool) -> Tensor:
     """Dropout with one mask for a whole sentence."""
     return values * nn.functional.dropout(torch.ones_like(values[:, :1]), rate) if training else values
 
 
-def both_ways(ahead: nn.Module, back: nn.Module, inputs: Tensor, mask: Tensor) -> Tensor:
+def bidirectional(ahead: nn.Module, back: nn.Module, inputs: Tensor, mask: Tensor) -> Tensor:
     """Reversing each sentence by hand keeps padding out of the backward LSTM without packing, which is slow."""
     position = torch.arange(inputs.shape[1], device=inputs.device)
     rows = torch.arange(len(inputs), device=inputs.device)[:, None]
@@ -33,7 +33,7 @@ class StackedBiLstm(nn.Module):
 
     def forward(self, states: Tensor, mask: Tensor) -> Tensor:
         for ahead, back in zip(self.ahead, self.back, strict=True):
-            states = drop_features(both_ways(ahead, back, states, mask), self.dropout, self.training)
+            states = locked_dropout(bidirectional(ahead, back, states, mask), self.dropout, self.training)
         return states
 
 

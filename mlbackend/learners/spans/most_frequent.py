@@ -10,7 +10,7 @@ import msgspec
 
 from annotator.corpus.text import Text
 from mlbackend.learners.contract import Example, Prediction, Setup
-from mlbackend.learners.spans.tags import Candidate, TagSet
+from mlbackend.learners.spans.tags import ScoredSpan, TagSet
 
 _NO_KIND = -1
 _WORDS = "commonest-label.json"
@@ -46,12 +46,12 @@ class CommonestLabel:
     def predict(self, texts: Sequence[Text]) -> list[Prediction]:
         return [self.tags.decide(text, runs, runs) for text in texts for runs in [list(self._runs(text))]]
 
-    def _runs(self, text: Text) -> Iterator[Candidate]:
+    def _runs(self, text: Text) -> Iterator[ScoredSpan]:
         first = 0
         for words in text.sentence_words():
             entries = (self.lexicon.get(word.lower(), (_NO_KIND, 0.0)) for word in words)
             for kind, run in groupby(entries, key=lambda entry: entry[0]):
                 shares = [share for _, share in run]
                 if kind != _NO_KIND:
-                    yield Candidate(first, first + len(shares), kind, min(shares))
+                    yield ScoredSpan(first, first + len(shares), kind, min(shares))
                 first += len(shares)

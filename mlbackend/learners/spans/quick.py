@@ -10,9 +10,9 @@ from annotator.corpus.text import Text
 from mlbackend.learners.contract import Example, Prediction, Setup
 from mlbackend.learners.encoder import token_vectors
 from mlbackend.learners.optimization import one_cycle, one_thread, seeded
-from mlbackend.learners.spans.crf_head import Head, plan_batches, sentences_of
+from mlbackend.learners.spans.crf_head import CrfHead, plan_batches, sentences_of
 from mlbackend.learners.spans.layered_head import new_head, stored_head, targets_of
-from mlbackend.learners.spans.tags import Candidate, TagSet
+from mlbackend.learners.spans.tags import ScoredSpan, TagSet
 
 # Chosen on contexts held out of the problem-solving corpus's train split.
 LEARNING_RATE, WEIGHT_DECAY = 2e-3, 0.1
@@ -23,7 +23,7 @@ _WEIGHTS = "quick.safetensors"
 
 
 class QuickTagger:
-    def __init__(self, head: Head, setup: Setup) -> None:
+    def __init__(self, head: CrfHead, setup: Setup) -> None:
         self.head, self.setup, self.tags = head.eval(), setup, TagSet(setup.scheme)
 
     @classmethod
@@ -59,7 +59,7 @@ class QuickTagger:
         weighed = zip(texts, self.candidates(texts), strict=True)
         return [self.tags.decide(text, found, layered=True) for text, found in weighed]
 
-    def candidates(self, texts: Sequence[Text]) -> list[list[Candidate]]:
+    def candidates(self, texts: Sequence[Text]) -> list[list[ScoredSpan]]:
         read = token_vectors(texts, self.setup)
         with one_thread():
             return [

@@ -17,8 +17,8 @@ from annotator.corpus.scores import Tally
 from annotator.corpus.text import Text
 from mlbackend.learners.contract import Example, Prediction, Setup
 from mlbackend.learners.encoder import token_vectors
-from mlbackend.learners.optimization import one_thread, seeded, shuffled_batches, step, until_no_better
-from mlbackend.learners.spans.layers import CharacterCnn, StackedBiLstm, drop_features
+from mlbackend.learners.optimization import one_thread, seeded, shuffled_batches, step, train_with_early_stopping
+from mlbackend.learners.spans.layers import CharacterCnn, StackedBiLstm, locked_dropout
 from mlbackend.learners.spans.tags import TagSet
 from mlbackend.learners.word_vectors import fixed_vectors
 
@@ -43,7 +43,7 @@ class Line:
 
 
 @dataclass(frozen=True)
-class Shape:
+class Hyperparameters:
     width: int
     depth: int
     dropout: float
@@ -59,8 +59,8 @@ class Shape:
     glove: bool = False
 
 
-class Reader(nn.Module):
-    def __init__(self, features: int, shape: Shape) -> None:
+class RecurrentEncoder(nn.Module):
+    def __init__(self, features: int, shape: Hyperparameters) -> None:
         super().__init__()
         self.register_buffer("features", torch.tensor(features))
         spells = shape.character_filters > 0
@@ -73,17 +73,17 @@ class Reader(nn.Module):
         mask = torch.arange(vectors.shape[1]) < torch.tensor([len(line.words) for line in lines])[:, None]
         words = torch.cat([vectors, self.characters([line.words for line in lines])], 2) if self.characters else vectors
         is_last = torch.tensor([line.is_last for line in lines])[:, None, None] * mask[..., None]
-        inputs = torch.cat([drop_features(words, EMBEDDING_DROPOUT, self.training), is_last.float()], 2)
+        inputs = torch.cat([locked_dropout(words, EMBEDDING_DROPOUT, self.training), is_last.float()], 2)
         return self.lstm(inputs, mask), mask
 
 
 class RecurrentTagger(nn.Module, ABC):
-    shape: ClassVar[Shape]
+    shape: ClassVar[Hyperparameters]
     file: ClassVar[str]
 
     def __init__(self, features: int, setup: Setup) -> None:
         super().__init__()
-        self.reader, self.setup, self.tags = Reader(features, self.shape), setup, TagSet(setup.scheme)
+        self.reader, self.setup, self.tags = RecurrentEncoder(features, self.shape), setup, TagSet(setup.scheme)
 
     @abstractmethod
     def loss(self, lines: Sequence[Line]) -> Tensor: ...
@@ -137,7 +137,7 @@ class RecurrentTagger(nn.Module, ABC):
 
 def learn(
     network: nn.Module,
-    shape: Shape,
+    shape: Hyperparameters,
     lines: Sequence[Line],
     loss: Callable[[Sequence[Line]], Tensor],
     score: Callable[[], float | None],
@@ -154,7 +154,7 @@ def learn(
             setup.progress("Training", (epoch + done / len(batches)) / shape.epochs)
             step(optimiser, loss([lines[at] for at in batch]) / _BATCH_LINES, shape.max_gradient_norm)
 
-    until_no_better(network, run_epoch, torch.inference_mode()(score), shape.epochs, shape.patience)
+    train_with_early_stopping(network, run_epoch, torch.inference_mode()(score), shape.epochs, shape.patience)
 
 
 def stored_features(weights: dict[str, Tensor]) -> int:

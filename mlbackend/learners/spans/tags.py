@@ -21,7 +21,7 @@ _OPPOSITE: dict[Side, Side] = {"LEFT": "RIGHT", "RIGHT": "LEFT"}
 
 
 @dataclass(frozen=True)
-class Candidate:
+class ScoredSpan:
     """A stretch of tokens, end exclusive, that a tagger takes for a span of some kind."""
 
     first: int
@@ -29,8 +29,8 @@ class Candidate:
     kind: int
     confidence: float
 
-    def moved(self, by: int) -> "Candidate":
-        return Candidate(self.first + by, self.stop + by, self.kind, self.confidence)
+    def moved(self, by: int) -> "ScoredSpan":
+        return ScoredSpan(self.first + by, self.stop + by, self.kind, self.confidence)
 
 
 def runs_of(tags: Sequence[int]) -> Iterator[tuple[int, int, int]]:
@@ -92,13 +92,13 @@ class TagSet:
     def decide(
         self,
         text: Text,
-        weighed: Iterable[Candidate],
-        picked: Iterable[Candidate] | None = None,
+        weighed: Iterable[ScoredSpan],
+        picked: Iterable[ScoredSpan] | None = None,
         nested: bool = False,
         layered: bool = False,
     ) -> Prediction:
         """Suggest the candidates that the tagger `picked`, or else all that are likely enough."""
-        rivals: defaultdict[SpanKey, list[Candidate]] = defaultdict(list)
+        rivals: defaultdict[SpanKey, list[ScoredSpan]] = defaultdict(list)
         for candidate in weighed:
             label = self.kinds[candidate.kind][0]
             if stretch := self._fitted(label, candidate, text):
@@ -115,7 +115,7 @@ class TagSet:
         return Prediction(self.assemble(text, picked, nested, layered), doubt, chances)
 
     def assemble(
-        self, text: Text, candidates: Iterable[Candidate], nested: bool = False, layered: bool = False
+        self, text: Text, candidates: Iterable[ScoredSpan], nested: bool = False, layered: bool = False
     ) -> Markup:
         """Take candidates from the surest down, leaving out any that would break the scheme.
 
@@ -153,7 +153,7 @@ class TagSet:
                 builder.link(role_name, built[anchor_id], built[element.id], element.confidence)
         return builder.build()
 
-    def _fitted(self, name: str, candidate: Candidate, text: Text) -> Range | None:
+    def _fitted(self, name: str, candidate: ScoredSpan, text: Text) -> Range | None:
         label = self.scheme.label[name]
         start, end = text.tokens[candidate.first][0], text.tokens[candidate.stop - 1][1]
         if label.retired or (label.place == "last-sentence" and start < text.sentences[-1][0]):

@@ -19,8 +19,14 @@ from annotator.corpus.errors import InputError
 from annotator.corpus.text import Text
 from mlbackend.learners.contract import Example, Prediction, Setup
 from mlbackend.learners.glove import note_vectors, with_noted_vectors
-from mlbackend.learners.spans.lattice import Lattice, barred_moves, best_tagging, sentence_lattices, weighed_and_best
-from mlbackend.learners.spans.tags import Candidate, TagSet
+from mlbackend.learners.spans.lattice import (
+    TagLattice,
+    candidates_and_best,
+    forbidden_transitions,
+    lattices_by_sentence,
+    viterbi_prediction,
+)
+from mlbackend.learners.spans.tags import ScoredSpan, TagSet
 from mlbackend.learners.spans.window_features import CLUSTER_COUNTS, PARSER, find_clusters, parser, window_features
 
 MOST_FEATURES = 100_000
@@ -119,11 +125,13 @@ class WindowTagger(_LinearTagger):
 
     def mark(self, text: Text, scores: np.ndarray) -> Prediction:
         by_kind = scores.reshape(len(scores), -1, 3) + self.weights["bias"]
-        weighed: list[Candidate] = []
-        picked: list[Candidate] = []
+        weighed: list[ScoredSpan] = []
+        picked: list[ScoredSpan] = []
         for kind in range(len(self.tags.kinds)):
-            lattices = sentence_lattices(text, by_kind[:, kind], *barred_moves(3))
-            for pile, found in zip((weighed, picked), weighed_and_best(lattices, self.setup.least_chance), strict=True):
+            lattices = lattices_by_sentence(text, by_kind[:, kind], *forbidden_transitions(3))
+            for pile, found in zip(
+                (weighed, picked), candidates_and_best(lattices, self.setup.least_chance), strict=True
+            ):
                 pile.extend(replace(one, kind=kind) for one in found)
         return self.tags.decide(text, weighed, picked, layered=True)
 
@@ -137,14 +145,14 @@ class PerceptronTagger(_LinearTagger):
         golds = [np.array(row) for example in examples for row in self.tags.encode(example.text, example.markup)]
         bounds = pairwise([0, *accumulate(map(len, golds))])
         sentences = [(rows[start:stop], gold) for (start, stop), gold in zip(bounds, golds, strict=True)]
-        barred, barred_first = barred_moves(size := self.tags.size)
-        # The last rows are the moves between tags. `dated` weighs each change by its time, which gives the average.
+        barred, barred_first = forbidden_transitions(size := self.tags.size)
+        # The last rows are the transitions. `dated` weighs each update by its time step, for the averaging at the end.
         weights, dated = np.zeros((2, rows.shape[1] + size, size))
         shuffler, time = random.Random(self.setup.seed), 0
         for epoch in range(PERCEPTRON_EPOCHS):
             self.setup.progress("Training", epoch / PERCEPTRON_EPOCHS)
             for words, gold in shuffler.sample(sentences, len(sentences)):
-                best = np.array(Lattice(words @ weights[:-size], weights[-size:] + barred, barred_first).best_tags())
+                best = np.array(TagLattice(words @ weights[:-size], weights[-size:] + barred, barred_first).viterbi())
                 for tags, sign in ((gold, 1), (best, -1)) if (best != gold).any() else ():
                     cells = np.r_[words.indices, tags[:-1] - size], np.r_[tags.repeat(np.diff(words.indptr)), tags[1:]]
                     np.add.at(weights, cells, sign)
@@ -154,6 +162,6 @@ class PerceptronTagger(_LinearTagger):
         return {"features": averaged[:-size], "moves": averaged[-size:]}
 
     def mark(self, text: Text, scores: np.ndarray) -> Prediction:
-        barred, barred_first = barred_moves(self.tags.size)
-        lattices = sentence_lattices(text, scores, self.weights["moves"] + barred, barred_first)
-        return best_tagging(text, lattices, self.tags, self.setup.least_chance)
+        barred, barred_first = forbidden_transitions(self.tags.size)
+        lattices = lattices_by_sentence(text, scores, self.weights["moves"] + barred, barred_first)
+        return viterbi_prediction(text, lattices, self.tags, self.setup.least_chance)

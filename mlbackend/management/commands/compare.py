@@ -3,12 +3,12 @@ from argparse import ArgumentParser
 from dataclasses import replace
 from typing import Any
 
-from annotator.corpus.wording import counted, figure, p_value
-from annotator.management.base import ProjectCommand, table
+from annotator.corpus.wording import counted, figure, p_value, table
+from annotator.management.base import ProjectCommand
 from mlbackend.actions import storage
 from mlbackend.actions.training_set import training_set
-from mlbackend.evaluation.comparison import Figures, Study
-from mlbackend.evaluation.result_cache import Kept
+from mlbackend.evaluation.comparison import Figures, MethodComparison
+from mlbackend.evaluation.result_cache import ResultCache
 from mlbackend.learners.catalogue import LEARNERS, LINKERS, PUBLISHED_LEARNERS, PUBLISHED_LINKERS
 from mlbackend.management.options import add_study
 from mlbackend.queries.contexts import examples_of, marked_split
@@ -31,7 +31,9 @@ class Command(ProjectCommand):
         scored_on = examples_of(marked_split(project, options["split"]))
         learnt, held_out = map(examples_of, training_set(project, self.work))
         setup = replace(storage.project_setup(project, self.work, options["encoder"]), held_out=held_out)
-        study = Study(learnt, scored_on, setup, options["seeds"], Kept(options["keep"], setup, learnt, scored_on))
+        study = MethodComparison(
+            learnt, scored_on, setup, options["seeds"], ResultCache(options["keep"], setup, learnt, scored_on)
+        )
         figures = study.compare(options["learners"], options["linkers"]) | {"split": options["split"]}
         if options["json"]:
             return json.dumps(figures, indent=2)

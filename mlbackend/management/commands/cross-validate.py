@@ -4,15 +4,15 @@ from dataclasses import replace
 from importlib.util import find_spec
 from typing import Any
 
-from annotator.corpus.wording import counted, figure, interval, listed, quoted
-from annotator.management.base import ProjectCommand, table
+from annotator.corpus.wording import counted, figure, interval, listed, quoted, table
+from annotator.management.base import ProjectCommand
 from mlbackend.actions import storage
 from mlbackend.evaluation.cross_validation import CrossValidation, Figures, Method, parts_of
-from mlbackend.evaluation.result_cache import Kept
+from mlbackend.evaluation.result_cache import ResultCache
 from mlbackend.learners.catalogue import ESSAY_METHODS, LEARNERS, LINKERS
 from mlbackend.learners.glove import read_glove
 from mlbackend.learners.spans.window_features import PARSER
-from mlbackend.management.options import add_encoder, add_keeping, whole_number
+from mlbackend.management.options import add_encoder, add_result_cache, whole_number
 from mlbackend.queries.contexts import examples_of, read_training_contexts
 
 
@@ -39,7 +39,7 @@ class Command(ProjectCommand):
         parser.add_argument("--folds", type=whole_number(2, 100), default=5, help="default: 5")
         parser.add_argument("--seed", type=whole_number(0), default=0, help="of the folds and of the training")
         add_encoder(parser)
-        add_keeping(parser)
+        add_result_cache(parser)
 
     def run(self, name: str, options: dict[str, Any]) -> str:
         project = self.project(name)
@@ -47,7 +47,7 @@ class Command(ProjectCommand):
         examples, sources = examples_of(contexts), [context.source for context in contexts]
         setup = replace(storage.project_setup(project, self.work, options["encoder"]), seed=options["seed"])
         parts = parts_of(examples, sources, options["folds"], setup.seed)
-        kept = Kept(options["keep"], setup, examples)
+        kept = ResultCache(options["keep"], setup, examples)
         vectors = setup.glove and read_glove(setup.glove).digest
         kept.only_with(parts, sources, setup.scheme.links, setup.scheme.overlap, vectors, bool(find_spec(PARSER)))
         figures = CrossValidation(examples, sources, parts, setup, kept).figures(options["methods"])

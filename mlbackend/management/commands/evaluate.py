@@ -3,8 +3,8 @@ from argparse import ArgumentParser
 from typing import Any
 
 from annotator.corpus.scores import score_rows
-from annotator.corpus.wording import counted, figure, listed
-from annotator.management.base import ProjectCommand, table
+from annotator.corpus.wording import counted, figure, listed, table
+from annotator.management.base import ProjectCommand
 from annotator.models import Split
 from mlbackend.actions.evaluation import evaluate
 from mlbackend.management.options import whole_number

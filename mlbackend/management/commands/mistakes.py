@@ -6,7 +6,7 @@ from annotator.corpus.wording import counted
 from annotator.management.base import ProjectCommand
 from mlbackend.actions.mistakes import DEFAULT_LINKER, find_mistakes
 from mlbackend.management.options import add_method, whole_number
-from mlbackend.queries.mistakes import open_doubts
+from mlbackend.queries.mistakes import mistake_queue
 
 
 class Command(ProjectCommand):
@@ -24,5 +24,5 @@ class Command(ProjectCommand):
             doubts = project.doubts.select_related("context").order_by("-score", "pk")
             rows = [{"id": doubt.context.key, "score": doubt.score, "doubts": doubt.sentences} for doubt in doubts]
             return json.dumps(rows, indent=2, ensure_ascii=False)
-        lines = [f"{doubt.context.key}: {doubt.sentences[0]}" for doubt in open_doubts(project)[: options["top"]]]
+        lines = [f"{doubt.context.key}: {doubt.sentences[0]}" for doubt in mistake_queue(project)[: options["top"]]]
         return "\n".join([f"Ranked {counted(ranked, 'context')}. The Adjudicate page leads to the queue.", *lines])

@@ -10,18 +10,18 @@ from django.template.loader import render_to_string
 
 from annotator.corpus.charts import HEIGHT, WIDTH, Chart, DataPoint
 from annotator.corpus.errors import InputError
-from annotator.corpus.wording import counted, figure
-from annotator.management.base import ProjectCommand, table
+from annotator.corpus.wording import counted, figure, table
+from annotator.management.base import ProjectCommand
 from mlbackend.actions import storage
-from mlbackend.evaluation.result_cache import Kept
-from mlbackend.learners.catalogue import own_linker
+from mlbackend.evaluation.result_cache import ResultCache
+from mlbackend.learners.catalogue import default_linker
 from mlbackend.management.options import add_method, add_study, whole_number
 from mlbackend.queries.contexts import examples_of, marked_split, read_training_contexts
 from mlbackend.selection.policy import DEFAULT_STRATEGY, RANDOM, STRATEGIES
-from mlbackend.selection.savings import Stand, mean_curve, reaching
+from mlbackend.selection.savings import MeanPoint, mean_curve, reaching
 from mlbackend.selection.simulation import Plan, Point, simulate
 
-Curves = dict[str, list[Stand]]
+Curves = dict[str, list[MeanPoint]]
 
 
 class Command(ProjectCommand):
@@ -48,8 +48,8 @@ class Command(ProjectCommand):
         scored_on, contexts = examples_of(marked_split(project, options["split"])), read_training_contexts(project)
         pool, sources = examples_of(contexts), [context.source for context in contexts]
         setup = storage.project_setup(project, self.work, options["encoder"])
-        kept, learner = Kept(options["keep"], setup, pool, scored_on), options["learner"]
-        linker = options["linker"] or own_linker(learner, setup.scheme)
+        kept, learner = ResultCache(options["keep"], setup, pool, scored_on), options["learner"]
+        linker = options["linker"] or default_linker(learner, setup.scheme)
 
         def replay(strategy: str, seed: int) -> list[Point]:
             plan = Plan(strategy, learner, linker, options["contexts"], project.blind_percent, options["batch"])
@@ -72,7 +72,7 @@ class Command(ProjectCommand):
         return "\n\n".join([heading, *map(_table, curves.items()), *_savings(curves), f"The plot is in {out}."])
 
 
-def _table(named: tuple[str, list[Stand]]) -> str:
+def _table(named: tuple[str, list[MeanPoint]]) -> str:
     def share(value: float | None) -> str:
         return "" if value is None else f"{value:.0%}"
 

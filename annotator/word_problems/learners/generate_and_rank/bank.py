@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from annotator.word_problems.arithmetic.trees import Leaf, Operation, Slot, Tree, value_or_none
-from annotator.word_problems.learners.generate_and_rank.problems import Solved, Symbols
+from annotator.word_problems.learners.generate_and_rank.problems import SolvedProblem, Symbols
 
 _OPERATORS = "+-*/"
 _DRAWN_FROM_BEAM, _DRAWN_IN_ALL = 2, 3
@@ -61,7 +61,7 @@ class Bank:
     disturbed: list[Labelled]
 
     @classmethod
-    def build(cls, solved: Solved, generated: Iterable[Tree], symbols: Symbols, chance: random.Random) -> Self:
+    def build(cls, solved: SolvedProblem, generated: Iterable[Tree], symbols: Symbols, chance: random.Random) -> Self:
         numbers, right = solved.problem.numbers, solved.value
         leaves: list[Leaf] = [
             *map(Slot, range(len(numbers))),

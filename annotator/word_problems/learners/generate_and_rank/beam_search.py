@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 
 from annotator.word_problems.arithmetic.trees import Tree
-from annotator.word_problems.learners.generate_and_rank.network import BARRED, Network, Read
+from annotator.word_problems.learners.generate_and_rank.network import BARRED, EncodedProblems, Network
 from annotator.word_problems.learners.generate_and_rank.problems import MOST_OPERATORS, OPERATORS, START
 
 
@@ -26,7 +26,7 @@ class _Beam(NamedTuple):
         return len(self.ids) > 2 * self.operators
 
 
-def beam_search(network: Network, read: Read, width: int) -> list[list[Tree]]:
+def beam_search(network: Network, read: EncodedProblems, width: int) -> list[list[Tree]]:
     """For each problem, its most probable expressions, the best first."""
     device = read.states.device
     finished: list[list[_Beam]] = [[] for _ in read.states]

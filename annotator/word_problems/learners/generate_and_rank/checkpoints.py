@@ -14,14 +14,14 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 
 from annotator.word_problems.learners.generate_and_rank.network import Network
-from annotator.word_problems.learners.generate_and_rank.problems import Solved
+from annotator.word_problems.learners.generate_and_rank.problems import SolvedProblem
 
 # People go on submitting while a job waits for its next attempt.
 _LEAST_SHARE_KNOWN = 0.8
 _KEPT_SECONDS = 7 * 24 * 3600
 
 
-class Progress(msgspec.Struct, frozen=True):
+class CheckpointState(msgspec.Struct, frozen=True):
     problems: frozenset[str]
     constants: list[str]
     epochs: int
@@ -35,11 +35,11 @@ def _digest(*facts: object) -> str:
 class Checkpoint:
     """An earlier one is taken up only if all that it learnt from is still there to learn from."""
 
-    def __init__(self, folder: Path, recipe: object, solved: Iterable[Solved]) -> None:
+    def __init__(self, folder: Path, recipe: object, solved: Iterable[SolvedProblem]) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self.problems = frozenset(_digest(one.problem) for one in solved)
         self.path = folder / f"{_digest(recipe)}-{_digest(sorted(self.problems))}.safetensors"
-        self.progress: Progress | None = None
+        self.progress: CheckpointState | None = None
         for path in sorted(folder.iterdir()):
             with suppress(OSError, SafetensorError, msgspec.DecodeError):
                 if time.time() - path.stat().st_mtime > _KEPT_SECONDS:
@@ -49,7 +49,7 @@ class Checkpoint:
 
     def _consider(self, path: Path) -> None:
         with safe_open(path, "pt") as stored:
-            found = msgspec.json.decode(stored.metadata()["progress"], type=Progress)
+            found = msgspec.json.decode(stored.metadata()["progress"], type=CheckpointState)
         if found.problems <= self.problems and len(found.problems) >= _LEAST_SHARE_KNOWN * len(self.problems):
             self.path, self.progress = path, found
 
@@ -71,7 +71,7 @@ class Checkpoint:
         moments = {
             f"{name}:{kind}": value for name in weights for kind, value in optimiser.state[weights[name]].items()
         }
-        progress = Progress(self.problems, [*map(str, network.symbols.constants)], epochs, done)
+        progress = CheckpointState(self.problems, [*map(str, network.symbols.constants)], epochs, done)
         part = self.path.with_suffix(f".{os.getpid()}.part")
         save_file(weights | moments, part, {"progress": msgspec.json.encode(progress).decode()})
         part.replace(self.path)

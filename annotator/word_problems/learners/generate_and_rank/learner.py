@@ -18,7 +18,12 @@ from annotator.word_problems.arithmetic.trees import Tree, in_infix, value_or_no
 from annotator.word_problems.learners.generate_and_rank.beam_search import beam_search
 from annotator.word_problems.learners.generate_and_rank.checkpoints import Checkpoint
 from annotator.word_problems.learners.generate_and_rank.network import Network
-from annotator.word_problems.learners.generate_and_rank.problems import MOST_CONSTANTS, Problem, Symbols, solved_among
+from annotator.word_problems.learners.generate_and_rank.problems import (
+    MOST_CONSTANTS,
+    MaskedProblem,
+    Symbols,
+    solved_among,
+)
 from annotator.word_problems.learners.generate_and_rank.training import fit_network
 from mlbackend.learners.catalogue import ANSWERS_FILE
 from mlbackend.learners.contract import Example, Setup
@@ -29,7 +34,7 @@ _WEIGHTS = "answers.safetensors"
 _PROBLEMS_AT_ONCE = 16
 
 
-class Candidate(NamedTuple):
+class ScoredExpression(NamedTuple):
     tree: Tree
     value: Fraction
     # Log probabilities: of its being generated, and by the ranker, of its being right.
@@ -83,20 +88,20 @@ class GenerateAndRank:
             self.checkpoint.discard()
 
     def answer(self, texts: Sequence[Text]) -> list[Answer | None]:
-        return [_offer(found) if found else None for found in self.candidates([*map(Problem.of, texts)])]
+        return [_offer(found) if found else None for found in self.candidates([*map(MaskedProblem.of, texts)])]
 
-    def candidates(self, problems: Sequence[Problem]) -> list[list[Candidate]]:
+    def candidates(self, problems: Sequence[MaskedProblem]) -> list[list[ScoredExpression]]:
         """There are none for a problem without numbers, or too long for the encoder."""
         readable = [problem for problem in dict.fromkeys(problems) if self.network.can_read(problem)]
         readable.sort(key=lambda problem: len(problem.masked))
-        found: defaultdict[Problem, list[Candidate]] = defaultdict(list)
+        found: defaultdict[MaskedProblem, list[ScoredExpression]] = defaultdict(list)
         for at in range(0, len(readable), _PROBLEMS_AT_ONCE):
             for problem, candidate in self._weigh(readable[at : at + _PROBLEMS_AT_ONCE]):
                 found[problem].append(candidate)
         return [found[problem] for problem in problems]
 
     @torch.no_grad()
-    def _weigh(self, problems: list[Problem]) -> list[tuple[Problem, Candidate]]:
+    def _weigh(self, problems: list[MaskedProblem]) -> list[tuple[MaskedProblem, ScoredExpression]]:
         with half_precision():
             read = self.network.read(problems)
             rows = [
@@ -111,23 +116,25 @@ class GenerateAndRank:
             read = read.rows(torch.tensor(owners, device=read.states.device))
             chances, odds = self.network(read, [problems[row] for row in owners], trees)
         scores = zip(rows, chances.tolist(), torch.nn.functional.logsigmoid(odds).tolist(), strict=True)
-        return [(problems[row], Candidate(tree, value, *both)) for (row, tree, value), *both in scores]
+        return [(problems[row], ScoredExpression(tree, value, *both)) for (row, tree, value), *both in scores]
 
 
-def in_order(candidates: Sequence[Candidate], score: Callable[[Candidate], float]) -> list[Candidate]:
+def in_order(
+    candidates: Sequence[ScoredExpression], score: Callable[[ScoredExpression], float]
+) -> list[ScoredExpression]:
     """The best first, and of those with one value only the best."""
-    best: dict[Fraction, Candidate] = {}
+    best: dict[Fraction, ScoredExpression] = {}
     for candidate in sorted(candidates, key=score, reverse=True):
         best.setdefault(candidate.value, candidate)
     return list(best.values())
 
 
-def _offer(candidates: Sequence[Candidate]) -> Answer:
+def _offer(candidates: Sequence[ScoredExpression]) -> Answer:
     """A value's confidence is its share among the candidates, times the ranker's belief in its best expression."""
     ordered = in_order(candidates, lambda one: one.both)
     weights = [(one.value, math.exp(one.both - ordered[0].both)) for one in candidates]
 
-    def sure(one: Candidate) -> float:
+    def sure(one: ScoredExpression) -> float:
         share = sum(weight for value, weight in weights if value == one.value) / sum(weight for _, weight in weights)
         return round(share * math.exp(one.ranked), 3)
 

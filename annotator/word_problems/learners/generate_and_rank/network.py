@@ -9,8 +9,8 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from annotator.word_problems.arithmetic.trees import Slot, Tree, in_prefix, slots_of, value_of
-from annotator.word_problems.learners.generate_and_rank.problems import END, START, Problem, Symbols
-from mlbackend.learners.contract import GeneratorUnavailable
+from annotator.word_problems.learners.generate_and_rank.problems import END, START, MaskedProblem, Symbols
+from mlbackend.learners.contract import AnswerModelUnavailable
 from mlbackend.learners.downloads import Unusable
 from mlbackend.learners.loading import model_files
 
@@ -19,7 +19,7 @@ BARRED = -1e9
 _HEAD_WIDTH, _SIZE_RANKS, _VALUE_FACTS = 256, 8, 6
 
 
-class Read(NamedTuple):
+class EncodedProblems(NamedTuple):
     """Problems after the encoder, a row for each."""
 
     states: Tensor
@@ -30,11 +30,11 @@ class Read(NamedTuple):
     # For each of a problem's numbers, what the decoder points at.
     keys: Tensor
 
-    def rows(self, which: Tensor) -> "Read":
-        return Read(*(part[which] for part in self))
+    def rows(self, which: Tensor) -> "EncodedProblems":
+        return EncodedProblems(*(part[which] for part in self))
 
 
-class Heads(nn.Module):
+class DecoderHeads(nn.Module):
     def __init__(self, width: int, embeddings: Tensor) -> None:
         super().__init__()
         self.symbols, self.number = nn.Parameter(embeddings[:-1].clone()), nn.Parameter(embeddings[-1].clone())
@@ -57,7 +57,7 @@ class Network(nn.Module):
         spelt = self.tokenizer([f" {one}" for one in (*symbols.spellings(), "NUM")], add_special_tokens=False)
         embeddings = torch.stack([table(torch.tensor(pieces)).mean(0) for pieces in spelt["input_ids"]])
         self.scale = float(embeddings.std())
-        self.heads = Heads(self.pretrained.config.hidden_size, embeddings)
+        self.heads = DecoderHeads(self.pretrained.config.hidden_size, embeddings)
 
     def trained(self) -> dict[str, Tensor]:
         return {name: parameter for name, parameter in self.named_parameters() if parameter.requires_grad}
@@ -67,11 +67,11 @@ class Network(nn.Module):
         for name, parameter in self.trained().items():
             parameter.copy_(weights[name].reshape(parameter.shape))
 
-    def can_read(self, problem: Problem) -> bool:
+    def can_read(self, problem: MaskedProblem) -> bool:
         most = min(MOST_PIECES, getattr(self.pretrained.config, "max_position_embeddings", MOST_PIECES))
         return bool(problem.numbers) and len(self.tokenizer(problem.masked)["input_ids"]) <= most
 
-    def read(self, problems: Sequence[Problem]) -> Read:
+    def read(self, problems: Sequence[MaskedProblem]) -> EncodedProblems:
         heads, device = self.heads, self.pretrained.device
         masked = [problem.masked for problem in problems]
         cut = self.tokenizer(masked, padding=True, return_offsets_mapping=True, return_tensors="pt").to(device)
@@ -86,9 +86,11 @@ class Network(nn.Module):
         inputs = torch.cat([fixed, heads.number + self.scale * heads.as_input(numbers)], 1)
         bars = torch.cat([torch.zeros_like(fixed[..., 0]), BARRED * (inside.sum(2) == 0)], 1)
         bars[:, [START, END]] = BARRED
-        return Read(states, mask, inputs, bars, heads.key(numbers))
+        return EncodedProblems(states, mask, inputs, bars, heads.key(numbers))
 
-    def decode(self, read: Read, written: Tensor, cache: Any = None, keeps_cache: bool = False) -> tuple[Tensor, Any]:
+    def decode(
+        self, read: EncodedProblems, written: Tensor, cache: Any = None, keeps_cache: bool = False
+    ) -> tuple[Tensor, Any]:
         """The state after each symbol, and the cache with which to go on from the last."""
         decoder = self.pretrained.get_decoder()
         # transformers renames it within version 5.
@@ -102,13 +104,15 @@ class Network(nn.Module):
         )
         return decoded.last_hidden_state, decoded.get(name, decoded.get("past_key_values"))
 
-    def next_symbols(self, read: Read, states: Tensor) -> Tensor:
+    def next_symbols(self, read: EncodedProblems, states: Tensor) -> Tensor:
         """Scores shaped (row, step, symbol)."""
         states = _normed(states)
         pointed = self.heads.query(states) @ read.keys.mT / _HEAD_WIDTH**0.5
         return torch.cat([self.heads.write(states), pointed], 2).float() + read.bars[:, None]
 
-    def forward(self, read: Read, problems: Sequence[Problem], trees: Sequence[Tree]) -> tuple[Tensor, Tensor]:
+    def forward(
+        self, read: EncodedProblems, problems: Sequence[MaskedProblem], trees: Sequence[Tree]
+    ) -> tuple[Tensor, Tensor]:
         """For each row's expression: its log probability as generated, and the ranker's log odds that it is right."""
         device = read.states.device
         ids = [self.symbols.ids(tree) for tree in trees]
@@ -123,7 +127,7 @@ class Network(nn.Module):
 
 
 def _load(name: str) -> tuple[Any, Any]:
-    with model_files(name, "encoder-decoder", GeneratorUnavailable) as files:
+    with model_files(name, "encoder-decoder", AnswerModelUnavailable) as files:
         if not files.config.is_encoder_decoder:
             raise Unusable("has no decoder")
         # Drawing these masks takes a CPU a third of its time, and the dropout between layers stays.
@@ -139,13 +143,13 @@ def _normed(states: Tensor) -> Tensor:
     return nn.functional.layer_norm(states.float(), states.shape[-1:])
 
 
-def _size_ranks(problem: Problem) -> list[int]:
+def _size_ranks(problem: MaskedProblem) -> list[int]:
     """Masking hides which number is the larger, and with it which to take from which."""
     sizes = sorted({number.value for number in problem.numbers}, reverse=True)
     return [min(sizes.index(number.value), _SIZE_RANKS - 1) for number in problem.numbers]
 
 
-def _value_facts(problem: Problem, tree: Tree) -> list[bool]:
+def _value_facts(problem: MaskedProblem, tree: Tree) -> list[bool]:
     """What only a finished expression shows."""
     value, used = value_of(tree, problem.numbers), slots_of(tree)
     are_whole = all(problem.numbers[at].value.denominator == 1 for at in used)

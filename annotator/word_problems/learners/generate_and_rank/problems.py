@@ -20,7 +20,7 @@ OPERATORS = range(2, 2 + len(PRECEDENCE))
 
 
 @dataclass(frozen=True)
-class Problem:
+class MaskedProblem:
     # The text with NUM0, NUM1 and so on for its numbers, and where each of those stands in it.
     masked: str
     places: tuple[Range, ...]
@@ -43,8 +43,8 @@ class Problem:
 
 
 @dataclass(frozen=True)
-class Solved:
-    problem: Problem
+class SolvedProblem:
+    problem: MaskedProblem
     tree: Tree
 
     @property
@@ -52,10 +52,10 @@ class Solved:
         return value_of(self.tree, self.problem.numbers)
 
 
-def solved_among(examples: Iterable[Example], field: Field) -> list[Solved]:
-    problems = ((Problem.of(example.text), example.markup) for example in examples)
+def solved_among(examples: Iterable[Example], field: Field) -> list[SolvedProblem]:
+    problems = ((MaskedProblem.of(example.text), example.markup) for example in examples)
     trees = ((problem, solution(markup, problem.numbers, field)) for problem, markup in problems)
-    return [Solved(problem, tree) for problem, tree in trees if tree is not None]
+    return [SolvedProblem(problem, tree) for problem, tree in trees if tree is not None]
 
 
 class Symbols:
@@ -67,7 +67,7 @@ class Symbols:
         self._ids = {symbol: at for at, symbol in enumerate(self.fixed)}
 
     @classmethod
-    def needed_for(cls, solved: Iterable[Solved]) -> Self:
+    def needed_for(cls, solved: Iterable[SolvedProblem]) -> Self:
         uses = Counter(leaf for one in solved for leaf in in_prefix(one.tree) if isinstance(leaf, Fraction))
         return cls(sorted(constant for constant, _ in uses.most_common(MOST_CONSTANTS)))
 

@@ -12,7 +12,7 @@ from annotator.word_problems.learners.generate_and_rank.bank import Bank, Labell
 from annotator.word_problems.learners.generate_and_rank.beam_search import beam_search
 from annotator.word_problems.learners.generate_and_rank.checkpoints import Checkpoint
 from annotator.word_problems.learners.generate_and_rank.network import Network
-from annotator.word_problems.learners.generate_and_rank.problems import Solved, Symbols
+from annotator.word_problems.learners.generate_and_rank.problems import SolvedProblem, Symbols
 from mlbackend.learners.contract import Setup
 from mlbackend.learners.optimization import best_device, half_precision, seeded, shuffled_batches, step
 
@@ -24,7 +24,7 @@ _BATCH, _SEARCHED_AT_ONCE, _BANK_BEAMS = 16, 32, 4
 _RATE, _RATE_WIDTH, _HEAD_RATE = 8e-5, 768, 5e-4
 
 
-def fit_network(solved: Sequence[Solved], setup: Setup) -> tuple[Network, Checkpoint]:
+def fit_network(solved: Sequence[SolvedProblem], setup: Setup) -> tuple[Network, Checkpoint]:
     """The checkpoint is to be discarded once the model is stored."""
     checkpoint = Checkpoint(setup.cache / "checkpoints", (setup.generator, setup.seed, setup.epochs), solved)
     constants = checkpoint.constants
@@ -46,7 +46,7 @@ def fit_network(solved: Sequence[Solved], setup: Setup) -> tuple[Network, Checkp
 
 
 class _Trainer:
-    def __init__(self, network: Network, solved: Sequence[Solved], setup: Setup) -> None:
+    def __init__(self, network: Network, solved: Sequence[SolvedProblem], setup: Setup) -> None:
         self.network, self.solved, self.setup = network, solved, setup
         self.lengths = [len(one.problem.masked) for one in solved]
         enough = math.ceil(LEAST_STEPS / max(math.ceil(len(solved) / _BATCH), 1))

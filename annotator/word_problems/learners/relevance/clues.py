@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-from annotator.word_problems.learners.relevance.problem import A_NUMBER, Problem
+from annotator.word_problems.learners.relevance.problem import A_NUMBER, SegmentedProblem
 
 _UNIT_WORDS = 4
 # A word is compared with this many others at most, which keeps the cost of a very long text linear.
@@ -24,7 +24,7 @@ class Clues(NamedTuple):
 
 
 class ClueFinder:
-    def __init__(self, problem: Problem, vectors: np.ndarray) -> None:
+    def __init__(self, problem: SegmentedProblem, vectors: np.ndarray) -> None:
         self.problem, self.vectors = problem, vectors
         text, stems = problem.text, problem.stems
         self.sentences = text.tokens_by_sentence

@@ -13,7 +13,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from annotator.corpus.text import Text
 from annotator.word_problems.learners.relevance.clues import ClueFinder, Clues
-from annotator.word_problems.learners.relevance.problem import Problem, labels_of
+from annotator.word_problems.learners.relevance.problem import SegmentedProblem, labels_of
 from mlbackend.learners.contract import Example, Prediction, Setup
 from mlbackend.learners.encoder import token_vectors
 from mlbackend.learners.optimization import one_cycle, one_thread, seeded, shuffled_batches
@@ -28,7 +28,7 @@ _SAMPLE = Text.from_words([["1"]])
 
 
 class _Seen(NamedTuple):
-    problem: Problem
+    problem: SegmentedProblem
     sentences: Clues
     numbers: Clues | None
 
@@ -58,7 +58,7 @@ class _Member(nn.Module):
 
     def __init__(self, features: int) -> None:
         super().__init__()
-        finder = ClueFinder(Problem(_SAMPLE), np.ones((1, features)))
+        finder = ClueFinder(SegmentedProblem(_SAMPLE), np.ones((1, features)))
         self.sentences = _Scorer(finder.for_sentences().measures.shape[1] + 1, features)
         self.numbers = _Scorer((finder.for_numbers() or finder.for_sentences()).measures.shape[1], features)
 
@@ -84,7 +84,7 @@ class _Panel(nn.Module):
         self.members = nn.ModuleList(_Member(len(centre)) for _ in range(_MEMBERS))
 
     def see(self, text: Text, vectors: np.ndarray) -> _Seen:
-        finder = ClueFinder(Problem(text), (vectors - self.centre.numpy()) / self.spread.numpy())
+        finder = ClueFinder(SegmentedProblem(text), (vectors - self.centre.numpy()) / self.spread.numpy())
         return _Seen(finder.problem, finder.for_sentences(), finder.for_numbers())
 
 

@@ -14,7 +14,7 @@ from sklearn.svm import LinearSVC
 
 from annotator.corpus.text import Text
 from annotator.word_problems.learners.relevance import boltzmann
-from annotator.word_problems.learners.relevance.problem import A_NUMBER, Problem, labels_of
+from annotator.word_problems.learners.relevance.problem import A_NUMBER, SegmentedProblem, labels_of
 from annotator.word_problems.learners.relevance.similarity import TermWeights, Weights, similarity
 from mlbackend.learners.contract import Example, Prediction, Setup
 
@@ -49,7 +49,7 @@ class Svm:
     @classmethod
     def fit(cls, examples: Sequence[Example], setup: Setup) -> Self:
         """The penalty, the machine and the threshold are chosen on scores from folds within these examples."""
-        labels, problems = labels_of(setup.scheme), [Problem(example.text) for example in examples]
+        labels, problems = labels_of(setup.scheme), [SegmentedProblem(example.text) for example in examples]
         model = cls(_Fitted(TermWeights.count([terms for one in problems for terms in one.terms])), setup)
         marked = [
             np.array(one.unused_sentences(case.markup, labels)) for one, case in zip(problems, examples, strict=True)
@@ -91,9 +91,9 @@ class Svm:
         (folder / _FILE).write_bytes(msgspec.json.encode(self.fitted))
 
     def predict(self, texts: Sequence[Text]) -> list[Prediction]:
-        return [self._predict(Problem(text)) for text in texts]
+        return [self._predict(SegmentedProblem(text)) for text in texts]
 
-    def _predict(self, problem: Problem) -> Prediction:
+    def _predict(self, problem: SegmentedProblem) -> Prediction:
         """A number goes with its sentence."""
         fitted = self.fitted
         scores = [
@@ -103,14 +103,14 @@ class Svm:
         chances = np.concatenate([boltzmann.marginals(block, fitted.machine) for block in blocks]).clip(0, 1).tolist()
         return problem.prediction(self.scheme, chances, [chances[home] for home in problem.homes], fitted.threshold)
 
-    def _features(self, problem: Problem) -> Iterator[Weights]:
+    def _features(self, problem: SegmentedProblem) -> Iterator[Weights]:
         asked = self.fitted.terms.of(problem.terms[problem.question])
         for terms in problem.terms:
             own = self.fitted.terms.of(terms)
             added = {_SIMILARITY: similarity(own, asked)} if self.uses_similarity else {}
             yield own | added | {_HAS_NUMBER: float(A_NUMBER in terms)}
 
-    def _blocks(self, problem: Problem, scores: np.ndarray) -> Iterator[boltzmann.Sentences]:
+    def _blocks(self, problem: SegmentedProblem, scores: np.ndarray) -> Iterator[boltzmann.Sentences]:
         """Without similarities the machine takes each sentence alone, and only turns its score into a probability."""
         for first in range(0, len(scores), boltzmann.BLOCK):
             places = np.arange(first, min(first + boltzmann.BLOCK, len(scores)))

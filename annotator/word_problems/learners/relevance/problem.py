@@ -27,7 +27,7 @@ def labels_of(scheme: Scheme) -> ExpressionLabels:
 
 
 @dataclass(frozen=True)
-class Problem:
+class SegmentedProblem:
     text: Text
 
     @cached_property

@@ -7,15 +7,15 @@ from typing import Any
 
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats.records import InputFile
-from annotator.corpus.wording import counted, figure, interval, p_value, quoted
-from annotator.management.base import ProjectCommand, table
+from annotator.corpus.wording import counted, figure, interval, p_value, quoted, table
+from annotator.management.base import ProjectCommand
 from annotator.word_problems.evaluation.irrelevance import Figures, irrelevance_figures
 from annotator.word_problems.learners.relevance.problem import labels_of
 from mlbackend.actions import storage
 from mlbackend.evaluation.cross_validation import CrossValidation, parts_of
-from mlbackend.evaluation.result_cache import Kept
+from mlbackend.evaluation.result_cache import ResultCache
 from mlbackend.learners.catalogue import LEARNERS, RELEVANCE_LEARNERS
-from mlbackend.management.options import add_encoder, add_keeping, whole_number
+from mlbackend.management.options import add_encoder, add_result_cache, whole_number
 from mlbackend.queries.contexts import examples_of, read_training_contexts
 
 
@@ -34,7 +34,7 @@ class Command(ProjectCommand):
         parser.add_argument("--fold-files", nargs="+", type=Path, metavar="FILE", help="given folds, as lists of ids")
         parser.add_argument("--seed", type=whole_number(0), default=0, help="of the folds and of the training")
         add_encoder(parser)
-        add_keeping(parser)
+        add_result_cache(parser)
 
     def run(self, name: str, options: dict[str, Any]) -> str:
         project = self.project(name)
@@ -46,7 +46,7 @@ class Command(ProjectCommand):
             parts = _given_parts(files, {keys[context.id]: at for at, context in enumerate(contexts)})
         else:
             parts = parts_of(examples, sources, options["folds"], setup.seed)
-        kept = Kept(options["keep"], setup, examples)
+        kept = ResultCache(options["keep"], setup, examples)
         kept.only_with(parts, sources)
         study = CrossValidation(examples, sources, parts, setup, kept)
         figures = irrelevance_figures(study, [*dict.fromkeys(options["learners"])], labels)
