@@ -43,8 +43,12 @@ class Measure:
     layers: Collection[LayerItems] = get_args(LayerItems)
     # Whether it is given for each pair of annotators, and not once for them all.
     pairwise: bool = False
-    # For the dashboard, if that should not show the title.
     short_title: str = ""
+
+    @property
+    def heading(self) -> str:
+        """What the dashboard calls it."""
+        return self.short_title or self.title
 
 
 def _chance_disagreement(totals: Totals, *, pooled: bool) -> ndarray:
