@@ -6,22 +6,9 @@ from django.db.models import QuerySet
 from django.http import Http404
 from django.shortcuts import get_object_or_404
 
-from annotator.models import Annotation, Context, Job, Membership, Project, Role, User
-from annotator.models.prepared import first, prepared
+from annotator.models import Annotation, Context, Job, Project, Role, User
 
 Visitor = User | AnonymousUser
-
-_project = prepared(lambda slug: Project.objects.filter(slug=slug))
-_role = prepared(
-    lambda project, user: Membership.objects.filter(project=project, user=user, active=True).values_list(
-        "role", flat=True
-    )
-)
-_annotation = prepared(
-    lambda id, user: Annotation.objects.filter(pk=id, user=user).select_related(
-        "project", "context", "assignment", "scheme"
-    )
-)
 
 
 class NotAdministrator(PermissionDenied):
@@ -60,7 +47,7 @@ def may_create_projects(visitor: Visitor) -> bool:
 
 
 def project_for(visitor: Visitor, slug: str, role: Role) -> Project:
-    if "\0" in slug or not (project := first(_project(slug))):
+    if "\0" in slug or not (project := Project.objects.filter(slug=slug).first()):
         raise Http404("There is no such project.")
     return _admit(visitor, project, role)
 
@@ -81,7 +68,8 @@ def context_for(visitor: Visitor, id: int) -> Context:
 
 
 def own_annotation(visitor: Visitor, id: int) -> Annotation:
-    if not (annotation := first(_annotation(id, signed_in(visitor).pk))):
+    mine = Annotation.objects.filter(user=signed_in(visitor))
+    if not (annotation := mine.select_related("project", "context", "assignment", "scheme").filter(pk=id).first()):
         raise Http404("You have no such annotation.")
     _admit(visitor, annotation.project, Role.ANNOTATOR)
     return annotation
@@ -101,7 +89,7 @@ def _admit(visitor: Visitor, project: Project, needed: Role) -> Project:
     user = signed_in(visitor)
     if user.is_superuser:
         project.role = Role.LEAD
-    elif role := first(_role(project.pk, user.pk)):
+    elif role := project.members.filter(user=user, active=True).values_list("role", flat=True).first():
         project.role = Role(role)
     else:
         raise Http404("There is no such project.")

@@ -18,7 +18,6 @@ from annotator.corpus.text import Range, Text
 from annotator.corpus.validation import faults, validate
 from annotator.corpus.violations import Violation
 from annotator.models import Annotation, Assignment, Context, Question, Revision, Suggestion, User
-from annotator.models.prepared import first, prepared
 from annotator.queries.training import training_statuses
 
 Count = Annotated[int, Meta(ge=0, lt=2**31)]
@@ -164,12 +163,9 @@ _SAVED = [
 ]
 
 
-_locked = prepared(lambda id: Annotation.objects.select_for_update().filter(pk=id).values(*_SAVED))
-
-
 def _lock(annotation: Annotation) -> None:
-    """And bring it up to date, since another request may have saved it after it was fetched."""
-    if not (stored := first(_locked(annotation.pk))):
+    """Lock its row and read it again, since another request may have saved it after it was fetched."""
+    if not (stored := Annotation.objects.select_for_update().filter(pk=annotation.pk).values(*_SAVED).first()):
         raise InputError("This annotation has been deleted, with its project.")
     for name, value in stored.items():
         setattr(annotation, name, value)

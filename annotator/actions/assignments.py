@@ -2,10 +2,9 @@
 
 import random
 from datetime import datetime, timedelta
-from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import Count, Exists, F, OuterRef, QuerySet
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from annotator.actions.overlap import drop_reservations, replan, seats_changed
@@ -25,31 +24,13 @@ from annotator.models import (
     SchemeVersion,
     User,
 )
-from annotator.models.prepared import first, prepared
-from annotator.queries.rounds import open_rounds
+from annotator.queries.next_context import assignment_counts, front_of_queue, open_rounds, unseen_by
 from annotator.queries.training import training_status
 from annotator.queries.workload import Workload
 
 State = Assignment.State
 Reason = Assignment.Reason
 _UNPLANNED = (Reason.CHECK, Reason.IMPORTED)
-
-# Locking the membership makes one person's simultaneous requests take turns.
-_locked_member = prepared(
-    lambda project, user: Membership.objects.select_for_update().filter(project=project, user=user).values("pk")
-)
-_tally = prepared(
-    lambda project, user: (
-        Assignment.objects.filter(project=project, user=user)
-        .values_list("state", "round", "blind", "reason")
-        .annotate(number=Count("*"))
-    )
-)
-_front = prepared(
-    lambda round, queue, user: _unseen(Context.objects.filter(round=round, queue=queue), user).order_by(
-        "-priority", "draw"
-    )[:1]
-)
 
 
 class NothingToDo(Exception):
@@ -63,11 +44,10 @@ def lease_end(project: Project) -> datetime:
 def take_next(project: Project, user: User) -> Annotation:
     """The context that this person has open, or else a new one."""
     with transaction.atomic():
-        if not _locked_member(project.pk, user.pk):
-            Membership.objects.select_for_update().get_or_create(
-                project=project, user=user, defaults={"role": project.role}
-            )
-        found = _Dealer(project, user).next()
+        # Locking the membership makes one person's simultaneous requests take turns.
+        members = Membership.objects.select_for_update()
+        members.get_or_create(project=project, user=user, defaults={"role": lambda: project.role})
+        found = _Assigner(project, user).next()
         if isinstance(found, Assignment):
             return _open(project, found)
     raise NothingToDo(found)
@@ -122,20 +102,12 @@ def _follow_scheme(draft: Annotation, scheme: SchemeVersion) -> None:
         draft.save(update_fields=["scheme"])
 
 
-class _Held(NamedTuple):
-    """How many of a person's assignments are of one sort."""
+class _Assigner:
+    """Chooses one person's next context, from the first of their rounds that has one."""
 
-    state: str
-    round: int | None
-    blind: bool
-    reason: str
-    number: int
-
-
-class _Dealer:
     def __init__(self, project: Project, user: User) -> None:
         self.project, self.user = project, user
-        self.tally = [_Held._make(row) for row in _tally(project.pk, user.pk)]
+        self.tally = assignment_counts(project, user.pk)
 
     @property
     def mine(self) -> QuerySet[Assignment]:
@@ -228,7 +200,7 @@ class _Dealer:
         )
 
     def _claim(self, round: Round, queue: Queue) -> Assignment | None:
-        while context := first(_front(round.pk, queue.value, self.user.pk)):
+        while context := front_of_queue(round, queue, self.user.pk):
             if _take_seat(context.pk):
                 if context.blind:
                     return self._assign(context, round, Reason.AGREEMENT if context.wanted > 1 else Reason.TEST)
@@ -248,17 +220,13 @@ class _Dealer:
         return is_drawn and any(not held.blind for held in self.tally) and suggested_markup(context) is not None
 
     def _unseen(self, contexts: QuerySet[Context]) -> QuerySet[Context]:
-        return _unseen(contexts, self.user.pk).order_by("draw")
+        return unseen_by(self.user.pk, contexts).order_by("draw")
 
     def _assign(self, context: Context, round: Round, reason: Reason) -> Assignment:
         blind = reason not in (Reason.RANDOM, Reason.UNCERTAINTY, Reason.REQUESTED)
         return Assignment(
             project=self.project, context=context, user=self.user, round=round, reason=reason, blind=blind
         )
-
-
-def _unseen(contexts: QuerySet[Context], user: int) -> QuerySet[Context]:
-    return contexts.filter(~Exists(Assignment.objects.filter(context=OuterRef("pk"), user=user)))
 
 
 def _take_seat(context_id: int) -> bool:

@@ -13,8 +13,7 @@ from django.utils import timezone
 
 from annotator.jobs.queue import enqueue_sole
 from annotator.jobs.runner import Attempt
-from annotator.models import Context, Project, Summary
-from annotator.models.prepared import prepared
+from annotator.models import Project, Summary
 
 T = TypeVar("T")
 
@@ -23,13 +22,8 @@ FRESH_FOR = timedelta(seconds=15)
 
 
 def _is_large(project: Project) -> bool:
-    return bool(_context_past_the_limit(project.pk))
-
-
-# In the order of an index, so that PostgreSQL doesn't read other projects' rows to find it.
-_context_past_the_limit = prepared(
-    lambda project: Context.objects.filter(project=project).order_by("key").values("key")[LARGE_FROM_CONTEXTS - 1 :][:1]
-)
+    # In the order of an index, so that PostgreSQL doesn't read other projects' rows.
+    return bool(project.contexts.order_by("key").values("key")[LARGE_FROM_CONTEXTS - 1 : LARGE_FROM_CONTEXTS])
 
 
 def summary(project: Project, count: Callable[[Project], T]) -> T:

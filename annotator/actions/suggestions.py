@@ -3,14 +3,11 @@
 from annotator.corpus.markup import Markup
 from annotator.corpus.validation import faults
 from annotator.models import Annotation, Context, Suggestion
-from annotator.models.prepared import first, prepared
 from annotator.queries.editor import is_blind
-
-_suggestion = prepared(lambda context: Suggestion.objects.filter(context=context))
 
 
 def suggested_markup(context: Context) -> Markup | None:
-    return first([suggestion.markup for suggestion in _suggestion(context.pk)])
+    return Suggestion.objects.filter(context=context).values_list("markup", flat=True).first()
 
 
 def refresh_suggestion(annotation: Annotation) -> None:
@@ -20,7 +17,7 @@ def refresh_suggestion(annotation: Annotation) -> None:
     """
     if annotation.state == Annotation.State.SUBMITTED or is_blind(annotation) or _has_worked_from_one(annotation):
         return
-    suggestion = first(_suggestion(annotation.context_id))
+    suggestion = Suggestion.objects.filter(context=annotation.context_id).first()
     if not suggestion or suggestion.model_number == annotation.model_number:
         return
     # A round that is tied to an older scheme may lack some of the model's labels.

@@ -7,9 +7,6 @@ from rest_framework.request import Request
 
 from annotator.actions.accounts import note_use, token_digest
 from annotator.models import ApiToken, User
-from annotator.models.prepared import first, prepared
-
-_token = prepared(lambda digest: ApiToken.objects.select_related("user").filter(digest=digest, user__is_active=True))
 
 
 class TokenAuthentication(BaseAuthentication):
@@ -19,7 +16,8 @@ class TokenAuthentication(BaseAuthentication):
         kind, _, token = request.headers.get("Authorization", "").partition(" ")
         if kind.lower() not in ("bearer", "token"):
             return None
-        if not (found := first(_token(token_digest(token.strip())))):
+        tokens = ApiToken.objects.select_related("user").filter(user__is_active=True)
+        if not (found := tokens.filter(digest=token_digest(token.strip())).first()):
             raise AuthenticationFailed("This token is unknown, or was revoked.")
         note_use(found)
         return found.user, found

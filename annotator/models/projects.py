@@ -5,7 +5,6 @@ from django.db import models
 
 from annotator.corpus.scheme import Scheme
 from annotator.models.fields import SchemeField
-from annotator.models.prepared import prepared
 from annotator.models.users import User
 from annotator.models.visibility import Visible
 
@@ -41,7 +40,7 @@ class Project(models.Model):
 
     @cached_property
     def scheme_version(self) -> "SchemeVersion":
-        return _latest_scheme(self.pk)[0]
+        return self.schemes.latest("number")
 
     @property
     def scheme(self) -> Scheme:
@@ -66,9 +65,6 @@ class SchemeVersion(models.Model):
 
     def __str__(self) -> str:
         return f"Version {self.number}"
-
-
-_latest_scheme = prepared(lambda project: SchemeVersion.objects.filter(project=project).order_by("-number")[:1])
 
 
 class Membership(models.Model):

@@ -20,7 +20,7 @@ from annotator.models import (
     Gold,
     Project,
 )
-from annotator.models.prepared import Counted
+from annotator.models.expressions import SubqueryCount
 from annotator.queries.submissions import Submission, submissions_of, submitted
 from annotator.queries.workload import Workload
 
@@ -95,7 +95,7 @@ def model_doubts(context: Context) -> list[str]:
 
 _SUBMISSIONS = Annotation.objects.filter(context=OuterRef("pk"), state=Annotation.State.SUBMITTED, practice=False)
 # The seats taken follow from the submissions, and let an index find these contexts.
-_UNSETTLED = Q(GreaterThan(Counted(_SUBMISSIONS.values("pk")), 1), gold=None, taken__gt=1)
+_UNSETTLED = Q(GreaterThan(SubqueryCount(_SUBMISSIONS.values("pk")), 1), gold=None, taken__gt=1)
 _HELD = Assignment.objects.filter(context=OuterRef("pk"), state=Assignment.State.OPEN)
 AWAITING_GOLD = _UNSETTLED & ~Exists(_HELD)
 

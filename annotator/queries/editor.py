@@ -2,16 +2,10 @@
 
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
-
 from annotator.extensions import model_backend
-from annotator.models import Annotation, Assignment, Context, Question, Queue
-from annotator.models.prepared import Counted, prepared
-from annotator.queries.rounds import rounds_open_to
+from annotator.models import Annotation, Assignment, Context, Question
+from annotator.queries.next_context import MAX_COUNTED, free_seats, position_of
 from annotator.queries.training import training_status
-
-# Counting further would cost more than it tells.
-_COUNT_LEFT_UP_TO = 1000
 
 
 def is_blind(annotation: Annotation) -> bool:
@@ -60,9 +54,9 @@ def question_state(question: Question) -> dict[str, Any]:
 
 def editor_state(annotation: Annotation) -> dict[str, Any]:
     project, blind = annotation.project, is_blind(annotation)
-    earlier, later, done, held, answers = _standing(annotation.pk, project.pk, annotation.user_id)[0]
-    free = sum(_free_seats(project.pk, annotation.user_id)) + _training_to_come(annotation)
-    left = min(held + free, _COUNT_LEFT_UP_TO)
+    earlier, later, done, held, answers = position_of(annotation)
+    free = free_seats(project, annotation.user_id) + _training_to_come(annotation)
+    left = min(held + free, MAX_COUNTED)
     unfinished = annotation.state != Annotation.State.SUBMITTED
     suggestion = annotation.suggestion if unfinished and not blind else None
     backend = None if blind else model_backend()
@@ -76,7 +70,7 @@ def editor_state(annotation: Annotation) -> dict[str, Any]:
         "suggestion": suggestion,
         "model_note": note,
         "active_seconds": annotation.active_seconds,
-        "questions": [question_state(question) for question in _questions(annotation.pk)],
+        "questions": [question_state(question) for question in annotation.questions.order_by("pk")],
         "earlier": earlier,
         "later": later,
         "progress": {"done": done, "left": left, "answers": answers},
@@ -88,29 +82,3 @@ def _training_to_come(annotation: Annotation) -> int:
         return 0
     status = training_status(round, annotation.user_id)
     return status.unstarted if status and round.is_open else 0
-
-
-_questions = prepared(lambda annotation: Question.objects.filter(annotation=annotation).order_by("pk"))
-
-
-@prepared
-def _standing(annotation: int, project: int, user: int) -> "QuerySet[Annotation, Any]":
-    """This person's annotations on either side, their contexts done and held, and their unread answers."""
-    mine = Annotation.objects.filter(project=project, user=user).values("pk")
-    seats = Assignment.objects.filter(project=project, user=user).values("state")
-    unread = Question.objects.filter(annotation__in=mine, answer_seen=False).exclude(answer="")
-    return Annotation.objects.filter(pk=annotation).values_list(
-        Subquery(mine.filter(pk__lt=annotation).order_by("-pk")[:1]),
-        Subquery(mine.filter(pk__gt=annotation).order_by("pk")[:1]),
-        Counted(seats.filter(state=Assignment.State.DONE)),
-        Counted(seats.filter(state__in=(Assignment.State.OPEN, Assignment.State.RESERVED))),
-        Counted(unread.values("pk")),
-    )
-
-
-@prepared
-def _free_seats(project: int, user: int) -> "QuerySet[Any, int]":
-    """In each of this person's rounds. Asking for the index's order keeps PostgreSQL from reading the whole table."""
-    had = Assignment.objects.filter(~Q(state=Assignment.State.EXPIRED), context=OuterRef("pk"), user=user)
-    free = Context.objects.filter(~Exists(had), round=OuterRef("pk"), queue__gt=Queue.CLOSED).order_by("queue")
-    return rounds_open_to(project, user).values_list(Counted(free.values("queue")[:_COUNT_LEFT_UP_TO]), flat=True)

@@ -4,21 +4,12 @@ from django.db.models import Exists, Min, OuterRef, Q, QuerySet
 
 from annotator.corpus.practice import comparable
 from annotator.corpus.scores import Tally, answer_tally
-from annotator.models import Annotation, Project, Revision, Round
-from annotator.models.prepared import prepared
+from annotator.models import Annotation, Revision, Round
 
 
 def rounds_open_to(project: Any, user: Any) -> QuerySet[Round]:
     named = Exists(Round.people.through.objects.filter(round=OuterRef("pk"), user=user))
     return Round.objects.filter(Q(everyone=True) | named, project=project, is_open=True)
-
-
-_open_rounds = prepared(rounds_open_to)
-
-
-def open_rounds(project: Project, user_id: int) -> list[Round]:
-    """The rounds that this person may work in, in the order in which they are worked."""
-    return sorted(_open_rounds(project.pk, user_id), key=lambda round: round.order)
 
 
 def first_tries(annotations: QuerySet[Annotation]) -> dict[int, Tally]:

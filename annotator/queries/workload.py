@@ -12,7 +12,7 @@ from django.db.models.functions import Greatest, Least
 from django.db.models.lookups import LessThan
 
 from annotator.models import EVERYONE, Assignment, Membership, Project, Queue, Role, Round
-from annotator.models.prepared import Counted
+from annotator.models.expressions import SubqueryCount
 from annotator.queries.training import TrainingStatus, trainees, training_statuses
 
 State = Assignment.State
@@ -100,7 +100,9 @@ class Workload:
         if not team and round.everyone:
             # A lead who has invited nobody yet can do the work. A project made by a command may have no lead.
             team = {self._members.filter(role=Role.LEAD).order_by("pk").values_list("user", flat=True).first() or 0}
-        held = F("taken") if round.everyone else F("taken") - Counted(_ON_THE_CONTEXT.filter(state=State.RESERVED))
+        held = (
+            F("taken") if round.everyone else F("taken") - SubqueryCount(_ON_THE_CONTEXT.filter(state=State.RESERVED))
+        )
         planned = Case(When(wanted=EVERYONE, then=Value(_SMALLEST_CORE)), default=F("wanted") + 0)
         free = Greatest(Least(F("wanted") - held, len(team) - _had_their_turn(team)), 0)
         contexts = round.contexts.filter(gold=None, **({"queue__gt": Queue.CLOSED} if round.everyone else {}))
@@ -135,4 +137,4 @@ class Workload:
 
 
 def _had_their_turn(team: set[int]) -> Any:
-    return Counted(_ON_THE_CONTEXT.filter(user__in=team, state__in=_HAD_THEIR_TURN)) if team else Value(0)
+    return SubqueryCount(_ON_THE_CONTEXT.filter(user__in=team, state__in=_HAD_THEIR_TURN)) if team else Value(0)

@@ -4,17 +4,14 @@ from django.db.models import QuerySet
 
 from annotator.corpus.errors import InputError
 from annotator.models import AgreementReport, Job, Project
-from annotator.models.prepared import first, prepared
 from annotator.queries.agreement import BLIND
 from mlbackend.learners.catalogue import default_learner
 from mlbackend.models import Learning, TrainedModel
 
-_learning = prepared(lambda project: Learning.objects.filter(project=project))
-_current = prepared(lambda project: TrainedModel.objects.filter(project=project, current=True))
-
 
 def learning_of(project: Project) -> Learning:
-    return first(_learning(project.pk)) or Learning(project=project, learner=default_learner(project.scheme))
+    stored = Learning.objects.filter(project=project).first()
+    return stored or Learning(project=project, learner=default_learner(project.scheme))
 
 
 def models_of(project: Project) -> QuerySet[TrainedModel]:
@@ -22,7 +19,7 @@ def models_of(project: Project) -> QuerySet[TrainedModel]:
 
 
 def current_model(project: Project) -> TrainedModel | None:
-    return first(_current(project.pk))
+    return TrainedModel.objects.filter(project=project, current=True).first()
 
 
 def require_model(project: Project, number: int | None = None) -> TrainedModel:

@@ -4,17 +4,10 @@ from typing import NamedTuple
 
 from annotator.corpus.wording import counted
 from annotator.models import Job, Project, Suggestion
-from annotator.models.prepared import first, prepared
 from mlbackend.models import TrainedModel
 from mlbackend.queries.learning import current_model
 from mlbackend.queries.schedule import Obstacle, next_training
 from mlbackend.selection.policy import FIRST_MODEL_AFTER
-
-_active = prepared(
-    lambda project, kind: Job.objects.filter(project=project, kind=kind, state__in=Job.ACTIVE).values_list(
-        "state", "message", "progress"
-    )
-)
 
 
 class Suggesting(NamedTuple):
@@ -74,7 +67,8 @@ def note_for_annotators(project: Project, is_served: bool = False) -> str:
 
 
 def _progress(project: Project, kind: str, title: str) -> str:
-    if not (job := first(_active(project.pk, kind))):
+    active = project.jobs.filter(kind=kind, state__in=Job.ACTIVE)
+    if not (job := active.values_list("state", "message", "progress").first()):
         return ""
     state, message, done = job
     stage = "Waiting for a worker" if state == Job.State.QUEUED else message or "Starting"

@@ -1,6 +1,7 @@
 import csv
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.driver import Editor, download, go, serious_faults, sign_up
@@ -56,6 +57,7 @@ def test_an_expression_is_clicked_together_and_the_text_marked_to_match(edit):
     expect(problems).to_be_empty()
 
 
+@pytest.mark.team
 def test_a_trained_models_expression_is_taken_in_the_editor_and_exported(new_page, tiny_generator, tmp_path):
     installation = Installation(tmp_path / "home", RUBRICATOR_GENERATOR=tiny_generator)
     files = write_files(tmp_path, {"solved.csv": written(problems(96), "mawps", WORD_PROBLEM)[0], "new.txt": APPLES})
