@@ -17,6 +17,7 @@ from annotator.corpus.markup import MAX_NOTE_CHARACTERS, Answer, Link, Markup, S
 from annotator.corpus.matching import details_of, match, match_overlapping, overlapping
 from annotator.corpus.scheme import Field, Scheme
 from annotator.corpus.text import Range, Text
+from annotator.corpus.union_find import connected_groups
 
 __all__ = ["EDIT", "REJECT", "Decision", "Dispute", "Merge", "Option", "PresentGold", "merge"]
 
@@ -27,9 +28,9 @@ _GOLD = ""
 @dataclass(frozen=True)
 class PresentGold:
     markup: Markup
-    # What was decided for it, and why.
+    # The decisions that led to it, by dispute id.
     decisions: Mapping[str, Decision] = field(default_factory=dict)
-    # Each person's markup when it was settled. None if it overrules whatever they have now.
+    # Each person's markup at the time that the gold was settled. With None, gold wins even over their later changes.
     sources: Mapping[str, Markup] | None = None
 
 
@@ -50,7 +51,7 @@ def merge(
     text: Text | None = None,
     gold: PresentGold | None = None,
 ) -> Merge:
-    """Disputes are named by their content, so a decision holds for as long as the marks it was about."""
+    """A dispute's id is a hash of its content, so a decision applies until the marks in dispute change."""
     overruled = None
     if gold and gold.sources is not None:
         earlier = _Merger(gold.sources, scheme, {}, gold).merge(text)
@@ -63,7 +64,7 @@ def _digest(*content: object) -> str:
 
 
 def _named_by_content(versions: Mapping[str, Markup]) -> dict[str, Markup]:
-    """Equal spans get equal ids in everyone's markup. Repeats within one are told apart by their turn."""
+    """Gives equal spans equal ids in everyone's markup. Repeats within one markup are numbered."""
     references: defaultdict[str, set[Hashable]] = defaultdict(set)
     contents = {
         name: [(_digest(span.key, sorted(span.attributes.items())), span) for span in markup.spans]
@@ -101,11 +102,11 @@ class _Merger:
         gold: PresentGold | None,
         overruled: set[tuple[str, ...]] | None = None,
     ) -> None:
-        """`overruled` is the dissent that was known when the gold was settled. None stands for all of it."""
+        """`overruled` holds the differences from gold that its adjudicator saw. None overrules every difference."""
         # Gold comes first, so that its copy of a mark is the one that is kept.
         self.versions = _named_by_content({_GOLD: gold.markup, **versions} if gold else versions)
         self.scheme, self.decisions, self.overruled = scheme, decisions, overruled
-        # An edit makes a new option of gold's span, and so changes its dispute's id.
+        # The reason for an edit is kept by its span, because the dispute gets a new id once gold has that span.
         self.reasons: dict[Hashable, str] = {
             one.span or (id, one.choice): one.reason for id, one in (gold.decisions if gold else {}).items()
         }
@@ -132,6 +133,7 @@ class _Merger:
         *,
         forbidden: bool = False,
     ) -> Dispute:
+        """Takes a unanimous option at once. Otherwise records a dispute, with its decision if it has one."""
         supporters = {name for option in options for name in option.people}
         against = [name for name in voters if name not in supporters]
         if len(options) == 1 and not against and not forbidden:
@@ -141,7 +143,7 @@ class _Merger:
             names[:] = [name for name in names if name != _GOLD]
         options.sort(key=lambda option: -len(option.people))
         keys = [option.key for option in options if option.people] or [option.key for option in options]
-        # Stored decisions know a difference in attributes as one of labels.
+        # Attribute disputes once had the kind "label". Hashing them as that keeps stored decisions valid.
         id = _digest("label" if kind == "attribute" else kind, subject, place, sorted(keys))
         dispute = Dispute(id, kind, subject, place, options, against, None, in_gold, forbidden=forbidden)
         if in_gold and (self.overruled is None or dispute.dissent <= self.overruled):
@@ -171,7 +173,7 @@ class _Merger:
                 anchors[link.target].add(link.source)
         rejected: set[str] = set()
         # A statement's anchor is decided before its parts, which go with it if it is rejected.
-        for cluster in sorted(self._clusters(contested), key=lambda spans: _turn(spans, anchors, united)):
+        for cluster in sorted(self._clusters(contested), key=lambda spans: _decision_order(spans, anchors, united)):
             if all(anchors.get(span.id) and anchors[span.id] <= rejected for span in cluster):
                 continue
             options: dict[str, Option] = {}
@@ -195,7 +197,7 @@ class _Merger:
                 rejected.update(span.id for span in cluster)
 
     def _with_shared_details(self, edited: Span, cluster: list[Span]) -> Span:
-        """An edit is of label and boundaries, so the attributes and references that nobody disputes stay."""
+        """An edit changes only label and boundaries, so the span keeps the attributes and references that all gave."""
         first, details = cluster[0], [details_of(span) for span in cluster]
         fitting = {one.name for one in self.scheme.attributes if edited.label in one.on}
         attributes = {
@@ -217,26 +219,15 @@ class _Merger:
     def _clusters(self, spans: list[Span]) -> list[list[Span]]:
         """Spans that compete for the same words. Where spans may overlap, unlike labels compete only on equal words."""
         spans = sorted(spans, key=lambda span: (span.fragments, span.id))
-        # Union-find, in which a cluster's last span is its root.
-        parent = list(range(len(spans)))
-
-        def root(at: int) -> int:
-            while parent[at] != at:
-                parent[at] = parent[parent[at]]
-                at = parent[at]
-            return at
-
-        for a, b, _ in overlapping([span.key for span in spans]):
-            if not self.scheme.overlap or spans[a].label == spans[b].label or spans[a].fragments == spans[b].fragments:
-                low, high = sorted((root(a), root(b)))
-                parent[low] = high
-        clusters: defaultdict[int, list[Span]] = defaultdict(list)
-        for at, span in enumerate(spans):
-            clusters[root(at)].append(span)
-        return [clusters[last] for last in sorted(clusters)]
+        competing = (
+            (a, b)
+            for a, b, _ in overlapping([span.key for span in spans])
+            if not self.scheme.overlap or spans[a].label == spans[b].label or spans[a].fragments == spans[b].fragments
+        )
+        return [[spans[at] for at in group] for group in sorted(connected_groups(len(spans), competing), key=max)]
 
     def _merge_links(self) -> None:
-        """A person has a say on a link when they have both its ends, even with other boundaries."""
+        """A person votes on a link if they marked both its ends, even with other boundaries."""
         merged = dict(self.spans)
         stands_for = {name: self._counterparts(markup) for name, markup in self.versions.items()}
         present = {name: set(ids.values()) for name, ids in stands_for.items()}
@@ -286,7 +277,7 @@ class _Merger:
         ours = {span.key: span.id for span in markup.spans if span.id not in ids}
         theirs = {span.key: id for id, span in self.spans.items() if id not in ids}
         pairs = match(ours, theirs)
-        # An edited span is nobody's, so it takes its links from whatever stood on its words.
+        # No annotator marked an edited span, so it inherits the links of the spans that it overlaps.
         edited = {key for key, id in theirs.items() if id in self.edited}.difference(pairs.values())
         pairs |= match_overlapping([key for key in ours if key not in pairs], edited, same_label=False)
         return ids | {ours[one]: theirs[other] for one, other in pairs.items()}
@@ -319,14 +310,14 @@ class _Merger:
                 self.answers[name] = alike.get(_GOLD) or Answer(taken.answer, note=_note(alike))
 
     def _answer_keys(self, field: Field, text: Text | None) -> dict[str, str]:
-        """The option key of each wording. Two wordings are one option if their meaning and method are the same."""
+        """The option key of each wording. Two wordings are one option if they normalise alike and share a method."""
         senses: dict[str, tuple[str, Hashable]] = {}
         for markup in self.versions.values():
             if (answer := markup.answers.get(field.name)) and answer.value not in senses:
                 method = field.field_type.method(field, markup, text) if text else ()
                 senses[answer.value] = normalize_answer(field, answer.value, text), method
         methods = Counter(value for value, _ in set(senses.values()))
-        # As with references, the method enters a key only where it makes the difference.
+        # The method enters a key only where methods differ, so that the keys in stored decisions stay the same.
         return {
             wording: _digest(value, method) if methods[value] > 1 else _digest(value)
             for wording, (value, method) in senses.items()
@@ -349,8 +340,8 @@ def _are_opposed(claims: Mapping[tuple[str, ...], dict[str, Option]], *topics: t
     return bool(theirs) and ours.isdisjoint(theirs)
 
 
-def _turn(cluster: list[Span], anchors: Mapping[str, set[str]], spans: Mapping[str, Span]) -> tuple[int, int]:
-    """Reading order, except that parts wait for their anchors."""
+def _decision_order(cluster: list[Span], anchors: Mapping[str, set[str]], spans: Mapping[str, Span]) -> tuple[int, int]:
+    """Reading order, except that a statement's parts come after its anchor."""
     if not all(anchors.get(span.id) for span in cluster):
         return cluster[0].start, 0
     return max(spans[anchor].start for span in cluster for anchor in anchors[span.id]), 1 + cluster[0].start

@@ -4,18 +4,18 @@ from difflib import SequenceMatcher
 
 from msgspec.structs import replace
 
-from annotator.corpus.answers import answers_carry_over
+from annotator.corpus.answers import why_not_carried_over
 from annotator.corpus.markup import Markup
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.text import Range, Text
 from annotator.corpus.wording import quoted
 
-# Curled quotes and a typo leave more than this; another sentence of the same shape leaves less.
-_MIN_LIKENESS = 0.88
+# Copies that differ by curled quotes or a typo score above this, and different sentences of one pattern below it.
+_MIN_SIMILARITY = 0.88
 
 
 class AlignmentError(Exception):
-    pass
+    """The two texts differ too much for the markup to be moved."""
 
 
 class Alignment:
@@ -24,12 +24,12 @@ class Alignment:
         self._characters: dict[int, int] | None = None
         self._tokens: dict[int, int] = {}
         if "".join(theirs.content.split()) == "".join(ours.content.split()):
-            self._characters = dict(zip(_ink(theirs), _ink(ours), strict=True))
+            self._characters = dict(zip(_non_space_offsets(theirs), _non_space_offsets(ours), strict=True))
             return
         left, right = ([word.casefold() for word in text.words] for text in (theirs, ours))
         # Skipping the commonest words keeps the search from going quadratic on a long document.
         matcher = SequenceMatcher(None, left, right, autojunk=len(left) > 2000)
-        if _likeness(matcher, left, right) < _MIN_LIKENESS:
+        if _similarity(matcher, left, right) < _MIN_SIMILARITY:
             raise AlignmentError("its text is a different one")
         for _, first, stop, our_first, our_stop in matcher.get_opcodes():
             if stop - first == our_stop - our_first:
@@ -41,11 +41,11 @@ class Alignment:
 
     def _move(self, fragment: Range) -> Range:
         start, end = fragment
-        inked = [at for at in range(start, end) if not self.theirs.content[at].isspace()]
-        if not inked:  # It stays blank, and is flagged as such.
+        non_space = [at for at in range(start, end) if not self.theirs.content[at].isspace()]
+        if not non_space:  # It stays blank, and is flagged as such.
             return min(start, len(self.ours.content)), min(start, len(self.ours.content))
         if self._characters is not None:
-            return self._characters[inked[0]], self._characters[inked[-1]] + 1
+            return self._characters[non_space[0]], self._characters[non_space[-1]] + 1
         held = self.theirs.tokens_in(start, end)
         if not held or held[0] not in self._tokens or held[-1] not in self._tokens:
             raise AlignmentError(f"its text differs at the span {quoted(self.theirs.content[start:end])}")
@@ -58,12 +58,12 @@ class Alignment:
 def align(markup: Markup, theirs: Text, ours: Text, scheme: Scheme) -> Markup:
     """Moves markup from their copy of a text to ours, or raises AlignmentError."""
     moved = Alignment(theirs, ours).move(markup)
-    if not answers_carry_over(moved, theirs, ours, scheme):
-        raise AlignmentError("its text has other numbers, so the expression would mean something else")
+    if cause := why_not_carried_over(moved, theirs, ours, scheme):
+        raise AlignmentError(cause)
     return moved
 
 
-def _likeness(matcher: "SequenceMatcher[str]", left: list[str], right: list[str]) -> float:
+def _similarity(matcher: "SequenceMatcher[str]", left: list[str], right: list[str]) -> float:
     """Roughly, the share of characters that the two texts have in common."""
     shared = total = 0.0
     for change, first, stop, our_first, our_stop in matcher.get_opcodes():
@@ -75,5 +75,5 @@ def _likeness(matcher: "SequenceMatcher[str]", left: list[str], right: list[str]
     return shared / total
 
 
-def _ink(text: Text) -> list[int]:
+def _non_space_offsets(text: Text) -> list[int]:
     return [at for at, character in enumerate(text.content) if not character.isspace()]

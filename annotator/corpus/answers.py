@@ -32,7 +32,7 @@ def display_answer(field: Field, answer: str, text: Text) -> str:
 
 
 def answer_keys(markup: Markup, scheme: Scheme, text: Text | None) -> set[tuple[str, str]]:
-    """Each answered field, with its answer's meaning."""
+    """Each answered field, with its normalised answer."""
     return {
         (field.name, normalize_answer(field, answer.value, text))
         for field in scheme.fields
@@ -40,9 +40,10 @@ def answer_keys(markup: Markup, scheme: Scheme, text: Text | None) -> set[tuple[
     }
 
 
-def answers_carry_over(markup: Markup, theirs: Text, ours: Text, scheme: Scheme) -> bool:
-    """Whether the answers mean the same on another copy of the text."""
-    return all(field.field_type.carries_over(theirs, ours) for field in scheme.fields if field.name in markup.answers)
+def why_not_carried_over(markup: Markup, theirs: Text, ours: Text, scheme: Scheme) -> str:
+    """Blank if the answers mean the same on our copy of the text as on theirs."""
+    types = (field.field_type for field in scheme.fields if field.name in markup.answers)
+    return next(filter(None, (one.why_not_carried_over(theirs, ours) for one in types)), "")
 
 
 def answer_hints(markup: Markup, text: Text, scheme: Scheme) -> Iterator[Violation]:

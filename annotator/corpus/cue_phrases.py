@@ -1,4 +1,4 @@
-"""Scoring sentences by cue phrases, for as long as there is no model to do it."""
+"""Scores sentences by cue phrases, until there is a model to do it."""
 
 from collections.abc import Callable, Sequence
 
@@ -7,7 +7,7 @@ import regex
 from annotator.corpus.scheme import Focus
 from annotator.corpus.text import Text
 
-# For each sentence, how likely it is to be of the kind that a window holds, and of the kind that it ends in.
+# For each sentence, the probabilities that it is of the focus's `holds` kind and of its `ends` kind.
 SentenceScores = list[tuple[float, float]]
 SentenceScorer = Callable[[Text], SentenceScores]
 LIKELY = 0.5
@@ -27,7 +27,7 @@ def cue_scorer(focus: Focus) -> SentenceScorer:
 
 
 def _spaced(text: str) -> str:
-    """The same for any case, spacing and commas, so that a cue fits both running and tokenised text."""
+    """Normalises case, spacing and commas, so that a cue matches both running and tokenised text."""
     pieces = _PIECE.findall(text.casefold().replace("’", "'"))
     return f" {' '.join(pieces)} "
 

@@ -14,7 +14,7 @@ _BOUNDS = {"<=": "at most", ">=": "at least"}
 
 
 def explain_decode_error(error: Exception) -> str:
-    """Any complaint that isn't known here stays as it is."""
+    """A message of an unknown form is returned unchanged."""
     complaint, _, path = str(error).partition(" - at `$")
     place = f"`{path.strip('.`')}`" if path else "it"
     if found := re.fullmatch(r"Expected `(\w+)` of length ([<>]=) (\d+)", complaint):

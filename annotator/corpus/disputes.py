@@ -40,9 +40,9 @@ class Dispute:
     # Those who could have marked it and did not.
     against: list[str]
     decision: Decision | None
-    # The choice that the present gold makes here, if there is gold and it has a say.
+    # The key of the option that the present gold has, or "reject". None without gold, or if gold lacks a link's ends.
     in_gold: str | None = None
-    # The same as a decision, which stands unless someone has parted from the gold since it was settled.
+    # Gold's choice as a default decision. None if someone has come to differ from the gold since it was settled.
     upheld: Decision | None = None
     # Whether it is about a link that the scheme doesn't allow. That needs a decision even if everyone drew it.
     forbidden: bool = False
@@ -70,7 +70,7 @@ class Dispute:
 
     @property
     def dissent(self) -> set[tuple[str, ...]]:
-        """Each person with each mark that they have and gold lacks here, or the reverse."""
+        """A (person, mark) pair for each mark in dispute that only one of that person and gold has."""
 
         def marks(option: Option | None) -> set[str]:
             if option is None:

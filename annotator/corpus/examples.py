@@ -27,7 +27,7 @@ def read_example(example: str, scheme: Scheme) -> list[tuple[str, str]]:
 
 
 def write_example(text: Text, sentences: Iterable[int], spans: Iterable[Span]) -> str:
-    """These sentences, with such of the spans as lie in them side by side."""
+    """Writes these sentences with their spans. A span that overlaps an earlier one is left out."""
     fragments = sorted((start, end, span.label) for span in spans for start, end in span.fragments)
     written = ""
     for position, stop in (text.sentences[number] for number in sorted(set(sentences))):
@@ -42,7 +42,7 @@ def write_example(text: Text, sentences: Iterable[int], spans: Iterable[Span]) -
 
 @dataclass(frozen=True)
 class DecidedExample:
-    """A decision, as an example of the label or link type `name`. The reason given for it is private, and no part."""
+    """A decision as an example of the label or link type `name`, without the adjudicator's private reason."""
 
     name: str
     sentences: str
@@ -54,7 +54,7 @@ class DecidedExample:
         return f"{self.sentences}{_ARROW}{comment}" if comment else self.sentences
 
     def remark_in(self, example: str) -> str | None:
-        """None unless `example` is about this same decision. Other marks in its sentences may have changed since."""
+        """The remark that `example` ends in, or None if it shows another decision. Its spans are not compared."""
         plain, theirs = _plain(self.sentences), _plain(example)
         if theirs != plain and not theirs.startswith(plain + _ARROW):
             return None
@@ -65,12 +65,12 @@ class DecidedExample:
         return comment[len(verdict) :].strip() if is_same else None
 
     def present_remark(self, scheme: Scheme) -> str | None:
-        """None if the rubric doesn't have this example."""
+        """The remark that the rubric has for this example, or None if it lacks the example."""
         remarks = map(self.remark_in, (scheme.label.get(self.name) or scheme.link[self.name]).examples)
         return next((remark for remark in remarks if remark is not None), None)
 
     def added_to(self, scheme: Scheme, remark: str) -> Scheme:
-        """It takes the place of an earlier example of the same decision."""
+        """The scheme with this example, which replaces any earlier example of the same decision."""
 
         def updated(examples: tuple[str, ...]) -> tuple[str, ...]:
             at = next((at for at, one in enumerate(examples) if self.remark_in(one) is not None), len(examples))
@@ -84,12 +84,12 @@ class DecidedExample:
 
 
 def _plain(example: str) -> str:
-    """`write_example` rounds the square brackets inside a span, so they are rounded everywhere here."""
+    """The words without their spans. Square brackets become round, as `write_example` makes them in a span."""
     return " ".join(_SPAN.sub(r"\1", example).replace("[", "(").replace("]", ")").split())
 
 
 def example_of(dispute: Dispute, merged: Markup, text: Text) -> DecidedExample | None:
-    """None while it is undecided, and for an answer."""
+    """Makes an example of a decided dispute. None if it is undecided, or about an answer."""
     if not dispute.decision or dispute.kind == "answer":
         return None
     spans = (dispute.chosen or dispute.options[0]).spans

@@ -25,7 +25,7 @@ class FieldType:
     # What annotators read on the rubric page, and what readers of a released dataset do.
     help: str = ""
     release_note: str = ""
-    # Ends the sentence "Answers are compared by ..." in an agreement report.
+    # An agreement report describes its items as "the answer of every context, by" this.
     compared_by: str = ""
 
     def normalize(self, answer: str, text: Text) -> str:
@@ -36,9 +36,9 @@ class FieldType:
         """A valid answer, as adjudicators read it."""
         return self.normalize(answer, text)
 
-    def carries_over(self, theirs: Text, ours: Text) -> bool:
-        """Whether an answer that was given on one copy of a text means the same on another."""
-        return True
+    def why_not_carried_over(self, theirs: Text, ours: Text) -> str:
+        """Why an answer on their copy of a text would mean something else on ours. Blank if it wouldn't."""
+        return ""
 
     def scheme_faults(self, field: Field, scheme: Scheme) -> Iterable[str]:
         """What is wrong with the way that the scheme declares this field."""

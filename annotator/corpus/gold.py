@@ -29,7 +29,7 @@ class Change:
 
 
 def changes(before: Markup, after: Markup, scheme: Scheme) -> list[Change]:
-    """In reading order, and then the answers. Ids, notes and origins don't count."""
+    """The marks added and removed, in reading order, and then the answers. Ids, notes and origins don't count."""
     old, new = dict(_marks(before, scheme, is_added=False)), dict(_marks(after, scheme, is_added=True))
     found = [change for ours, theirs in ((old, new), (new, old)) for key, change in ours.items() if key not in theirs]
     return sorted(

@@ -13,11 +13,11 @@ def hints(markup: Markup, text: Text, scheme: Scheme) -> list[Violation]:
     words = [word.lower() for word in text.words]
     taken = {token for span in markup.spans for part in span.fragments for token in text.tokens_in(*part)}
     return [
-        problem
+        violation
         for span in markup.spans
         for hint in scheme.hints
         if span.label in hint.labels and len(span.fragments) == 1
-        if (problem := _check(hint, span, text, words, taken))
+        if (violation := _check(hint, span, text, words, taken))
     ] + list(answer_hints(markup, text, scheme))
 
 

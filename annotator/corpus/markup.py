@@ -1,5 +1,6 @@
 """The spans, links and answers on one context. People, models, gold and importers all produce this type."""
 
+from collections.abc import Set
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
@@ -20,12 +21,12 @@ SpanKey = tuple[str, tuple[Range, ...]]
 
 
 def _drawn() -> Origin:
-    """A factory, so that the origin is written out even where it is the default."""
+    """msgspec omits a plain default when encoding. A factory makes it write the origin every time."""
     return "drawn"
 
 
 class Value(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, gc=False):
-    """These never refer back to what holds them, so the garbage collector needn't follow them."""
+    """The base of small immutable values. They form no cycles, so the garbage collector needn't track them."""
 
 
 class Reference(Value, frozen=True):
@@ -56,7 +57,7 @@ class Span(Value, frozen=True):
 
     @property
     def key(self) -> SpanKey:
-        """What two spans share when they are the same mark."""
+        """Two spans with the same key are the same mark, whoever made them."""
         return self.label, self.fragments
 
 
@@ -98,6 +99,11 @@ class Markup(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     def spans_by_id(self) -> dict[str, Span]:
         return {span.id: span for span in self.spans}
 
+    def without(self, spans: Set[str], links: Set[str] = frozenset()) -> "Markup":
+        """Removes the marks with these ids, and the links of the removed spans."""
+        kept = (one for one in self.links if one.id not in links and spans.isdisjoint((one.source, one.target)))
+        return replace(self, spans=tuple(one for one in self.spans if one.id not in spans), links=tuple(kept))
+
     def notes(self) -> list[str]:
         return [mark.note for mark in self.marks() if mark.note]
 
@@ -110,7 +116,7 @@ def used_suggestions(markup: Markup) -> bool:
 
 
 def as_accepted(markup: Markup) -> Markup:
-    """A model's markup as it stands once someone has taken it for their own."""
+    """Changes each origin "model" to "accepted", for when a person accepts a suggestion."""
     if "model" not in [mark.origin for mark in markup.marks()]:
         return markup
     return replace(

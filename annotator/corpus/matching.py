@@ -36,7 +36,7 @@ def overlapping(keys: Sequence[SpanKey]) -> Iterator[tuple[int, int, int]]:
 
 
 def match(ours: Collection[SpanKey], theirs: Collection[SpanKey]) -> dict[SpanKey, SpanKey]:
-    """Equal spans first. Then as many of the rest as can be, among spans of one label that share a character."""
+    """Pairs equal spans, and then as many as possible of the overlapping spans that have the same label."""
     equal = set(theirs)
     pairs = {key: key for key in ours if key in equal}
     left, right = ([key for key in side if key not in pairs] for side in (ours, theirs))
@@ -46,7 +46,7 @@ def match(ours: Collection[SpanKey], theirs: Collection[SpanKey]) -> dict[SpanKe
 def match_overlapping(
     ours: Collection[SpanKey], theirs: Collection[SpanKey], *, same_label: bool
 ) -> dict[SpanKey, SpanKey]:
-    """A largest matching, which prefers the pairs that share most characters."""
+    """A maximum bipartite matching, which prefers the pairs that share most characters."""
     if not ours or not theirs:
         return {}
     keys = [*ours, *theirs]
@@ -68,8 +68,8 @@ def match_overlapping(
 def _augment(
     newcomer: SpanKey, choices: dict[SpanKey, list[SpanKey]], partner: dict[SpanKey, SpanKey], dead_ends: set[SpanKey]
 ) -> None:
-    """Find the newcomer a partner, moving as few of the matched as possible on to their other choices."""
-    # For each span that the search reaches: who would take it, and which span that one would give up.
+    """Matches the newcomer by the shortest augmenting path, which moves matched spans to their other choices."""
+    # A breadth-first search. For each span reached: the span that would take it, and the partner that this would free.
     taker: dict[SpanKey, tuple[SpanKey, SpanKey | None]] = {}
     queue: list[tuple[SpanKey, SpanKey | None]] = [(newcomer, None)]
     for seeker in queue:

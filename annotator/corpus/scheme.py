@@ -169,7 +169,7 @@ class Scheme(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     layers: tuple[Layer, ...] = ()
     focus: Focus | None = None
     ideal: Annotated[tuple[IdealLink, ...], Meta(max_length=MAX_IDEAL_LINKS)] = ()
-    # Ideal links that went with a retired label, and come back with it.
+    # The ideal links of retired labels, kept so that restoring a label restores them.
     retired_ideal: tuple[IdealLink, ...] = ()
 
     @cached_property
@@ -191,7 +191,7 @@ class Scheme(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
 
     @cached_property
     def expression(self) -> Field | None:
-        """A scheme has one such field at most."""
+        """The field of the type "expression", of which a scheme has one at most."""
         return next((field for field in self.fields if field.type == "expression"), None)
 
     @cached_property
@@ -200,7 +200,7 @@ class Scheme(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
 
     @cached_property
     def relations(self) -> dict[str, LinkType]:
-        """The link types that count as links, which roles don't."""
+        """The link types other than roles. Only these count in link scores and agreement."""
         return {link.name: link for link in self.links if not link.role}
 
     @cached_property

@@ -6,7 +6,7 @@ from annotator.corpus.scheme import Scheme
 
 
 def _constraints(scheme: Scheme) -> dict[str, object]:
-    """All that decides whether markup is valid, by the name of each part, without the words, colours and keys."""
+    """The settings that decide whether markup is valid, by a readable name. Wording, colours and keys don't."""
     return {
         "overlapping spans": scheme.overlap,
         "gaps in spans": scheme.gaps,
@@ -18,7 +18,7 @@ def _constraints(scheme: Scheme) -> dict[str, object]:
 
 
 def may_affect_work(old: Scheme, new: Scheme) -> bool:
-    # As lists, since the order of the roles decides which attaches a label.
+    # Compared in order, since a label that several roles can attach goes to the first.
     return list(_constraints(old).items()) != list(_constraints(new).items())
 
 

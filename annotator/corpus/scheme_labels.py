@@ -13,7 +13,7 @@ _PALETTE = (
 
 
 def new_label(scheme: Scheme, name: str) -> Label:
-    """With the least used colour, and a free key while there is one: from its name, if it can be."""
+    """Gives it the least used colour, and a free key if there is one, preferably a letter of its name."""
     uses = Counter(label.colour for label in scheme.labels if not label.retired)
     taken = {label.key for label in scheme.labels}
     free = [key for key in LABEL_KEYS if key not in taken]
@@ -22,7 +22,7 @@ def new_label(scheme: Scheme, name: str) -> Label:
 
 
 def with_label(scheme: Scheme, label: Label) -> Scheme:
-    """A link type that joins any two labels, and a layer that is about them all, take in the new one too."""
+    """Adds the label, also to each link type and token layer that listed all the labels before."""
     everything = {one.name for one in scheme.labels if not one.retired}
 
     def is_full(names: tuple[str, ...]) -> bool:
@@ -46,7 +46,7 @@ def with_label(scheme: Scheme, label: Label) -> Scheme:
 
 
 def renamed(scheme: Scheme, old: str, new: str) -> Scheme:
-    """With a blank `new`, the label goes, and so does whatever makes no sense without it."""
+    """Renames a label. A blank `new` removes it, with the steps, patterns, examples and ideal links that need it."""
 
     def name(one: str) -> str:
         return new if one == old else one
@@ -93,7 +93,7 @@ def renamed(scheme: Scheme, old: str, new: str) -> Scheme:
 
 
 def retired(scheme: Scheme, name: str) -> Scheme:
-    """Earlier work can still be read, links and all. The rubric no longer asks for the label, and its key is free."""
+    """Takes a label out of the rubric and frees its key, but keeps it defined so that earlier work can be read."""
     without = renamed(scheme, name, "")
     return replace(
         scheme,

@@ -91,7 +91,7 @@ def count_linkable_pairs(spans: Iterable[Span], kind: LinkType, text: Text) -> i
 
 
 def _count_with_repeats(spans: Sequence[Span], kind: LinkType, text: Text) -> int:
-    """As many as `linkable_pairs` gives, which never pairs a span with a repeat of itself."""
+    """Counts what `linkable_pairs` would give, which never pairs a span with a duplicate of itself."""
     copies = Counter(span.key for span in spans)
     twins = sum(count * (count - 1) for (label, _), count in copies.items() if kind.joins(label, label))
     return count_linkable_pairs(spans, kind, text) - (twins // 2 if kind.symmetric else twins)
@@ -106,7 +106,7 @@ def is_linkable(kind: LinkType, source: SpanKey, target: SpanKey, text: Text) ->
 
 
 def count_pairs_linkable_by_any(keys: Iterable[SpanKey], kinds: Sequence[LinkType], text: Text) -> int:
-    """The ordered pairs of these distinct spans that one of the types at least could join, without listing them."""
+    """Counts the ordered pairs of these distinct spans that any of the types could join, without listing them."""
     by_sentence: defaultdict[str, Counter[int]] = defaultdict(Counter)
     for label, fragments in keys:
         by_sentence[label][text.sentence_at(fragments[0][0])] += 1
@@ -118,7 +118,7 @@ def count_pairs_linkable_by_any(keys: Iterable[SpanKey], kinds: Sequence[LinkTyp
             return sources.total() * (targets.total() - same)
         return sum(count * (targets[sentence] - same) for sentence, count in sources.items()) if reaches else 0
 
-    # A symmetric type takes a pair only in rising order, which is by label first.
+    # A symmetric type counts each pair once, with the smaller key first. Keys sort by their label.
     directed, total = [kind for kind in kinds if not kind.symmetric], 0
     for source, target in product(by_sentence, by_sentence):
         if source == target:
@@ -129,7 +129,7 @@ def count_pairs_linkable_by_any(keys: Iterable[SpanKey], kinds: Sequence[LinkTyp
 
 
 def answer_tally(found: Markup, expected: Markup, scheme: Scheme, text: Text | None) -> Tally:
-    """Of the field that models answer. Where the reference leaves it open, nothing can be right or wrong."""
+    """Scores the field that models answer. A context where the reference has no answer doesn't count."""
     if not (scheme.learnt_field and (name := scheme.learnt_field.name) in expected.answers):
         return Tally()
     return Tally.of(*({key for key in answer_keys(one, scheme, text) if key[0] == name} for one in (found, expected)))
@@ -144,7 +144,7 @@ def similarity(one: Markup, other: Markup, scheme: Scheme, text: Text | None = N
 
 
 def most_central(markups: list[Markup], scheme: Scheme, text: Text | None = None) -> Markup:
-    """The one closest to the others; the earliest of equals."""
+    """The markup that is most similar to the others. The first wins a tie."""
     if len(markups) < 3:
         return markups[0]
     return max(markups, key=lambda one: sum(similarity(one, other, scheme, text) for other in markups))
@@ -173,7 +173,7 @@ class Scorer:
         self.answers += answer_tally(found, expected, self.scheme, text)
         true_links, decided = link_keys(expected, self.scheme), link_keys(found_given_spans, self.scheme)
         self.links += Tally.of(link_keys(found, self.scheme), true_links)
-        # Only the pairs that either links are looked at, since all pairs would be quadratic. Repeated spans count each.
+        # Visiting every pair would take quadratic time, so we visit the linked ones and count the rest.
         copies = Counter(span.key for span in expected.spans)
         unlinked = sum(_count_with_repeats(expected.spans, kind, text) for kind in self.scheme.relations.values())
         for key in true_links | decided:

@@ -17,20 +17,20 @@ _BRACKET = regex.compile(r"[()\[\]“”„]")
 _ABBREVIATION = regex.compile(r"(?i)(?:^|[\s(])(?:eqs?|eqn|vs|cf|approx|resp|refs?|tab|figs?|e\.g|i\.e)\.$")
 # The splitter takes "et al. [12]" for a full stop with a note after it.
 _CITED_AUTHORS = regex.compile(r"(?<=\bal\.\s{0,3}(?:\[[^\[\]]{1,40}\]\s{0,3})*)\s*[\p{Ll}\d(\[,;:.]")
-# A unit's stop may end a sentence too, so what follows it decides.
+# The full stop of a unit such as "lb." may also end the sentence, so the next word decides.
 _UNIT = r"(?:(?:lb|oz|yd|hr|min|sec|gal|qt|pt|tsp|tbsp|pkg|pc|wk|mo|yr)s?|ft|mi|doz|[mck]m|[mk]g|m[lL])"
 _OPENING_WORD = r"(?:how|what|if|the|then|it|s?he|they|there)\b"
 _AFTER_UNIT = regex.compile(
     rf"(?<=[\d\s]{_UNIT}\.\s{{0,3}})\s*(?:(?!{_OPENING_WORD})\p{{Ll}}|[\d/]+\s?(?:{_UNIT}|in)\b)"
 )
-# A raised citation after the stop belongs to the sentence that it ends.
+# A superscript citation after the full stop belongs to the sentence that it ends.
 _RAISED_CITATION = regex.compile(r"(?<=\p{L}{2}|[)\]])(?<!\bal)[.!?][⁰¹²³⁴-⁹][⁰¹²³⁴-⁹⁻,]*(?=\s+\p{Lu})")
 
 
 def segment(content: str, *, lines_end_sentences: bool = False) -> Text:
-    """Split by Unicode's word rules, which keep a letter with its accent and part Han characters.
+    """Splits by Unicode's word rules, which keep a letter with its accent and make each Han character a token.
 
-    Even with `lines_end_sentences`, a line that was only wrapped goes on.
+    Even with `lines_end_sentences`, a break that only wraps a paragraph ends no sentence.
     """
     blocks = lines_of(content) if lines_end_sentences else [(0, len(content))]
     sentences = [sentence for start, end in blocks for sentence in _sentences(content, start, end)]
@@ -49,7 +49,7 @@ def trimmed(content: str, start: int, end: int) -> Range:
 
 
 def _without_stray_brackets(text: str) -> str:
-    """The splitter ends no sentence between a bracket or quote that is never closed and the end of the next pair."""
+    """Blanks the brackets and quotes that are never closed, since the splitter would miss the stops after them."""
     opened: dict[str, list[int]] = {opener: [] for opener in _OPENERS.values()}
     for bracket in _BRACKET.finditer(text):
         if waiting := opened.get(_OPENERS.get(bracket[0], "")):

@@ -1,10 +1,10 @@
 """Random splits that keep a source, and equal texts, on one side."""
 
 import random
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from annotator.corpus.formats.records import Record
+from annotator.corpus.union_find import connected_groups
 
 
 def inseparable(records: Sequence[Record]) -> list[list[int]]:
@@ -13,23 +13,10 @@ def inseparable(records: Sequence[Record]) -> list[list[int]]:
 
 
 def _joined(*traits: Sequence[str]) -> list[list[int]]:
-    leader = list(range(len(traits[0])))
-
-    def find(at: int) -> int:
-        while leader[at] != at:
-            leader[at] = leader[leader[at]]
-            at = leader[at]
-        return at
-
-    for trait in traits:
-        first: dict[str, int] = {}
-        for at, value in enumerate(trait):
-            root = find(first.setdefault(value, at))
-            leader[find(at)] = root
-    groups = defaultdict(list)
-    for at in range(len(leader)):
-        groups[find(at)].append(at)
-    return list(groups.values())
+    """Groups the positions that have an equal value in any of the traits."""
+    first: dict[tuple[int, str], int] = {}
+    pairs = ((first.setdefault((n, value), at), at) for n, trait in enumerate(traits) for at, value in enumerate(trait))
+    return connected_groups(len(traits[0]), pairs)
 
 
 def draw(groups: Sequence[list[int]], room: Mapping[str, int], seed: int) -> dict[int, str]:

@@ -45,7 +45,7 @@ def sides(markup: Markup, scheme: Scheme) -> dict[str, Side]:
 
 
 class Anchors:
-    """Finds the anchor that a side points to: the closest there, within the role's reach."""
+    """Finds an element's nearest anchor on a given side, within the role's reach."""
 
     def __init__(self, spans: Iterable[Span], text: Text, scheme: Scheme) -> None:
         self.text, self.scheme = text, scheme

@@ -30,7 +30,7 @@ class ShownSuggestion(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 def successors(suggestion: Markup, work: Markup) -> dict[SpanKey, SpanKey]:
-    """The span of the work that each suggested one became. A different span that was drawn anew is no correction."""
+    """Maps each suggested span to what the person made of it. A span that they drew anew is no correction."""
     offered = dict.fromkeys(span.key for span in suggestion.spans)
     taken = dict.fromkeys(span.key for span in work.spans if span.key in offered or span.origin != "drawn")
     return counterparts(list(offered), list(taken))

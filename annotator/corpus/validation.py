@@ -20,45 +20,20 @@ RULE_CODES = (
 
 
 def validate(markup: Markup, text: Text, scheme: Scheme) -> list[Violation]:
-    """Every fault, and every error among the marks that are sound."""
-    found = faults(markup, text, scheme)
-    if found:
-        broken_spans = {id for problem in found for id in problem.spans}
-        broken_links = {id for problem in found for id in problem.links}
-        spans = tuple(span for span in markup.spans if span.id not in broken_spans)
-        links = tuple(
-            link
-            for link in markup.links
-            if link.id not in broken_links and broken_spans.isdisjoint((link.source, link.target))
-        )
-        markup = replace(markup, spans=spans, links=links)
+    """Every structural fault, and then every broken rule among the marks that have no fault."""
+    if found := faults(markup, text, scheme):
+        markup = markup.without({id for one in found for id in one.spans}, {id for one in found for id in one.links})
     return found + errors(markup, text, scheme)
 
 
 def errors(markup: Markup, text: Text, scheme: Scheme) -> list[Violation]:
-    """The rules that markup without faults breaks."""
+    """The scheme's rules that the markup breaks. It must have no faults."""
     found = [error for check in (_span_errors, _link_errors, _answer_errors) for error in check(markup, text, scheme)]
     return [replace(error, rule=scheme.rules.get(error.code, "")) for error in found]
 
 
-def _is_plainly_sound(markup: Markup, text: Text, scheme: Scheme) -> bool:
-    """A quick look, which nearly all markup passes. It leaves gaps, attributes and answers to the full check."""
-    ids, labels, types, length = {span.id for span in markup.spans}, scheme.label, scheme.link, len(text.content)
-    if markup.answers or len(ids) < len(markup.spans) or len({link.id for link in markup.links}) < len(markup.links):
-        return False
-    for span in markup.spans:
-        (start, end), *gaps = span.fragments
-        if gaps or span.attributes or span.label not in labels or not 0 <= start <= end <= length:
-            return False
-    return all(
-        one.type in types and one.source in ids and one.target in ids and not one.attributes for one in markup.links
-    )
-
-
 def faults(markup: Markup, text: Text, scheme: Scheme) -> list[Violation]:
     """What is wrong with the structure, whatever the scheme's rules say."""
-    if _is_plainly_sound(markup, text, scheme):
-        return []
     found = []
     span_ids = Counter(span.id for span in markup.spans)
     link_ids = Counter(link.id for link in markup.links)
@@ -81,8 +56,8 @@ def faults(markup: Markup, text: Text, scheme: Scheme) -> list[Violation]:
     return found
 
 
-def _span_faults(span: Span, namesakes: int, text: Text, scheme: Scheme) -> Iterator[tuple[str, str]]:
-    if namesakes > 1:
+def _span_faults(span: Span, id_count: int, text: Text, scheme: Scheme) -> Iterator[tuple[str, str]]:
+    if id_count > 1:
         yield "repeated-id", "shares its id with another span"
     if span.label not in scheme.label:
         yield "unknown-label", f"has the label {quoted(span.label)}, but the scheme has only {listed(scheme.label)}"
@@ -96,8 +71,8 @@ def _span_faults(span: Span, namesakes: int, text: Text, scheme: Scheme) -> Iter
     yield from _attribute_faults(span.attributes, scheme)
 
 
-def _link_faults(link: Link, namesakes: int, span_ids: Counter[str], scheme: Scheme) -> Iterator[tuple[str, str]]:
-    if namesakes > 1:
+def _link_faults(link: Link, id_count: int, span_ids: Counter[str], scheme: Scheme) -> Iterator[tuple[str, str]]:
+    if id_count > 1:
         yield "repeated-id", "shares its id with another link"
     if link.type not in scheme.link:
         yield "unknown-link-type", f"has the type {quoted(link.type)}, which the scheme doesn't define"
@@ -185,9 +160,8 @@ def _link_errors(markup: Markup, text: Text, scheme: Scheme) -> Iterator[Violati
             yield _error("link-ends", message, target, source, links=(link.id,))
             continue
         if (link.type, *ends) in seen:
-            yield _error(
-                "repeated", f"The {link.type} link of {words(source)} is there twice.", target, links=(link.id,)
-            )
+            message = f"The {link.type} link of {words(source)} is there twice."
+            yield _error("repeated", message, target, links=(link.id,))
             continue
         seen.add((link.type, *ends))
         used[link.type, source.id] += 1

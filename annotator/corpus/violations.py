@@ -1,3 +1,5 @@
+"""What validation finds wrong with markup."""
+
 from collections.abc import Iterable
 from typing import Literal
 
@@ -23,6 +25,6 @@ class Violation(Value, frozen=True):
 
 def one_of_each_rule(problems: Iterable[Violation]) -> list[Violation]:
     firsts: dict[str, Violation] = {}
-    for problem in problems:
-        firsts.setdefault(problem.code, problem)
+    for violation in problems:
+        firsts.setdefault(violation.code, violation)
     return list(firsts.values())

@@ -12,12 +12,12 @@ _FIRST_WORD = regex.compile(r"\S+")
 _LIST_ITEM = regex.compile(r"(?:[-•*]|\d{1,2}[.)])\s")
 _MID_SENTENCE = regex.compile(r"(?<=,)|(?<![.!?:]['\"’”)]?)\s+\p{Ll}")
 _WIDTHS = range(25, 141)
-# Under 1, since a line in a proportional font can be full with fewer letters than the longest has.
+# A line is full at this share of the longest, since letters differ in width in a proportional font.
 _FULL = 0.8
 
 
 def wraps(content: str) -> list[Range]:
-    """The white space after each full line, if most of the text is in such lines and some end in mid-sentence."""
+    """The breaks that only wrap. There are none unless most lines are full and some end in mid-sentence."""
     lines = [line.span() for line in _LINE.finditer(content)]
     pairs = [(one, other) for one, other in pairwise(lines) if _ONE_BREAK.fullmatch(content, one[1], other[0])]
     width = max((end - start for (start, end), _ in pairs if end - start in _WIDTHS), default=0)
@@ -35,7 +35,7 @@ def wraps(content: str) -> list[Range]:
 
 
 def lines_of(content: str) -> list[Range]:
-    """As they were before any wrapping."""
+    """The lines, with those that were only wrapped joined again."""
     continued = {end for _, end in wraps(content)}
     lines: list[Range] = []
     for start, end in (line.span() for line in _LINE.finditer(content)):

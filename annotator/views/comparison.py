@@ -19,7 +19,7 @@ _EXCERPT_MARGIN = 3
 
 @dataclass(frozen=True)
 class Row:
-    """A sentence in one or more readings, each with the names of those whose it is."""
+    """A sentence, once for each way of marking it, with the names of the people who marked it so."""
 
     number: int
     readings: list[tuple[list[str], list[Piece]]]
@@ -33,7 +33,7 @@ def _answer(field: Field, answer: str, text: Text) -> str:
 
 
 def answer_rows(text: Text, versions: Mapping[str, Markup], scheme: Scheme) -> list[Row]:
-    """They have the number 0, since they are about the whole text."""
+    """A row for each answered field. Its sentence number is 0, since an answer is about the whole text."""
     rows = []
     for field in scheme.fields:
         alike: defaultdict[str, list[str]] = defaultdict(list)
@@ -71,7 +71,7 @@ def compact_rows(
     focus: Sequence[Range],
     title: str = "[Merged]",
 ) -> list[Row]:
-    """The text once, with a line under the words for each person where they differ, and their versions of the focus."""
+    """The merged text, underlined where each person differs, with everyone's own version of the words in focus."""
     agreed = {span.key for span in merged.spans}.intersection(
         *({span.key for span in one.spans} for one in people.values())
     )
@@ -98,7 +98,7 @@ def _by_sentence(text: Text, markup: Markup) -> dict[int, set[object]]:
             found.setdefault(number, set()).add(span.key)
     for link in markup.links:
         source, target = spans[link.source], spans[link.target]
-        # Only where the target opens, so that its other boundary doesn't set every linked sentence apart.
+        # For a target in another sentence, use only that sentence's number: its boundaries are compared there.
         reached = (
             target.key
             if text.sentence_at(target.start) == text.sentence_at(source.start)

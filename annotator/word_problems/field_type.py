@@ -36,10 +36,10 @@ class Expression(FieldType):
         filled = with_leaves(tree, lambda leaf: numbers[leaf.index].value if isinstance(leaf, Slot) else leaf)
         return answer if answer == value else f"{in_infix(filled)} {value}"
 
-    def carries_over(self, theirs: Text, ours: Text) -> bool:
+    def why_not_carried_over(self, theirs: Text, ours: Text) -> str:
         """An expression names numbers by their order, so both copies must have the same numbers."""
         one, other = ([number.value for number in find_numbers(text.content)] for text in (theirs, ours))
-        return one == other
+        return "" if one == other else "its text has other numbers, so the expression would mean something else"
 
     def scheme_faults(self, field: Field, scheme: Scheme) -> Iterator[str]:
         if field is not scheme.expression:

@@ -46,8 +46,9 @@ def test_the_cases_plant_a_breach_of_every_rule():
     assert planted == {*RULE_CODES, *(hint.name for hint in SCHEME.hints)} - of_fields
 
 
-def test_a_required_field_must_be_answered():
-    scheme = replace(SCHEME, fields=(Field("topic", required=True),))
+@pytest.mark.parametrize("type", ["text", "of a package that is not installed"])
+def test_a_required_field_must_be_answered(type):
+    scheme = replace(SCHEME, fields=(Field("topic", type=type, required=True),))
     found = validate(markup(), TEXT, scheme)
     assert [problem.code for problem in found] == ["unanswered"]
     assert in_the_browser([(markup(), TEXT)], scheme) == [found]
@@ -95,6 +96,10 @@ def test_a_scheme_survives_its_file(scheme):
         ('name = "x"\nlabels = [{name = "A"}, {name = "A"}]', "two labels are named A"),
         ('name = "x"\nlabels = [{name = "A", key = "j"}]', "the key of A must be one of"),
         ('name = "x"\nlabels = [{name = "A"}]\nlinks = [{name = "r", sources = ["A"], targets = ["B"]}]', "names B"),
+        (
+            'name = "x"\nlabels = [{name = "A"}]\nfields = [{name = "f", type = "date"}]',
+            "“date”.*text, choice and expr",
+        ),
         ("a = " + "[" * 5000, "not a valid scheme"),
     ],
 )

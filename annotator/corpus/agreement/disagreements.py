@@ -1,4 +1,4 @@
-"""Sorts the differences between two versions into kinds, and words each so that like ones can be counted."""
+"""Classifies the differences between two versions, and describes each in words that similar ones share."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -13,7 +13,7 @@ from annotator.corpus.text import Range, Text
 from annotator.corpus.wording import quoted
 
 DisagreementKind = Literal["missing", "boundary", "label", "attribute", "reference", "grouping", "link", "answer"]
-# Those that every scheme can have.
+# The kinds that every report lists. The others are listed only where they can occur.
 KINDS: tuple[DisagreementKind, ...] = ("missing", "boundary", "label", "grouping", "link")
 
 _WORD_CLASSES = {
@@ -38,7 +38,7 @@ class Disagreement(NamedTuple):
 
 
 def disagreements(text: Text, ours: ComparisonSide, theirs: ComparisonSide, scheme: Scheme) -> Iterator[Disagreement]:
-    """A part that only one has because only they have its statement is no disagreement of its own."""
+    """A statement that only one person marked is one disagreement: its parts are not counted again."""
     differing = {name for name, _ in ours.version.answers.items() ^ theirs.version.answers.items()}
     for name in differing.difference(ours.version.unasked, theirs.version.unasked):
         both = name in ours.version.answers and name in theirs.version.answers
@@ -74,7 +74,7 @@ def disagreements(text: Text, ours: ComparisonSide, theirs: ComparisonSide, sche
             if not (start and end) or link_key(scheme.link[name], start, end) in counterpart.links:
                 continue
             if (name, end, start) in counterpart.links and (name, target, source) not in side.version.links:
-                # Both sides word and place it alike, so it counts once.
+                # Both sides yield the same pattern and place, so that the two count as one disagreement.
                 first, second = sorted((source[0], target[0]))
                 place = min(map(_extent, (source, target, start, end)))
                 yield Disagreement("link", f"{name}: {first} and {second} are linked in opposite directions", place)
@@ -109,7 +109,7 @@ def _differing(name: str, ours: Details, theirs: Details, place: Range) -> Itera
 
 
 def _relabelled(ours: set[SpanKey], theirs: set[SpanKey]) -> dict[SpanKey, SpanKey]:
-    """Those on the very same words go first, or a span could be paired with another that merely surrounds it."""
+    """Pairs spans with different labels. Equal boundaries go first, so a surrounding span can't take their place."""
     on_words = {key[1]: key for key in sorted(theirs)}
     pairs = {key: on_words.pop(key[1]) for key in sorted(ours) if key[1] in on_words}
     return pairs | match_overlapping(ours.difference(pairs), theirs.difference(pairs.values()), same_label=False)
@@ -120,7 +120,7 @@ def _extent(key: SpanKey) -> Range:
 
 
 def _words(text: Text, start: int, end: int) -> list[str]:
-    """The first two at most, which is all that the wording looks at."""
+    """The first two words in the range, which are all that a description needs."""
     return [text.content[slice(*text.tokens[token])].lower() for token in text.tokens_in(start, end)[:2]]
 
 

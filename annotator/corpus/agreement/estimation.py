@@ -70,7 +70,7 @@ class Bootstrap:
 
 
 def _added_up(cells: list[tuple[np.ndarray | int, np.ndarray, np.ndarray]], height: int, width: int) -> Any:
-    """Sparse where the categories are many: free answers have nearly as many as there are contexts."""
+    """Sums the cells into a matrix, which is sparse if it is tall: each free answer can be its own category."""
     if height <= _DENSE_UP_TO:
         added = [
             np.bincount(rows * np.int64(width) + columns, values, height * width) for rows, columns, values in cells
@@ -105,7 +105,7 @@ class Comparisons:
         return self.where((self.person_a == a) & (self.person_b == b))
 
     def against_the_rest(self, person: int) -> "Comparisons":
-        """The rows with this person, turned so that they come first."""
+        """The rows with this person, with their rating in `a` and the other's in `b`."""
         own = self.where((self.person_a == person) | (self.person_b == person))
         first = own.person_a == person
         return replace(own, a=np.where(first, own.a, own.b), b=np.where(first, own.b, own.a))

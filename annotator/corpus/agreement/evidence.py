@@ -16,7 +16,7 @@ class Evidence:
         self.entries: dict[str, EvidenceEntry] = {}
 
     def add(self, title: str, contexts: Sequence[int] | np.ndarray) -> str:
-        """`contexts` are positions in the report's list, and may repeat."""
+        """Returns the key. `contexts` are positions in `context_ids`, and may repeat."""
         key = hashlib.sha256(title.encode()).hexdigest()[:12]
         listed = np.bincount(np.asarray(contexts, np.int64), minlength=len(self._ids)) > 0
         self.entries[key] = {"title": title, "contexts": self._ids[listed].tolist()}

@@ -29,7 +29,7 @@ class Rater:
         self.items_left_out = 0
         # Ratings that are missing because the field was added after the annotation.
         self.unasked = 0
-        # People's links that the scheme doesn't allow, by whether they are rated all the same.
+        # The links that the scheme doesn't allow: under True those that are rated anyway, under False the others.
         self.forbidden_links: Counter[bool] = Counter()
         self._numbers: dict[Category, int] = {frozenset(): UNMARKED}
         self._additions: dict[tuple[int, str, str], int] = {}
@@ -41,7 +41,7 @@ class Rater:
     def rate_by_group(
         self, text: Text, people: tuple[int, ...], versions: Sequence[Version]
     ) -> Iterator[tuple[tuple[int, ...], Ratings]]:
-        """Ratings with the people who gave them. Only those who were asked a question have a say on it."""
+        """Yields people with their ratings. A field is rated only among the people who were asked it."""
         if self.layer.items != "answers":
             yield people, self.rate(text, versions)
             return
@@ -79,7 +79,7 @@ class Rater:
         return +ratings
 
     def _note_forbidden_links(self, text: Text, versions: Sequence[Version], common: set[SpanKey]) -> None:
-        """Such a link counts as drawn if it lies on an item, and otherwise the layer can't see it."""
+        """Counts the links that the scheme doesn't allow. One is still rated if its ends are an item of the layer."""
         for name, source, target in (link for version in versions for link in version.links):
             if name not in self.layer.links or is_linkable(kind := self.scheme.link[name], source, target, text):
                 continue
@@ -122,7 +122,7 @@ class Rater:
         }
 
     def _rate_tokens(self, text: Text, people: list[set[_Stretch]]) -> Ratings:
-        """Goes from one edge of a span to the next, since the tokens between them are all rated alike."""
+        """Rates runs of tokens at once: between two span edges, every token has the same categories."""
         first = text.sentence_tokens(-1).start if self.layer.place == "last-sentence" else 0
         common = set.intersection(*people)
         held = {stretch: text.tokens_in(*stretch[0]) for stretch in sorted(set.union(*people))}
@@ -173,9 +173,7 @@ class Rater:
         if layer.items == "sentences":
             return "every sentence, unmarked or by its labels"
         if layer.items == "answers":
-            ways = dict.fromkeys(
-                filter(None, (self.scheme.field[name].field_type.compared_by for name in layer.fields))
-            )
+            ways = sorted({self.scheme.field[name].field_type.compared_by for name in layer.fields} - {""})
             return f"the {listed(layer.fields)} of every context" + (f", by {listed(ways)}" if ways else "")
         if layer.items == "link-sources":
             return f"every {listed(sorted(self._ends), 'or')} that all marked with the same boundaries, linked or not"

@@ -21,7 +21,7 @@ class SharedContext:
     text: Text
     markups: dict[str, Markup]
     completed: datetime
-    # By person, the fields that the scheme gained after they submitted.
+    # For each person, the fields that were added to the scheme after they submitted.
     unasked: dict[str, frozenset[str]] = field(default_factory=dict)
 
 
@@ -36,7 +36,7 @@ class Version:
         self.labels = [key[0] for key in self.spans]
         self.links: set[LinkKey] = set()
         self.anchor_of: dict[SpanKey, SpanKey] = {}
-        # The role links whose targets are no elements, and so can be in any number of statements.
+        # The role links to spans that need no anchor. Such a span can be in any number of statements.
         self.arguments: set[LinkKey] = set()
         self.details = {span.key: details_of(span) for span in markup.spans if span.attributes or span.references}
         self.link_details: dict[LinkKey, Details] = {
@@ -73,7 +73,7 @@ class ComparisonSide(NamedTuple):
 
 
 def compare(ours: Version, theirs: Version) -> tuple[ComparisonSide, ComparisonSide]:
-    """People mostly agree, so everything after this looks only at the few spans that aren't exactly the same."""
+    """Matches up the spans that differ. People mostly agree, so later steps need look only at these few."""
     only_ours, only_theirs = ours.spans - theirs.spans, theirs.spans - ours.spans
     near = match_overlapping(only_ours, only_theirs, same_label=True) if only_ours and only_theirs else {}
     back = {other: one for one, other in near.items()}

@@ -55,14 +55,13 @@ class Dataset:
     # How the markup came about, and what was left out: a count for each description.
     provenance: dict[str, int] = field(default_factory=dict)
     left_out: dict[str, int] = field(default_factory=dict)
-    # Filled in last, once all the annotations are known.
     agreement: Figures = field(default_factory=lambda: cast(Figures, {}))
     # How many of the settled contexts were marked under each version of the scheme.
     marked_under: dict[int, int] = field(default_factory=dict)
 
 
 def draw_splits(records: Sequence[Record], recipe: ReleaseOptions) -> dict[str, Split]:
-    """Given splits stand, and draw with them any context of the same source or text. The rest is drawn by the seed."""
+    """A context keeps its split, and passes it to those with the same source or text. The rest are drawn at random."""
     chosen = {record.id: record.split for record in records if record.split}
     free = []
     for group in splits.inseparable(records):
@@ -99,10 +98,10 @@ def write_release(
                 losses[format].update(lost)
 
     breaks = [
-        RuleBreak(stem, record.id, problem.code, problem.message)
+        RuleBreak(stem, record.id, violation.code, violation.message)
         for stem, records in parts.items()
         for record in records
-        for problem in validate(record.markup or Markup(), record.text, dataset.scheme)
+        for violation in validate(record.markup or Markup(), record.text, dataset.scheme)
     ]
     if breaks:
         (folder / BREAKS_FILE).write_bytes(msgspec.json.Encoder().encode_lines(breaks))

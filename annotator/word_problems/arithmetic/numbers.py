@@ -12,7 +12,7 @@ from typing import NamedTuple
 from annotator.corpus.text import Range
 
 FRACTION_SIGNS = "½⅓⅔¼¾⅕⅖⅗⅘⅙⅚⅛⅜⅝⅞"
-# Sixty digits are more than any problem has, and keep every value cheap.
+# No real problem has 60 digits, and the limit keeps exact arithmetic fast.
 DECIMAL = r"(?:[1-9]\d{0,2}(?:,\d{3}){1,20}(?!\d)|\d{1,60})(?:\.\d{1,60})?|\.\d{1,60}"
 _NUMBER = re.compile(
     rf"""
@@ -71,9 +71,9 @@ def read_fraction(found: re.Match[str]) -> tuple[Fraction, str]:
 
 
 def format_number(value: Fraction) -> str:
-    """Exactly: as a decimal where it has one, and otherwise as a fraction."""
+    """Writes the exact value: as a decimal if that ends, and otherwise as a fraction."""
     places = next((n for n in range(value.denominator.bit_length()) if 10**n % value.denominator == 0), None)
     if places is None:
         return str(value)
     digits = str(abs(value.numerator) * 10**places // value.denominator).rjust(places + 1, "0")
-    return "-" * (value < 0) + (f"{digits[:-places]}.{digits[-places:]}" if places else digits)
+    return ("-" if value < 0 else "") + (f"{digits[:-places]}.{digits[-places:]}" if places else digits)

@@ -38,7 +38,7 @@ def symbols_of(source: str, numbers: Sequence[Number] = ()) -> list[str | Leaf]:
 
 
 def _fraction_at(source: str, start: int, in_the_text: Collection[str]) -> tuple[Fraction, int] | None:
-    """With where it ends. 2/3 and 2-1/2 are also arithmetic, so they are one number only if the text has them."""
+    """The fraction and its end. 2/3 and 2-1/2 could be arithmetic, so they count only if the text has them."""
     if not (found := _FRACTION.match(source, start)):
         return None
     value, typed = read_fraction(found)

@@ -52,7 +52,7 @@ def covering(numbers: Sequence[Number], markup: Markup, *labels: str) -> list[li
 
 
 def solution(markup: Markup, numbers: Sequence[Number], field: Field) -> Tree | None:
-    """The field's expression, with typed numbers as the text's own where the marks allow. None without a value."""
+    """The answer's tree, with typed numbers bound to the text's as the marks allow. None if it has no value."""
     if not (answer := markup.answers.get(field.name)):
         return None
     try:

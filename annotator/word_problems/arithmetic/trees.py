@@ -114,9 +114,9 @@ def as_written(index: int, numbers: Sequence[Number]) -> Tree:
 def bind_numbers(
     tree: Tree, numbers: Sequence[Number], spare: Collection[int] = (), needed: Collection[int] = ()
 ) -> Tree:
-    """With each typed number that the text has as that number. One that equals only `spare` ones is a constant.
+    """Replaces each typed number by the slot of an equal number of the text, other than the `spare` ones.
 
-    Of equals, those not yet used come first, and among them the `needed` ones.
+    Where several are equal, it prefers those that are not yet used, and among them the `needed` ones.
     """
     used = slots_of(tree)
     open_to = [(at, number) for at, number in enumerate(numbers) if at not in spare]
@@ -146,12 +146,13 @@ def without_hundreds(tree: Tree) -> Tree:
 
 
 def _factors(tree: Tree) -> list[Tree]:
-    is_product = isinstance(tree, Operation) and tree.operator == "*"
-    return [*_factors(tree.left), *_factors(tree.right)] if isinstance(tree, Operation) and is_product else [tree]
+    if isinstance(tree, Operation) and tree.operator == "*":
+        return [*_factors(tree.left), *_factors(tree.right)]
+    return [tree]
 
 
 def in_infix(tree: Tree) -> str:
-    """With only the brackets that reading it back as the same tree needs."""
+    """Writes the tree with only the brackets that are needed to parse it back."""
     if isinstance(tree, Slot):
         return f"NUM{tree.index}"
     if isinstance(tree, Fraction):
