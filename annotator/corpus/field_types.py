@@ -20,7 +20,7 @@ class FieldType:
     Most types override only `normalize`. The methods that take a markup are for answers that bear on the spans.
     """
 
-    # "module:Class" of the learner that suggests answers, if there is one.
+    # "module:name" of the `AnswerLearnerSpec` of the learner that suggests answers, if there is one.
     learner: str = ""
     # What annotators read on the rubric page, and what readers of a released dataset do.
     help: str = ""

@@ -17,7 +17,7 @@ from annotator.word_problems.arithmetic.trees import Slot, in_infix, slots_of, v
 
 
 class Expression(FieldType):
-    learner = "annotator.word_problems.learners.generate_and_rank.learner:GenerateAndRank"
+    learner = "annotator.word_problems.learners.catalogue:GENERATE_AND_RANK"
     help = (
         "The text's numbers are NUM0, NUM1 and so on, and can also be typed as they are. "
         "Expressions with the same value are the same answer."

@@ -10,7 +10,8 @@ from annotator.actions.file_jobs import discard_unfinished
 from annotator.corpus.errors import InputError
 from annotator.corpus.wording import counted
 from annotator.models import URGENT, Context, Project, Suggestion
-from mlbackend.learners.catalogue import default_learner
+from mlbackend.learners.catalogue import default_learner, stored_options
+from mlbackend.learners.options import without_blanks
 from mlbackend.models import Learning, TrainedModel
 from mlbackend.queries.learning import current_model, learning_of, models_of
 
@@ -35,7 +36,7 @@ def add_model(model: TrainedModel, *, as_current: bool) -> None:
     if as_current:
         _make_current(model, pinned=False)
     origin = f"from {model.imported_from}" if model.imported_from else f"on {counted(model.contexts, 'context')}"
-    detail = f"Model {model.number} ({model.learner}) {origin}{', now the current one' * as_current}"
+    detail = f"Model {model.number} ({model.learner}) {origin}{', now the current one' if as_current else ''}"
     audit.record(model.project, "model.imported" if model.imported_from else "model.trained", detail)
 
 
@@ -59,13 +60,17 @@ def use_model(model: TrainedModel) -> None:
 
 @transaction.atomic
 def change_learning(project: Project, blind_percent: int | None = None, **changes: Any) -> None:
-    """Only what is named changes."""
-    learning = learning_of(project)
-    if changes.get("strategy", learning.strategy) != learning.strategy:
+    """`changes` are fields of `Learning` and options of learners. Everything else stays as it is."""
+    if "strategy" in changes and changes["strategy"] != learning_of(project).strategy:
         _forget_order(project)
     lock(project)
+    # Read under the lock, so that a change to another option at the same moment is not lost.
+    learning, option_names = learning_of(project), stored_options()
+    options = learning.options | {name: value for name, value in changes.items() if name in option_names}
+    columns = {name: value for name, value in changes.items() if name not in option_names}
+    columns["options"] = without_blanks(options)
     Learning.objects.update_or_create(
-        project=project, defaults=changes, create_defaults={"learner": learning.learner} | changes
+        project=project, defaults=columns, create_defaults={"learner": learning.learner} | columns
     )
     if changes.get("pinned"):
         models_of(project).filter(current=True).update(chosen=True)

@@ -1,12 +1,11 @@
 """Scores a stored model on a split."""
 
-from typing import Any, cast
+from typing import Any
 
 from annotator.corpus.cue_phrases import cue_scorer
 from annotator.jobs.runner import Work
 from annotator.models import Project
 from annotator.schemes import focus_of
-from annotator.word_problems.evaluation.solutions import solution_figures
 from mlbackend.actions import storage
 from mlbackend.learners.sentences.classifiers import score_sentences
 from mlbackend.queries.contexts import examples_of, marked_split
@@ -18,8 +17,8 @@ def evaluate(project: Project, split: str, work: Work, number: int | None = None
     examples = examples_of(marked_split(project, split))
     pipeline = storage.load(model, work)
     scores = pipeline.evaluate(examples)
-    if pipeline.answers and (field := project.scheme.expression):
-        scores["solutions"] = solution_figures(cast(Any, pipeline.answers), examples, field)
+    if pipeline.answers and project.scheme.learnt_field:
+        scores |= pipeline.answers.evaluate(examples, project.scheme)
     if focus := focus_of(project.scheme):
         scorers = {"classifiers": storage.load_classifiers(model), "cues": cue_scorer(focus)}
         scores["sentences"] = {name: one and score_sentences(one, examples, focus) for name, one in scorers.items()}

@@ -1,5 +1,6 @@
 """Starts the loop's training and suggesting jobs when they are due."""
 
+from collections.abc import Mapping
 from datetime import timedelta
 from typing import Literal
 
@@ -8,7 +9,8 @@ from django.utils import timezone
 
 from annotator.jobs.queue import cancel, enqueue_sole
 from annotator.models import URGENT, Job, Project, User
-from mlbackend.learners.catalogue import default_learner
+from mlbackend.learners.catalogue import all_options, default_learner
+from mlbackend.learners.options import OptionValue, without_blanks
 from mlbackend.models import Learning, TrainedModel
 from mlbackend.queries.contexts import waiting
 from mlbackend.queries.learning import current_model, last_job, learning_of
@@ -18,27 +20,27 @@ from mlbackend.selection.policy import SAMPLE
 _PAUSE_AFTER_FAILURE = timedelta(minutes=10)
 
 
-def start_training(
+def queue_training(
     project: Project,
     author: User | None = None,
     learner: str = "",
     linker: str = "",
-    encoder: str = "",
     only_if_better: bool = False,
-    generator: str = "",
+    **options: OptionValue | None,
 ) -> Job:
-    """A person's training takes the place of one that the loop started with another method."""
-    method = {
-        "learner": learner or default_learner(project.scheme),
-        "linker": linker,
-        "encoder": encoder,
-        "generator": generator,
-    }
+    """A person's training cancels one that the loop started with another method. Blank options are the project's."""
+    method = {"learner": learner or default_learner(project.scheme), "linker": linker, **options}
     active = project.jobs.filter(kind="train", state__in=Job.ACTIVE, author=None).first() if author else None
-    if active and any(active.arguments.get(name, "") != value for name, value in method.items()):
+    if active and not trains_with(active, method):
         cancel(active)
     arguments = {**method, "only_if_better": only_if_better, "data_version": project.data_version}
     return enqueue_sole(project, "train", author, **arguments)
+
+
+def trains_with(job: Job, method: Mapping[str, OptionValue | None]) -> bool:
+    """Whether a training job has this learner, this linker and these options."""
+    asked = {name: job.arguments.get(name) for name in ("learner", "linker", *all_options())}
+    return without_blanks(asked) == without_blanks(method)
 
 
 def start_due_work() -> None:
@@ -50,7 +52,7 @@ def start_due_work() -> None:
         if model and model.is_suggesting(project) and (need := _need_of_suggestions(project, model, learning)):
             enqueue_sole(project, "suggest", model=model.number, strategy=learning.strategy, sample=need == "sample")
         elif next_training(project).obstacle is None:
-            start_training(project, None, learning.learner, learning.linker, only_if_better=True)
+            queue_training(project, None, learning.learner, learning.linker, only_if_better=True)
 
 
 def _need_of_suggestions(

@@ -25,9 +25,10 @@ from mlbackend.queries.learning import kept_model, model_state, require_model
 
 
 def export_model(model: TrainedModel, out: Path) -> None:
+    options = {name: value for name, value in model.options.items() if name != "encoder"}
     described = model_zip.Manifest(
         "rubricator-model", 1, model.imported_from or model.project.name, model.learner, model.linker,
-        model.encoder, model.sentence_encoder, model.contexts,
+        model.encoder, model.sentence_encoder, model.contexts, options,
     )  # fmt: skip
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch) / "model"
@@ -56,7 +57,7 @@ def import_model(project: Project | str, archive: Path, name: str, work: Work) -
             owner = create_project(project, scheme) if isinstance(project, str) else project
             model = TrainedModel(
                 project=owner, scheme=owner.scheme_version, data_version=owner.data_version,
-                learner=manifest.learner, linker=manifest.linker, encoder=manifest.encoder,
+                learner=manifest.learner, linker=manifest.linker, options=manifest.options, encoder=manifest.encoder,
                 sentence_encoder=manifest.sentence_encoder, contexts=manifest.contexts, held_out=0, seconds=0,
                 imported_from=manifest.project[:100], imported_scheme=scheme, folder=storage.new_folder(owner),
                 standing="It is imported, and trusted until enough contexts are held out here to judge it by.",
@@ -73,7 +74,7 @@ def _require_fit(scheme: Scheme, project: Project, name: str) -> None:
     def in_order(one: Scheme) -> Scheme:
         labels, links = (tuple(sorted(parts, key=lambda part: part.name)) for parts in (one.labels, one.links))
         return msgspec.structs.replace(
-            one, labels=labels, links=links, attributes=(), fields=(one.expression,) if one.expression else ()
+            one, labels=labels, links=links, attributes=(), fields=(one.learnt_field,) if one.learnt_field else ()
         )
 
     if may_affect_work(in_order(scheme), in_order(project.scheme)):

@@ -74,11 +74,11 @@ def _reported_on(project: Project) -> tuple[str, list[MarkedContext]] | None:
 
 def _runs(models: list[TrainedModel], contexts: list[MarkedContext], work: Work) -> dict[TrainedModel, Run]:
     runs: dict[TrainedModel, Run] = {}
-    # Each try of a silent hub takes a minute.
-    unavailable: set[tuple[str, str, str]] = set()
+    # Trying to download from a hub that doesn't answer takes a minute, so a failed download is not tried again.
+    unavailable: set[tuple[object, ...]] = set()
     for done, model in enumerate(models if contexts else ()):
         work.progress("Scoring the models", done / len(models))
-        if (pretrained := (model.encoder, model.sentence_encoder, model.generator)) not in unavailable:
+        if (pretrained := (model.sentence_encoder, *sorted(model.options.items()))) not in unavailable:
             try:
                 runs[model] = outcomes_on(model, contexts, work)
             except EncoderUnavailable:

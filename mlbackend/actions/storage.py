@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Callable
+from dataclasses import replace
 from functools import wraps
 from pathlib import Path
 from typing import TypeVar
@@ -13,9 +14,10 @@ from annotator.corpus.cue_phrases import SentenceScorer
 from annotator.corpus.scheme import Scheme
 from annotator.jobs.runner import Attempt, Work
 from annotator.models import Project
-from mlbackend.learners.catalogue import SENTENCE_ENCODER
+from mlbackend.learners.catalogue import SENTENCE_ENCODER, answer_learner
 from mlbackend.learners.contract import Setup
 from mlbackend.learners.downloads import reporting_downloads
+from mlbackend.learners.options import ENCODER
 from mlbackend.learners.pipeline import Pipeline
 from mlbackend.learners.sentences.classifiers import SentenceClassifiers
 from mlbackend.models import TrainedModel
@@ -32,7 +34,11 @@ def setup_for(scheme: Scheme, encoder: str, work: Work, sentence_encoder: str = 
 
 
 def project_setup(project: Project, work: Work, encoder: str = "") -> Setup:
-    return setup_for(project.scheme, encoder or learning_of(project).encoder or settings.ENCODER, work)
+    """For studies and the search for mistakes. They train no answer learner, so its options are left out."""
+    learning, answers = learning_of(project), answer_learner(project.scheme)
+    left_out = {option.name for option in (ENCODER, *(answers.options if answers else ()))}
+    options = {name: value for name, value in learning.options.items() if name not in left_out}
+    return replace(setup_for(project.scheme, encoder or learning.encoder or settings.ENCODER, work), options=options)
 
 
 def showing_downloads(handler: Callable[[Attempt], T]) -> Callable[[Attempt], T]:
@@ -68,4 +74,4 @@ def sentence_scorer(project: Project) -> SentenceScorer | None:
 
 
 def _setup_of(model: TrainedModel, work: Work) -> Setup:
-    return setup_for(model.own_scheme, model.encoder, work, model.sentence_encoder)
+    return replace(setup_for(model.own_scheme, model.encoder, work, model.sentence_encoder), options=model.options)

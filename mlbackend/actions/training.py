@@ -5,8 +5,6 @@ import time
 from dataclasses import replace
 from typing import Any
 
-from django.conf import settings
-
 from annotator.actions.file_jobs import unfinished
 from annotator.corpus.errors import InputError
 from annotator.corpus.scheme import Scheme
@@ -20,14 +18,29 @@ from mlbackend.actions.pruning import prune_models
 from mlbackend.actions.score_cache import outcomes_on, score_contexts
 from mlbackend.actions.training_set import training_set
 from mlbackend.evaluation.outcomes import Outcome
-from mlbackend.learners.catalogue import LEARNERS, LINKERS, default_learner, default_linker, offline_learner
+from mlbackend.learners.catalogue import (
+    LEARNERS,
+    LINKERS,
+    all_options,
+    answer_learner,
+    default_learner,
+    default_linker,
+    offline_learner,
+)
 from mlbackend.learners.contract import AnswerModelUnavailable, EncoderUnavailable, Example, Setup
 from mlbackend.learners.downloads import reporting_downloads
+from mlbackend.learners.options import ENCODER, LearnerOption, Options, OptionValue, without_blanks
 from mlbackend.learners.pipeline import Pipeline
 from mlbackend.learners.sentences.classifiers import SentenceClassifiers
 from mlbackend.models import TrainedModel, Trial
 from mlbackend.queries.contexts import MarkedContext, examples_of, reported_on
-from mlbackend.queries.learning import current_model, kept_model, learning_of, model_state
+from mlbackend.queries.learning import (
+    current_model,
+    installation_options,
+    kept_model,
+    model_state,
+    project_options,
+)
 from mlbackend.selection.promotion import Decision, earns_suggesting, takes_over
 
 logger = logging.getLogger(__name__)
@@ -42,13 +55,14 @@ def train(
     learner: str = "",
     linker: str = "",
     *,
-    encoder: str = "",
     seed: int = 0,
     only_if_better: bool = False,
     most_contexts: int | None = None,
-    generator: str = "",
-    epochs: int = 0,
+    **options: OptionValue | None,
 ) -> TrainedModel:
+    """An option that is blank or not given is the project's, or else the installation's."""
+    if unknown := options.keys() - all_options().keys():
+        raise TypeError(f"No learner has the option {min(unknown)!r}.")
     started, learner = time.monotonic(), learner or default_learner(project.scheme)
     model = TrainedModel(
         project=project,
@@ -59,10 +73,11 @@ def train(
         folder=storage.new_folder(project),
     )
     learnt, held_out = training_set(project, work, most_contexts)
-    setup = replace(storage.project_setup(project, work, encoder), seed=seed, held_out=examples_of(held_out))
-    setup = replace(setup, generator=generator or learning_of(project).generator or settings.GENERATOR, epochs=epochs)
+    chosen = project_options(project) | without_blanks(options)
+    setup = storage.setup_for(project.scheme, str(chosen[ENCODER.name]), work)
+    setup = replace(setup, seed=seed, held_out=examples_of(held_out), options=chosen)
     pipeline = _fit(model, examples_of(learnt), setup)
-    model.generator = setup.generator if pipeline.answers else ""
+    model.sentence_encoder, model.options = setup.sentence_encoder, _options_used(model, pipeline)
     model.contexts, model.held_out = len(learnt) + len(held_out), len(held_out)
 
     focus = focus_of(project.scheme)
@@ -103,32 +118,41 @@ def train(
 
 
 def _fit(model: TrainedModel, examples: list[Example], setup: Setup) -> Pipeline:
-    """The loop must run without a network. But whoever names another method or encoder gets that, or an error."""
-    model.sentence_encoder = setup.sentence_encoder
-    uses_encoder = LEARNERS[model.learner].uses_encoder or LINKERS[model.linker].uses_encoder
-    model.encoder = setup.encoder if uses_encoder else ""
+    """Falls back when a default download fails, so the loop runs offline. What a person chose is never replaced."""
     try:
         with reporting_downloads(setup.progress):
             return Pipeline.fit(model.learner, model.linker, examples, setup)
     except EncoderUnavailable as error:
-        cause, is_generator = str(error), isinstance(error, AnswerModelUnavailable)
-        if not (setup.generator == settings.GENERATOR if is_generator else _is_usual(model, setup.scheme)):
-            raise InputError(f"{cause}.") from error
-        logger.warning("%s.", cause)
-    if is_generator:
-        setup, note = replace(setup, generator=""), f"{cause}, so no expressions are suggested."
-    else:
-        model.learner = offline_learner(setup.scheme)
-        model.linker = LEARNERS[model.learner].linker
-        note = f"{cause}, so {LEARNERS[model.learner].method} stands in."
-    model.fallback = f"{model.fallback} {note}".strip()
+        answers = answer_learner(setup.scheme) if isinstance(error, AnswerModelUnavailable) else None
+        if answers and (option := answers.pretrained) and _is_default(option, setup):
+            setup = replace(setup, options=setup.options | {option.name: ""})
+            outcome = f"no {answers.answers_are} are suggested"
+        elif not answers and _is_default_method(model, setup.scheme) and _is_default(ENCODER, setup):
+            model.learner = offline_learner(setup.scheme)
+            model.linker = LEARNERS[model.learner].linker
+            outcome = f"{LEARNERS[model.learner].method} stands in"
+        else:
+            raise InputError(f"{error}.") from error
+        logger.warning("%s.", str(error))
+        model.fallback = f"{model.fallback} {error}, so {outcome}.".strip()
     return _fit(model, examples, setup)
 
 
-def _is_usual(model: TrainedModel, scheme: Scheme) -> bool:
+def _is_default(option: LearnerOption[str], setup: Setup) -> bool:
+    return setup.option(option) == installation_options()[option.name]
+
+
+def _is_default_method(model: TrainedModel, scheme: Scheme) -> bool:
     learner = default_learner(scheme)
     linkers = (LEARNERS[offline_learner(scheme)].linker, default_linker(learner, scheme))
-    return (model.learner, model.encoder) == (learner, settings.ENCODER) and model.linker in linkers
+    return model.learner == learner and model.linker in linkers
+
+
+def _options_used(model: TrainedModel, pipeline: Pipeline) -> Options:
+    declared = [*LEARNERS[model.learner].all_options, *LINKERS[model.linker].all_options]
+    if pipeline.answers and (answers := answer_learner(pipeline.setup.scheme)):
+        declared += answers.options
+    return without_blanks({one.name: pipeline.setup.option(one) for one in declared if not one.command_only})
 
 
 def _against(
@@ -168,7 +192,7 @@ def report_lines(model: TrainedModel) -> list[str]:
 @storage.showing_downloads
 def run_training(attempt: Attempt) -> dict[str, Any]:
     arguments = attempt.job.arguments
-    options = {name: arguments[name] for name in ("encoder", "generator", "only_if_better") if name in arguments}
+    options = {name: arguments[name] for name in (*all_options(), "only_if_better") if name in arguments}
     options["most_contexts"] = MOST_CONTEXTS_IN_A_JOB
     model = train(attempt.project, attempt, arguments["learner"], arguments["linker"], **options)
     trained = f"Trained model {model.number} on {counted(model.contexts, 'context')}."

@@ -15,8 +15,9 @@ from annotator.api.serializers import JobSerializer, checked
 from annotator.models import Job, Role, Suggestion
 from mlbackend.actions import current_model, job_requests
 from mlbackend.actions.dismissals import dismiss_mistakes
-from mlbackend.actions.loop import start_training
-from mlbackend.learners.catalogue import LEARNERS, LINKERS
+from mlbackend.actions.loop import queue_training
+from mlbackend.learners.catalogue import LEARNERS, LINKERS, stored_options
+from mlbackend.learners.options import LearnerOption
 from mlbackend.models import Doubt, TrainedModel
 from mlbackend.queries import contexts, loop_status, schedule
 from mlbackend.queries import learning as queries
@@ -24,18 +25,21 @@ from mlbackend.queries.learning import last_job
 from mlbackend.queries.mistakes import mistake_queue
 from mlbackend.selection.policy import FIRST_MODEL_AFTER, MOST_BLIND_PERCENT, STRATEGIES
 
+_FIELDS = {str: serializers.CharField, int: serializers.IntegerField, float: serializers.FloatField}
+
+
+def _option_field(option: LearnerOption, **arguments: Any) -> serializers.Field:
+    may_be_blank = {"allow_blank": True} if option.blank == "" else {"allow_null": True}
+    return _FIELDS[type(option.default)](help_text=option.help, **option.limits, **may_be_blank, **arguments)
+
 
 class ModelSerializer(serializers.Serializer):
     number = serializers.IntegerField(read_only=True)
     current = serializers.BooleanField(read_only=True)
     learner = serializers.ChoiceField(
-        list(LEARNERS), required=False, help_text="Default: `quick`, or for word problems `relevance`."
+        list(LEARNERS), required=False, help_text="Default: the one that suits the scheme, usually `quick`."
     )
     linker = serializers.ChoiceField(["", *LINKERS], default="")
-    encoder = serializers.CharField(max_length=300, allow_blank=True, default="", help_text="Default: the project's.")
-    generator = serializers.CharField(
-        max_length=300, allow_blank=True, default="", help_text="For expressions. Default: the project's."
-    )
     only_if_better = serializers.BooleanField(
         write_only=True, default=False, help_text="Keep the current model if it does better on the held-out contexts."
     )
@@ -51,6 +55,13 @@ class ModelSerializer(serializers.Serializer):
     created = serializers.DateTimeField(read_only=True)
     seconds = serializers.FloatField(read_only=True, help_text="That it took to train.")
     usable = serializers.SerializerMethodField(help_text="Not if the scheme's rules have changed since.")
+
+    def get_fields(self) -> dict[str, serializers.Field]:
+        options = stored_options().items()
+        return super().get_fields() | {name: _option_field(one, default=one.blank) for name, one in options}
+
+    def to_representation(self, instance: TrainedModel) -> dict[str, Any]:
+        return super().to_representation(instance) | instance.options
 
     def get_usable(self, model: TrainedModel) -> bool:
         return model.fits(model.project)
@@ -80,11 +91,13 @@ class LearningSerializer(serializers.Serializer):
     automatic = serializers.BooleanField(required=False)
     learner = serializers.ChoiceField(list(LEARNERS), required=False)
     linker = serializers.ChoiceField(["", *LINKERS], required=False)
-    encoder = serializers.CharField(max_length=300, allow_blank=True, required=False)
-    generator = serializers.CharField(max_length=300, allow_blank=True, required=False)
     strategy = serializers.ChoiceField(list(STRATEGIES), required=False)
     blind_percent = serializers.IntegerField(min_value=0, max_value=MOST_BLIND_PERCENT, required=False)
     pinned = serializers.BooleanField(required=False, help_text="Keeps the current model.")
+
+    def get_fields(self) -> dict[str, serializers.Field]:
+        options = stored_options().items()
+        return super().get_fields() | {name: _option_field(one, required=False) for name, one in options}
 
 
 class ModelUploadSerializer(serializers.Serializer):
@@ -124,13 +137,13 @@ def _started(job: Job) -> Response:
 @api_view(["GET", "POST"])
 def models(request: Request, slug: str) -> Response:
     """The project's models, newest first.
-    POST: Start training. If a training is under way, that is returned.
+    POST: Start training. A blank option is the project's. If a training is under way, that is returned.
     """
     project = project_for(request.user, slug, Role.LEAD)
     if request.method == "GET":
         found = project.models.filter(**filters(request, ModelFilterSerializer)).select_related("scheme")
         return page_of(found.order_by("-number"), request, ModelSerializer)
-    return _started(start_training(project, signed_in(request.user), **checked(ModelSerializer, request.data)))
+    return _started(queue_training(project, signed_in(request.user), **checked(ModelSerializer, request.data)))
 
 
 @extend_schema(request=None, responses=ModelSerializer)
@@ -198,8 +211,7 @@ def learning(request: Request, slug: str) -> Response:
     project = project_for(request.user, slug, Role.LEAD)
     if request.method == "PATCH":
         current_model.change_learning(project, **checked(LearningSerializer, request.data))
-    settings = vars(queries.learning_of(project)) | {"blind_percent": project.blind_percent}
-    return Response(LearningSerializer(settings).data)
+    return Response(LearningSerializer(queries.loop_settings(project)).data)
 
 
 @paged(MistakeSerializer, MistakeFilterSerializer)

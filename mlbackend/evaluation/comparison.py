@@ -41,12 +41,12 @@ class MethodComparison:
         }
 
     def _runs(self, name: str) -> list[Run]:
-        seeds = range(self.seeds if (LEARNERS | LINKERS)[name].random else 1)
+        seeds = range(self.seeds if (LINKERS.get(name) or LEARNERS[name]).random else 1)
         return [self.kept.result(f"{name}-{seed}", list[Outcome], partial(self._run, name, seed)) for seed in seeds]
 
     def _run(self, name: str, seed: int) -> list[Outcome]:
         setup = replace(self.setup.during(0, 1, f"{name}, seed {seed}"), seed=seed)
-        model = resolve_name((LEARNERS | LINKERS)[name].path).fit(self.learnt, setup)
+        model = resolve_name((LINKERS.get(name) or LEARNERS[name]).path).fit(self.learnt, setup)
         if name in LINKERS:
             marked = [(Markup(), model.link(case.text, case.markup)) for case in self.scored_on]
         else:

@@ -119,5 +119,5 @@ def all_measures(scheme: Scheme) -> list[Measure]:
     return (
         span_measures(scheme)
         + ([LINKS, LINKING] if scheme.relations else [])
-        + ([ANSWERS] if scheme.expression else [])
+        + ([ANSWERS] if scheme.learnt_field else [])
     )

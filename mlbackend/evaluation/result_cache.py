@@ -14,11 +14,12 @@ T = TypeVar("T")
 
 
 class ResultCache:
-    """Without a folder it keeps nothing. A result is used again only for the same data, scheme and encoders."""
+    """Without a folder it keeps nothing. A result is used again only for the same data, scheme and options."""
 
     def __init__(self, folder: Path | None, setup: Setup, *data: Iterable[Example]) -> None:
         self.folder = folder
-        self.digest = hashlib.sha256(repr((setup.scheme.labels, setup.encoder, setup.sentence_encoder)).encode())
+        facts = (setup.scheme.labels, setup.encoder, setup.sentence_encoder, *sorted(setup.options.items()))
+        self.digest = hashlib.sha256(repr(facts).encode())
         for examples in data if folder else ():
             self.digest.update(msgspec.json.encode([(example.text.content, example.markup) for example in examples]))
         try:

@@ -40,8 +40,8 @@ def acceptance(work: Sequence[Submitted], scheme: Scheme) -> dict[str, Any]:
             added = sum(link.type == kind for link in markup.links) - offered["accepted"]
             if counts := offered + Counter(added=added):
                 fates[kind].update(counts)
-        if scheme.expression:
-            name = scheme.expression.name
+        if scheme.learnt_field:
+            name = scheme.learnt_field.name
             if fate := found.answers.get(name):
                 fates[name][fate] += 1
             if name in markup.answers and fate in (None, "rejected"):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Protocol, Self
+from typing import Any, Protocol, Self
 
 from annotator.corpus.errors import InputError
 from annotator.corpus.markup import Answer, Markup, SpanKey
@@ -11,6 +11,7 @@ from annotator.corpus.scheme import Scheme
 from annotator.corpus.scores import LinkKey
 from annotator.corpus.text import Text
 from mlbackend.learners.catalogue import SENTENCE_ENCODER
+from mlbackend.learners.options import LearnerOption, Options, T
 
 # Told what is going on and how far along it is, from 0 to 1. It raises to cancel the work.
 Progress = Callable[[str, float], None]
@@ -21,7 +22,7 @@ class EncoderUnavailable(InputError):
 
 
 class AnswerModelUnavailable(EncoderUnavailable):
-    """The same, of the encoder-decoder that proposes expressions."""
+    """The pretrained model of an answer learner can't be downloaded or used."""
 
 
 @dataclass(frozen=True)
@@ -55,9 +56,15 @@ class Setup:
     glove: Path | None = None
     # The learner whose spans the linker will be given.
     learner: str = "gru"
-    # The encoder-decoder that learns to answer an expression field, if any should, and its epochs if not the usual.
+    # The first release had these two options as fields. They still work as a way to set the options.
     generator: str = ""
     epochs: int = 0
+    options: Options = field(default_factory=dict)
+
+    def option(self, option: LearnerOption[T]) -> T:
+        """The value that was chosen for this option, or else its default."""
+        fields: dict[str, Any] = {"encoder": self.encoder, "generator": self.generator, "epochs": self.epochs}
+        return fields.get(option.name) or self.options.get(option.name, option.default)  # type: ignore[return-value]
 
     def during(self, start: float, end: float, doing: str = "") -> "Setup":
         """For one stage of a longer job, whose own 0 to 1 is only this stretch of the whole."""
@@ -88,8 +95,15 @@ class LinkLearner(Learner, Protocol):
         """The probability of each link that could join these spans."""
 
 
-class AnswerLearner(Protocol):
-    def answer(self, texts: Sequence[Text]) -> list[Answer | None]:
-        """For the scheme's expression field, with the next best as alternatives."""
+class AnswerLearner(Learner, Protocol):
+    """Its `fit` may return None, if the examples have no answers. Its `save` must write `ANSWERS_FILE`."""
 
-    def save(self, folder: Path) -> None: ...
+    def answer(self, texts: Sequence[Text]) -> list[Answer | None]:
+        """An answer to the scheme's `learnt_field` for each text, with the next best as alternatives."""
+
+    def evaluate(self, examples: Sequence[Example], scheme: Scheme) -> Mapping[str, Any]:
+        """Its own figures, which `rubricator evaluate` adds to the scores."""
+
+    @staticmethod
+    def describe(scores: Mapping[str, Any]) -> list[str]:
+        """Those figures as paragraphs of text."""

@@ -1,5 +1,6 @@
 """The zip file of an exported model: a manifest, a scheme and a folder of weights."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple
 
@@ -14,26 +15,27 @@ from annotator.corpus.scheme import Scheme
 from annotator.corpus.scheme_file import read_scheme
 from annotator.corpus.text import Text
 from annotator.corpus.wording import quoted
-from mlbackend.learners.catalogue import LEARNERS, LINKERS
+from mlbackend.learners.catalogue import LEARNERS, LINKERS, stored_options
 from mlbackend.learners.contract import Setup
+from mlbackend.learners.options import Options, ShortText
 from mlbackend.learners.pipeline import Pipeline
 
 MANIFEST, SCHEME, WEIGHTS = archives.MODEL_MANIFEST, "scheme.toml", "weights"
 _MAX_DESCRIPTION_BYTES = 10 * 2**20
 _TRIAL_TEXT = Text.from_words([["A", "first", "sentence", "."], ["And", "another", "."]])
 
-Name = Annotated[str, Meta(max_length=300, pattern=r"^[^\x00]*\Z")]
 
-
-class Manifest(Struct, frozen=True):
+class Manifest(Struct, frozen=True, omit_defaults=True):
     format: Literal["rubricator-model"]
     version: Literal[1]
-    project: Annotated[Name, Meta(min_length=1)]
-    learner: Name
-    linker: Name
-    encoder: Name
-    sentence_encoder: Name
+    project: Annotated[ShortText, Meta(min_length=1)]
+    learner: ShortText
+    linker: ShortText
+    encoder: ShortText
+    sentence_encoder: ShortText
     contexts: Annotated[int, Meta(ge=0, lt=2**31)]
+    # Without the encoder, which has had its own key since the first release.
+    options: Options = {}
 
 
 class UnpackedModel(NamedTuple):
@@ -56,11 +58,17 @@ def unpack(archive: Path, name: str, scratch: Path) -> UnpackedModel:
     if manifest.learner not in LEARNERS or manifest.linker not in LINKERS:
         methods = f"{quoted(manifest.learner)} and {quoted(manifest.linker)}"
         raise InputError(f"this model needs {methods}, which this Rubricator does not both have", name)
-    return UnpackedModel(manifest, scheme, folder / WEIGHTS)
+    known = stored_options()
+    try:
+        options = {key: known[key].parse(value) for key, value in manifest.options.items()}
+    except (KeyError, InputError) as error:
+        raise InputError("this model has an option that is damaged, or that no learner here has", name) from error
+    return UnpackedModel(msgspec.structs.replace(manifest, options=options), scheme, folder / WEIGHTS)
 
 
 def load_checked(model: UnpackedModel, name: str, setup: Setup) -> Pipeline:
     """Loads the model and tries it on a short text, so that damaged weights are reported now."""
+    setup = replace(setup, options=model.manifest.options)
     try:
         pipeline = Pipeline.load(model.manifest.learner, model.manifest.linker, model.weights, setup)
         pipeline.predict([_TRIAL_TEXT])

@@ -19,7 +19,7 @@ from mlbackend.learners.calibration import (
     link_observations,
     span_observations,
 )
-from mlbackend.learners.catalogue import ANSWER_LEARNER, ANSWERS_FILE, LEARNERS, LINKERS
+from mlbackend.learners.catalogue import ANSWERS_FILE, LEARNERS, LINKERS, answer_learner
 from mlbackend.learners.contract import AnswerLearner, Example, LinkLearner, Prediction, Setup, SpanLearner
 
 _CALIBRATION = "calibration.json"
@@ -45,10 +45,14 @@ class Pipeline:
     @classmethod
     def fit(cls, learner: str, linker: str, examples: Sequence[Example], setup: Setup) -> Self:
         """The linker goes first: it is quick, and a download that it lacks should not be found out an hour in."""
+        LEARNERS[learner].check_scheme(setup.scheme)
+        LINKERS[linker].check_scheme(setup.scheme)
         links = resolve_name(LINKERS[linker].path).fit(examples, replace(setup, learner=learner))
-        has_answers = bool(setup.generator and setup.scheme.expression)
-        spans = resolve_name(LEARNERS[learner].path).fit(examples, setup.during(0, 0.1) if has_answers else setup)
-        answers = resolve_name(ANSWER_LEARNER).fit(examples, setup.during(0.1, 1)) if has_answers else None
+        spec = answer_learner(setup.scheme)
+        if spec and spec.pretrained and not setup.option(spec.pretrained):
+            spec = None
+        spans = resolve_name(LEARNERS[learner].path).fit(examples, setup.during(0, 0.1) if spec else setup)
+        answers = resolve_name(spec.path).fit(examples, setup.during(0.1, 1)) if spec else None
         raw = cls(spans, links, setup, answers=answers)
         if not setup.held_out:
             return raw
@@ -64,7 +68,8 @@ class Pipeline:
         spans = resolve_name(LEARNERS[learner].path).load(folder, setup)
         stored = folder / _CALIBRATION
         calibration = msgspec.json.decode(stored.read_bytes(), type=Calibration) if stored.exists() else None
-        answers = resolve_name(ANSWER_LEARNER).load(folder, setup) if (folder / ANSWERS_FILE).exists() else None
+        spec = answer_learner(setup.scheme)
+        answers = resolve_name(spec.path).load(folder, setup) if spec and (folder / ANSWERS_FILE).exists() else None
         return cls(spans, resolve_name(LINKERS[linker].path).load(folder, setup), setup, calibration, answers)
 
     def save(self, folder: Path) -> None:
@@ -81,8 +86,8 @@ class Pipeline:
 
     def _completed(self, text: Text, found: Prediction, answer: Answer | None) -> Prediction:
         scheme, markup, doubt = self.setup.scheme, self.links.link(text, found.markup), found.uncertainty
-        if answer and scheme.expression:
-            markup = msgspec.structs.replace(markup, answers={scheme.expression.name: answer})
+        if answer and scheme.learnt_field:
+            markup = msgspec.structs.replace(markup, answers={scheme.learnt_field.name: answer})
             doubt += 1 - (answer.confidence or 0)
         return Prediction(self.calibration.apply(markup, scheme) if self.calibration else markup, doubt, found.chances)
 

@@ -4,8 +4,10 @@ from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
 from pathlib import Path
 
+from annotator.corpus.errors import InputError
 from annotator.models import Split
 from mlbackend.learners.catalogue import DEFAULT_LEARNER, LEARNERS, LINKERS
+from mlbackend.learners.options import LearnerOption, OptionValue
 
 
 def whole_number(least: int, most: int = 10**9) -> Callable[[str], int]:
@@ -15,6 +17,16 @@ def whole_number(least: int, most: int = 10**9) -> Callable[[str], int]:
         return int(given)
 
     return number
+
+
+def argument_type(option: LearnerOption) -> Callable[[str], OptionValue]:
+    def parse(given: str) -> OptionValue:
+        try:
+            return option.parse(given)
+        except InputError as error:
+            raise ArgumentTypeError(str(error)) from None
+
+    return parse
 
 
 def add_method(parser: ArgumentParser, linker: str = "", learner: str = DEFAULT_LEARNER) -> None:

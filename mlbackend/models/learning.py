@@ -1,3 +1,6 @@
+from collections.abc import Hashable
+from typing import Any
+
 import msgspec
 from django.db import models
 
@@ -7,25 +10,45 @@ from annotator.models import Context, Project, SchemeVersion
 from annotator.models.fields import DataField, OptionalSchemeField, ValueField
 from mlbackend.evaluation.outcomes import Outcome
 from mlbackend.learners.catalogue import DEFAULT_LEARNER, LEARNERS
+from mlbackend.learners.options import Options, without_blanks
 from mlbackend.selection.policy import DEFAULT_STRATEGY
 
 
-class Learning(models.Model):
+class OptionsField(ValueField[Options]):
+    decoder = msgspec.json.Decoder(Options)
+
+
+def _option(name: str) -> Any:
+    def assign(row: "WithOptions", value: str) -> None:
+        row.options = without_blanks(row.options | {name: value})
+
+    return property(lambda row: row.options.get(name, ""), assign)
+
+
+class WithOptions(models.Model):
+    # The learners' options by name. One that is not set is left out.
+    options = OptionsField(default=dict)
+    # These two were columns in the first release, and can still be read and assigned.
+    encoder, generator = _option("encoder"), _option("generator")
+
+    class Meta:
+        abstract = True
+
+
+class Learning(WithOptions):
     """How a project's loop runs. A project without this row has the defaults."""
 
     project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="+")
     automatic = models.BooleanField(default=True)
     learner = models.CharField(max_length=50, default=DEFAULT_LEARNER)
-    # Blank for the learner's own, and for the installation's.
+    # Blank for the learner's default.
     linker = models.CharField(max_length=50, blank=True)
-    encoder = models.CharField(max_length=300, blank=True)
-    generator = models.CharField(max_length=300, blank=True, default="", db_default="")
     strategy = models.CharField(max_length=20, default=DEFAULT_STRATEGY)
     # Keeps the current model, however good the next ones are.
     pinned = models.BooleanField(default=False)
 
 
-class TrainedModel(models.Model):
+class TrainedModel(WithOptions):
     """A fitted learner and linker. The row is written only once their files are complete."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="models")
@@ -33,11 +56,8 @@ class TrainedModel(models.Model):
     current = models.BooleanField(default=False)
     learner = models.CharField(max_length=50)
     linker = models.CharField(max_length=50)
-    encoder = models.CharField(max_length=300, blank=True)
     # Blank for the default.
     sentence_encoder = models.CharField(max_length=300, blank=True)
-    # Blank where it proposes no expressions.
-    generator = models.CharField(max_length=300, blank=True, default="", db_default="")
     # Why this is not the learner that was asked for.
     fallback = models.TextField(blank=True)
     folder = models.CharField(max_length=200)
@@ -80,9 +100,9 @@ class TrainedModel(models.Model):
         return self.imported_scheme or self.scheme.definition
 
     @property
-    def recipe(self) -> tuple[str, ...]:
+    def recipe(self) -> tuple[Hashable, ...]:
         """What two models share when they are the same method."""
-        return self.learner, self.linker, self.encoder, self.generator, self.imported_from
+        return self.learner, self.linker, frozenset(self.options.items()), self.imported_from
 
     def is_suggesting(self, project: Project) -> bool:
         return self.current and self.suggests and self.fits(project)

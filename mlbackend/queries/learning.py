@@ -1,17 +1,35 @@
 """A project's trained models, and the settings of its loop."""
 
+from typing import Any
+
+from django.conf import settings
 from django.db.models import QuerySet
 
 from annotator.corpus.errors import InputError
 from annotator.models import AgreementReport, Job, Project
 from annotator.queries.agreement import BLIND
-from mlbackend.learners.catalogue import default_learner
+from mlbackend.learners.catalogue import all_options, default_learner, stored_options
+from mlbackend.learners.options import Options
 from mlbackend.models import Learning, TrainedModel
 
 
 def learning_of(project: Project) -> Learning:
     stored = Learning.objects.filter(project=project).first()
     return stored or Learning(project=project, learner=default_learner(project.scheme))
+
+
+def loop_settings(project: Project) -> dict[str, Any]:
+    """All that a lead can set about the loop, flat, as the form and the API show it."""
+    learning, blanks = learning_of(project), {name: option.blank for name, option in stored_options().items()}
+    return blanks | learning.options | vars(learning) | {"blind_percent": project.blind_percent}
+
+
+def installation_options() -> Options:
+    return {name: getattr(settings, option.setting, option.default) for name, option in all_options().items()}
+
+
+def project_options(project: Project) -> Options:
+    return installation_options() | learning_of(project).options
 
 
 def models_of(project: Project) -> QuerySet[TrainedModel]:

@@ -1,31 +1,36 @@
+from collections.abc import Mapping
 from typing import Any
 
 from django import forms
-from django.conf import settings
 
 from annotator.corpus.errors import InputError
 from annotator.views.forms import percent_field
-from mlbackend.learners.catalogue import DEFAULT_LEARNER, LEARNERS, LINKERS, LearnerSpec
+from mlbackend.learners.catalogue import DEFAULT_LEARNER, LEARNERS, LINKERS, LearnerSpec, stored_options
+from mlbackend.queries.learning import installation_options
 from mlbackend.selection.policy import MOST_BLIND_PERCENT, STRATEGIES
 
+_FIELDS = {str: forms.CharField, int: forms.IntegerField, float: forms.FloatField}
 
-def _described(entries: dict[str, LearnerSpec]) -> list[tuple[str, str]]:
+
+def _described(entries: Mapping[str, LearnerSpec]) -> list[tuple[str, str]]:
     return [(name, f"{name}: {entry.summary}") for name, entry in entries.items()]
 
 
 class MethodForm(forms.Form):
     learner = forms.ChoiceField(choices=_described(LEARNERS), initial=DEFAULT_LEARNER)
     linker = forms.ChoiceField(choices=[("", "The learner's own"), *_described(LINKERS)], required=False)
-    encoder = forms.CharField(max_length=300, required=False, help_text="The name of any encoder on Hugging Face.")
-    generator = forms.CharField(max_length=300, required=False, help_text="Any encoder-decoder there, for expressions.")
 
-    def __init__(self, *args: Any, usual_encoder: str = "", usual_generator: str | None = None, **options: Any) -> None:
-        """`usual_generator` is None for a scheme without expressions."""
-        super().__init__(*args, **options)
-        self.fields["generator"].widget.attrs["placeholder"] = usual_generator or settings.GENERATOR
-        if usual_generator is None:
-            del self.fields["generator"]
-        self.fields["encoder"].widget.attrs["placeholder"] = usual_encoder or settings.ENCODER
+    def __init__(self, *args: Any, usual_encoder: str = "", **arguments: Any) -> None:
+        """Adds a field for each learner option that is given as `usual_<name>`. That value is its placeholder."""
+        arguments["usual_encoder"] = usual_encoder
+        options, defaults = stored_options(), installation_options()
+        usual = {name: value for name in options if (value := arguments.pop(f"usual_{name}", None)) is not None}
+        super().__init__(*args, **arguments)
+        for name, value in usual.items():
+            option = options[name]
+            self.fields[name] = _FIELDS[type(option.default)](required=False, help_text=option.help, **option.limits)
+            self.fields[name].widget.attrs["placeholder"] = defaults[name] if value == "" else value
+        self.order_fields(["automatic", "learner", "linker", *usual])
 
 
 class LearningForm(MethodForm):
@@ -42,8 +47,6 @@ class LearningForm(MethodForm):
 
     # The settings and the current model as they stood when the page was opened.
     seen = forms.JSONField(widget=forms.HiddenInput, required=False)
-
-    field_order = ["automatic", "learner", "linker", "encoder", "generator", "strategy", "blind_percent", "pinned"]
 
     def __init__(self, *args: Any, current: int | None = None, **options: Any) -> None:
         """`current` is the number of the current model."""

@@ -11,6 +11,7 @@ from annotator.access import project_for, signed_in
 from annotator.models import Role
 from annotator.views.forms import attempt
 from mlbackend.actions import current_model, job_requests, loop
+from mlbackend.learners.catalogue import stored_options
 from mlbackend.queries import learning as queries
 from mlbackend.views.forms import LearningForm, MethodForm, ModelUploadForm
 
@@ -30,24 +31,19 @@ def methods_page(request: HttpRequest, slug: str) -> HttpResponse:
             current_model.change_learning(project, **changes)
         return True
 
-    has_expression = bool(project.scheme.expression)
-    initial = vars(learning) | {"blind_percent": project.blind_percent}
-    settings = form(
-        LearningForm,
-        "loop",
-        initial=initial,
-        current=model and model.number,
-        usual_generator="" if has_expression else None,
-    )
-    generator = learning.generator if has_expression else None
-    another = {"learner": learning.learner if has_expression else "accurate"}
-    once = form(MethodForm, "once", initial=another, usual_encoder=learning.encoder, usual_generator=generator)
+    # A blank option is the installation's in the loop's settings, and the project's in a single training.
+    installed = {f"usual_{name}": "" for name in stored_options(project.scheme)}
+    own = {f"usual_{name}": learning.options.get(name, "") for name in stored_options(project.scheme)}
+    initial = queries.loop_settings(project)
+    settings = form(LearningForm, "loop", initial=initial, current=model and model.number, **installed)
+    another = {"learner": learning.learner if project.scheme.learnt_field else "accurate"}
+    once = form(MethodForm, "once", initial=another, **own)
     upload = form(ModelUploadForm, "upload")
     if attempt(settings, save):
         messages.success(request, "The loop's settings are saved.")
         return redirect("model", slug)
-    if job := attempt(once, lambda given: loop.start_training(project, author, **given, only_if_better=True)):
-        if any(job.arguments.get(name, "") != value for name, value in once.cleaned_data.items()):
+    if job := attempt(once, lambda given: loop.queue_training(project, author, **given, only_if_better=True)):
+        if not loop.trains_with(job, once.cleaned_data):
             messages.error(request, "Another training is under way. Cancel it, or wait for it and ask again.")
         return redirect("model", slug)
     if attempt(upload, lambda given: job_requests.start_model_import(project, given["file"], author)):

@@ -35,7 +35,7 @@ def model_page(request: HttpRequest, slug: str) -> HttpResponse:
     project = project_for(request.user, slug, Role.LEAD)
     learning = queries.learning_of(project)
     if request.method == "POST":
-        loop.start_training(project, signed_in(request.user), learning.learner, learning.linker, only_if_better=True)
+        loop.queue_training(project, signed_in(request.user), learning.learner, learning.linker, only_if_better=True)
         return redirect("model", slug)
     model = queries.current_model(project)
     refresh(scope_named(project, BLIND))

@@ -33,7 +33,7 @@ def test_a_refresh_keeps_the_readers_place_and_a_double_click_dismisses_one_doub
     page.locator("#runs .scrolls").evaluate("(box) => (box.scrollLeft = 30)")
     place = "[String(getSelection()), document.activeElement.id, document.querySelector('#runs .scrolls').scrollLeft]"
     before = page.evaluate(place)
-    loop.start_training(project)
+    loop.queue_training(project)
     expect(page.locator("#tiles")).to_contain_text("starts once the worker is free")
     assert page.evaluate(place) == before and before[:2] == ["All models", "export-1"]
     page.get_by_role("button", name="Cancel").click()

@@ -62,7 +62,7 @@ def test_annotators_see_the_download_and_cancel_ends_it(hub, project, first, cli
     client.force_login(first)
     load(project, gold(5), gold=True)
     pool(project, 1)
-    hub.manner, job, notes, report = "stall", loop.start_training(project), [], Attempt.progress
+    hub.manner, job, notes, report = "stall", loop.queue_training(project), [], Attempt.progress
 
     def watch(attempt, doing, done):
         report(attempt, doing, done)

@@ -11,9 +11,10 @@ from django.core.management import CommandError, call_command
 from annotator.corpus.errors import InputError
 from annotator.corpus.segmentation import segment
 from annotator.corpus.validation import validate
+from annotator.word_problems.learners.catalogue import RELEVANCE_LEARNERS
 from annotator.word_problems.learners.relevance import boltzmann
 from annotator.word_problems.learners.relevance.similarity import TermWeights, similarity
-from mlbackend.learners.catalogue import LEARNERS, RELEVANCE_LEARNERS
+from mlbackend.learners.catalogue import LEARNERS
 from mlbackend.learners.contract import Example, Setup
 from tests.helpers import load, written
 from tests.word_problems import WORD_PROBLEM, problems

@@ -121,7 +121,7 @@ def test_each_model_meets_a_bounded_number_of_new_contexts(project, monkeypatch)
     pool(project, 40)
     met = []
     for _ in range(4):
-        loop.start_training(project)
+        loop.queue_training(project)
         settle()
         met.append((Suggestion.objects.count(), Context.objects.filter(priority__gt=0).count()))
     assert met == [(4, 4), (8, 8), (12, 12), (16, 12)]
@@ -145,7 +145,7 @@ def test_a_random_share_goes_out_blind_and_keeps_what_it_did_not_see(project, fi
 def test_a_leads_training_takes_the_place_of_the_loops_and_a_named_encoder_gets_no_stand_in(project, lead):
     load(project, gold(5), gold=True)
     loop.start_due_work()
-    asked = loop.start_training(project, lead, "accurate")
+    asked = loop.queue_training(project, lead, "accurate")
     run_jobs()
     assert list(Job.objects.order_by("pk").values_list("state", flat=True)) == ["cancelled", "failed"]
     asked.refresh_from_db()
@@ -165,7 +165,7 @@ def test_a_project_trains_its_own_learner_or_none(project):
 def test_controls_do_not_crowd_out_the_test_contexts(project, first):
     current_model.change_learning(project, blind_percent=50, automatic=False)
     load(project, gold(15), gold=True)
-    loop.start_training(project)
+    loop.queue_training(project)
     pool(project, 32)
     load(project, corpus(*(f"{PLAIN} {at}" for at in range(8)), first=500), split="test")
     settle()
@@ -176,10 +176,10 @@ def test_controls_do_not_crowd_out_the_test_contexts(project, first):
 def test_a_worse_linker_does_not_take_over_and_a_pin_does_not_outlive_its_model(project, lead):
     load(project, corpus(*varied_bodies(100)), gold=True)
     for linker in ("logistic", "most-frequent"):
-        loop.start_training(project, lead, "crf", linker, only_if_better=True)
+        loop.queue_training(project, lead, "crf", linker, only_if_better=True)
         run_jobs()
     current_model.use_model(kept := TrainedModel.objects.get(current=True))
     assert kept.linker == "logistic" and learning_of(project).pinned
-    loop.start_training(project, lead, "hmm")
+    loop.queue_training(project, lead, "hmm")
     run_jobs()
     assert not learning_of(project).pinned

@@ -36,7 +36,7 @@ def test_after_a_cancelled_first_training_the_count_promised_is_the_one_that_sta
     load(project, gold(marked), gold=True)
     pool(project, 5)
     project.refresh_from_db()
-    cancel(loop.start_training(project))
+    cancel(loop.queue_training(project))
     for left in ("3 more submissions", "2 more submissions", "1 more submission"):
         loop.start_due_work()
         promise = f"The last training was cancelled. The next starts by itself after {left}."
@@ -71,7 +71,7 @@ def test_after_a_roll_back_the_page_says_which_models_had_taken_over(site, proje
     first_model = train(project)
     assert train(project, only_if_better=True).current
     choosing.use_model(first_model)
-    loop.start_training(project, lead, "hmm", only_if_better=True)
+    loop.queue_training(project, lead, "hmm", only_if_better=True)
     run_jobs()
     page = words_on(site)
     assert re.search(r"3 hmm, \S+ Did not take over. A lead had chosen.* 2 hmm, \S+ Was the current one", page)

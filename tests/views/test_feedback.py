@@ -22,7 +22,7 @@ from annotator.jobs.runner import Work
 from annotator.models import Job, Mark, Suggestion
 from annotator.queries.adjudication import awaiting_gold
 from annotator.queries.submissions import Selection
-from mlbackend.actions.loop import start_training
+from mlbackend.actions.loop import queue_training
 from tests.explanations import CORAL, FULL, ICE, add_essays, essay, ice_project, link
 from tests.helpers import content_of, fresh, load, round_trip, run_jobs
 
@@ -145,7 +145,7 @@ def test_a_model_marks_pasted_and_unmarked_essays(client, ice, lead, settings, t
     assert "no model yet" in paste("Sun brings heat.")["detail"] and "no model yet" in client.get(unmarked).text
     settings.ENCODER = str(tmp_path / "no-such-encoder")
     add_essays(ice, {f"c/{at}": f"{FULL} Essay {at}." for at in range(8)}, gold=True)
-    start_training(fresh(ice), lead, "crf")
+    queue_training(fresh(ice), lead, "crf")
     run_jobs()
     assert "20,000 characters at most" in paste("word " * 4001)["detail"] and "no words" in paste("…")["detail"]
 

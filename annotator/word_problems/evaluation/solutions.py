@@ -1,12 +1,13 @@
 """Shen and others' evaluation: the share of problems whose first expression has the right value."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypedDict
 
 import numpy as np
 from scipy.stats import binomtest
 
 from annotator.corpus.scheme import Field
+from annotator.corpus.wording import figure, table
 from annotator.word_problems.arithmetic.trees import count_operators
 from annotator.word_problems.learners.generate_and_rank.problems import solved_among
 from mlbackend.learners.contract import Example
@@ -22,7 +23,17 @@ ORDERS: dict[str, Callable[["ScoredExpression"], float]] = {
 _POOLED_FROM = 3
 
 
-def solution_figures(model: "GenerateAndRank", examples: Sequence[Example], field: Field) -> dict[str, Any] | None:
+class SolutionFigures(TypedDict):
+    generator: str
+    # For each group of problems: its title, its size, and the share that is right under each of `ORDERS`.
+    rows: list[dict[str, Any]]
+    # How many answers the ranker makes right and makes wrong, with McNemar's exact test.
+    gained: int
+    lost: int
+    p: float | None
+
+
+def solution_figures(model: "GenerateAndRank", examples: Sequence[Example], field: Field) -> SolutionFigures | None:
     if not (solved := solved_among(examples, field)):
         return None
     found = list(zip(solved, model.candidates([one.problem for one in solved]), strict=True))
@@ -38,7 +49,7 @@ def solution_figures(model: "GenerateAndRank", examples: Sequence[Example], fiel
         "All": np.ones(len(solved), bool),
         "Not in training": np.array([one.problem.wording not in model.wordings for one in solved]),
         **{
-            f"Operators: {count}{' or more' * (count == _POOLED_FROM)}": operators == count
+            f"Operators: {count}{' or more' if count == _POOLED_FROM else ''}": operators == count
             for count in np.unique(operators).tolist()
         },
     }
@@ -56,8 +67,20 @@ def solution_figures(model: "GenerateAndRank", examples: Sequence[Example], fiel
             for title, among in groups.items()
             if among.any()
         ],
-        # What the ranker changes, with McNemar's exact test.
         "gained": gained,
         "lost": lost,
         "p": float(binomtest(gained, gained + lost).pvalue) if gained + lost else None,
     }
+
+
+def describe_solutions(figures: SolutionFigures) -> list[str]:
+    columns = {"generator": "Generator", "ranker": "Ranker", "both": "Both", "in_beam": "In the beam"}
+    rows = [
+        [row["title"], str(row["problems"]), *(figure(100 * row[key], 1) for key in columns)] for row in figures["rows"]
+    ]
+    test = "" if figures["p"] is None else f" (McNemar's p = {figure(figures['p'], 3)})"
+    return [
+        table(["Right value first, %", "N", *columns.values()], rows),
+        f"Suggestions go by both. The ranker mends {figures['gained']} of the generator's answers, "
+        f"and spoils {figures['lost']}{test}.",
+    ]

@@ -1,5 +1,6 @@
 import json
 from argparse import ArgumentParser
+from pkgutil import resolve_name
 from typing import Any
 
 from annotator.corpus.scores import score_rows
@@ -7,6 +8,7 @@ from annotator.corpus.wording import counted, figure, listed, table
 from annotator.management.base import ProjectCommand
 from annotator.models import Split
 from mlbackend.actions.evaluation import evaluate
+from mlbackend.learners.catalogue import answer_learner
 from mlbackend.management.options import whole_number
 
 
@@ -19,7 +21,8 @@ class Command(ProjectCommand):
         parser.add_argument("--json", action="store_true")
 
     def run(self, name: str, options: dict[str, Any]) -> str:
-        scores = evaluate(self.project(name), options["split"], self.work, options["model"])
+        project = self.project(name)
+        scores = evaluate(project, options["split"], self.work, options["model"])
         if options["json"]:
             return json.dumps(scores, indent=2)
         rows = [_row(title, tally) for title, tally in score_rows(scores)]
@@ -36,21 +39,8 @@ class Command(ProjectCommand):
             f"{figure(gap, 3)} on {marks}" for marks, gap in scores["calibration_error"].items() if gap is not None
         ]
         calibration = [f"Confidence is off by {listed(errors)} (expected calibration error)."] if errors else []
-        solutions = _solution_report(scores["solutions"]) if scores.get("solutions") else []
-        return "\n\n".join([heading, table(["", "Precision", "Recall", "F1", "N"], rows), *calibration, *solutions])
-
-
-def _solution_report(figures: dict[str, Any]) -> list[str]:
-    columns = {"generator": "Generator", "ranker": "Ranker", "both": "Both", "in_beam": "In the beam"}
-    rows = [
-        [row["title"], str(row["problems"]), *(figure(100 * row[key], 1) for key in columns)] for row in figures["rows"]
-    ]
-    test = "" if figures["p"] is None else f" (McNemar's p = {figure(figures['p'], 3)})"
-    return [
-        table(["Right value first, %", "N", *columns.values()], rows),
-        f"Suggestions go by both. The ranker mends {figures['gained']} of the generator's answers, "
-        f"and spoils {figures['lost']}{test}.",
-    ]
+        answers = resolve_name(spec.path).describe(scores) if (spec := answer_learner(project.scheme)) else []
+        return "\n\n".join([heading, table(["", "Precision", "Recall", "F1", "N"], rows), *calibration, *answers])
 
 
 def _row(title: str, tally: dict[str, Any]) -> list[str]:

@@ -2,19 +2,22 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
-from typing import Annotated, NamedTuple, Self
+from typing import Annotated, Any, NamedTuple, Self
 
 import msgspec
 import torch
 from safetensors.torch import load_file, save_file
 
 from annotator.corpus.markup import Alternative, Answer
+from annotator.corpus.scheme import Scheme
 from annotator.corpus.text import Text
 from annotator.word_problems.arithmetic.trees import Tree, in_infix, value_or_none
+from annotator.word_problems.evaluation.solutions import SolutionFigures, describe_solutions, solution_figures
+from annotator.word_problems.learners.catalogue import GENERATOR
 from annotator.word_problems.learners.generate_and_rank.beam_search import beam_search
 from annotator.word_problems.learners.generate_and_rank.checkpoints import Checkpoint
 from annotator.word_problems.learners.generate_and_rank.network import Network
@@ -66,7 +69,7 @@ class GenerateAndRank:
         if not (setup.scheme.expression and (solved := solved_among(examples, setup.scheme.expression))):
             return None
         network, checkpoint = fit_network(solved, setup)
-        fitted = cls(network, setup.generator, frozenset(one.problem.wording for one in solved), checkpoint)
+        fitted = cls(network, setup.option(GENERATOR), frozenset(one.problem.wording for one in solved), checkpoint)
         fitted.network.take(fitted._stored_weights())
         return fitted
 
@@ -89,6 +92,13 @@ class GenerateAndRank:
 
     def answer(self, texts: Sequence[Text]) -> list[Answer | None]:
         return [_offer(found) if found else None for found in self.candidates([*map(MaskedProblem.of, texts)])]
+
+    def evaluate(self, examples: Sequence[Example], scheme: Scheme) -> dict[str, SolutionFigures | None]:
+        return {"solutions": solution_figures(self, examples, scheme.expression) if scheme.expression else None}
+
+    @staticmethod
+    def describe(scores: Mapping[str, Any]) -> list[str]:
+        return describe_solutions(scores["solutions"]) if scores.get("solutions") else []
 
     def candidates(self, problems: Sequence[MaskedProblem]) -> list[list[ScoredExpression]]:
         """There are none for a problem without numbers, or too long for the encoder."""

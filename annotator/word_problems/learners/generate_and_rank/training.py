@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
+from annotator.word_problems.learners import catalogue
 from annotator.word_problems.learners.generate_and_rank.bank import Bank, Labelled
 from annotator.word_problems.learners.generate_and_rank.beam_search import beam_search
 from annotator.word_problems.learners.generate_and_rank.checkpoints import Checkpoint
@@ -26,11 +27,14 @@ _RATE, _RATE_WIDTH, _HEAD_RATE = 8e-5, 768, 5e-4
 
 def fit_network(solved: Sequence[SolvedProblem], setup: Setup) -> tuple[Network, Checkpoint]:
     """The checkpoint is to be discarded once the model is stored."""
-    checkpoint = Checkpoint(setup.cache / "checkpoints", (setup.generator, setup.seed, setup.epochs), solved)
+    generator = setup.option(catalogue.GENERATOR)
+    checkpoint = Checkpoint(
+        setup.cache / "checkpoints", (generator, setup.seed, setup.option(catalogue.EPOCHS)), solved
+    )
     constants = checkpoint.constants
-    setup.progress(f"Loading {setup.generator}", 0)
+    setup.progress(f"Loading {generator}", 0)
     with seeded(setup.seed):
-        network = Network(setup.generator, Symbols.needed_for(solved) if constants is None else Symbols(constants))
+        network = Network(generator, Symbols.needed_for(solved) if constants is None else Symbols(constants))
     network.to(best_device())
     usable = [one for one in solved if network.symbols.can_write(one.tree) and network.can_read(one.problem)]
     trainer = _Trainer(network, usable, setup)
@@ -50,7 +54,7 @@ class _Trainer:
         self.network, self.solved, self.setup = network, solved, setup
         self.lengths = [len(one.problem.masked) for one in solved]
         enough = math.ceil(LEAST_STEPS / max(math.ceil(len(solved) / _BATCH), 1))
-        self.epochs = setup.epochs or min(max(EPOCHS, enough), MOST_EPOCHS)
+        self.epochs = setup.option(catalogue.EPOCHS) or min(max(EPOCHS, enough), MOST_EPOCHS)
         pretrained = [parameter for parameter in network.pretrained.parameters() if parameter.requires_grad]
         rate = _RATE * _RATE_WIDTH / network.pretrained.config.hidden_size
         groups = [

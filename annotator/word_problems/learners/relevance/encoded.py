@@ -12,8 +12,9 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from annotator.corpus.text import Text
+from annotator.word_problems.learners.catalogue import labels_of
 from annotator.word_problems.learners.relevance.clues import ClueFinder, Clues
-from annotator.word_problems.learners.relevance.problem import SegmentedProblem, labels_of
+from annotator.word_problems.learners.relevance.problem import SegmentedProblem
 from mlbackend.learners.contract import Example, Prediction, Setup
 from mlbackend.learners.encoder import token_vectors
 from mlbackend.learners.optimization import one_cycle, one_thread, seeded, shuffled_batches

@@ -13,8 +13,9 @@ from sklearn.model_selection import StratifiedGroupKFold, cross_val_predict
 from sklearn.svm import LinearSVC
 
 from annotator.corpus.text import Text
+from annotator.word_problems.learners.catalogue import labels_of
 from annotator.word_problems.learners.relevance import boltzmann
-from annotator.word_problems.learners.relevance.problem import A_NUMBER, SegmentedProblem, labels_of
+from annotator.word_problems.learners.relevance.problem import A_NUMBER, SegmentedProblem
 from annotator.word_problems.learners.relevance.similarity import TermWeights, Weights, similarity
 from mlbackend.learners.contract import Example, Prediction, Setup
 

@@ -6,24 +6,16 @@ from functools import cached_property, lru_cache
 
 import snowballstemmer
 
-from annotator.corpus.errors import InputError
 from annotator.corpus.markup import Markup, MarkupBuilder, SpanKey
 from annotator.corpus.scheme import ExpressionLabels, Scheme
 from annotator.corpus.text import Text
 from annotator.word_problems.arithmetic.numbers import Number, find_numbers
 from annotator.word_problems.arithmetic.relevance import covering, question_of
+from annotator.word_problems.learners.catalogue import labels_of
 from mlbackend.learners.contract import Prediction
 
 A_NUMBER = "0"
 _stem = lru_cache(maxsize=50_000)(snowballstemmer.stemmer("english").stemWord)
-
-
-def labels_of(scheme: Scheme) -> ExpressionLabels:
-    if not (scheme.expression and scheme.expression.labels):
-        raise InputError(
-            "This learner is for word problems. It needs a scheme with an expression field and its labels."
-        )
-    return scheme.expression.labels
 
 
 @dataclass(frozen=True)

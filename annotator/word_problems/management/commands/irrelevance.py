@@ -10,11 +10,11 @@ from annotator.corpus.formats.records import InputFile
 from annotator.corpus.wording import counted, figure, interval, p_value, quoted, table
 from annotator.management.base import ProjectCommand
 from annotator.word_problems.evaluation.irrelevance import Figures, irrelevance_figures
-from annotator.word_problems.learners.relevance.problem import labels_of
+from annotator.word_problems.learners.catalogue import RELEVANCE_LEARNERS, labels_of
 from mlbackend.actions import storage
 from mlbackend.evaluation.cross_validation import CrossValidation, parts_of
 from mlbackend.evaluation.result_cache import ResultCache
-from mlbackend.learners.catalogue import LEARNERS, RELEVANCE_LEARNERS
+from mlbackend.learners.catalogue import LEARNERS
 from mlbackend.management.options import add_encoder, add_result_cache, whole_number
 from mlbackend.queries.contexts import examples_of, read_training_contexts
 
