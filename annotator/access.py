@@ -53,7 +53,7 @@ def project_for(visitor: Visitor, slug: str, role: Role) -> Project:
 
 
 def project_or_installation(visitor: Visitor, slug: str | None) -> Project | None:
-    """A project for its lead. Without a slug None, which stands for all of them, for the administrator."""
+    """With a slug, the project, for its lead. Without one, None for "all projects", for an administrator."""
     if slug is not None:
         return project_for(visitor, slug, Role.LEAD)
     administrator(visitor)
@@ -61,7 +61,7 @@ def project_or_installation(visitor: Visitor, slug: str | None) -> Project | Non
 
 
 def context_for(visitor: Visitor, id: int) -> Context:
-    """With everyone's work on it."""
+    """This gives access to everyone's work on the context, so it needs an adjudicator."""
     context = get_object_or_404(Context.objects.select_related("project", "source", "gold"), pk=id)
     _admit(visitor, context.project, Role.ADJUDICATOR)
     return context
@@ -85,7 +85,7 @@ def job_for(visitor: Visitor, id: int) -> Job:
 
 
 def _admit(visitor: Visitor, project: Project, needed: Role) -> Project:
-    """The administrator leads every project, those made on the command line too."""
+    """Sets `project.role`. An administrator is a lead of every project, even of one that has no members."""
     user = signed_in(visitor)
     if user.is_superuser:
         project.role = Role.LEAD

@@ -16,7 +16,7 @@ _acting: ContextVar[tuple[str, Callable[[], str]]] = ContextVar("acting", defaul
 
 @contextmanager
 def acting(channel: str, name: Callable[[], str]) -> Iterator[None]:
-    """The name is asked for late, since the API learns who is calling only inside its view."""
+    """Sets the actor for `record`. `name` is a function, since DRF authenticates only inside the view."""
     token = _acting.set((channel, name))
     try:
         yield

@@ -1,4 +1,4 @@
-"""Telling a full disk from other faults, and leaving no half-written files on it."""
+"""Recognises errors that a full disk causes, and removes half-written folders."""
 
 import errno
 import os
@@ -23,7 +23,7 @@ def has_room() -> bool:
 
 
 def is_full_error(error: BaseException | None) -> bool:
-    """Whether it, or an error that led to it, comes of a full disk or quota."""
+    """Whether a full disk or quota caused this error, or one that it is chained to."""
     while error:
         if _says_full(error):
             return True
@@ -36,12 +36,12 @@ def _says_full(error: BaseException) -> bool:
         return error.errno in (errno.ENOSPC, errno.EDQUOT)
     if isinstance(error, sqlite3.Error):
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-        # Where it has no room for its side files, SQLite names only the operation that failed.
+        # When SQLite has no room for its -wal or -shm file, it reports only a general I/O error.
         is_vague = code in (sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN)
         return code == sqlite3.SQLITE_FULL or (is_vague and not has_room())
     if getattr(error, "pgcode", None) == _POSTGRESQL_DISK_FULL:
         return True
-    # Libraries such as safetensors pass on only the system's words. An InputError may be quoting someone's text.
+    # Libraries such as safetensors keep only the OS's message. An InputError could merely be quoting those words.
     return not isinstance(error, InputError) and os.strerror(errno.ENOSPC) in str(error)
 
 
@@ -57,7 +57,7 @@ def explain(error: BaseException) -> str:
 
 @contextmanager
 def removed_on_failure(folder: str) -> Iterator[str]:
-    """Around the writing of a new folder in storage, and of the row that names it."""
+    """Removes this folder from storage if the block fails. Save the folder's row inside the block."""
     try:
         yield folder
     except BaseException:

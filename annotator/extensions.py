@@ -66,7 +66,7 @@ class ModelBackend(Protocol):
         """Rates each sentence by the two kinds in the scheme's focus, if the model has learnt to."""
 
     def note_for_editor(self, project: Project, is_served: bool) -> str:
-        """A sentence on what the model is doing. A context that `is_served` has a suggestion, or is submitted."""
+        """A sentence on what the model is doing. `is_served` means that the context needs no suggestion."""
 
     def probable_mistakes(self, context: Context) -> list[str]:
         """A sentence for each mark that the model thinks is wrong."""
@@ -115,11 +115,11 @@ class Plugin:
         return None
 
     def rubric_buttons(self, project: Project, scheme: Scheme) -> Sequence[Button]:
-        """For leads."""
+        """Buttons that leads get on the rubric's page."""
         return ()
 
     def context_buttons(self, context: Context) -> Sequence[Button]:
-        """For adjudicators."""
+        """Buttons that adjudicators get on a context's page."""
         return ()
 
 

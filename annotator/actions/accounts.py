@@ -36,7 +36,7 @@ def clean_name(name: str) -> str:
 
 
 def create_account(name: str, password: str | None, *, administrator: bool = False) -> User:
-    """Without a password, the person is a name on imported work and can't sign in."""
+    """Without a password, this makes an imported user, who can't sign in."""
     name = clean_name(name)
     taken = InputError(f"Someone is called {quoted(name)} already. Choose another name.")
     if find_account(name):
@@ -54,13 +54,13 @@ def create_account(name: str, password: str | None, *, administrator: bool = Fal
 
 
 def accounts_for_archive(names: Sequence[str]) -> Iterator[tuple[User, bool]]:
-    """An account of its own for each name, and whether it is new.
+    """Yields a distinct account for each name, and whether it is new.
 
     Earlier releases let in both Émile and émile. They are two people, so the second becomes “émile (2)”.
     """
     seen = set()
     for name in names:
-        # No release has ever told names apart by the case of ASCII letters.
+        # No release allowed names that differ only in ASCII case, so such an archive is damaged.
         if (spelling := clean_name(name).encode().lower()) in seen:
             raise InputError(f"Two people in the archive would both be {quoted(name)} here.")
         seen.add(spelling)
@@ -94,7 +94,7 @@ def create_first_account(name: str, password: str) -> User:
 
 @transaction.atomic
 def change_password(user: User, password: str) -> None:
-    """Their other sign-ins end, and their tokens stay."""
+    """Django ends their other sessions. Their API tokens stay valid."""
     user.set_password(password)
     user.save(update_fields=["password", "is_imported"])
     audit.record(None, "password.changed", user.username)
@@ -102,8 +102,8 @@ def change_password(user: User, password: str) -> None:
 
 @transaction.atomic
 def update_account(user: User, author: User, *, active: bool | None = None, administrator: bool | None = None) -> None:
-    """Their work and their places in projects stay either way."""
-    # With these rows locked, two administrators can't oust each other and leave nobody.
+    """Activates, deactivates, promotes or demotes an account. Its work and memberships stay."""
+    # Lock the administrators' rows, or two could demote each other at once and leave none.
     locked = User.objects.select_for_update(no_key=True)
     if author not in locked.filter(is_superuser=True, is_active=True).order_by("pk"):
         raise InputError("You are no longer an administrator.")
@@ -126,14 +126,14 @@ def update_account(user: User, author: User, *, active: bool | None = None, admi
 
 
 def let_leads_replace(project: Project) -> None:
-    """Before it is deleted. Only leads create projects, so those who led no other could never start again."""
+    """Call it before deleting a project. Only leads may create one, so its leads could otherwise never start again."""
     leads = Membership.objects.filter(role=Role.LEAD, active=True).values("user")
     here = User.objects.filter(pk__in=leads.filter(project=project), is_superuser=False)
     here.exclude(pk__in=leads.exclude(project=project)).update(may_replace_project=True)
 
 
 def shut_out(user: User, *, actor: str | None = None) -> None:
-    """End their sign-ins, tokens and reset links."""
+    """Ends their sessions, and revokes their API tokens and reset links."""
     for token in user.tokens.order_by("pk"):
         _revoke(token, actor)
     User.objects.filter(pk=user.pk).update(generation=F("generation") + 1)
@@ -141,7 +141,7 @@ def shut_out(user: User, *, actor: str | None = None) -> None:
 
 
 def _withdraw_invitations_seen_by(user: User) -> None:
-    """They could otherwise get back what they have lost. Annotators' links stay, since a class may be using one."""
+    """They could use these links to regain a role. Links for annotators stay, since a class may be using one."""
     seen = Invitation.objects.filter(expires__gt=timezone.now()).exclude(role=Role.ANNOTATOR)
     if not user.is_superuser:
         seen = seen.filter(project__in=user.memberships.filter(role=Role.LEAD, active=True).values("project"))
@@ -156,7 +156,7 @@ def token_digest(token: str) -> str:
 
 @transaction.atomic
 def issue_token(user: User, name: str) -> str:
-    """Only a digest is kept, so the token can be shown just this once."""
+    """Only a hash is stored, so the token can be shown just this once."""
     if not user.is_active:
         raise InputError(f"The account of {user.username} is deactivated.")
     if not 1 <= len(name) <= 100:

@@ -25,7 +25,7 @@ _STALE = "The decisions, the gold or the rubric have changed meanwhile, so nothi
 
 @transaction.atomic
 def decide(context: Context, dispute_id: str, decision: Decision | None) -> None:
-    """Record a decision, or take one back. On gold, that goes back to what the gold has."""
+    """Records a decision. None takes it back, so that the present gold's choice applies again if there is one."""
     case = _locked_case(context)
     if not (dispute := next((one for one in case.merge.disputes if one.id == dispute_id), None)):
         raise InputError("That disagreement is gone: an annotation or a decision has changed meanwhile.")
@@ -59,7 +59,7 @@ def discard_decisions(context: Context, fingerprint: str | None = None) -> None:
 def settle(
     context: Context, revisions: list[int], author: User, edited: Markup | None = None, fingerprint: str | None = None
 ) -> Gold:
-    """Make gold of the merge, or of `edited`. `revisions` and `fingerprint` are of the case that the author saw."""
+    """Stores the merge, or `edited`, as gold. It is refused if `revisions` or `fingerprint` is out of date."""
     case, scheme = _locked_case(context), context.project.scheme
     if sorted(revisions) != case.revisions:
         raise InputError(_CHANGED)
@@ -89,13 +89,13 @@ def settle(
 
 
 def _is_repeat(case: Case, gold: Gold, markup: Markup, author: User, fingerprint: str | None) -> bool:
-    """Whether the present gold is what this very request made, as after a double press or a lost reply."""
+    """Whether an identical request made the present gold, as after a double click or a lost reply."""
     same_view = fingerprint == gold.fingerprint if fingerprint is not None else bool(gold.fingerprint)
     return case.is_settled and same_view and gold.author_id == author.pk and gold.markup == markup
 
 
 def accept_unanimous(project: Project, author: User | None, work: Work) -> int:
-    """Settle every context whose annotations are all in, all alike and within the rules."""
+    """Settles each context whose annotations are all submitted, identical and valid. Returns how many."""
     waiting, accepted = fully_marked(project), 0
     total = waiting.count()
     for done, (context, submissions) in enumerate(with_submissions(waiting, submitted(project))):

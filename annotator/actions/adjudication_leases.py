@@ -1,4 +1,4 @@
-"""Sending each adjudicator to a context that no other is at work on."""
+"""Leases contexts to adjudicators, so that two don't work on the same one."""
 
 from datetime import timedelta
 
@@ -14,7 +14,7 @@ ALL_TAKEN = "Other adjudicators are at work on all that is left."
 
 
 def lease_next(waiting: QuerySet[Context], user: User, after: int = 0) -> Context | None:
-    """The one of `waiting` that they hold already, or else the first free one, looking beyond `after` first."""
+    """Renews the user's lease, or else leases the next free context after the id `after`, wrapping round."""
     free = waiting.exclude(pk__in=live_leases().exclude(user=user).values("context")).order_by("pk")
     held = free.filter(pk__in=live_leases().filter(user=user).values("context"))
     while context := held.first() or free.filter(pk__gt=after).first() or free.first():
@@ -25,7 +25,7 @@ def lease_next(waiting: QuerySet[Context], user: User, after: int = 0) -> Contex
 
 @transaction.atomic
 def lease(context: Context, user: User) -> bool:
-    """Take or renew it, unless someone else holds it. A person holds one context of a project at a time."""
+    """Takes or renews the lease, unless someone else holds it. A person holds one context of a project at a time."""
     Context.objects.select_for_update().filter(pk=context.pk).values_list("pk").first()
     if live_leases().filter(context=context).exclude(user=user).exists():
         return False

@@ -47,7 +47,7 @@ class InvalidMarkup(Exception):
 
 
 class Conflict(Exception):
-    """The draft was changed from somewhere else. `annotation` is how it stands now."""
+    """The draft was changed by another tab or client. `annotation` has its present state."""
 
     def __init__(self, annotation: Annotation) -> None:
         self.annotation = annotation
@@ -55,7 +55,7 @@ class Conflict(Exception):
 
 
 def require_valid(markup: Markup, text: Text, scheme: Scheme, *, as_draft: bool = False) -> None:
-    """A draft is refused for faults only, but then every problem is named."""
+    """A draft is refused only for structural faults. When it is, the error lists its broken rules too."""
     unaccepted = [
         Violation("unaccepted", "fault", f"{getattr(mark, 'id', 'An answer')} has the origin “model”. {_HOW_TO_ACCEPT}")
         for mark in markup.marks()
@@ -78,7 +78,7 @@ def save_draft(annotation: Annotation, save: Save) -> None:
 
 
 def submit(annotation: Annotation, save: Save) -> None:
-    """Append a revision. It is taken even after the lease has run out, since work is never thrown away."""
+    """Appends a revision. It is accepted even if the lease has expired, so that no work is lost."""
     require_valid(save.markup, annotation.context.text, annotation.scheme.definition)
     with transaction.atomic():
         is_new = _is_new(annotation, save)
@@ -105,7 +105,7 @@ def submit(annotation: Annotation, save: Save) -> None:
 
 
 def _index(annotation: Annotation, markup: Markup) -> None:
-    """Flags go by the latest scheme, though the annotation's round may be tied to an older one."""
+    """Updates the search index. Its flags follow the latest scheme, even if the round uses an older one."""
     context, latest = annotation.context, annotation.project.scheme_version
     problems = [] if latest.pk == annotation.scheme_id else validate(markup, context.text, latest.definition)
     index_marks(annotation.marks.all(), marks_of(context, annotation, markup, latest.definition, problems))
@@ -113,7 +113,7 @@ def _index(annotation: Annotation, markup: Markup) -> None:
 
 @transaction.atomic
 def skip(annotation: Annotation, reason: str) -> None:
-    """The context goes to someone else. The draft stays, in case this person comes back to it."""
+    """Frees the context for someone else. The draft stays, in case this person comes back to it."""
     _lock(annotation)
     if annotation.state == Annotation.State.SUBMITTED:
         raise InputError("This context is submitted already. Revise it, or flag it as unsure.")
@@ -125,7 +125,7 @@ def skip(annotation: Annotation, reason: str) -> None:
 
 
 def ask(annotation: Annotation, text: str, about: Range | None) -> Question:
-    """A question that is sent again before its answer, as after a lost reply, stays one question."""
+    """Repeating an unanswered question, as after a lost reply, returns the existing one."""
     start, end = about or (None, None)
     if about and not 0 <= about[0] < about[1] <= len(annotation.context.content):
         raise InputError("The words that the question is about lie outside the text.")
@@ -172,7 +172,7 @@ def _lock(annotation: Annotation) -> None:
 
 
 def _is_new(annotation: Annotation, save: Save) -> bool:
-    """False for a save that is repeated or was overtaken. Raises if it would overwrite another client's."""
+    """False for a repeated or out-of-order save. Raises Conflict if it would overwrite another client's save."""
     _lock(annotation)
     if save.writer and save.writer == annotation.writer:
         return save.sequence > annotation.sequence
@@ -199,7 +199,7 @@ def _close(annotation: Annotation, state: Assignment.State) -> None:
     )
     if not kept_its_seat:
         context = Context.objects.filter(pk=annotation.context_id)
-        # With the row locked first, the count can't miss a seat that someone is taking at this moment.
+        # Lock the context first, or the recount could miss a seat that someone is taking at this moment.
         list(context.select_for_update().values_list("pk"))
         assignment.update(state=state, expires=None)
         seats_changed(context)

@@ -1,4 +1,4 @@
-"""Leasing contexts to people. A seat is taken by a conditional update, so none goes out more often than planned."""
+"""Assigns contexts to people. A conditional UPDATE takes each seat, so no context gets more people than planned."""
 
 import random
 from datetime import datetime, timedelta
@@ -34,7 +34,7 @@ _UNPLANNED = (Reason.CHECK, Reason.IMPORTED)
 
 
 class NothingToDo(Exception):
-    """Says why, in words for the annotator."""
+    """There is no context to assign. The message tells the annotator why."""
 
 
 def lease_end(project: Project) -> datetime:
@@ -44,7 +44,7 @@ def lease_end(project: Project) -> datetime:
 def take_next(project: Project, user: User) -> Annotation:
     """The context that this person has open, or else a new one."""
     with transaction.atomic():
-        # Locking the membership makes one person's simultaneous requests take turns.
+        # Lock the membership, so that simultaneous requests from one person don't each get a context.
         members = Membership.objects.select_for_update()
         members.get_or_create(project=project, user=user, defaults={"role": lambda: project.role})
         found = _Assigner(project, user).next()
@@ -61,14 +61,14 @@ def expire_leases() -> None:
 
 @transaction.atomic
 def give_up(assignments: QuerySet[Assignment]) -> None:
-    """Free their seats. Drafts stay, and can still be submitted."""
+    """Expires these assignments and frees their seats. Drafts stay, and can still be submitted."""
     contexts = list(assignments.select_for_update().values_list("context", flat=True))
     assignments.update(state=State.EXPIRED, expires=None)
     seats_changed(Context.objects.filter(pk__in=contexts))
 
 
 def member_changed(member: Membership) -> None:
-    """Plan with them or without them. Someone who can no longer work gives up what they have open."""
+    """Replans after a member has changed. Someone who can no longer work loses their open assignments."""
     if not (member.active and member.user.is_active):
         give_up(member.project.assignments.filter(user=member.user_id, state=State.OPEN))
     replan(member.project)
@@ -96,7 +96,7 @@ def _open(project: Project, assignment: Assignment) -> Annotation:
 
 
 def _follow_scheme(draft: Annotation, scheme: SchemeVersion) -> None:
-    """A draft takes the scheme that its context's round has now, unless it uses names which that one lacks."""
+    """Moves a draft to its round's present scheme, unless it uses names which that scheme lacks."""
     if not faults(draft.markup, draft.context.text, scheme.definition):
         draft.scheme = scheme
         draft.save(update_fields=["scheme"])
@@ -151,7 +151,7 @@ class _Assigner:
         return found
 
     def _held_for_absentees(self, round: Round) -> QuerySet[Assignment]:
-        """The seats of those who can't work, or have done nothing for the length of a lease."""
+        """The assignments of people who have left the team, or have done nothing for a whole lease period."""
         present = Workload(self.project).team(round)
         since = timezone.now() - timedelta(hours=self.project.lease_hours)
         if round.changed < since:
@@ -168,14 +168,14 @@ class _Assigner:
         ]
         if random.random() * 100 < round.check_percent and self._has_work(round) and (check := self._check(round)):
             return check
-        # Blind contexts are spread through a person's work, each coming once it is due in full.
+        # Spread the blind contexts evenly: assign one only if it keeps this person within the round's blind share.
         blind = sum(held.number for held in started if held.blind and held.reason != Reason.CONTROL)
         if blind + 1 <= round.blind_share * (sum(held.number for held in started) + 1):
             return self._blind(round) or self._claim(round, Queue.ORDINARY)
         return self._claim(round, Queue.ORDINARY) or self._blind(round)
 
     def _resume(self, round: Round) -> Assignment | None:
-        """A lease that ran out goes back to its holder, if nobody has taken the seat."""
+        """Gives an expired assignment back to this person, if nobody has taken the seat."""
         lapsed = self.mine.filter(state=State.EXPIRED, context__round=round, context__queue__gt=Queue.CLOSED)
         for assignment in lapsed.order_by("pk")[:5]:
             if _take_seat(assignment.context_id):
@@ -212,9 +212,9 @@ class _Assigner:
         return None
 
     def _is_a_control(self, context: Context) -> bool:
-        """Drawn after the choice, so that contexts with and without suggestions are alike in all else.
+        """Whether to withhold the suggestion. This is drawn after the context is chosen, so that controls are unbiased.
 
-        Never someone's first, which shows them what a suggestion is.
+        A person's first context is never a control, since it shows them what a suggestion is.
         """
         is_drawn = random.random() * 100 < self.project.blind_percent
         return is_drawn and any(not held.blind for held in self.tally) and suggested_markup(context) is not None

@@ -1,4 +1,4 @@
-"""Counts for the pages. A small project's are made at once. A large one's are kept, and a worker renews them."""
+"""A cache of the counts that pages show. Only large projects use it, and a worker refreshes stale values."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -22,18 +22,22 @@ FRESH_FOR = timedelta(seconds=15)
 
 
 def _is_large(project: Project) -> bool:
-    # In the order of an index, so that PostgreSQL doesn't read other projects' rows.
+    # Order by an indexed column, so that PostgreSQL doesn't scan other projects' rows.
     return bool(project.contexts.order_by("key").values("key")[LARGE_FROM_CONTEXTS - 1 : LARGE_FROM_CONTEXTS])
 
 
 def summary(project: Project, count: Callable[[Project], T]) -> T:
-    """`count` is a module's function that names its return type. With kept counts, `counted_at` gives their age."""
+    """Returns `count(project)`, perhaps from the cache, in which case it sets `project.counted_at`.
+
+    `count` must be a module-level function with a return annotation: its path is the key, and the type decodes the
+    value.
+    """
     kept = Summary.objects.filter(project=project, counter=_path(count)).first()
     if not kept:
         return _renew(project, count) if _is_large(project) else count(project)
     try:
         value: T = _decoder(count).decode(kept.value)
-    except msgspec.ValidationError:  # It is from before an upgrade.
+    except msgspec.ValidationError:  # An earlier release cached it in another shape.
         return _renew(project, count)
     if timezone.now() - kept.counted > FRESH_FOR:
         if not kept.wanted:
@@ -44,16 +48,16 @@ def summary(project: Project, count: Callable[[Project], T]) -> T:
 
 
 def kept_summaries(projects: QuerySet[Project], count: Callable[[Project], T]) -> dict[int, T]:
-    """By project, those that are kept, however old they are."""
+    """The cached values by project id, however stale they are."""
     found = {}
     for kept in Summary.objects.filter(project__in=projects, counter=_path(count)):
-        with suppress(msgspec.ValidationError):  # It is from before an upgrade.
+        with suppress(msgspec.ValidationError):  # An earlier release cached it in another shape.
             found[kept.project_id] = _decoder(count).decode(kept.value)
     return found
 
 
 def forget_summaries(project: Project) -> None:
-    """After a change that its author would expect to see at once."""
+    """Call it after a change whose author expects to see new counts at once."""
     project.summaries.all().delete()
 
 
@@ -61,7 +65,7 @@ def run_renewing(attempt: Attempt) -> dict[str, Any]:
     project = attempt.project
     for kept in project.summaries.filter(wanted=True):
         counted, count = timezone.now(), resolve_name(kept.counter)
-        # An update, so that counts from before an import can't come back after it.
+        # Update and never insert: if an import has cleared the cache meanwhile, this value is already stale.
         Summary.objects.filter(pk=kept.pk).update(value=_json(count(project)), counted=counted, wanted=False)
     return {}
 

@@ -11,9 +11,9 @@ from annotator.queries.adjudication import case_of
 def make_example(
     context: Context, dispute_id: str, author: User, remark: str | None = None
 ) -> tuple[str, SchemeVersion]:
-    """Add a decided disagreement to the rubric, once. Returns the label or link type that it is an example of, too.
+    """Adds a decided dispute to the rubric as an example, once. Returns its label or link type, and the version.
 
-    Everyone reads the `remark`, in releases too. Without one, an example that is there already keeps its own.
+    The `remark` is public, and goes into releases. With None, an existing example keeps its remark.
     """
     case, project = case_of(context), context.project
     dispute = next((one for one in case.merge.disputes if one.id == dispute_id), None)

@@ -35,7 +35,7 @@ _FOLDER = "transfers"
 
 
 def new_folder() -> str:
-    """Its name in storage. What is put there is discarded after a week."""
+    """A name for a temporary folder in storage. It is deleted after `KEEP_DAYS`."""
     return f"{_FOLDER}/{secrets.token_hex(12)}"
 
 
@@ -50,7 +50,7 @@ def start_import(project: Project, uploads: Sequence[UploadedFile], options: Imp
     with removed_on_failure(new_folder()) as folder:
         target = Path(default_storage.path(folder))
         target.mkdir(parents=True)
-        # Under their own names, which make the contexts' ids and pair each .ann with its .txt.
+        # Keep the files' names: they become the contexts' ids, and pair each .ann with its .txt.
         for name, upload in zip(names, uploads, strict=True):
             if len(name.encode()) > 255 or "\0" in name:
                 raise InputError(f"The file name {quoted(name)} is too long or not a name.")
@@ -65,7 +65,7 @@ def uploaded_paths(job: Job) -> list[Path]:
 
 @contextmanager
 def reopened(paths: list[Path]) -> Iterator[list[UploadedFile]]:
-    """Stored uploads as if they had just arrived, to hand them to another job."""
+    """Opens stored files as uploads, to pass them to another job."""
     with ExitStack() as stack:
         yield [UploadedFile(stack.enter_context(one.open("rb")), one.name, size=one.stat().st_size) for one in paths]
 
@@ -82,7 +82,7 @@ def run_import(attempt: Attempt) -> dict[str, Any]:
 
 @transaction.atomic
 def retry_import(job: Job, changes: Mapping[str, Any], author: User) -> Job:
-    """Import a stopped job's files again. `changes` replace its options, but add to what it maps, adds and drops."""
+    """Imports a stopped job's files again. `changes` override its options, but extend `mapping`, `add` and `drop`."""
     if job.kind != "import" or job.state not in (Job.State.FAILED, Job.State.CANCELLED):
         raise InputError("Only an import that has failed or was cancelled can be tried again.")
     if not (folder := Path(default_storage.path(job.arguments["folder"]))).is_dir():
@@ -129,7 +129,7 @@ def exported_file(job: Job) -> Path | None:
 
 @contextmanager
 def unfinished(folder: Path) -> Iterator[None]:
-    """Around the writing of a folder and of the row that names it. A worker that is killed leaves the mark in it."""
+    """Creates a folder with a marker file, which is removed on success. Save the folder's row inside this block."""
     folder.mkdir(parents=True)
     try:
         (folder / _UNFINISHED).touch()
@@ -141,14 +141,14 @@ def unfinished(folder: Path) -> Iterator[None]:
 
 
 def discard_unfinished(pattern: str, claimed: Collection[str]) -> None:
-    """A finished folder stays even if no row names it, since its row may be in another database."""
+    """Deletes old folders that killed workers left. Only those with a marker go: another database may own the rest."""
     root = Path(default_storage.path(""))
     for mark in root.glob(f"{pattern}/{_UNFINISHED}"):
         discard_unclaimed(mark.parent.relative_to(root).as_posix(), claimed)
 
 
 def discard_unclaimed(pattern: str, claimed: Collection[str]) -> None:
-    """Old folders in storage that no row names. One that is still being written is younger."""
+    """Deletes the old folders that match and are not `claimed`. A young one may still be being written."""
     root = Path(default_storage.path(""))
     for folder in root.glob(pattern):
         if folder.relative_to(root).as_posix() not in claimed and _is_old(folder):

@@ -5,13 +5,13 @@ from annotator.models import Job, Project, User
 
 
 def recheck(project: Project, author: User | None) -> Job:
-    """Not `enqueue_sole`: a job that is running has read the scheme as it was before."""
+    """Queues a reindex. `enqueue_sole` won't do, since a job that is already running has read the old scheme."""
     waiting = project.jobs.filter(kind="reindex", state=Job.State.QUEUED).first()
     return waiting or enqueue(project, "reindex", author)
 
 
 def pending_check(project: Project) -> Job | None:
-    """The job that the flags wait for. One that was cancelled or failed is started again, since they are needed now."""
+    """The reindex job that the flags are waiting for, if any. One that was cancelled or failed is queued again."""
     last = project.jobs.filter(kind="reindex").order_by("pk").last()
     if not last or last.state == Job.State.DONE:
         return None

@@ -1,4 +1,4 @@
-"""The limits on guessing passwords. They are counted in the database, so all web processes share them."""
+"""Rate limits on signing in. Attempts are counted in the database, so that all web processes share the limits."""
 
 import math
 from collections.abc import Callable
@@ -16,7 +16,7 @@ from annotator.models.users import fold_name
 from annotator.queries.users import find_account
 
 WINDOW = timedelta(minutes=10)
-# Failures within the window. An address gets many, since a whole class may share one.
+# The failures allowed in one window. An IP address gets many, since a whole class may share one.
 PER_NAME_AND_ORIGIN, PER_NAME, PER_ADDRESS = 5, 20, 100
 
 
@@ -30,26 +30,26 @@ class TooManyAttempts(Exception):
 class _Limit(NamedTuple):
     attempts: Q
     most: int
-    # For the audit log.
+    # Who is locked out, as a format string for the audit log.
     barred: str
 
 
 def name_digest(name: str) -> str:
-    """The same for all spellings of one name."""
+    """A hash that is equal for all spellings of one name."""
     return salted_hmac("sign-in name", fold_name(name), algorithm="sha256").hexdigest()
 
 
 def try_password(name: str, address: str, browser: str, is_right: Callable[[], bool]) -> bool:
-    """Calls `is_right`, unless too many attempts have failed. A refused attempt doesn't make the wait longer.
+    """Calls `is_right`, or raises TooManyAttempts. A throttled attempt doesn't make the wait longer.
 
-    `browser` is the mark of one that has signed in under this name before, or "". It has an allowance of its own,
-    so that neither a stranger's failures nor a neighbour's keep it out.
+    `browser` is the cookie of a browser that has signed in under this name before, or "". Such a browser has its own
+    limit, so that other people's failures can't lock it out.
     """
     attempt = SignInAttempt(name=name_digest(name), origin=browser or address, known_browser=bool(browser))
     limits = _limits(attempt)
     if seconds := max(map(_wait, limits)):
         raise TooManyAttempts(seconds)
-    # It is committed before the others are counted, so of attempts that come together the later ones see the earlier.
+    # Save this attempt and then count again, so that simultaneous attempts can't all slip under the limit.
     attempt.save()
     if seconds := max(_wait(limit, apart_from=attempt.pk) for limit in limits):
         attempt.delete()
@@ -65,7 +65,7 @@ def try_password(name: str, address: str, browser: str, is_right: Callable[[], b
 
 
 def try_own_password(user: User, address: str, password: str) -> bool:
-    """For someone who is signed in. All their sessions share one allowance, which no stranger's failures use up."""
+    """Checks a signed-in user's password. Their sessions share one limit, which strangers' failures don't affect."""
     return try_password(user.username, address, "signed in", lambda: user.check_password(password))
 
 
@@ -85,7 +85,7 @@ def _limits(attempt: SignInAttempt) -> list[_Limit]:
 
 
 def _wait(limit: _Limit, apart_from: int = 0) -> int:
-    """Seconds until there is room for another attempt."""
+    """Seconds until this limit allows another attempt."""
     since = timezone.now() - WINDOW
     recent = SignInAttempt.objects.filter(limit.attempts, created__gt=since).exclude(pk=apart_from)
     in_the_way = recent.order_by("-created").values_list("created", flat=True)[limit.most - 1 : limit.most]

@@ -1,9 +1,9 @@
-"""Writing many rows, all or none, while people keep saving.
+"""Writes many rows, all or none, while people keep saving.
 
-On PostgreSQL that is one transaction. SQLite has one write lock, so there the transaction is committed in parts, at
-each `write_lock.pause`, and the rows added so far stay hidden until the last part. Those of a write that failed or was
-killed are purged. So a long write only adds rows until its last pause, and changes older rows after it. The one
-exception is the seats that imported work takes, which a purge frees again.
+On PostgreSQL that is one transaction. SQLite has a single write lock, so there we commit in parts, at each
+`write_lock.pause`, and hide the new rows until the last part. If the write fails or is killed, its hidden rows are
+purged. A purge can't undo an update, so a long write must only insert until its last pause, and update existing rows
+after it. The one exception is `Context.taken`, which a purge counts again.
 """
 
 import logging
@@ -46,7 +46,7 @@ def long_write(work: Work, *, check_keys: bool = True) -> Iterator[None]:
 
 @contextmanager
 def sole_long_writer(work: Work) -> Iterator[None]:
-    """They take turns, so whatever is hidden when a turn begins was left by one that died."""
+    """Allows one long write at a time. Any rows that are hidden when we get the lock are from one that died."""
     if connection.vendor != "sqlite" or connection.in_atomic_block:
         yield
         return
@@ -81,7 +81,7 @@ def _checking_keys(is_on: bool) -> Iterator[None]:
 
 
 class _NewRows:
-    """While we hold the write lock, every new id is ours. SQLite keeps the highest of each table."""
+    """Tracks the ids that a long write adds. While we hold SQLite's write lock, every new id in a table is ours."""
 
     def __init__(self) -> None:
         self._ranges: list[HiddenRange] = []
@@ -89,7 +89,7 @@ class _NewRows:
 
     @contextmanager
     def hidden(self) -> Iterator[None]:
-        """Around a pause. Within a part the ranges are deleted, so we see our rows, and the last commit shows them."""
+        """Hides our rows during a pause only, so that we can read them and the last commit shows them."""
         for table, last in _highest_ids().items():
             if last > (before := self._highest.get(table, 0)) and table != HiddenRange._meta.db_table:
                 self._ranges.append(HiddenRange(table=table, first=before + 1, last=last))

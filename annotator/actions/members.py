@@ -38,7 +38,7 @@ def withdraw_invitation(project: Project, id: int) -> None:
 
 @transaction.atomic
 def accept_invitation(invitation: Invitation, user: User) -> None:
-    """It never lowers a role, and doesn't bring back someone who was removed."""
+    """Accepting never lowers a role, and doesn't bring back someone who was removed."""
     member, is_new = Membership.objects.get_or_create(
         project=invitation.project, user=user, defaults={"role": invitation.role}
     )
@@ -59,7 +59,7 @@ def join_as_newcomer(invitation: Invitation, name: str, password: str) -> User:
 
 
 def annotator_named(project: Project, name: str, *, may_enrol: bool) -> User:
-    """Whose imported work is. Only the administrator may put work in the name of an account from outside."""
+    """Finds or creates the owner of imported work. Only with `may_enrol` may that be an account outside the project."""
     user = find_account(clean_name(name)) or create_account(name, None)
     if not may_enrol and not user.is_imported and not project.members.filter(user=user).exists():
         raise InputError(f"{quoted(name)} has an account but is not in this project. Invite them, or use another name.")
@@ -70,12 +70,12 @@ def annotator_named(project: Project, name: str, *, may_enrol: bool) -> User:
 
 @transaction.atomic
 def update_member(member: Membership, *, role: Role, active: bool) -> None:
-    """A leaver's submitted work stays, and the contexts they still held go to others.
+    """Changes a role, or removes or restores a member. A leaver's submitted work stays, and their open work is freed.
 
-    Rounds go on naming them, so that bringing them back gives them their place again.
+    Rounds keep a leaver's name, so that restoring them gives them their place again.
     """
     project = member.project
-    # Changes take turns, so that two leads can't both step down.
+    # Lock the project, so that its last two leads can't both step down at once.
     Project.objects.select_for_update(no_key=True).get(pk=project.pk)
     member.refresh_from_db(fields=["role", "active"])
     if (member.role, member.active) == (role, active):
@@ -83,7 +83,7 @@ def update_member(member: Membership, *, role: Role, active: bool) -> None:
     if member.role == Role.LEAD and member.active:
         if not project.members.filter(role=Role.LEAD, active=True).exclude(pk=member.pk).exists():
             raise InputError("A project needs a lead. Make someone else one first.")
-        # They have seen every open link, and could take their role back with one.
+        # As a lead they saw every invitation link, and could use one to regain their role.
         kept = role if active else Role.ANNOTATOR
         for invitation in project.invitations.filter(role__in=[one for one in Role if not kept.includes(one)]):
             withdraw_invitation(project, invitation.pk)

@@ -24,7 +24,7 @@ def recount_seats(contexts: QuerySet[Context]) -> None:
 
 
 def seats_changed(contexts: QuerySet[Context]) -> None:
-    """After a skip or a lapsed lease. A closed pilot hands nothing out, so its emptied contexts must move on."""
+    """Call it after a skip or an expired lease. A closed pilot assigns nothing, so its freed contexts move to Main."""
     recount_seats(contexts)
     for project in Project.objects.filter(pk__in=contexts.filter(_LEFT_IN_A_CLOSED_PILOT).values("project")):
         replan(project)
@@ -32,7 +32,7 @@ def seats_changed(contexts: QuerySet[Context]) -> None:
 
 @transaction.atomic
 def replan(project: Project) -> None:
-    """Work that is done or under way stays as it is."""
+    """Recomputes every round's overlap and reservations. Work that is done or under way stays as it is."""
     drop_reservations(project.assignments.all())
     workload = Workload(project)
     main = workload.rounds[-1]
@@ -49,7 +49,7 @@ def replan(project: Project) -> None:
 
 
 def team_changed(project: Project) -> None:
-    """Someone has joined. No round names them yet, so no seat moves."""
+    """A cheaper `replan` for when someone joins. No round names them yet, so no reservation changes."""
     workload = Workload(project)
     for round in workload.rounds:
         if round.kind != Round.Kind.TRAINING and round.everyone:
@@ -59,9 +59,9 @@ def team_changed(project: Project) -> None:
 
 @transaction.atomic
 def drop_reservations(assignments: QuerySet[Assignment]) -> bool:
-    """Returns whether any of these were reservations."""
+    """Deletes the reservations among these assignments. Returns whether there were any."""
     reserved = assignments.filter(state=Assignment.State.RESERVED)
-    # With the rows locked, one that is being opened at this moment is not deleted with its draft.
+    # Lock the rows, so that we don't delete one that is being opened at this moment, and its draft with it.
     if not (rounds := set(reserved.select_for_update().values_list("round", flat=True))):
         return False
     reserved.delete()
@@ -70,7 +70,7 @@ def drop_reservations(assignments: QuerySet[Assignment]) -> bool:
 
 
 def _set_overlap(round: Round) -> None:
-    """In the order of their draw: first the core, then the shared contexts, then the rest."""
+    """Sets `wanted` and `blind`. By `draw`, the core comes first, then the shared contexts, then the rest."""
     contexts = round.contexts.all()
     total = contexts.count()
     core, several = (
@@ -85,7 +85,7 @@ def _set_overlap(round: Round) -> None:
     planned = Case(When(draw__lt=core_end, then=EVERYONE), When(draw__lt=shared_end, then=among), default=1)
     wanted = Greatest(planned, "requested", output_field=IntegerField())
     blind = Case(When(Q(draw__lt=shared_end) | HELD_OUT, then=True), default=False)
-    # Blind contexts go out in random order, whatever a model thought of them before.
+    # Reset the priority of blind contexts, which must be assigned in random order and not by a model's score.
     priority = Case(When(Q(draw__lt=shared_end) | HELD_OUT, then=-1.0), default="priority")
     contexts.exclude(gold__isnull=False).exclude(wanted=wanted, blind=blind).update(
         wanted=wanted, blind=blind, priority=priority
@@ -93,7 +93,7 @@ def _set_overlap(round: Round) -> None:
 
 
 def _set_blind_share(round: Round, people: int) -> None:
-    """A shared context counts once for each person who can mark it, so someone alone doesn't get twice the share."""
+    """The share is of seats, counting no more seats on a context than there are people to fill them."""
     seats = Least("wanted", max(people, 1), output_field=IntegerField())
     totals = round.contexts.filter(gold=None).aggregate(
         blind_seats=Sum(seats, filter=Q(blind=True), default=0), seats=Sum(seats, default=0)

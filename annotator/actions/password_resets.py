@@ -17,7 +17,7 @@ from annotator.actions.login_throttle import forgive
 from annotator.corpus.errors import InputError
 from annotator.models import Membership, Project, Role, User
 
-# Whose password it sets, who made it (0 for the command line), and Django's token.
+# A link's code has the user's id, the id of who made it (0 for the command line), and Django's token.
 _CODE = re.compile(r"([0-9]{1,15})-([0-9]{1,15})-(.+)")
 
 
@@ -28,20 +28,20 @@ class ResetLink(NamedTuple):
 
 
 class _Tokens(PasswordResetTokenGenerator):
-    """Django's, which end once the password changes or the person signs in. Ours also name their maker and turn."""
+    """Django's reset tokens, which also expire when a newer link is made or their author's credentials are revoked."""
 
     def __init__(self, author: User | None) -> None:
         super().__init__()
         self.made_by = (author.pk, author.generation) if author else None
 
     def _make_hash_value(self, user: Any, timestamp: int) -> str:
-        # Links from before they were counted have no number.
+        # Links from earlier releases have no number, and must stay valid.
         number = f" {user.reset_links_made}" if user.reset_links_made else ""
         return f"{super()._make_hash_value(user, timestamp)} {user.generation} {self.made_by}{number}"
 
 
 def resettable_by(author: User | None) -> QuerySet[User]:
-    """Whoever has the link can take the account, so a lead gets it only for accounts that reach no further."""
+    """A link gives control of an account, so a lead may make one only for people whose projects they all lead."""
     active = User.objects.filter(is_active=True)
     if author is None or author.is_superuser:
         return active
@@ -70,10 +70,10 @@ def make_reset_link(user: User, author: User | None, project: Project | None = N
 
 
 def owner_of(code: str) -> User | None:
-    """Whose password the link sets. It holds only for as long as its maker could make it again."""
+    """The user whose password the link sets, or None. A link is valid only while its author could make it again."""
     if not (parts := _CODE.fullmatch(code)):
         return None
-    # Without its maker, the token can't match.
+    # If the author is gone or deactivated, `author` is None and the token won't match.
     author = User.objects.filter(pk=parts[2], is_active=True).first()
     user = resettable_by(author).filter(pk=parts[1]).first()
     return user if _Tokens(author).check_token(user, parts[3]) else None

@@ -19,7 +19,7 @@ from annotator.corpus.wording import counted, listed, quoted
 from annotator.models import URGENT, Assignment, Context, Project, Qualification, Round, User
 
 _OVERLAP = ("shared_percent", "shared_among", "core_percent", "check_percent")
-# The numbers that each kind of round has, the range of each, and how a new round starts.
+# The settings of each kind of round, their limits, and the defaults of a new round.
 SETTINGS: dict[str, tuple[str, ...]] = {
     Round.Kind.TRAINING: ("size", "pass_mark"),
     Round.Kind.PILOT: ("size", *_OVERLAP),
@@ -40,12 +40,12 @@ NEW_ROUNDS: dict[str, dict[str, Any]] = {
 
 
 def new_round(project: Project, kind: str) -> Round:
-    """It is not saved yet."""
+    """Returns an unsaved round with the defaults of its kind."""
     return Round(project=project, kind=kind, **NEW_ROUNDS[kind])
 
 
 def nameable(round: Round) -> list[User]:
-    """The members, and any leavers that it names already, who get their place again if they are brought back."""
+    """The active members, and any leavers whom the round already names, who regain their place if they return."""
     people = User.objects.filter(memberships__project=round.project, memberships__active=True)
     return sorted({*people, *(round.people.all() if round.pk else [])}, key=lambda user: user.username)
 
@@ -73,7 +73,7 @@ def save_round(round: Round, people: Sequence[User]) -> None:
 
 
 def _take_turn(project: Project) -> None:
-    """With imports and other changes to the plan, so that a double press can't make two rounds of one name."""
+    """Locks the main round, as imports do, so that changes to the plan run one at a time."""
     Round.objects.select_for_update(no_key=True).get(project=project, kind=Round.Kind.MAIN)
 
 
@@ -115,7 +115,7 @@ def delete_round(round: Round) -> None:
 
 @transaction.atomic
 def request_annotation(context: Context) -> None:
-    """Have one more person mark it, ahead of all others. A blind context keeps its random turn."""
+    """Has one more person annotate the context, with top priority. A blind context keeps its random place."""
     context.refresh_from_db(from_queryset=Context.objects.select_for_update())
     if context.gold_id:
         raise InputError(f"{context.key} has its gold. Change that in adjudication.")
@@ -159,7 +159,7 @@ def _resize_pilot(round: Round) -> None:
         round.size = round.contexts.count()
         round.save(update_fields=["size"])
         return
-    # From the far end of the draw, so that the main round keeps the contexts that it has chosen to share.
+    # Take the highest `draw` values: the main round shares the lowest, and that choice should stay the same.
     free = untouched.filter(round=main).exclude(HELD_OUT).order_by("-draw").values("pk")[:missing]
     if (moved := Context.objects.filter(pk__in=free).update(round=round)) < missing:
         raise InputError(f"The main round has {counted(moved, 'unstarted context')} to spare, which is too few.")

@@ -10,12 +10,12 @@ from annotator.corpus.scheme import Scheme
 from annotator.models import Assignment, Context, Project, Qualification, Round, Split
 from annotator.queries.training import TrainingStatus
 
-# A shorter sentence, such as a heading, can stand in an example by chance.
+# A shorter sentence, such as a heading, could occur in a rubric example by chance.
 _TELLING_CHARACTERS = 15
 
 
 def practice_contexts(project: Project, contexts: QuerySet[Context]) -> Iterator[Context]:
-    """Those of them that can test someone, in the order of their draw: the rubric must not show their answer."""
+    """Yields the gold contexts that can test someone, in the order of `draw`. Those that the rubric quotes can't."""
     examples = _squeezed(" | ".join(_examples(project.scheme)))
     for context in contexts.filter(gold__isnull=False).exclude(split=Split.TEST).order_by("draw").iterator(20):
         sentences = (_squeezed(context.content[start:end]) for start, end in context.sentences)
@@ -29,7 +29,7 @@ def outside_training(project: Project) -> QuerySet[Context]:
 
 
 def choose_training_contexts(round: Round) -> int:
-    """Keep those that still serve, and add others up to its size. Returns how many it has."""
+    """Keeps the round's contexts that are still suitable, and adds others up to its size. Returns how many it has."""
     met_elsewhere = Assignment.objects.filter(context=OuterRef("pk"), user__in=round.people.all()).exclude(round=round)
     candidates = (
         practice_contexts(round.project, contexts.filter(~Exists(met_elsewhere)))
@@ -40,7 +40,7 @@ def choose_training_contexts(round: Round) -> int:
 
 
 def replace_revealed_contexts(project: Project) -> None:
-    """After a change of the rubric. A round for which no other gold is left gets smaller."""
+    """Replaces training contexts that the rubric now quotes. A round shrinks if there is no other gold for it."""
     for round in project.rounds.filter(kind=Round.Kind.TRAINING):
         if (found := choose_training_contexts(round)) < round.size:
             Round.objects.filter(pk=round.pk).update(size=found)
@@ -54,12 +54,12 @@ def _examples(scheme: Scheme) -> Iterator[str]:
 
 
 def _squeezed(text: str) -> str:
-    """Without what differs between a text and its copy in an example."""
+    """Removes the differences between a text and its copy in an example: spacing and the shape of brackets."""
     return "".join(text.split()).replace("[", "(").replace("]", ")")
 
 
 def store_training_score(status: TrainingStatus) -> None:
-    """Once they have finished, so that a later change to the round or its gold can't take a pass away."""
+    """Stores a finished trainee's score, so that a later change to the round or its gold can't take a pass away."""
     round, user, score = status.result.round, status.result.user_id, status.result.score
     if not (status.remaining or score is None or round.qualifications.filter(user=user, score=score).exists()):
         Qualification.objects.update_or_create(round=round, user_id=user, defaults={"score": score})

@@ -1,4 +1,4 @@
-"""The sizes in the list of projects, by the same few queries however many there are."""
+"""Counts the contexts for the list of projects, with a fixed number of queries."""
 
 from django.db.models import Count, QuerySet
 
@@ -8,11 +8,11 @@ from annotator.queries.overview import sizes
 
 
 def with_sizes(projects: QuerySet[Project]) -> list[tuple[Project, int]]:
-    """A large project's kept size needs no renewing, since an import discards it."""
+    """A cached size is never stale, since an import clears it."""
     kept = {project: counts["contexts"] for project, counts in kept_summaries(projects, sizes).items()}
     others = Context.objects.filter(project__in=[project.pk for project in projects if project.pk not in kept])
     counted = dict(others.order_by().values_list("project").annotate(Count("pk")))
     for project in projects:
         if counted.get(project.pk, 0) >= LARGE_FROM_CONTEXTS:
-            summary(project, sizes)  # Kept, for the next visit.
+            summary(project, sizes)  # This caches it for the next visit.
     return [(project, kept.get(project.pk) or counted.get(project.pk, 0)) for project in projects]

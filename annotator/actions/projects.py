@@ -9,11 +9,11 @@ from annotator.models import Membership, Project, Role, Round, SchemeVersion, Us
 
 
 def free_name(name: str) -> tuple[str, str]:
-    """The name and slug for a new project."""
+    """Returns the cleaned name and an unused slug for a new project. Raises InputError if the name is taken."""
     name = " ".join(name.split())
     if not name or len(name) > 100 or not name.isprintable():
         raise InputError("A project's name must have from 1 to 100 printable characters.")
-    # Also that of a project which is still being imported, and hidden.
+    # The base manager also sees a project that is hidden while it is imported.
     every_project = Project._base_manager
     if every_project.filter(name__iexact=name).exists():
         raise InputError(f"There is a project called {quoted(name)} already. Choose another name.")

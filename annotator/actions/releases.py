@@ -95,7 +95,7 @@ def discard_half_releases() -> None:
 
 @transaction.atomic
 def _pseudonyms(project: Project) -> dict[str, str]:
-    """Numbers are given in random order, and stay from one release to the next."""
+    """Numbers are given in random order, and stay the same from one release to the next."""
     members = list(project.members.select_for_update().filter(user__in=submitted(project).values("user")))
     unnumbered = [member for member in members if member.pseudonym is None]
     secrets.SystemRandom().shuffle(unnumbered)
@@ -106,14 +106,14 @@ def _pseudonyms(project: Project) -> dict[str, str]:
 
 
 def _without_notes(markup: Markup) -> Markup:
-    """Notes are free text, in which people name each other."""
+    """Notes are left out of releases, since people name each other in them."""
     spans, links = (replace(span, note="") for span in markup.spans), (replace(link, note="") for link in markup.links)
     answers = {name: replace(answer, note="") for name, answer in markup.answers.items()}
     return replace(markup, spans=tuple(spans), links=tuple(links), answers=answers)
 
 
 def _gather(project: Project, work: Work) -> Dataset:
-    """One pass over the project, so that the files and the figures are of the same work."""
+    """Reads the project once, so that the files and the agreement figures describe the same work."""
     from annotator.corpus.agreement.report import report  # numpy stays out of the web process.
 
     pseudonyms, outdated = _pseudonyms(project), set(outdated_gold(project).values_list("pk", flat=True))
@@ -163,7 +163,7 @@ def _gather(project: Project, work: Work) -> Dataset:
 
 
 def _marked_under(project: Project, gold_schemes: Counter[int], revisions: set[int]) -> dict[int, int]:
-    """How many of the golds and revisions have each version number of the scheme."""
+    """For each version number of the scheme, how many of the golds and revisions were made under it."""
     stored = Revision.objects.filter(annotation__project=project).values_list("pk", "scheme").iterator()
     counts = gold_schemes + Counter(scheme for id, scheme in stored if id in revisions)
     return {number: counts[id] for id, number in project.schemes.values_list("pk", "number") if id in counts}

@@ -27,7 +27,7 @@ _EXAMPLES_OF_A_RULE = 3
 
 
 class Overtaken(InputError):
-    """The scheme has changed since the edits were begun."""
+    """Someone else has saved a new version since this edit was begun."""
 
 
 @dataclass
@@ -38,7 +38,7 @@ class Impact:
     breaking: int = 0
     causes: Counter[str] = field(default_factory=Counter)
     examples: list[tuple[Context, str]] = field(default_factory=list)
-    # How many of `breaking` are gold, and how many contexts Browse would flag afterwards, for old causes too.
+    # How many of `breaking` are gold, and how many contexts Browse would then flag, including those flagged now.
     gold: int = 0
     flagged: int = 0
 
@@ -78,12 +78,12 @@ def impact_of(project: Project, scheme: Scheme) -> Impact:
 
 
 def _identity(problem: Violation) -> tuple[object, ...]:
-    """Only its message tells one unanswered question from another."""
+    """A key for comparing violations. One without spans, such as an unanswered field, is known by its message."""
     return problem.code, problem.spans or problem.message
 
 
 def _stored_work(project: Project) -> Iterator[tuple[Context, Markup, Literal["gold", "annotation", "aside"]]]:
-    """Drafts, practice and superseded revisions are aside: they must stay readable, but needn't follow the rules."""
+    """Drafts, practice and old revisions are "aside": they must stay readable, but needn't follow the rules."""
     for context in project.contexts.filter(gold__isnull=False).select_related("gold").iterator(500):
         if context.gold:
             yield context, context.gold.markup, "gold"
@@ -105,7 +105,7 @@ def change_scheme(
     accept_breaks: bool = False,
     based_on: int | None = None,
 ) -> SchemeVersion:
-    """`based_on` is the version that was edited. It is refused unless that is still the latest."""
+    """`based_on` is the version that was edited. The change is refused unless that is still the latest."""
     _require_latest(based_on, project.scheme_version.number)
     if scheme == project.scheme:
         raise InputError("Nothing has changed.")

@@ -15,12 +15,12 @@ from annotator.models import Annotation, Context, Mark, Project, bulk, write_loc
 from annotator.queries.search import normalised
 from annotator.queries.submissions import submitted
 
-# A row of the table, and the part of it that the markup tells.
+# A row of the Mark table, and the same without its context and annotation.
 Row = tuple[int, int | None, bool, str, int, int, str, bool]
 Entry = tuple[bool, str, int, int, str, bool]
 _FIELDS = ("context", "annotation", "is_link", "name", "start", "end", "phrase", "breaks_a_rule")
 _MAX_PHRASE = 500
-# Stands for a problem that points at no span, such as a question without its answer.
+# The id that we flag for a violation with no span, such as an unanswered field.
 _WHOLE_CONTEXT = ""
 
 

@@ -11,9 +11,9 @@ def suggested_markup(context: Context) -> Markup | None:
 
 
 def refresh_suggestion(annotation: Annotation) -> None:
-    """Show the current model's work on an open context, unless the person has started from another model's.
+    """Shows the current model's suggestion on an open context, unless the person has started from an earlier one.
 
-    Their work is compared with the stored suggestion, so it must stay the one that they worked from.
+    We later compare their work with the stored suggestion, so it must be the one that they worked from.
     """
     if annotation.state == Annotation.State.SUBMITTED or is_blind(annotation) or _has_worked_from_one(annotation):
         return
@@ -23,7 +23,7 @@ def refresh_suggestion(annotation: Annotation) -> None:
     # A round that is tied to an older scheme may lack some of the model's labels.
     if faults(suggestion.markup, annotation.context.text, annotation.scheme.definition):
         return
-    # Not if a save has come in since the annotation was fetched: it may have accepted the old suggestion.
+    # Check the version: a save since the annotation was fetched may have accepted the old suggestion.
     unchanged = Annotation.objects.filter(pk=annotation.pk, version=annotation.version)
     if unchanged.update(suggestion=suggestion.markup, model_number=suggestion.model_number):
         annotation.suggestion, annotation.model_number = suggestion.markup, suggestion.model_number

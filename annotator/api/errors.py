@@ -13,7 +13,7 @@ _FAULTS_IN_DETAIL = 10
 
 
 def respond(error: Exception, context: dict[str, Any]) -> Response | None:
-    """Every refusal has a `detail`."""
+    """Turns our exceptions into responses. Every error response has a `detail`."""
     if isinstance(error, InvalidMarkup):
         return Response({"detail": str(error), "problems": error.problems}, 400)
     if isinstance(error, Conflict):

@@ -1,4 +1,4 @@
-"""JSON by msgspec, which knows the corpus values."""
+"""Renders and parses JSON with msgspec, which handles the corpus's structs."""
 
 from collections.abc import Mapping
 from typing import IO, Any
@@ -25,7 +25,7 @@ class Renderer(BaseRenderer):
 
 
 class Negotiation(DefaultContentNegotiation):
-    """A client that asks for a download by its type, such as application/zip, would otherwise be refused."""
+    """Ignores the Accept header, or DRF would refuse a client that asks for a download as application/zip."""
 
     def select_renderer(self, request: Request, renderers: Any, format_suffix: str | None = None) -> Any:
         if len(renderers) == 1:

@@ -33,7 +33,7 @@ class MemberSerializer(MemberFilterSerializer):
 
 def _member(request: Request, slug: str, id: int) -> Membership:
     members = project_for(request.user, slug, Role.LEAD).members.select_related("user")
-    # Django bounds a lookup by primary key, but not one by a foreign key.
+    # Django handles an oversized integer in a lookup by primary key, but not in one by a foreign key.
     return get_object_or_404(members, user__id=min(id, LARGEST_ID))
 
 

@@ -11,7 +11,7 @@ from drf_spectacular import openapi
 
 from annotator.api.serializers import ErrorSerializer
 
-# In the order of the reference, each with the first parts of its paths, not counting projects/{slug}/.
+# The tags in the order of the API reference, each with the first segments of its paths after projects/{slug}/.
 _TAGS = {
     "Projects": "projects demo settings overview",
     "Schemes": "schemes ideal",

@@ -16,7 +16,7 @@ from rest_framework.request import Request
 
 @cache
 def _rendered(renderer: type) -> bytes:
-    """Anyone may ask for the schema, and it takes most of a second to write."""
+    """Cached, since anyone may ask for the schema and it takes most of a second to generate."""
     return renderer().render(SchemaGenerator().get_schema(public=True), renderer_context={})
 
 

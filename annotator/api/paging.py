@@ -21,14 +21,14 @@ def page_of(
     serializer: type[serializers.Serializer],
     complete: Callable[[list[Any]], list[Any]] = list,
 ) -> Response:
-    """`complete` adds to one page's rows what would cost too much for all."""
+    """`complete` adds details to the rows of this page that would be too slow to compute for all rows."""
     paging = _Paging()
     shown = complete(paging.paginate_queryset(rows, request) or [])
     return paging.get_paginated_response(serializer(shown, many=True, context={"request": request}).data)
 
 
 def filters(request: Request, serializer: type[serializers.Serializer]) -> dict[str, Any]:
-    # As a plain dict, or a boolean that is left out would be read as an unticked box.
+    # Pass a plain dict: in a QueryDict, DRF reads a missing boolean as False.
     return checked(serializer, request.query_params.dict())
 
 
@@ -37,7 +37,7 @@ def paged(
     *filters: OpenApiParameter | type[serializers.Serializer],
     refusals: Mapping[int, Any] = {},
 ) -> Callable[[Any], Any]:
-    """Describes a GET that answers with `page_of`."""
+    """Adds the OpenAPI description of a paginated GET."""
     name = serializer.__name__.removesuffix("Serializer")
     neighbours = {side: serializers.URLField(allow_null=True) for side in ("next", "previous")}
     page = inline_serializer(

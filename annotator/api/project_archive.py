@@ -1,4 +1,4 @@
-"""Whole projects: out, in and away."""
+"""Exports, imports and deletes whole projects."""
 
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers as fields

@@ -53,7 +53,7 @@ class OwnSchemeSerializer(Serializer):
 def own_scheme(given: dict[str, Any]) -> Scheme | None:
     if "toml" in given and "definition" in given:
         raise InputError("Give the scheme as `toml` or as `definition`, and not as both.")
-    # By way of TOML, so that it meets the same limits and can be downloaded as such.
+    # Convert JSON to TOML first, so that it meets the same limits and can be downloaded as TOML.
     toml = write_scheme(given["definition"]) if "definition" in given else given.get("toml")
     return read_scheme(toml) if toml else None
 
@@ -279,14 +279,14 @@ class AgreementSerializer(Serializer):
 
 
 def checked(kind: type[Serializer], data: Any) -> dict[str, Any]:
-    # In an empty form, every boolean would be read as an unticked box.
+    # Replace an empty QueryDict, in which DRF would read every boolean as False.
     serializer = kind(data={} if isinstance(data, QueryDict) and not data else data)
     serializer.is_valid(raise_exception=True)
     return dict(serializer.validated_data)
 
 
 def exact(kind: type[Serializer], data: Any) -> dict[str, Any]:
-    """As `checked`, but a misspelt field is refused, where it would otherwise be passed over in silence."""
+    """Also refuses an unknown field, which DRF would silently ignore."""
     given = checked(kind, data)
     if unknown := sorted(data.keys() - kind().fields.keys()):
         raise InputError(f"There is no field {quoted(unknown[0])}.")

@@ -1,4 +1,4 @@
-"""Corpus values in requests and the OpenAPI schema. msgspec checks and describes them, so no serializer need."""
+"""Corpus structs in requests and in the OpenAPI schema. msgspec validates and describes them without serializers."""
 
 from typing import Any, TypeVar
 
@@ -66,6 +66,6 @@ def add_value_schemas(result: dict[str, Any], **_: Any) -> dict[str, Any]:
     values = msgspec.json.schema_components(kinds, ref_template="#/components/schemas/{name}")[1]
     if clashes := values.keys() & result["components"]["schemas"].keys():
         raise ImproperlyConfigured(f"A serializer has the name of a corpus value: {sorted(clashes)}")
-    # A pattern in a schema is JavaScript's, where the end of the text is written $.
+    # OpenAPI's patterns are JavaScript's, which writes the end of the text as $ and not \Z.
     result["components"]["schemas"] |= msgspec.json.decode(msgspec.json.encode(values).replace(rb'\\Z"', b'$"'))
     return result

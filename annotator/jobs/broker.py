@@ -53,7 +53,8 @@ def _connection() -> Iterator[Connection]:
 def send(job: Job) -> bool:
     if not (kind := job_kinds().get(job.kind)):
         return False
-    # First, or a job that ran and was requeued meanwhile would pass for sent. And so one sweeper of several sends it.
+    # Mark it sent before publishing: a fast worker could requeue it first, and we would overwrite that. The update is
+    # conditional, so only one of several sweepers sends it.
     if not Job.objects.filter(pk=job.pk, sent=job.sent).update(sent=timezone.now()):
         return True
     try:

@@ -12,7 +12,7 @@ from django.db import close_old_connections
 from annotator.jobs.orphans import die_with_parent
 
 STOP_SIGNAL = signal.SIGUSR1
-# These reach the whole process group. The worker answers them, by letting the job finish first.
+# These signals reach the whole process group. We ignore them, since the worker lets the job finish before it exits.
 SHUTDOWN_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 

@@ -17,7 +17,7 @@ ROUTINE_JOB_LIFE, JOB_LIFE = timedelta(days=7), timedelta(days=365)
 
 def discard_old_rows() -> None:
     now = timezone.now()
-    # The last of each kind tells the pages and the loop where they stand.
+    # Keep the latest job of each kind, since pages and retraining read their state from it.
     earlier = Job.objects.exclude(pk__in=Job.objects.values("project", "kind").annotate(last=Max("pk")).values("last"))
     routine = earlier.filter(author=None, state=Job.State.DONE, finished__lt=now - ROUTINE_JOB_LIFE)
     for old in (routine, earlier.filter(finished__lt=now - JOB_LIFE)):
@@ -27,14 +27,14 @@ def discard_old_rows() -> None:
 
 
 def discard_delivered_messages() -> None:
-    """The embedded broker never deletes one."""
+    """kombu's SQLite transport never deletes a delivered message, so we do."""
     if settings.EMBEDDED_BROKER:
         with contextlib.closing(sqlite3.connect(settings.EMBEDDED_BROKER, isolation_level=None)) as broker:
             broker.execute("DELETE FROM kombu_message WHERE NOT visible")
 
 
 def shrink_write_ahead_log() -> None:
-    """Give back the room that a rolled-back transaction took, if SQLite can."""
+    """Frees the disk space that a rolled-back transaction used, if SQLite can."""
     if connection.vendor == "sqlite":
         with contextlib.suppress(OperationalError), connection.cursor() as cursor:
             cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")

@@ -1,6 +1,6 @@
-"""A worker runs its jobs in a child process, which it can end whatever a job is stuck in.
+"""A worker runs its jobs in a child process, so that it can kill one that is stuck.
 
-The child lasts from job to job, so that models stay loaded. `child.py` is its side.
+The child is reused from job to job, so that models stay loaded. `child.py` is the child's code.
 """
 
 import logging
@@ -58,7 +58,7 @@ class JobProcess:
         scratch = self._resources.enter_context(tempfile.TemporaryDirectory(prefix="rubricator-jobs-"))
         self._pipe, theirs = Pipe()
         self._resources.enter_context(self._pipe)
-        # The child inherits the mask, and lifts it once it is ready for these signals.
+        # Block these signals until the child has its handlers. It inherits the mask, and then unblocks them.
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, SHUTDOWN_SIGNALS)
         try:
             command = [sys.executable, "-m", "annotator.jobs.child", str(theirs.fileno())]
@@ -70,7 +70,7 @@ class JobProcess:
         self._resources.callback(self._process.kill)
 
     def _watch(self, attempt: runner.Attempt) -> bool:
-        """Keep the job's heartbeat going until it has finished (True) or is no longer ours (False)."""
+        """Sends the job's heartbeat until it finishes (True), or is cancelled or reassigned (False)."""
         beaten = time.monotonic()
         while not self._has_finished(_POLL_SECONDS):
             try:

@@ -5,7 +5,7 @@ _MAX_CPU_SHARE = 0.1
 
 
 class Periodic:
-    """Work that is repeated every so many seconds, or less often where it would take over a tenth of a core."""
+    """Repeats work at an interval, which grows if the work would use over 10% of a core."""
 
     def __init__(self, work: Callable[[], None], seconds: float) -> None:
         self._work, self._seconds, self._due = work, seconds, 0.0
@@ -16,7 +16,7 @@ class Periodic:
             return
         started, self._due = time.thread_time(), time.monotonic() + self._seconds
         self._work()
-        # The first run also loads the work's modules.
+        # Don't time the first run, which is slow because it imports modules.
         if self._has_run:
             self._due = max(self._due, time.monotonic() + (time.thread_time() - started) / _MAX_CPU_SHARE)
         self._has_run = True

@@ -1,4 +1,4 @@
-"""Asking for background work. A job is only a row; the sweeper sends it, so no request waits for the broker."""
+"""Queues and cancels jobs. Queuing only adds a row, which the sweeper sends, so no request waits for the broker."""
 
 from typing import Any
 
@@ -14,7 +14,7 @@ def enqueue(project: Project | None, kind: str, author: User | None = None, **ar
 
 
 def enqueue_sole(project: Project, kind: str, author: User | None = None, **arguments: Any) -> Job:
-    """Returns the project's active job of this kind if there is one, and else starts one."""
+    """Like `enqueue`, but returns the project's queued or running job of this kind if it has one."""
     if active := project.jobs.filter(kind=kind, state__in=Job.ACTIVE).first():
         return active
     try:
@@ -25,7 +25,7 @@ def enqueue_sole(project: Project, kind: str, author: User | None = None, **argu
 
 
 def cancel(job: Job) -> None:
-    """A running job publishes nothing more. It stops at its next report of progress, or its worker stops it."""
+    """A running job can commit nothing after this. It stops when it next reports progress, or its worker kills it."""
     active = Job.objects.filter(pk=job.pk, state__in=Job.ACTIVE)
     if active.update(state=Job.State.CANCELLED, message="", finished=timezone.now()):
         audit.record(job.project, "job.cancelled", f"{job.title} (job {job.pk})")

@@ -1,4 +1,4 @@
-"""Running one job: claim it, keep its heart beating, and publish only while the attempt is still ours."""
+"""Runs one job: claims it, sends heartbeats, and commits its results only while it is still assigned to us."""
 
 import logging
 import threading
@@ -36,7 +36,7 @@ class Superseded(Exception):
 
 
 class Work:
-    """How long work tells of its progress and stores its result. This plain kind is silent, and is not a job."""
+    """What a long action is given to report progress and to commit results. Subclasses show or store the progress."""
 
     def progress(self, doing: str, done: float) -> None:
         pass
@@ -48,6 +48,8 @@ class Work:
 
 
 class Attempt(Work):
+    """One run of a job. Once the job is cancelled or reassigned, `progress` and `publishing` raise Superseded."""
+
     def __init__(self, job: Job) -> None:
         self.job = job
         self._reported = 0.0
@@ -60,7 +62,7 @@ class Attempt(Work):
 
     @property
     def project(self) -> Project:
-        """For the kinds of job that have one, as nearly all do."""
+        """Most kinds of job have a project. If it has been deleted, the job stops."""
         if self.job.project is None:
             raise Superseded
         return self.job.project
@@ -82,12 +84,12 @@ class Attempt(Work):
             return
         self._reported, self._latest = time.monotonic(), {"message": doing, "progress": done}
         try:
-            # A write inside the transaction would be seen by nobody, and keep the job from being cancelled.
+            # Inside a transaction, only read: nobody would see a write, and its row lock would block cancelling.
             is_ours = self.is_ours() if self._is_publishing else self.beat()
         except DATABASE_TROUBLE:
             if connection.in_atomic_block:
                 raise
-            connection.close()  # An hour's training outlives a restart of the database.
+            connection.close()  # Reconnect later, so that a long training survives a database restart.
         else:
             if not is_ours:
                 raise Superseded
@@ -107,7 +109,7 @@ class Attempt(Work):
 
 
 def run(job_id: int) -> None:
-    """In this process. A worker claims the job itself, and has its `JobProcess` perform it."""
+    """Claims and runs a job in this process. Workers use `JobProcess` instead."""
     if attempt := claim(job_id):
         perform(attempt)
 
@@ -159,7 +161,7 @@ def _ending_after(error: Exception, job: Job, named: str) -> dict[str, Any]:
 
 
 def retry_or_fail(job: Job, **unchanged: Any) -> None:
-    """For an attempt whose process has died. It does nothing if the row no longer has the `unchanged` values."""
+    """Requeues or fails a job whose process died. Does nothing unless its row still has the `unchanged` values."""
     message = f"Its worker stopped {MAX_ATTEMPTS} times. The machine may be short of memory."
     ending = _AGAIN if job.attempt < MAX_ATTEMPTS else _failure(message)
     if Job.objects.filter(pk=job.pk, attempt=job.attempt, state=Job.State.RUNNING, **unchanged).update(**ending):
@@ -185,7 +187,7 @@ def _patiently(query: Callable[[], bool]) -> bool:
 
 @contextmanager
 def _reporting(attempt: Attempt) -> Iterator[None]:
-    """Store the latest progress now and then, from a thread, since the job's own may be inside a transaction."""
+    """Stores the heartbeat and progress from another thread, since the job's thread may be in a transaction."""
     over = threading.Event()
 
     def beat() -> None:

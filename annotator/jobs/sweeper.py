@@ -1,4 +1,4 @@
-"""Mends what a dead worker or a lost message leaves behind, and starts work that has fallen due."""
+"""Sends queued jobs to the broker, requeues those that were lost, and runs the plugins' periodic tasks."""
 
 import logging
 from collections.abc import Callable, Iterable
@@ -33,7 +33,7 @@ def do_chores() -> None:
 
 
 def _call(tasks: Iterable[Callable[[], object]]) -> None:
-    """One that fails doesn't keep the others, or any job, from running."""
+    """Runs each task. A failure is logged, and doesn't stop the other tasks or the sending of jobs."""
     for task in tasks:
         try:
             task()
@@ -49,7 +49,7 @@ def _requeue_silent() -> None:
 
 
 def _forget_lost_messages() -> None:
-    """A job that waits while a worker of its queue is idle has lost its message. One sent twice is claimed once."""
+    """If a job waits while a worker of its queue is idle, its message was lost. Sending a job twice is harmless."""
     overdue = Job.objects.filter(state=Job.State.QUEUED, sent__lt=timezone.now() - _UNCLAIMED)
     if overdue.exists():
         idle = set(Worker.objects.alive().filter(job_id=None).values_list("queue", flat=True))
@@ -63,7 +63,7 @@ def send_waiting() -> None:
 
 
 def requeue_all() -> None:
-    """For a start with an empty broker and no worker running. Being stopped doesn't count against a job."""
+    """Call it at start-up, with an empty broker and no workers. An interrupted job doesn't lose an attempt."""
     Job.objects.filter(state=Job.State.RUNNING).update(state=Job.State.QUEUED, attempt=F("attempt") - 1, message="")
     Job.objects.filter(state=Job.State.QUEUED).update(sent=None, progress=0)
     Worker.objects.all().delete()

@@ -1,4 +1,4 @@
-"""The Celery side of a worker: one task, and a thread beside it that shows it alive and sweeps."""
+"""The Celery side of a worker: one task, and a thread that sends the worker's heartbeat and runs the sweeper."""
 
 import logging
 import threading
@@ -25,7 +25,7 @@ _presence, _jobs = Presence([]), JobProcess()
 _sweep = Periodic(lambda: sweeper.sweep(trust_silence=_presence.is_steady), seconds=2)
 _chores = Periodic(sweeper.do_chores, seconds=3600)
 
-# The embedded broker is asked for messages once a second, and refuses the option that would change that.
+# kombu polls its SQLite transport once a second, and that transport rejects the `polling_interval` option.
 sqlalchemy.Transport.polling_interval = _TICK_SECONDS
 
 
@@ -43,7 +43,7 @@ def run_job(job_id: int) -> None:
 
 @celeryd_after_setup.connect
 def start_sweeping(**_: Any) -> None:
-    """Before the broker has answered, so that a worker without one can say so."""
+    """Starts before the broker is connected, so that a worker can report that it can't reach the broker."""
     _presence.queues = sorted(app.amqp.queues.consume_from)
     threading.Thread(target=_tick_for_ever, daemon=True).start()
 

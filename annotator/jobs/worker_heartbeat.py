@@ -1,4 +1,4 @@
-"""A worker's row, by which pages and health checks know that it is alive."""
+"""Keeps a worker's row up to date, so that pages and health checks know that it is alive."""
 
 import os
 import socket
@@ -32,7 +32,7 @@ class Presence:
 
     @property
     def is_steady(self) -> bool:
-        """Whether it has been able to write for a while. If not, the database may be why others are silent too."""
+        """Whether our heartbeats have succeeded for a while. If not, other workers may only lack the database too."""
         now = time.monotonic()
         return now - self._beaten < 2 * HEARTBEAT_SECONDS < now - self._steady_since
 

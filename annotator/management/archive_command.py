@@ -1,4 +1,4 @@
-"""What the commands that back up, restore and delete share."""
+"""Shared code of the commands that back up, restore and delete."""
 
 from argparse import ArgumentParser
 
@@ -7,7 +7,7 @@ from annotator.management.base import ProjectCommand
 
 
 class FileCommand(ProjectCommand):
-    """It names a file where the others name a project."""
+    """A command whose positional argument is a file instead of a project."""
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("project", metavar="FILE")

@@ -14,7 +14,7 @@ from annotator.models import Project
 
 
 class Foreground(Work):
-    """Progress on stderr: one changing line in a terminal, and a line now and then elsewhere."""
+    """Shows progress on stderr: as one changing line in a terminal, and as a line every 10 seconds elsewhere."""
 
     def __init__(self) -> None:
         self._live = sys.stderr.isatty()

@@ -11,7 +11,7 @@ from annotator.models.visibility import Visible, VisibleWithItsContext, VisibleW
 
 
 class Assignment(models.Model):
-    """A context leased to a person."""
+    """A context leased to a person. It takes one of the context's seats: a seat is one planned annotation."""
 
     class State(models.TextChoices):
         RESERVED = "reserved"
@@ -24,7 +24,7 @@ class Assignment(models.Model):
         RANDOM = "random"
         UNCERTAINTY = "uncertainty"
         REQUESTED = "requested"
-        # Chosen like any other, and then drawn to go without its suggestion.
+        # Chosen as usual, and then picked at random to be marked without its suggestion, as a control.
         CONTROL = "control"
         AGREEMENT = "agreement"
         TEST = "test"
@@ -33,7 +33,7 @@ class Assignment(models.Model):
         IMPORTED = "imported"
 
     HOLDS_A_SEAT = (State.RESERVED, State.OPEN, State.DONE)
-    # Work on a context that had its gold already. It tells of the person, and is no part of the corpus.
+    # Work on a context that already had gold. It measures the person, and is not part of the corpus.
     PRACTICE = (Reason.TRAINING, Reason.CHECK)
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="assignments", db_index=False)
@@ -74,11 +74,11 @@ class Annotation(models.Model):
 
     draft = OptionalMarkupField(null=True)
     version = models.PositiveIntegerField(default=0)
-    # The tab that saved last, and its count of saves: a repeated or overtaken save changes nothing.
+    # The browser tab that saved last, and the number of that save. Repeated or out-of-order saves are ignored.
     writer = models.CharField(max_length=64, blank=True)
     sequence = models.PositiveIntegerField(default=0)
 
-    # What a model last showed this person, and what of it they turned down.
+    # The suggestion that this person was last shown, its model, and the marks in it that they rejected.
     suggestion = OptionalMarkupField(null=True)
     model_number = models.PositiveIntegerField(null=True)
     rejected = DataField(default=list)
@@ -109,12 +109,12 @@ class Annotation(models.Model):
 
     @property
     def submitted_markup(self) -> Markup | None:
-        """What counts, whatever has been drafted since."""
+        """The latest submitted markup, even if there is a newer draft."""
         return self.revision.markup if self.state == self.State.SUBMITTED and self.revision else None
 
 
 class Revision(models.Model):
-    """Never changed."""
+    """One submission of an annotation. It is never changed."""
 
     annotation = models.ForeignKey(Annotation, models.CASCADE, related_name="revisions")
     markup = MarkupField()
@@ -128,7 +128,7 @@ class Revision(models.Model):
 
 class Question(models.Model):
     annotation = models.ForeignKey(Annotation, models.CASCADE, related_name="questions")
-    # The words it is about. It points at the text, since the span may change or go.
+    # The words that the question is about. These are text offsets, since a span could be changed or deleted.
     start = models.PositiveIntegerField(null=True)
     end = models.PositiveIntegerField(null=True)
     text = models.TextField()

@@ -6,7 +6,7 @@ from annotator.models.visibility import Visible
 
 
 class AuditEntry(models.Model):
-    """Who did what. Never changed. It holds names, since it outlives the people and projects that it tells of."""
+    """Who did what. It is never changed, and stores names because it outlives its users and projects."""
 
     project = models.ForeignKey(Project, models.SET_NULL, null=True, related_name="audit", db_index=False)
     project_name = models.CharField(max_length=100, blank=True)
@@ -32,5 +32,5 @@ class AuditEntry(models.Model):
 
     @property
     def stand_in(self) -> str:
-        """For an entry that has no actor."""
+        """What to show as the actor when there is none."""
         return {"command": "The command line", "job": "A worker"}.get(self.channel, "A visitor")

@@ -4,14 +4,14 @@ from annotator.models.projects import Project
 
 
 class Summary(models.Model):
-    """Counts that would take too long to make for each page of a large project. They can always be made again."""
+    """A cached count for a large project. See `annotator.actions.cached_counts`."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="summaries", db_index=False)
     # The dotted path of the function that counts.
     counter = models.CharField(max_length=200)
     value = models.TextField()
     counted = models.DateTimeField()
-    # Someone has been shown it since it grew old.
+    # Set when a stale value has been shown, to ask a worker to count again.
     wanted = models.BooleanField(default=False)
 
     class Meta:

@@ -10,7 +10,7 @@ from annotator.models.projects import Project
 from annotator.models.rounds import Round
 from annotator.models.visibility import Visible
 
-# The `wanted` of a context that goes to everyone who comes.
+# The value of `Context.wanted` for a context that everyone should annotate.
 EVERYONE = 10_000
 # The `priority` of a context that someone has asked for. No model changes it.
 URGENT = 1e9
@@ -27,6 +27,8 @@ class Split(models.TextChoices):
 
 
 class Queue(models.IntegerChoices):
+    """Which of its round's queues a context waits in. CLOSED means that it has no free seat."""
+
     CLOSED = 0
     ORDINARY = 1
     BLIND_UNTOUCHED = 2
@@ -58,16 +60,16 @@ class Context(models.Model):
     split = models.CharField(max_length=5, choices=Split, blank=True)
     gold = models.OneToOneField("Gold", models.SET_NULL, null=True, related_name="+")
 
-    # Every random choice of contexts goes by this number, so that a changed plan keeps what it can.
+    # Contexts are sampled in the order of this random number, so that changing the plan reassigns as few as possible.
     draw = models.FloatField(default=random_draw)
     round = models.ForeignKey(Round, models.SET_NULL, null=True, related_name="contexts", db_index=False)
     blind = models.BooleanField(default=False)
-    # How many people it should go to, which is none once it has gold, and how many hold a seat.
+    # Its seats: how many annotations are planned (0 once it has gold), and how many are reserved, open or done.
     wanted = models.PositiveSmallIntegerField(default=1)
     taken = models.PositiveSmallIntegerField(default=0)
     # How many annotations someone has asked for, whatever the plan says.
     requested = models.PositiveSmallIntegerField(default=0)
-    # Higher goes out first. Negative until a model has scored the context.
+    # Higher priorities are assigned first. It is negative until a model has scored the context.
     priority = models.FloatField(default=-1)
     queue = models.GeneratedField(
         expression=Case(

@@ -24,7 +24,7 @@ class Gold(models.Model):
     revisions = models.ManyToManyField(Revision, related_name="golds")
     # What was chosen at each disagreement, and why.
     decisions = DataField(default=dict)
-    # Of what its adjudicator saw, so that a repeated request is known for one.
+    # A hash of what the adjudicator saw, by which we recognise a repeated request.
     fingerprint = models.CharField(max_length=32, blank=True, default="")
     author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     created = models.DateTimeField(default=timezone.now)

@@ -26,7 +26,7 @@ class Job(models.Model):
     kind = models.CharField(max_length=30)
     arguments = DataField(default=dict)
     author = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
-    # A project has at most one active sole job of each kind.
+    # Set by `enqueue_sole`. A project can have only one such job of each kind queued or running.
     sole = models.BooleanField(default=False)
 
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
@@ -49,7 +49,7 @@ class Job(models.Model):
 
     @property
     def is_overdue(self) -> bool:
-        """Long enough in line that workers which are only starting can't be why."""
+        """Whether it has been queued for longer than workers take to start."""
         return self.state == Job.State.QUEUED and timezone.now() - self.created > timedelta(seconds=10)
 
     @property
@@ -71,7 +71,7 @@ class _Workers(models.Manager["Worker"]):
 
 
 class Worker(models.Model):
-    """A process that takes jobs from a queue. It renews its row every few seconds."""
+    """A process that takes jobs from a queue. It updates `seen` every few seconds, as its heartbeat."""
 
     host = models.CharField(max_length=255)
     process = models.PositiveIntegerField()

@@ -11,7 +11,7 @@ class Mark(models.Model):
     context = models.ForeignKey(Context, models.CASCADE, related_name="marks")
     # None for gold.
     annotation = models.ForeignKey(Annotation, models.CASCADE, null=True, related_name="marks")
-    # An answer has a row only if it is flagged. Like a link, it has no words of its own.
+    # Also True for the row of a flagged answer, which has no words of its own. Other answers have no row.
     is_link = models.BooleanField(default=False)
     name = models.CharField(max_length=100)
     # A link has the place and words of its source.

@@ -28,12 +28,12 @@ class Project(models.Model):
     data_version = models.PositiveBigIntegerField(default=0)
     test_percent = models.PositiveSmallIntegerField(default=10)
     lease_hours = models.PositiveIntegerField(default=48)
-    # Of the contexts that have a suggestion, the share that goes out without it.
+    # The percentage of contexts with a suggestion that are assigned without it, as controls.
     blind_percent = models.PositiveSmallIntegerField(default=10)
 
     # The visitor's role, set by annotator.access.
     role: Role
-    # When the oldest of the kept counts that a request has used was made.
+    # The time of the oldest cached count that this request has used. Pages show it.
     counted_at: datetime | None = None
 
     objects = Visible["Project"]()
@@ -73,7 +73,7 @@ class Membership(models.Model):
     role = models.CharField(max_length=20, choices=Role, default=Role.ANNOTATOR)
     # Someone who has left keeps their row, since their work stays.
     active = models.BooleanField(default=True)
-    # Their number in releases, drawn at the first that has their work.
+    # Their anonymous number in releases. It is drawn at the first release that includes their work.
     pseudonym = models.PositiveIntegerField(null=True)
     joined = models.DateTimeField(auto_now_add=True)
 

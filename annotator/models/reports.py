@@ -7,7 +7,7 @@ from annotator.models.users import User
 
 
 class AgreementReport(models.Model):
-    """The latest figures for one part of a project's work. They can always be worked out again."""
+    """The latest agreement figures for one scope of a project's work. They can always be computed again."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="reports")
     # "blind", "assisted", or "round-" and a round's id.

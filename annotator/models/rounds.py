@@ -27,14 +27,14 @@ class Round(models.Model):
     everyone = models.BooleanField(default=True)
     people = models.ManyToManyField(User, blank=True, related_name="+")
     size = models.PositiveIntegerField(default=0)
-    # When a lead last saved it. Its people have the length of a lease from then to turn up.
+    # When a lead last saved it. Its people keep their reserved seats for at least one lease period from then.
     changed = models.DateTimeField(default=timezone.now)
 
     core_percent = models.PositiveSmallIntegerField(default=0)
     shared_percent = models.PositiveSmallIntegerField(default=20)
     shared_among = models.PositiveSmallIntegerField(default=2)
     check_percent = models.PositiveSmallIntegerField(default=0)
-    # The share of a person's contexts that must be blind for both kinds to run out together. Set by planning.
+    # The share of each person's contexts that must be blind, so that blind and other work end together. See `replan`.
     blind_share = models.FloatField(default=0)
 
     gold_contexts: "models.ManyToManyField[Context, Any]" = models.ManyToManyField("Context", related_name="+")

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 
 def fold_name(name: str) -> str:
-    """The same for spellings that differ only in letter case, spacing or Unicode form.
+    """A key that is equal for spellings that differ only in letter case, spacing or Unicode form.
 
     SQLite folds only ASCII, so this is done here. Stored keys depend on it: to change it, migrate them.
     """
@@ -22,15 +22,15 @@ class User(AbstractUser):
     username = models.CharField(
         "name", max_length=150, unique=True, error_messages={"unique": "Someone has this name already."}
     )
-    # Null only for an account that an earlier release let in beside another of the same name.
+    # Null only where an earlier release allowed two accounts whose names fold alike.
     folded_name = models.TextField(null=True, unique=True, editable=False)  # noqa: DJ001
     # Known only from imported files. They can't sign in until someone claims the name by setting a password.
     is_imported = models.BooleanField(default=False, db_default=False)
-    # Raising it ends their sign-ins and reset links for good. `is_active` only suspends them.
+    # Incrementing it invalidates their sessions and reset links for good. `is_active` only suspends them.
     generation = models.PositiveIntegerField(default=0, db_default=0)
-    # Each password link ends those made before it.
+    # It is part of each reset link's token, so that a new link invalidates the earlier ones.
     reset_links_made = models.PositiveIntegerField(default=0, db_default=0)
-    # Set when the only project that they led is deleted, until they create another.
+    # Lets them create a project though they lead none, after the only one that they led was deleted.
     may_replace_project = models.BooleanField(default=False, db_default=False)
 
     def save(self, *args: Any, **options: Any) -> None:
@@ -51,16 +51,16 @@ class ApiToken(models.Model):
     name = models.CharField(max_length=100)
     digest = models.CharField(max_length=64, unique=True)
     created = models.DateTimeField(auto_now_add=True)
-    # A few minutes behind at most, so that few requests write.
+    # Updated only every few minutes, so that most API requests write nothing.
     last_used = models.DateTimeField(null=True)
 
 
 class SignInAttempt(models.Model):
-    """One that failed, or whose password is still being checked. It is kept for minutes."""
+    """A sign-in that failed or is still being checked. `login_throttle` counts these for its rate limits."""
 
-    # A digest, since people type their password into the wrong field.
+    # A hash of the name, since people sometimes type their password into that field.
     name = models.CharField(max_length=64, db_index=True)
-    # The client's address, or the mark of a browser that has signed in under this name before.
+    # The client's IP address, or the cookie of a browser that has signed in under this name before.
     origin = models.CharField(max_length=64, db_index=True)
     known_browser = models.BooleanField()
     created = models.DateTimeField(default=timezone.now, db_index=True)

@@ -1,6 +1,6 @@
-"""Rows that are stored but don't count: those of an unfinished long write, and a project that is being deleted.
+"""Hides the rows of an unfinished long write, and of a project that is being deleted.
 
-Only SQLite ever has any. See `annotator.actions.long_writes`.
+Only SQLite needs this. See `annotator.actions.long_writes`.
 """
 
 from __future__ import annotations
@@ -41,7 +41,7 @@ class IsVisible(Func):
         id, _ = compiler.compile(self.get_source_expressions()[0])
         ranges = f"FROM {HiddenRange._meta.db_table} hidden WHERE hidden.\"table\" = '{self.table}'"
         nearest = f"SELECT hidden.first > {id} {ranges} AND hidden.last >= {id} ORDER BY hidden.last LIMIT 1"
-        # The first test is made once for a query, and nearly always spares its rows the second.
+        # SQLite evaluates the first test once for the query. It is nearly always true, so the second rarely runs.
         return f"(NOT EXISTS (SELECT 1 {ranges}) OR coalesce(({nearest}), 1))", ()
 
 
@@ -53,14 +53,14 @@ class Visible(models.Manager[M]):
 
 
 class VisibleWithItsProject(Visible[M]):
-    """For what people save by id, which is to be refused from the moment when its project is deleted."""
+    """Also hides the rows of a project that is being deleted, so that saving one by its id is refused at once."""
 
     def get_queryset(self) -> QuerySet[M]:
         return super().get_queryset().filter(IsVisible("project", apps.get_model("annotator.Project")))
 
 
 class VisibleWithItsContext(models.Manager[M]):
-    """For a seat, which must count at once on a context that can be dealt."""
+    """Hides a row only with its context: an import's assignment on an existing context must take its seat at once."""
 
     def get_queryset(self) -> QuerySet[M]:
         return super().get_queryset().filter(IsVisible("context", apps.get_model("annotator.Context")))

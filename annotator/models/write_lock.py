@@ -1,4 +1,4 @@
-"""Sharing SQLite's one write lock. On PostgreSQL nobody waits for another's rows, and nothing here pauses."""
+"""Makes long background writes share SQLite's single write lock with people's saves. On PostgreSQL none pauses."""
 
 import threading
 import time
@@ -11,7 +11,7 @@ from django.db import connection, transaction
 T = TypeVar("T")
 AroundPause = Callable[[], AbstractContextManager[object]]
 
-# How long background work keeps the lock before it lets others write.
+# A turn is how long background work keeps the lock before it lets others write.
 TURN_SECONDS = 0.3
 _BATCH_SECONDS = 0.1
 _SMALLEST_BATCH, _LARGEST_BATCH = 10, 500
@@ -29,7 +29,7 @@ _turn = _Turn()
 
 
 def let_others_write() -> None:
-    """Stay away until every waiting writer has had a try and nobody has written, or for half a second at most."""
+    """Waits until no other connection has committed for one retry interval, or for half a second at most."""
     seen = None
     for _ in range(_MOST_RETRIES):
         # It changes whenever another connection commits.
@@ -42,7 +42,7 @@ def let_others_write() -> None:
 
 @contextmanager
 def fair_atomic() -> Iterator[None]:
-    """A transaction of background work. Many of these in a row leave gaps for people's saves."""
+    """Like `transaction.atomic`, for background work. A series of these leaves gaps for people's saves."""
     if connection.vendor != "sqlite" or connection.in_atomic_block:
         with transaction.atomic():
             yield
@@ -73,7 +73,7 @@ def pausable(around_pause: AroundPause) -> Iterator[None]:
 
 @contextmanager
 def in_parts() -> Iterator[None]:
-    """A transaction for work whose every batch can stand alone. Within a long write it is simply part of that."""
+    """A transaction that `pause` may commit in parts. Inside a long write, it joins that write's transaction."""
     if _turn.around_pause:
         yield
     else:
@@ -82,9 +82,9 @@ def in_parts() -> Iterator[None]:
 
 
 def pause(share: float = 1) -> None:
-    """If this share of our turn is over, commit, let others write, and begin again. No cursor may be half read."""
+    """If this share of our turn has passed, commits, lets others write, and begins again. Close all cursors first."""
     if _turn.around_pause and _may_pause() and _is_turn_over(share):
-        # Django's own commit would end the `atomic` block, whose end is still to commit or roll back the last part.
+        # Use raw SQL, since Django forbids a commit inside `atomic`, and we need that block to end the last part.
         with _turn.around_pause(), connection.cursor() as cursor:
             cursor.execute("COMMIT")
             let_others_write()
@@ -93,11 +93,11 @@ def pause(share: float = 1) -> None:
 
 
 def batches(items: Sequence[T]) -> Iterator[Sequence[T]]:
-    """With a `pause` before each. Their size follows the time they take, since one text can be as long as a book."""
+    """Yields batches, with a `pause` before each. Their size adapts to their time, since one text can be a book."""
     done, size = 0, _SMALLEST_BATCH if _may_pause() else _LARGEST_BATCH
     while batch := items[done : done + size]:
         pause()
-        # Not the clock: on a busy machine every batch would look too large.
+        # Use CPU time: by the wall clock, every batch would look too large on a busy machine.
         started = time.thread_time()
         yield batch
         done += len(batch)
@@ -106,7 +106,7 @@ def batches(items: Sequence[T]) -> Iterator[Sequence[T]]:
 
 
 def _may_pause() -> bool:
-    """Not within a savepoint: whoever opened the transaction around it expects all or nothing."""
+    """We never commit inside a nested `atomic`, since its caller expects all or nothing."""
     return bool(_turn.around_pause) and connection.vendor == "sqlite" and len(connection.atomic_blocks) == 1
 
 

@@ -1,1 +1,1 @@
-"""Reads that turn rows into corpus values."""
+"""Database reads, for pages, the API and actions. Nothing here writes."""

@@ -7,7 +7,7 @@ from annotator.queries.users import find_account
 
 
 def jobs(project: Project | None, *, state: str = "", kind: str = "", routine: bool = True) -> QuerySet[Job]:
-    """The latest first. Without `routine`, not those that nobody asked for and that went well."""
+    """The latest first. With `routine=False`, it leaves out automatic jobs that succeeded."""
     found = (project.jobs if project else Job.objects).select_related("project", "author").order_by("-pk")
     found = found.filter(**{name: value for name, value in (("state", state), ("kind", kind)) if value})
     return found if routine else found.exclude(author=None, state=Job.State.DONE)
@@ -29,7 +29,7 @@ def audit_entries(
 
 
 def _each_event_once() -> QuerySet[AuditEntry]:
-    """A project's archive brings its entries along: they are old under new ids, and may have been here before."""
+    """Leaves out duplicates: importing a project's archive copies its audit entries, which may be here already."""
     alike = {name: OuterRef(name) for name in ("created", "actor", "action", "detail")}
     earlier_copy = AuditEntry.objects.filter(**alike, pk__lt=OuterRef("pk"))
     return AuditEntry.objects.filter(~Exists(earlier_copy)).order_by("-created", "-pk")

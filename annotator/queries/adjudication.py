@@ -30,15 +30,15 @@ class Case:
     """A context's annotations and its present gold, merged under the decisions taken so far."""
 
     submissions: list[Submission]
-    # Those that are not yet gold, the latest last.
+    # The decisions that are not yet gold, with the latest last.
     decisions: dict[str, Decision]
     merge: Merge
-    # Whether there are such decisions.
+    # Whether there are decisions that are not yet gold.
     under_way: bool
     gold: Gold | None = None
     # The revisions that came after the gold was settled.
     later_revisions: frozenset[int] = frozenset()
-    # Names all that `markup` follows from: the revisions, the decisions, the present gold and the scheme's version.
+    # A hash of everything that `markup` depends on: the revisions, decisions, present gold and scheme version.
     fingerprint: str = ""
 
     @property
@@ -94,14 +94,14 @@ def model_doubts(context: Context) -> list[str]:
 
 
 _SUBMISSIONS = Annotation.objects.filter(context=OuterRef("pk"), state=Annotation.State.SUBMITTED, practice=False)
-# The seats taken follow from the submissions, and let an index find these contexts.
+# `taken__gt=1` is implied by the count, but lets the database use the index `context_unsettled`.
 _UNSETTLED = Q(GreaterThan(SubqueryCount(_SUBMISSIONS.values("pk")), 1), gold=None, taken__gt=1)
 _HELD = Assignment.objects.filter(context=OuterRef("pk"), state=Assignment.State.OPEN)
 AWAITING_GOLD = _UNSETTLED & ~Exists(_HELD)
 
 
 def awaiting_gold(project: Project) -> QuerySet[Context]:
-    """Submitted by several people, with nobody still to come."""
+    """Contexts with several submissions and no gold, for which no more annotations are expected."""
     return project.contexts.filter(AWAITING_GOLD).exclude(Workload(project).more_to_come)
 
 
@@ -109,12 +109,12 @@ fully_marked = awaiting_gold
 
 
 def incomplete(project: Project) -> QuerySet[Context]:
-    """Submitted by several people, with more to come. Settling one would take it from them."""
+    """Contexts with several submissions and more expected. Settling one cancels the annotations still to come."""
     return project.contexts.filter(_UNSETTLED, Workload(project).more_to_come)
 
 
 def outdated_gold(project: Project) -> QuerySet[Context]:
-    """Gold that was settled here, and has had an annotation revised or added since."""
+    """Contexts whose gold was adjudicated here, and which have a new or revised annotation since."""
     seen = Gold.revisions.through.objects.filter(gold=OuterRef("context__gold"), revision=OuterRef("revision"))
     unseen = submitted(project).filter(
         ~Exists(seen), ~Q(context__gold__method=Gold.Method.IMPORTED), context__gold__isnull=False
@@ -123,7 +123,7 @@ def outdated_gold(project: Project) -> QuerySet[Context]:
 
 
 def pending_gold(project: Project) -> QuerySet[Context]:
-    """Gold on which someone has changed a decision, and neither settled nor discarded that."""
+    """Contexts with gold, where someone has changed a decision and neither settled nor discarded the change."""
     return project.contexts.filter(gold__isnull=False, deliberation__isnull=False)
 
 

@@ -10,6 +10,7 @@ from annotator import disk
 from annotator.extensions import job_kinds
 from annotator.models import Job, Worker
 
+# What happens while a queue has no worker.
 _WITHOUT = {"default": "Imports, exports and all other jobs wait", "ml": "Training and suggesting wait"}
 
 
@@ -24,7 +25,7 @@ class Health:
     @property
     def troubles(self) -> list[str]:
         if not self.disk_has_room:
-            # Workers that can't write their rows only seem dead.
+            # On a full disk, workers can't write their heartbeats and look dead, so report only the disk.
             return [disk.FULL]
         lacking = [
             f"No {queue} worker is alive. {_WITHOUT.get(queue, 'Its jobs wait')} until one is started."
@@ -34,7 +35,7 @@ class Health:
         return lacking + ["The workers can't reach the broker. Jobs wait until it is back."] * (self.broker is False)
 
     def hold_up(self, job: Job) -> str:
-        """Why a job is not getting on, if it is not merely in line. A default worker is what sends every job."""
+        """Why the job can't start, or "" if it only awaits its turn. All jobs need a default worker to send them."""
         if not self.disk_has_room:
             return "The server's disk is full, so this waits"
         queue = job_kinds()[job.kind].queue if job.kind in job_kinds() else "default"
@@ -51,7 +52,7 @@ def health() -> Health:
 
 
 def database_is_ready() -> bool:
-    """It answers, and has the tables that this version needs."""
+    """Whether the database answers, and has all of this version's migrations."""
     try:
         with connection.cursor() as cursor:
             cursor.execute("SELECT app, name FROM django_migrations")

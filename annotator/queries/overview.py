@@ -15,7 +15,7 @@ from annotator.queries.training import training_statuses
 from annotator.queries.workload import RoundCounts, Workload
 
 T = TypeVar("T")
-# Gets what a function counts in a project, at once or from those that are kept.
+# How to get a count: `counted_now`, or `cached_counts.summary`.
 Summarise = Callable[[Project, Callable[[Project], Any]], Any]
 
 _PACE_WINDOW = timedelta(days=7)
@@ -56,7 +56,7 @@ class Person:
     # Cohen's kappa against everyone else on the scheme's first layer, with its interval and evidence.
     agreement: dict[str, Any] | None
     checks_f1: float | None
-    # Each result, and whether it lets them go on.
+    # Their result in each training round, and whether they passed.
     training: list[tuple[Qualification, bool]]
 
 
@@ -164,7 +164,7 @@ def overview(project: Project, figures: dict[str, Any] | None, summary: Summaris
 
 
 def _training_results(workload: Workload) -> defaultdict[int, list[tuple[Qualification, bool]]]:
-    """Of those who have finished a training round or were let through."""
+    """By user, their results in the training rounds that they have finished or had waived."""
     results = defaultdict(list)
     for round in workload.rounds:
         if round.kind == Round.Kind.TRAINING:
@@ -179,7 +179,7 @@ def _training_results(workload: Workload) -> defaultdict[int, list[tuple[Qualifi
 
 
 def _pace(project: Project) -> dict[int, float]:
-    """Contexts a day in the past week, or since a person began if that is later. A part of a day counts as one."""
+    """Each person's contexts a day, over the past week or since they began. A part of a day counts as a day."""
     now = timezone.now()
     recent = Revision.objects.filter(annotation__project=project, created__gte=now - _PACE_WINDOW)
     made_here = recent.exclude(annotation__assignment__reason=Assignment.Reason.IMPORTED)

@@ -13,7 +13,7 @@ def rounds_open_to(project: Any, user: Any) -> QuerySet[Round]:
 
 
 def first_tries(annotations: QuerySet[Annotation]) -> dict[int, Tally]:
-    """Each person's spans and expression against gold, as first submitted: later they have seen the gold."""
+    """Scores each person's spans and answer against gold. Only first submissions count: then they see the gold."""
     firsts = annotations.filter(context__gold__isnull=False).annotate(first=Min("revisions__pk")).values("first")
     revisions = Revision.objects.filter(pk__in=firsts).select_related("annotation__context__gold")
     tallies: dict[int, Tally] = {}

@@ -24,7 +24,7 @@ FLAGS = {"unsure": "Unsure", "question": "Has a question", "rule": "Breaks a rul
 MAX_CONCORDANCE_CONTEXTS = 300
 _MARGIN = 60
 _FLAGGED_MARKS = Mark.objects.filter(context=OuterRef("pk"), breaks_a_rule=True)
-# Once a context has gold, only the gold needs mending.
+# Once a context has gold, only the gold's flags count.
 _BREAKS_A_RULE = Q(Exists(_FLAGGED_MARKS), gold=None) | Exists(_FLAGGED_MARKS.filter(annotation=None))
 
 

@@ -114,7 +114,7 @@ class Selection:
     unmarked: Counter[str] = field(default_factory=Counter)
 
     def takes_bare(self, why: str) -> bool:
-        """Counts a context that has no marks to give. Returns whether its text is wanted all the same."""
+        """Counts a context that has no marks to export. Returns whether to export its text anyway."""
         (self.unmarked if self.include_unmarked else self.left_out)[why] += 1
         return self.include_unmarked
 

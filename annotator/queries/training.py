@@ -1,4 +1,4 @@
-"""Who has to pass a training round, and how far each of them is. Hand-out and every page ask here."""
+"""Who has to pass a training round, and how far each of them is. Assignment and the pages share these rules."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -18,7 +18,7 @@ class TrainingStatus:
 
     result: Qualification
     submitted: int
-    # Those that they have open or let lapse, and those that they have not been given yet.
+    # Counts of contexts: those that are open or expired, and those that have not been assigned yet.
     started: int
     unstarted: int
     passed: bool
@@ -33,7 +33,7 @@ class TrainingStatus:
 
 
 def trainees(round: Round) -> QuerySet[Membership]:
-    """The people it names. If it names nobody, the newcomers."""
+    """The members whom the round names, or the newcomers if it names nobody."""
     if round.everyone:
         return newcomers(round.project_id)
     return Membership.objects.filter(project=round.project_id, active=True, user__in=round.people.all())
@@ -65,7 +65,7 @@ def training_statuses(round: Round, users: Collection[int]) -> dict[int, Trainin
         if started or unstarted:
             return TrainingStatus(result, submitted, started, unstarted, passed=False)
         result.score = _score(round, user)
-        # Someone who had met some of its contexts before is not failed on the few that were left.
+        # Someone who had seen some of its contexts before gets fewer, and can't fail on so small a sample.
         passed = result.passes(round.pass_mark) or submitted < round.size
         return TrainingStatus(result, submitted, 0, 0, passed)
 

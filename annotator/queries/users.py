@@ -9,7 +9,7 @@ from annotator.models.users import fold_name
 
 
 def find_account(name: str, among: QuerySet[User] | None = None) -> User | None:
-    """Every look-up by name comes here. Of two accounts that differ only in case, the exact spelling wins."""
+    """All look-ups by name use this. If two accounts differ only in case, the exact spelling wins."""
     name = User.normalize_username(" ".join(name.split()))
     found = (User.objects if among is None else among).filter(Q(username=name) | Q(folded_name=fold_name(name)))
     return min(found, key=lambda user: user.username != name, default=None)
@@ -22,7 +22,7 @@ def find_member(project: Project, name: str) -> Membership | None:
 
 
 def listed_accounts(name: str = "") -> QuerySet[User]:
-    """Those whose name has this in it, each with the projects that they are in."""
+    """The accounts whose name contains `name`, with their active memberships prefetched."""
     current = Membership.objects.filter(active=True).select_related("project").order_by("project__name")
     found = User.objects.filter(Q(folded_name__contains=fold_name(name)) | Q(username__icontains=name))
     found = found.order_by(Coalesce("folded_name", "username", output_field=TextField()), "pk")

@@ -1,6 +1,6 @@
-"""Who is expected to work in each round, and how much can really be handed out to them.
+"""Who is expected to work in each round, and how much can be assigned to them.
 
-The Overview, the Plan, the adjudication queue and hand-out all ask here.
+The Overview, the Plan, the adjudication queue and assignment all use these rules.
 """
 
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ State = Assignment.State
 
 # A core context with fewer annotations than this measures no agreement.
 _SMALLEST_CORE = 2
-# Someone whose seat is only reserved, or whose lease ran out, can still be given the context.
+# Nobody is given a context again after these. Someone with a reserved or expired assignment still can be.
 _HAD_THEIR_TURN = (State.OPEN, State.DONE, State.SKIPPED)
 _ON_THE_CONTEXT = Assignment.objects.filter(context=OuterRef("pk")).values("pk")
 
@@ -60,7 +60,7 @@ class Workload:
         return list(trainees(round).filter(user__is_active=True).values_list("user", flat=True))
 
     def _failed(self, before: Round) -> set[int]:
-        """They get no work in later rounds until a lead lets them through."""
+        """The users who failed an earlier training round. They get no work until a lead waives it."""
         earlier = [round for round in self.rounds if round.pk in self.training and round.order < before.order]
         return {user for round in earlier for user, status in self.training[round.pk].items() if status.failed}
 
@@ -78,7 +78,7 @@ class Workload:
         return set(members.values_list("user", flat=True)) - self._failed(round)
 
     def counts(self, round: Round) -> RoundCounts:
-        """In a closed round only what people have open is left."""
+        """In a closed round, only the open assignments count as left."""
         seats = round.assignments.exclude(reason=Assignment.Reason.CHECK).aggregate(
             done=Count("pk", filter=Q(state=State.DONE)), open=Count("pk", filter=Q(state=State.OPEN))
         )
@@ -88,17 +88,17 @@ class Workload:
         return RoundCounts(round.contexts.count(), seats["done"], seats["open"] + free, unplaced)
 
     def _training_left(self, round: Round) -> int:
-        """Not counting what is open."""
+        """The training annotations still to be made, apart from those that are open now."""
         statuses, failed = self.training.get(round.pk, {}), self._failed(round)
         going_on = {user: status for user, status in statuses.items() if status.remaining and user not in failed}
         lapsed = round.assignments.filter(user__in=going_on, state=State.EXPIRED).count()
         return lapsed + sum(status.unstarted for status in going_on.values())
 
     def _free_seats(self, round: Round) -> tuple[int, int]:
-        """Those that the team can fill, and those that it can't. A reserved seat is free: its holder may never come."""
+        """Counts the seats that the team can fill, and those that it can't. A reserved seat counts as free."""
         team = self.team(round)
         if not team and round.everyone:
-            # A lead who has invited nobody yet can do the work. A project made by a command may have no lead.
+            # With no team yet, count on one lead. A project made on the command line may have none, hence the 0.
             team = {self._members.filter(role=Role.LEAD).order_by("pk").values_list("user", flat=True).first() or 0}
         held = (
             F("taken") if round.everyone else F("taken") - SubqueryCount(_ON_THE_CONTEXT.filter(state=State.RESERVED))

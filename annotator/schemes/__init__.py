@@ -28,7 +28,7 @@ def built_in(name: str) -> Scheme:
 
 
 def focus_of(scheme: Scheme) -> Focus | None:
-    """Its own, or else that of the built-in scheme whose name and labels it has."""
+    """The scheme's own focus, or else that of the built-in scheme with the same name and labels."""
     if scheme.focus or scheme.name not in built_in_names():
         return scheme.focus
     focus = _built_in_focus(scheme.name)
@@ -37,6 +37,6 @@ def focus_of(scheme: Scheme) -> Focus | None:
 
 @cache
 def _built_in_focus(name: str) -> Focus | None:
-    # Kept beside the scheme, so that better cues reach every project, and its stored copies still equal the built-in.
+    # The focus has its own file, so that better cues reach existing projects without changing their stored schemes.
     path = FOLDER / name / "focus.toml"
     return msgspec.convert(tomllib.loads(path.read_text(encoding="utf-8"))["focus"], Focus) if path.exists() else None

@@ -6,7 +6,7 @@ import msgspec
 
 from annotator.schemes import FOLDER, built_in_names
 
-# Of files in the notation of annotator.corpus.demo_notation. Any other is imported as it is.
+# Files with this suffix use annotator.corpus.demo_notation. Other files are imported as they are.
 NOTATION_SUFFIX = ".marked"
 
 
@@ -26,6 +26,6 @@ class Demo(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 @cache
 def demos() -> dict[str, Demo]:
-    """By the scheme's name."""
+    """The demos, by the name of their scheme."""
     paths = {name: FOLDER / name / "demo.toml" for name in built_in_names()}
     return {name: msgspec.toml.decode(path.read_bytes(), type=Demo) for name, path in paths.items() if path.exists()}

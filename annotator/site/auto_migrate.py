@@ -1,4 +1,4 @@
-"""Bringing the database up to date when a process starts, however many start at once."""
+"""Migrates the database when a process starts, under a lock, since several may start at once."""
 
 import sys
 import time
@@ -26,7 +26,7 @@ def migrate() -> None:
 
 
 def _await_database() -> None:
-    """After a reboot it may be starting too."""
+    """Retries for a while, since after a reboot the database server may still be starting."""
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while True:
         try:

@@ -15,14 +15,14 @@ from annotator.site.home import is_read_only
 
 _WITHOUT_DATABASE = {"help", "version", "check", "migrate", "makemigrations", "showmigrations", "spectacular"}
 _SERVERS = {"serve", "web", "worker"}
-# These take the database as they find it, and with the models' tables even while learning is off.
+# These commands don't migrate first, and need mlbackend's tables even while learning is off.
 _WHOLE_DATABASE = {"backup", "restore"}
 
 
 def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "annotator.site.settings"
     if isinstance(sys.stdout, io.TextIOWrapper):
-        # Under an ASCII locale, the report of work that is done would otherwise end in a crash.
+        # Under an ASCII locale, printing the report would otherwise crash a command that has succeeded.
         sys.stdout.reconfigure(errors="backslashreplace")
     command = sys.argv[1] if len(sys.argv) > 1 else "help"
     asks_for_help = command.startswith("-") or not {"-h", "--help"}.isdisjoint(sys.argv)

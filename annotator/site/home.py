@@ -27,7 +27,7 @@ def is_read_only(home: Path) -> bool:
 
 
 def stored_secret_key(home: Path) -> str:
-    """Made at random on first use."""
+    """Reads the secret key, and generates it on first use."""
     path = home / "secret-key"
     try:
         if is_read_only(home):
@@ -57,11 +57,11 @@ def sqlite_settings(home: Path) -> dict[str, Any]:
 
 
 def _read_only_sqlite(path: Path) -> dict[str, Any]:
-    """SQLite reads a write-ahead log through an index file, -shm, which it can't make here. See sqlite.org/wal.html."""
+    """Opens SQLite in a read-only folder, where it can't create the -shm index of its WAL. See sqlite.org/wal.html."""
     uri = f"{path.as_uri()}?mode=ro"
     if not Path(f"{path}-wal").exists():
         return {"NAME": f"{uri}&immutable=1"}
     if Path(f"{path}-shm").exists():
         return {"NAME": uri}
-    # In exclusive mode the index is kept in memory. The lock itself would need write access.
+    # Exclusive mode keeps the index in memory, and `unix-none` skips the file lock, which needs write access.
     return {"NAME": f"{uri}&vfs=unix-none", "OPTIONS": {"init_command": "PRAGMA locking_mode=EXCLUSIVE"}}

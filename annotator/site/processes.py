@@ -8,10 +8,10 @@ def web_server(bind: str, processes: int = 2, grace_seconds: int = 2) -> list[st
     return [
         *(sys.executable, "-m", "gunicorn", "annotator.site.wsgi", "--preload", "--no-control-socket"),
         *("--bind", bind, "--workers", str(processes)),
-        # Started as needed. They only wait for Django's few threads: see request_pool.py.
+        # gunicorn starts these threads as needed, and they only wait for Django's few. See request_pool.py.
         *("--threads", "500", "--worker-connections", "1000"),
         *("--log-level", "warning", "--graceful-timeout", str(grace_seconds)),
-        # Longer than a proxy keeps an idle connection. At the usual 2 s, a save can meet its connection being closed.
+        # Outlast a proxy's idle timeout. With the default of 2 s, a save can be sent on a connection as we close it.
         *("--keep-alive", "150"),
     ]
 
@@ -25,13 +25,13 @@ def worker(queue: str) -> list[str]:
 
 
 def worker_environment(queue: str) -> dict[str, str]:
-    """Training leaves a core to the web server."""
+    """Limits torch's threads, so that training leaves a core to the web server."""
     threads = os.environ.get("OMP_NUM_THREADS") or str(max(_cores() - 1, 1))
     return {"OMP_NUM_THREADS": threads if queue == "ml" else "1"}
 
 
 def _cores() -> int:
-    """Those that this process may use. macOS can't tell, and lets it use all."""
+    """The number of cores that this process may use. macOS has no CPU affinity, so there it is all of them."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 

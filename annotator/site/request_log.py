@@ -10,7 +10,7 @@ _SLOW_SECONDS = 2
 
 
 def log_requests(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
-    """Slow ones, and at the debug level all. By route, since the address of an invitation is its secret."""
+    """Logs slow requests, or all at the debug level. It logs routes and not URLs, since invitation URLs are secret."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
         started = time.monotonic()

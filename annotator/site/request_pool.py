@@ -1,6 +1,6 @@
-"""Keeps the liveness check answering while every other request waits, as for a locked database.
+"""Keeps the liveness check answering while every other request is blocked, as by a locked database.
 
-gunicorn gives each request a thread, and Django's work is handed on to a few, which bound the database connections.
+gunicorn gives each request a thread. All but that check then queue for a small pool, which limits database connections.
 """
 
 from collections.abc import Callable, Iterable

@@ -49,7 +49,7 @@ DEBUG = _choice("RUBRICATOR_DEBUG", "off", "on") == "on"
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *_words("RUBRICATOR_ALLOWED_HOSTS")]
 CSRF_TRUSTED_ORIGINS = _words("RUBRICATOR_TRUSTED_ORIGINS")
 
-# The address at which a proxy serves it.
+# The public address, when a reverse proxy serves the site.
 PUBLIC_URL = _origin("RUBRICATOR_URL")
 BEHIND_PROXY = PUBLIC_URL is not None
 if PUBLIC_URL:
@@ -61,7 +61,7 @@ if PUBLIC_URL and PUBLIC_URL.scheme == "https":
     SECURE_SSL_HOST, SECURE_REDIRECT_EXEMPT = PUBLIC_URL.netloc, [r"^health/"]
     SECURE_HSTS_SECONDS, SECURE_HSTS_INCLUDE_SUBDOMAINS, SECURE_HSTS_PRELOAD = 180 * 86400, True, True
 
-# A worker or a job that gives no sign of life for this long counts as dead.
+# A worker or a job that sends no heartbeat for this long counts as dead.
 SILENCE_SECONDS = _seconds("RUBRICATOR_SILENCE_SECONDS", 45)
 ENCODER = os.environ.get("RUBRICATOR_ENCODER", "FacebookAI/roberta-base")
 GENERATOR = os.environ.get("RUBRICATOR_GENERATOR", "facebook/bart-base")
@@ -152,7 +152,7 @@ SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = "rubricator_session", "rubricator_csrf"
 CSRF_FAILURE_VIEW = "annotator.views.errors.stale_form"
 
 STATICFILES_DIRS = [_ASSETS / "static"]
-# Module imports are relative and carry no hash, so the hash goes in the prefix, and browsers can keep every file.
+# Django can't hash the names in ES module imports, so one hash goes in the prefix, and browsers may cache every file.
 _STATIC_FILES = sorted(path for path in STATICFILES_DIRS[0].rglob("*") if path.is_file())
 STATIC_URL = f"/static/{hashlib.sha256(b''.join(map(Path.read_bytes, _STATIC_FILES))).hexdigest()[:10]}/"
 WHITENOISE_USE_FINDERS = True

@@ -33,8 +33,8 @@ class Child:
 
     def start(self) -> None:
         self._started = time.monotonic()
-        # In a group of its own, so that Ctrl-C reaches only the supervisor, which stops them in order.
-        # Not in a session of its own: Linux would share the cores out by session, whatever the niceness.
+        # Give it its own process group, so that Ctrl-C reaches only the supervisor, which stops the children in order.
+        # Don't give it its own session: Linux shares CPU time equally between sessions, and would ignore its niceness.
         self.process = subprocess.Popen(
             self.command,
             env=os.environ | self.environment,
@@ -50,7 +50,7 @@ class Child:
         if self.process.poll() is None:
             return
         self.signal(signal.SIGKILL)
-        # One that was killed, as for want of memory, has not shown that it can't start.
+        # A SIGKILL, as from the out-of-memory killer, doesn't count as a failure to start.
         failed_at_once = (
             time.monotonic() - self._started < _QUICK_SECONDS and self.process.returncode != -signal.SIGKILL
         )

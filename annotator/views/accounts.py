@@ -41,7 +41,7 @@ class TokenForm(forms.Form):
 
 
 class PasswordForm(PasswordChangeForm):
-    """A browser that was left signed in must not be a way round the limit on guessing."""
+    """Throttles guesses at the old password, or a browser left signed in would bypass the sign-in rate limit."""
 
     retry_after = 0
 

@@ -56,7 +56,7 @@ class ExampleForm(forms.Form):
 
 
 def _page_url(request: HttpRequest, id: int, route: str = "context") -> str:
-    """With the search that led here, so that "next" stays within it."""
+    """The URL keeps the search that led here, so that "next" stays within its results."""
     search = request.GET.copy()
     for name in ("at", "page"):
         search.pop(name, None)
@@ -69,14 +69,14 @@ class _Queue(NamedTuple):
 
 
 def _queue_of_origin(request: HttpRequest, context: Context) -> _Queue | None:
-    """The further queue, such as that of probable mistakes, from which the adjudicator came."""
+    """The plugin's queue that the adjudicator came from, such as that of probable mistakes."""
     route = request.GET.get("queue", "")
     title = adjudication_queues().get(route)
     return _Queue(reverse(route, args=[context.project.slug]), title) if title else None
 
 
 def _without_names(case: Case, context: Context) -> tuple[Case, dict[str, str]]:
-    """Numbered in another order for each context, so that nobody can be followed from one to the next."""
+    """Replaces names by "Person 1" and so on. Each context has its own order, so that nobody can be recognised."""
     order = sorted(case.submissions, key=lambda one: hashlib.sha256(f"{context.draw} {one.name}".encode()).digest())
     alias = {one.name: f"Person {number}" for one, number in zip(order, count(1))}
     for dispute in case.merge.disputes:
@@ -99,7 +99,7 @@ def _last_decided(case: Case) -> Dispute | None:
 
 
 def _broken_rules(case: Case, context: Context) -> list[tuple[str, list[Violation]]]:
-    """Of the present scheme, by each version that breaks any."""
+    """For the gold and each annotation, the rules of the present scheme that it breaks."""
     text, scheme = context.text, context.project.scheme
     found = [("Gold", gold_violations(case.gold.markup, text, scheme))] if case.gold else []
     found += [(one.name, validate(one.markup, text, scheme)) for one in case.submissions]
@@ -193,7 +193,7 @@ def discard(request: HttpRequest, id: int) -> HttpResponse:
 
 
 def _go_on(request: HttpRequest, project: Project, after: int = 0) -> HttpResponse:
-    """To the next context of the search that still needs an adjudicator, and has no other."""
+    """Leases and opens the next context of the search that needs an adjudicator, or else returns to the queue."""
     chosen = chosen_contexts(request, project, default_state="awaiting")
     waiting = chosen.contexts if chosen.filters.state in ("outdated", "pending") else chosen.contexts.filter(gold=None)
     if following := lease_next(waiting, signed_in(request.user), after):

@@ -21,7 +21,7 @@ from annotator.queries.agreement import BLIND, scope_named, scopes
 
 _KAPPA_AXIS = Axis(0, 1, {0: "0", 0.667: "0.67", 0.8: "0.8", 1: "1"})
 _TREND_FRAME = Frame("trend", (330, 135), left=40, right=320, top=10, bottom=110, dot_radius=4.5)
-# Those of eight annotators. With more, only the grid shows the pairs.
+# Eight annotators make 28 pairs. With more, only the grid shows the pairs.
 _MAX_PAIRS_LISTED = 28
 
 # Groups of a table's rows, each with its heading.
@@ -119,7 +119,7 @@ def dashboard(request: HttpRequest, slug: str) -> HttpResponse:
     }
     parts["stamp"] = f"{report.created.timestamp() if report else ''}"
     parts["behind"] = project.data_version - report.data_version if report else 0
-    # A poll gets only the line on freshness, until there is a new report to show.
+    # If the polling page has this report already, send only the line that says how fresh it is.
     if request.GET.get("have") == parts["stamp"]:
         return render(request, "agreement/freshness.html", parts)
     if report:

@@ -36,7 +36,7 @@ _SHOWN = {
 
 @cache
 def _editor_modules() -> list[str]:
-    """Named in the page, so that the browser fetches them together instead of one import after another."""
+    """The page preloads these, so that the browser fetches them together and not one import after another."""
     static = Path(settings.STATICFILES_DIRS[0])
     return sorted(path.relative_to(static).as_posix() for path in static.glob("editor/**/*.js"))
 
@@ -97,7 +97,7 @@ def my_work(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 def feedback(request: HttpRequest, slug: str, id: int) -> HttpResponse:
-    """After a training context, and only then, its author sees the gold."""
+    """Shows an annotator how they differed from the gold. This is allowed only for a training context."""
     annotation = own_annotation(request.user, id)
     project, context = annotation.project, annotation.context
     first = annotation.revisions.order_by("pk").first()

@@ -94,7 +94,7 @@ def _row(context: Context, submissions: list[Submission], project: Project, filt
 
 
 def _breaks(context: Context, submissions: list[Submission], project: Project) -> list[tuple[str, str]]:
-    """Whose markup breaks each rule, and how."""
+    """Each broken rule's message, with the names of those whose markup breaks it."""
     markups = [
         *([("Gold", context.gold.markup)] if context.gold else []),
         *((one.name, one.markup) for one in submissions),

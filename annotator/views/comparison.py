@@ -90,7 +90,7 @@ def compact_rows(
 
 
 def _by_sentence(text: Text, markup: Markup) -> dict[int, set[object]]:
-    """What tells one person's marking of a sentence from another's. A link belongs to its source's sentence."""
+    """A comparable set of the marks in each sentence. A link belongs to its source's sentence."""
     found: dict[int, set[object]] = {}
     spans = markup.spans_by_id()
     for span in markup.spans:
@@ -132,7 +132,7 @@ def _details(mark: Span | Link) -> str:
 
 
 def _mark_pieces(spans: Sequence[Span], link: Link | None, text: Text, scheme: Scheme) -> list[Piece]:
-    """Spans side by side, or a link between two."""
+    """Shows the spans side by side, or a link between two of them."""
 
     def piece(span: Span) -> Piece:
         label = scheme.label[span.label]

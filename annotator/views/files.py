@@ -32,9 +32,9 @@ from annotator.schemes.lookup import AUTO
 from annotator.views.forms import attempt, bound, percent_field
 from annotator.views.import_choices import AnswerForm, NamesForm
 
-# Nobody's name, since a name has no space at its start.
+# The choice for everyone's work. It can't be a user's name, since no name starts with a space.
 _EVERYONE = " everyone"
-# Folded away, since an import asks when it is in doubt.
+# These options are collapsed in the form, since an import asks for them when it needs them.
 _SELDOM = ("format", "encoding", "column", "id_column", "ignore_ids", "sheet")
 
 

@@ -39,7 +39,7 @@ def percent_field(label: str, help_text: str = "", maximum: int = 100, **options
 
 
 def number(request: HttpRequest, name: str) -> int:
-    """An id from a hidden field or button."""
+    """Reads an id from a hidden field or button."""
     value = request.POST.get(name, "")
     if not value.isdecimal() or len(value) > 15:
         raise InputError("This form is incomplete. Reload the page and try again.")

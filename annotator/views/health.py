@@ -1,4 +1,4 @@
-"""For a load balancer, a container's health check or a monitor. They need no sign-in, and tell of no project."""
+"""Health checks for load balancers, containers and monitors. They need no sign-in, and reveal no project's data."""
 
 from django.conf import settings
 from django.contrib.auth.decorators import login_not_required

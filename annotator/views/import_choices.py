@@ -12,7 +12,7 @@ from annotator.corpus.scheme import Scheme
 from annotator.corpus.wording import counted
 from annotator.schemes.lookup import AUTO
 
-# A form has room for only so many fields. The choice for all the others covers the rest.
+# Django limits the number of fields in a form. Further names share the choice "Every name that isn't set above".
 _NAMES_LISTED = 300
 _MAP = "map:"
 _ASKS = {
@@ -57,7 +57,7 @@ class AnswerForm(forms.Form):
             )
 
     def clean(self) -> dict[str, Any]:
-        """As the options of an import."""
+        """Returns the answer as import options."""
         answer = self.cleaned_data.get("other") or self.cleaned_data.get(self.option, "")
         if not (answer or self.errors):
             raise ValidationError("Choose one of the answers.")
@@ -95,7 +95,7 @@ class NamesForm(forms.Form):
         return [one | {"kind": KINDS[one["kind"]], "field": self[key]} for key, one in self.names.items()]
 
     def clean(self) -> dict[str, Any]:
-        """As the options of an import."""
+        """Returns the choices as import options."""
         if self.data.get("scheme") == AUTO:
             if not self.may_build:
                 raise ValidationError("The project has marks by now, so its scheme can't be replaced.")

@@ -30,7 +30,7 @@ _BROWSER_KNOWN_FOR = timedelta(days=365)
 
 
 def client_address(request: HttpRequest) -> str:
-    """Only the last entry of X-Forwarded-For is the proxy's own word. The client can write the others."""
+    """The client's IP address. We trust only the last entry of X-Forwarded-For, since the client can forge the rest."""
     forwarded = request.headers.get("X-Forwarded-For", "").rpartition(",")[2].strip() if settings.BEHIND_PROXY else ""
     # Some proxies add the port, as in 192.0.2.1:80 and [2001:db8::1]:80.
     for given in (forwarded, forwarded.rpartition(":")[0].strip("[]"), request.META.get("REMOTE_ADDR", "")):
@@ -40,13 +40,13 @@ def client_address(request: HttpRequest) -> str:
             continue
         if isinstance(address, ipaddress.IPv4Address):
             return str(address)
-        # One subscriber has a whole /64.
+        # One subscriber gets a whole /64 of IPv6, so it counts as one address.
         return str(address.ipv4_mapped or ipaddress.IPv6Network((int(address), 64), strict=False))
     return "unknown"
 
 
 def _cookie_salt(name: str) -> str:
-    """With the password's hash, so that someone who knew an earlier password has no marks left."""
+    """The salt includes the password's hash, so that changing the password invalidates these cookies."""
     return name_digest(name) + (account.password if (account := find_account(name)) else "")
 
 
@@ -55,7 +55,7 @@ def _known_browser(request: HttpRequest, name: str) -> str:
 
 
 def remember_browser(response: HttpResponse, user: User) -> HttpResponse:
-    """Other people's failures then don't keep this person out."""
+    """Sets the cookie that gives this browser its own rate limit, so that other people's failures can't lock it out."""
     response.set_signed_cookie(
         _BROWSER_COOKIE, secrets.token_hex(16), _cookie_salt(user.username), max_age=_BROWSER_KNOWN_FOR,
         path=reverse("sign-in"), secure=settings.SESSION_COOKIE_SECURE, httponly=True, samesite="Lax",

@@ -45,7 +45,8 @@ class PageMiddleware:
             with audit.acting(audit.API if request.path.startswith("/api/") else audit.PAGE, lambda: _name(request)):
                 response = self.get_response(request)
         if "HX-Request" in request.headers and urlsplit(response.get("Location", "")).path == reverse("sign-in"):
-            # The whole window goes to sign in, and comes back to the page that it was on, not to a form's address.
+            # htmx must send the whole window to sign in, and then back to the page, not to the URL that it was posting
+            # to.
             page = urlsplit(request.headers.get("HX-Current-URL", "/"))._replace(scheme="", netloc="").geturl()
             response = HttpResponseClientRedirect(redirect_to_login(page).url)
         response.headers.setdefault("Content-Security-Policy", _POLICY)

@@ -9,7 +9,7 @@ _PAGES_AHEAD = 40
 
 
 class _NearSighted(Paginator):
-    """It counts only some way past the page that is shown, so a long list opens as fast as a short one."""
+    """Counts only a few pages past the one shown, so that a long list opens as fast as a short one."""
 
     def __init__(self, rows: QuerySet[Any, Any], per_page: int, page: int) -> None:
         super().__init__(rows, per_page)

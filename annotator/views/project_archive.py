@@ -47,7 +47,7 @@ def delete_project(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 def deletion(request: HttpRequest, id: int) -> HttpResponse:
-    """For whoever asked for it, since nobody is the project's lead once it has gone."""
+    """Open to the job's author, since nobody has a role in the project once it is deleted."""
     job = get_object_or_404(Job, pk=id, author=signed_in(request.user))
     if job.kind == project_deletion.KIND and job.state != Job.State.DONE:
         return render(request, "project_archive/deletion.html", {"job": job})

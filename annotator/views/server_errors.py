@@ -1,4 +1,4 @@
-"""What a request gets when the fault is the server's. Nothing here may need the database."""
+"""The responses for server errors. Nothing here may use the database, which could be the cause."""
 
 import sys
 

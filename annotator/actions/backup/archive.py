@@ -23,7 +23,7 @@ from annotator.corpus.formats.archives import MODEL_MANIFEST
 from annotator.corpus.wording import quoted
 
 BACKUP, PROJECT = "rubricator-backup", "rubricator-project"
-# An exported model is no archive of tables, but gets uploaded in the same places.
+# The format of an exported model. It is recognised here because people upload it where they upload archives.
 MODEL = "rubricator-model"
 VERSION = 1
 NEWER = "this was made by a later release of Rubricator. Upgrade, and try again"
@@ -42,7 +42,7 @@ _MISTAKEN = {
 
 
 class Heading(Struct):
-    """What every version of the format starts with."""
+    """The fields that the manifest has in every version of the format."""
 
     format: str
     version: int
@@ -61,7 +61,7 @@ class Manifest(Heading):
     project: str = ""
     # By label, such as "annotator.Context".
     tables: dict[str, Table] = {}
-    # The SHA-256 of each, by its name in storage.
+    # The SHA-256 of each file, by its name in storage.
     files: dict[str, str] = {}
 
     def count(self, label: str) -> int:
@@ -69,7 +69,7 @@ class Manifest(Heading):
 
 
 def is_safe(name: str) -> bool:
-    """Whether it lies inside one of storage's folders."""
+    """Whether this relative path stays inside one of storage's folders."""
     parts = name.split("/")
     return len(parts) > 1 and "\0" not in name and not {"", ".", ".."} & set(parts)
 
@@ -90,7 +90,7 @@ class Writer:
         self.manifest.tables[table._meta.label] = entry
 
     def add_stored(self, name: str) -> bool:
-        """A file, or a folder with all that is in it. False if it is not there."""
+        """Adds a stored file, or a folder with its contents. Returns False if it doesn't exist."""
         root, top = Path(default_storage.path("")), Path(default_storage.path(name))
         try:
             for path in sorted(filter(Path.is_file, top.rglob("*"))) if top.is_dir() else [top]:
@@ -116,7 +116,7 @@ def format_of(path: Path) -> str:
     try:
         with zipfile.ZipFile(path) as zipped:
             name, shape = (_MANIFEST, Manifest) if _MANIFEST in zipped.namelist() else (MODEL_MANIFEST, Heading)
-            # With any other method, a member can fill the memory however little of it is asked for.
+            # Only these two methods decompress in bounded memory, which guards against zip bombs.
             if zipped.getinfo(name).compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                 return ""
             with zipped.open(name) as manifest:
@@ -127,7 +127,7 @@ def format_of(path: Path) -> str:
 
 @contextmanager
 def writing(out: Path, manifest: Manifest) -> Iterator[Writer]:
-    """`out` appears only once it is whole and on the disk, and only its owner can read it."""
+    """Writes atomically: `out` appears only once it is complete and synced. Only its owner can read it."""
     try:
         if out.exists() and not (out.is_file() and (not out.stat().st_size or format_of(out) == manifest.format)):
             raise InputError("this is there already, and is not an archive of this kind. Choose another name", str(out))
@@ -148,7 +148,7 @@ def writing(out: Path, manifest: Manifest) -> Iterator[Writer]:
 
 
 class Reader:
-    """Nothing that it yields can be trusted until the whole member has been read, and its checksum with it."""
+    """A member's checksum is verified at its end, so don't trust its rows until you have read them all."""
 
     def __init__(self, zipped: zipfile.ZipFile, name: str, format: str) -> None:
         self._zipped, self.name = zipped, name
@@ -209,7 +209,7 @@ class Reader:
     def _read_manifest(self, format: str) -> Manifest:
         if _MANIFEST not in self._zipped.namelist():
             raise InputError(f"this is not an archive that Rubricator made: it has no {_MANIFEST}", self.name)
-        # With any other method, a member can fill the memory whatever size it states.
+        # Only these two methods decompress in bounded memory, which guards against zip bombs.
         if any(one.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for one in self._zipped.infolist()):
             raise self.damaged("it is not compressed with Deflate")
         try:

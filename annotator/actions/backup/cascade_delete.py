@@ -1,4 +1,4 @@
-"""Deleting many rows with all that hangs from them, a batch at a time."""
+"""Cascading deletes of many rows, in batches."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -25,7 +25,7 @@ from annotator.models import Assignment, Context, HiddenRange, Project, Source, 
 
 
 def purge_hidden() -> None:
-    """Call it as the sole long writer. If it is killed, the next call goes on."""
+    """Deletes the hidden rows. Hold `sole_long_writer` to call it. If it is killed, the next call finishes the work."""
     if not HiddenRange.objects.exists():
         return
     with write_lock.in_parts():
@@ -36,7 +36,7 @@ def purge_hidden() -> None:
         _delete_in_batches(Context, _hidden_ids(Context))
         unseated = _free_hidden_seats()
         for table in sorted(tables_of(apps), key=_depth, reverse=True):
-            # The rest of a project goes last and at once, since its rows name its files.
+            # A project's remaining rows go last and together, since we need them to find its files after a crash.
             if table not in (Project, User):
                 rest = every_row(table, DEFAULT_DB_ALIAS)
                 if (path := path_to(table, Project)) is not None:
@@ -63,7 +63,7 @@ def _hidden_ids(table: type[Model], among: QuerySet | None = None) -> list[int]:
 
 
 def _free_hidden_seats() -> set[int]:
-    """Of work that was being imported onto older contexts. Returns their projects."""
+    """Frees the seats that an unfinished import took on existing contexts. Returns the ids of their projects."""
     projects = set()
     for batch in write_lock.batches(_hidden_ids(Assignment)):
         seats = list(every_row(Assignment, DEFAULT_DB_ALIAS).filter(pk__in=batch).values_list("project", "context"))
@@ -74,7 +74,7 @@ def _free_hidden_seats() -> set[int]:
 
 
 def _delete_if_unused(user: User) -> None:
-    """Accounts aren't hidden, so someone may have claimed this one, or given it work."""
+    """A new account is visible even during its import, so someone may have claimed it or given it work."""
     if user.is_imported:
         with suppress(models.ProtectedError):
             user.delete()
@@ -83,7 +83,7 @@ def _delete_if_unused(user: User) -> None:
 def _delete_bulk(project: Project) -> None:
     _delete_switched_off(Project, [project.pk])
     large: list[type[Model]] = [apps.get_model(label) for inventory in inventories() for label in inventory.large]
-    # Sources go last, since contexts and papers hang from them.
+    # Sources go last, since contexts and papers refer to them.
     for table in (Context, *large, Source):
         _delete_in_batches(table, list(rows_of(project, table).order_by("pk").values_list("pk", flat=True)))
 
@@ -94,7 +94,7 @@ def _delete_in_batches(table: type[Model], ids: Sequence[int]) -> None:
 
 
 def _owned_by(owner: type[Model]) -> list[type[Model]]:
-    """Each table before those by which its rows are found."""
+    """The tables that cascade from `owner`, children first, since we find a child's rows through its parent."""
     paths = {table: path for table in tables_of(apps) if (path := path_to(table, owner)) is not None}
     return sorted(paths, key=lambda table: -len(paths[table]))
 
@@ -104,7 +104,7 @@ def _rows_under(owner: type[Model], ids: Sequence[int], table: type[Model]) -> Q
 
 
 def delete_rows(owner: type[Model], ids: Sequence[int]) -> None:
-    """These rows and all that they own, in a statement a table. Django's own delete would load every row first."""
+    """Deletes these rows and their children, with one statement for each table. Django would load every row first."""
     owned = _owned_by(owner)
     if owner is Project:
         _delete_switched_off(owner, ids)
@@ -118,7 +118,7 @@ def delete_rows(owner: type[Model], ids: Sequence[int]) -> None:
 
 
 def _delete_switched_off(owner: type[Model], ids: Sequence[int]) -> None:
-    """With learning off, its tables have no models. The database still knows where they point."""
+    """With learning off, mlbackend's tables have no Django models, so we read their foreign keys from the database."""
     owned = {table._meta.db_table: table for table in _owned_by(owner)}
     known, quote = {table._meta.db_table for table in tables_of(apps)}, connection.ops.quote_name
     with connection.cursor() as cursor:
@@ -131,7 +131,7 @@ def _delete_switched_off(owner: type[Model], ids: Sequence[int]) -> None:
 
 
 def files_of(project: Project) -> list[str]:
-    """Those that its rows name, and all else in its own folders, such as models/7 while learning is off."""
+    """The files that its rows name, and everything in its own folders: with learning off, no row names models/7."""
     root = Path(default_storage.path(""))
     named = {name for table in _owned_by(Project) for name in stored_names(rows_of(project, table))}
     return sorted(named | {path.relative_to(root).as_posix() for path in root.glob(f"*/{project.pk}/*")})

@@ -32,7 +32,7 @@ SNAPSHOT, SCRATCH = "snapshot", "scratch"
 
 @contextmanager
 def snapshot() -> Iterator[None]:
-    """Under the alias SNAPSHOT, the database as it is now. It takes no lock that a save would wait for."""
+    """Opens a consistent read-only view of the database under the alias SNAPSHOT. It doesn't block writers."""
     database = connections[DEFAULT_DB_ALIAS].copy(SNAPSHOT)
     if database.vendor == "sqlite":
         database.settings_dict["OPTIONS"]["transaction_mode"] = "DEFERRED"
@@ -51,7 +51,7 @@ def applied_migrations(alias: str) -> Migrations:
 
 
 def tables_at(migrations: Migrations) -> Apps | None:
-    """The tables as those migrations left them, or None if one is a later release's."""
+    """The historical models after those migrations, or None if one of the migrations is from a later release."""
     return _tables_at(tuple((app, name) for app in migrations if not is_switched_off(app) for name in migrations[app]))
 
 
@@ -72,16 +72,16 @@ def catch_up(alias: str) -> None:
 
 @dataclass
 class Staged:
-    """An archive that has proved whole. Its rows are under the alias SCRATCH, as this release would store them."""
+    """A verified archive. Its rows are in the SCRATCH database, migrated to this release."""
 
     files: Path
     placed: list[Path]
 
     def place(self, stored: str, name: str) -> None:
-        """Move a file or folder into storage. It is taken out again if the work then fails."""
+        """Moves a file or folder into storage. `staged` removes it again if the import or restore fails."""
         target = Path(default_storage.path(name))
         if target.is_dir():
-            # What a killed attempt left.
+            # An earlier attempt was killed and left this behind.
             shutil.rmtree(target)
         if not target.exists():
             self.placed.append(target)
@@ -91,10 +91,10 @@ class Staged:
 
 @contextmanager
 def staged(archive: Reader, work: Work) -> Iterator[Staged]:
-    """Load the rows into tables of their own release, and migrate those. Nothing live is touched."""
+    """Loads the rows into a scratch database with their own release's schema, and migrates that to this release."""
     if not (then := tables_at(archive.manifest.migrations)):
         raise InputError(NEWER, archive.name)
-    # Among the transfers, so that what a killed process leaves is swept away.
+    # This is a temporary folder in storage, so the hourly clean-up removes it if we are killed.
     folder = Path(default_storage.path(new_folder()))
     folder.mkdir(mode=0o700, parents=True)
     options = {"init_command": "PRAGMA journal_mode=MEMORY; PRAGMA synchronous=OFF"}
@@ -145,7 +145,7 @@ def _migrate(archive: Reader) -> None:
     recorder.ensure_schema()
     applied = ((app, name) for app, names in archive.manifest.migrations.items() for name in names)
     recorder.migration_qs.bulk_create(recorder.Migration(app=app, name=name) for app, name in applied)
-    # A data migration that names no database would otherwise rewrite the live one. Other threads keep theirs.
+    # Swap this thread's default connection, or a data migration that names no database would rewrite the live one.
     connections[DEFAULT_DB_ALIAS] = scratch
     try:
         catch_up(SCRATCH)

@@ -1,4 +1,4 @@
-"""Copying an archive's rows in among an installation's own, under new ids."""
+"""Gives an archive's rows new ids, so that they can be copied into an installation that has its own."""
 
 from array import array
 from bisect import bisect_left
@@ -20,10 +20,10 @@ Change = Callable[[Any], Any]
 
 
 class NewIds:
-    """In the order of the old ones, since ids tell the order of import and which revision is the later."""
+    """Maps old ids to new ones. It keeps their order, which is the order of import and of revisions."""
 
     def __init__(self, table: type[Model]) -> None:
-        """Make it in the long write that stores the rows."""
+        """Create it inside the long write that stores the rows, since it reserves their ids."""
         self._old = array(
             "q", table_rows.every_row(table, SCRATCH).order_by("pk").values_list("pk", flat=True).iterator()
         )
@@ -43,7 +43,7 @@ def has_own_ids(table: type[Model]) -> bool:
 def renumbered(
     table: type[Model], ids: dict[type[Model], Change], changes: dict[str, Change]
 ) -> Iterator[table_rows.Row]:
-    """`changes` are for further columns. Raises ValueError at a value that no page could read."""
+    """Yields the rows with new ids. `changes` converts other columns. An invalid value raises ValueError."""
     fields = table_rows.columns_of(table)
     steps = [(at, step) for at, field in enumerate(fields) if (step := changes.get(field.name) or _step(field, ids))]
     for row in table_rows.read(table_rows.every_row(table, SCRATCH)):

@@ -1,4 +1,4 @@
-"""A whole installation, out to one archive and back in."""
+"""Backs up and restores a whole installation."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -26,7 +26,7 @@ from annotator.models import Context, HiddenRange, Job, Project, User, bulk
 
 
 def back_up(out: Path, work: Work) -> list[str]:
-    """As the database stands, migrated or not, so that it can be done just before an upgrade. Returns a report."""
+    """Backs up the database without migrating it, so that this can run just before an upgrade. Returns a report."""
     lasting, missing = {label_of(table) for table in carried()}, []
     with databases.snapshot():
         migrations = databases.applied_migrations(SNAPSHOT)
@@ -39,7 +39,7 @@ def back_up(out: Path, work: Work) -> list[str]:
         if HiddenRange._meta.label in {table._meta.label for table in table_rows.tables_of(registry)}:
             tables = {table: finished(theirs) for table, theirs in tables.items()}
         with archive.writing(out, archive.Manifest(archive.BACKUP, archive.VERSION, timezone.now(), migrations)) as to:
-            # Files go first, since no snapshot keeps them from being deleted.
+            # Copy the files first: the snapshot covers only the database, so they could be deleted meanwhile.
             for table in tables:
                 for name in stored_names(tables[table]):
                     work.progress("Copying the files", 0)
@@ -65,7 +65,7 @@ def is_empty() -> bool:
 
 
 def restore(path: Path, work: Work, *, replace: bool = False) -> list[str]:
-    """All of it or nothing. Returns a report."""
+    """Restores everything, or changes nothing if it fails. Returns a report."""
     with archive.reading(path, str(path), archive.BACKUP) as source, _alone(needed=replace):
         present = databases.applied_migrations(DEFAULT_DB_ALIAS)
         _require_learning(source.manifest.migrations | present)
@@ -109,11 +109,11 @@ def _replace_rows(source: archive.Reader, work: Work) -> None:
         for statement in connection.ops.sequence_reset_sql(no_style(), tables):
             cursor.execute(statement)
     bulk.analyse(*tables)
-    # A backup made during an import has counted seats whose rows it leaves out.
+    # A backup made during an import leaves out that import's assignments, but `taken` has counted them.
     recount_seats(Context.objects.filter(taken__gt=0))
     Job.objects.filter(state=Job.State.RUNNING).update(state=Job.State.QUEUED, attempt=F("attempt") - 1, message="")
     Job.objects.filter(state=Job.State.QUEUED).update(sent=None, progress=0)
-    # Undoing that very deletion may be why someone restores.
+    # Someone may be restoring in order to undo a deletion, so don't let a queued one run again.
     for job in Job.objects.filter(kind=project_deletion.KIND, state=Job.State.QUEUED, project__isnull=False):
         cancel(job)
 
@@ -136,7 +136,7 @@ def _require_learning(migrations: Migrations) -> None:
 
 @contextmanager
 def _alone(*, needed: bool) -> Iterator[None]:
-    """No server runs, nor can one start on this machine."""
+    """Refuses if a server is running, and holds the lock that stops one from starting on this machine."""
     if not needed:
         yield
         return

@@ -1,4 +1,4 @@
-"""What becomes of each table and stored file. A backup takes every table that is not named here as passing."""
+"""Says which tables and stored files go into backups and into project archives."""
 
 import shutil
 from collections.abc import Callable, Iterator
@@ -18,25 +18,25 @@ from annotator.extensions import plugins
 from annotator.models import Project
 from annotator.models.visibility import IsVisible
 
-# The app that RUBRICATOR_LEARNING=off leaves out. Its tables stay in the database meanwhile.
+# The app that RUBRICATOR_LEARNING=off disables. Its tables stay in the database.
 OPTIONAL_APP = "mlbackend"
 
 
 @dataclass(frozen=True)
 class Inventory:
-    """An app's tables, each in one of the first three lists. Many-to-many tables go with their owners."""
+    """An app's tables, each in one of the first three lists. A many-to-many table follows the model that has it."""
 
     # In backups and in a project's archive.
     carried: tuple[str, ...] = ()
-    # In backups only: it belongs to the installation, is secret, or can be worked out again.
+    # In backups only: these belong to the installation, are secret, or can be computed again.
     left_behind: tuple[str, ...] = ()
-    # In neither.
+    # In neither: these are temporary.
     passing: tuple[str, ...] = ()
-    # The column that names a stored file or folder, and the folder that these lie in.
+    # For each table with stored files: the column that names them, and their top folder in storage.
     files: dict[str, tuple[str, str]] = field(default_factory=dict)
-    # Columns that hold a row's id, or 0, without being foreign keys.
+    # Columns that hold a row's id (or 0) without being foreign keys, each with the table that it refers to.
     hidden_ids: dict[str, str] = field(default_factory=dict)
-    # What to count for someone who is about to delete a project.
+    # The tables whose rows are counted on the page that confirms a deletion, each with its noun.
     nouns: dict[str, str] = field(default_factory=dict)
     # Raises InputError if the rows of an archive, in the database of this alias, can't be used.
     check: Callable[[str], None] | None = None
@@ -54,11 +54,11 @@ INVENTORY = Inventory(
         "Assignment Annotation Revision Question Gold Deliberation Release AuditEntry"
     ),
     left_behind=(
-        # Of a user, a project's archive has the name alone.
+        # A project's archive has only the names of its users, which `project_export` adds.
         *_of_annotator("User ApiToken Invitation Job Mark AgreementReport"),
         *("auth.Group", "auth.Permission", "contenttypes.ContentType"),
     ),
-    # Whoever read a session's key in a backup could sign in with it.
+    # Sessions are left out because anyone who read a session's key in a backup could sign in with it.
     passing=("sessions.Session", *_of_annotator("AdjudicationLease HiddenRange Worker Summary SignInAttempt")),
     files={"annotator.Release": ("archive", "releases")},
     nouns={
@@ -110,7 +110,7 @@ def stored_names(rows: QuerySet) -> Iterator[str]:
 
 
 def remove(path: Path) -> None:
-    """A file or folder in storage, and the folders that this leaves empty, short of the top ones."""
+    """Removes a file or folder from storage, and any parents that become empty, except the top folders."""
     if path.is_dir():
         shutil.rmtree(path, ignore_errors=True)
     else:
@@ -126,7 +126,7 @@ def path_to_project(table: type[Model]) -> list[str] | None:
 
 @cache
 def path_to(table: type[Model], owner: type[Model]) -> list[str] | None:
-    """The shortest chain of foreign keys by which the owner's rows own the table's, if they do."""
+    """The shortest chain of cascading foreign keys from `table` to `owner`, or None if there is none."""
     chains: list[tuple[type[Model], list[str]]] = [(table, [])]
     for reached, chain in chains:
         if reached._meta.label == owner._meta.label:
@@ -144,13 +144,13 @@ def foreign_keys(table: type[Model]) -> list[models.ForeignKey]:
 
 def rows_of(project: Project, table: type[Model], alias: str = "default") -> QuerySet:
     path = path_to_project(table)
-    # The audit log points at a project without belonging to it.
+    # The audit log refers to a project by a key that doesn't cascade, so it has no path.
     lookup = "project" if path is None else "__".join(path) or "pk"
     return every_row(table, alias).filter(**{lookup: project.pk})
 
 
 def finished(rows: QuerySet) -> QuerySet:
-    """Without those of a long write that is under way, or of a project that is being deleted."""
+    """Leaves out the rows of an unfinished long write, and those of a project that is being deleted."""
     table: type[Model] = rows.model
     if isinstance(table._meta.pk, models.AutoField):
         rows = rows.filter(IsVisible("pk", table))

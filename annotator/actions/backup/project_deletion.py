@@ -22,7 +22,7 @@ _TRIES = 5
 
 
 def losses(project: Project) -> list[str]:
-    """What the project has, in words."""
+    """What deleting the project would remove, such as "3 contexts"."""
     nouns = {label: noun for inventory in inventories() for label, noun in inventory.nouns.items()}
     counts = {noun: rows_of(project, apps.get_model(label)).count() for label, noun in nouns.items()}
     return [counted(count, *noun.split(",")) for noun, count in counts.items() if count]
@@ -38,7 +38,7 @@ def start_deletion(project: Project, typed: str, author: User) -> Job:
     require_confirmed(project, typed)
     if project.jobs.filter(kind="export-project", state__in=Job.ACTIVE).exists():
         raise InputError("The project's archive is still being written. Download it first, or cancel it.")
-    # Now, so that the deletion doesn't wait behind them.
+    # Cancel its jobs now, so that the deletion doesn't wait in the queue behind them.
     _stop_jobs(project)
     return enqueue_sole(project, KIND, author, names=[project.name])
 
@@ -52,14 +52,14 @@ def run_deletion(attempt: Attempt) -> dict[str, Any]:
     if job.project:
         delete_project(job.project, attempt, outlive)
     else:
-        # An earlier attempt died before it had purged the rows, which taking the turn does, or the files.
+        # An earlier attempt died after hiding the project. Taking the lock purges its rows.
         with sole_long_writer(attempt):
             remove_files(job.arguments["stored"])
     return {"lines": [f"Deleted {quoted(job.arguments['names'][0], 100)}."]}
 
 
 def delete_project(project: Project, work: Work, before_rows: Callable[[list[str]], None] | None = None) -> None:
-    """`before_rows` is told the project's files, inside the transaction."""
+    """`before_rows` is called with the project's files, inside the transaction that removes its rows."""
     _stop_jobs(project)
     work.progress("Deleting", 0)
     with sole_long_writer(work):
@@ -69,7 +69,7 @@ def delete_project(project: Project, work: Work, before_rows: Callable[[list[str
 
 
 def _take_away(project: Project, work: Work, before_rows: Callable[[list[str]], None] | None) -> list[str]:
-    """In one transaction. Returns the project's files."""
+    """Deletes the project in one transaction, or on SQLite only hides it. Returns its files."""
     tries_left = _TRIES
     while True:
         try:
@@ -86,13 +86,13 @@ def _take_away(project: Project, work: Work, before_rows: Callable[[list[str]], 
                     delete_rows(Project, [project.pk])
             return stored
         except (IntegrityError, OperationalError):
-            # On PostgreSQL, someone's save added a row behind us or locked one ahead.
+            # On PostgreSQL, a concurrent save can add a row that we missed, or deadlock with us.
             if not (tries_left := tries_left - 1):
                 raise
 
 
 def _hide(project: Project) -> None:
-    """Cut every way to it, and free its name. No name that a person can choose has a tab in it."""
+    """Makes the project unreachable, and frees its name. The new name has a tab, so nobody can choose it."""
     for rows in (project.members, project.invitations, project.jobs):
         rows.all().delete()
     project.audit.update(project=None)
@@ -106,7 +106,7 @@ def _stop_jobs(project: Project) -> None:
 
 
 def _lock(project: Project) -> None:
-    """In the order in which a submission does, or each one that came meanwhile would deadlock with us."""
+    """Locks the rows in the same order as a submission does, so that the two can't deadlock."""
     if connection.features.has_select_for_update:
         for table in (Annotation, Context):
             list(rows_of(project, table).select_for_update(of=["self"]).values_list("pk", flat=True))

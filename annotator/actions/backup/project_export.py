@@ -1,4 +1,4 @@
-"""One project with its history, out to an archive."""
+"""Exports one project, with its history, to an archive."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -60,7 +60,7 @@ def contents(manifest: archive.Manifest) -> str:
 
 
 def _people(project: Project) -> Iterator[table_rows.Row]:
-    """Everyone that the project's rows name, as new accounts with nothing but that name."""
+    """A row for each user that the project refers to. It has their name, and no password or other details."""
     ids: set[int] = set()
     for table in carried():
         for key in foreign_keys(table):

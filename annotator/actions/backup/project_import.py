@@ -1,4 +1,4 @@
-"""A project's archive, in as a new project."""
+"""Imports a project's archive as a new project."""
 
 import re
 from collections.abc import Callable
@@ -63,7 +63,7 @@ def run_import(attempt: Attempt) -> dict[str, Any]:
         path = Path(default_storage.path(job.arguments["upload"]))
         import_project(path, attempt, job.arguments["name"], job.arguments["names"][0], note)
     elif stored := Project.objects.filter(slug=job.result["project"]).first():
-        # Earlier releases stored it first, and could die before they had finished the search table.
+        # Earlier releases committed the project before indexing it, so its search index may be incomplete.
         reindex(stored)
     databases.remove(Path(default_storage.path(job.arguments["upload"])).parent)
     return job.result
@@ -76,10 +76,10 @@ def import_project(
     file_name: str = "",
     on_stored: Callable[[Project, list[str]], None] | None = None,
 ) -> tuple[Project, list[str]]:
-    """Returns the project and a report. `on_stored` gets them inside the transaction."""
+    """Returns the project and a report. `on_stored` is called with both, inside the transaction."""
     with archive.reading(path, file_name or str(path), archive.PROJECT) as source:
         name = name or source.manifest.project
-        # Taking the turn frees a name that a killed import of this archive has left hidden.
+        # Taking the lock purges any hidden project that a killed import left, which frees its name.
         with sole_long_writer(work):
             free_name(name)
         with databases.staged(source, work) as staged:
@@ -99,7 +99,7 @@ def import_project(
 
 
 def _check(source: archive.Reader) -> None:
-    """Every foreign key has been followed, so with a single project no row can belong to another."""
+    """The foreign keys are already checked, so if there is one project, every row belongs to it."""
     main_rounds = Round.objects.using(SCRATCH).filter(kind=Round.Kind.MAIN)
     if table_rows.every_row(Project, SCRATCH).count() != 1:
         raise source.damaged("it must hold exactly one project")
@@ -116,7 +116,7 @@ def _store(source: archive.Reader, staged: Staged, name: str, work: Work) -> tup
     ids: dict[type[Model], Change] = {table: NewIds(table) for table in carried() if has_own_ids(table)}
     ids[User] = people.__getitem__
     id = ids[Project](table_rows.every_row(Project, SCRATCH).values_list("pk", flat=True).get())
-    # Owners first, so that whatever a killed import leaves can be found from its project.
+    # Insert parents first, so that a purge can reach every row of a killed import from its project.
     tables = sorted(carried(), key=lambda table: table is not Project and len(path_to_project(table) or "-"))
     for done, table in enumerate(tables):
         changes: dict[str, Change] = {"name": lambda _: name, "slug": lambda _: slug} if table is Project else {}
@@ -127,7 +127,7 @@ def _store(source: archive.Reader, staged: Staged, name: str, work: Work) -> tup
             work.progress("Storing the project", done / len(tables))
             table_rows.insert(table, islice(theirs, len(batch)), DEFAULT_DB_ALIAS)
     bulk.analyse(*carried())
-    # An archive made during an import has counted seats whose rows it leaves out.
+    # An archive made during an import leaves out that import's assignments, but `taken` has counted them.
     for seated in write_lock.batches(
         list(Context.objects.filter(project=id, taken__gt=0).values_list("pk", flat=True))
     ):
@@ -151,7 +151,7 @@ def _match_people() -> tuple[dict[int, int], list[str]]:
 
 
 def _move_in(staged: Staged, folder: str, project: int, notes: list[str], stored: str) -> str:
-    """From the old project's folder to the new one's. Returns the new name."""
+    """Moves a stored file from the old project's folder to the new one's. Returns its new name."""
     found = re.fullmatch(rf"{folder}/\d+/(\w+(/[^/]+)?)", stored)
     if not found or not archive.is_safe(stored):
         raise ValueError(f"the path {quoted(stored, 100)} points outside the project's folder")

@@ -38,7 +38,7 @@ def tables_of(registry: Apps) -> list[type[Model]]:
 
 
 def columns_of(table: type[Model]) -> list[Field]:
-    """Without those that the database works out."""
+    """The stored columns, without generated ones."""
     return [field for field in table._meta.local_fields if field.concrete and not field.generated]
 
 
@@ -47,7 +47,7 @@ def every_row(table: type[Model], alias: str) -> QuerySet:
 
 
 def read(rows: QuerySet) -> Iterator[Row]:
-    """A column of JSON stays the text that it is stored as."""
+    """Yields the rows as tuples. JSON columns are left as text, which saves decoding them."""
     values = (
         ExpressionWrapper(F(field.name), TextField()) if isinstance(field, ValueField) else field.attname
         for field in columns_of(rows.model)
@@ -56,7 +56,7 @@ def read(rows: QuerySet) -> Iterator[Row]:
 
 
 def insert(table: type[Model], rows: Iterable[Row], alias: str) -> None:
-    """As they are: ids and times of creation too."""
+    """Inserts the rows exactly as given, including their ids and creation times."""
     database, fields = connections[alias], columns_of(table)
     quote, slots = database.ops.quote_name, f"({', '.join(['%s'] * len(fields))})"
     start = f"INSERT INTO {quote(table._meta.db_table)} ({', '.join(quote(str(one.column)) for one in fields)}) VALUES "
@@ -81,7 +81,7 @@ def as_lines(table: type[Model], rows: Iterable[Row]) -> Iterator[bytes]:
     floats = {at for at, field in enumerate(columns_of(table)) if _type_of(field) is _FLOAT}
 
     def spelt_out(row: Row) -> Row:
-        """JSON has no infinity, and would make null of it."""
+        """Writes infinity and NaN as strings, since JSON would turn them into null."""
         if all(row[at] is None or math.isfinite(row[at]) for at in floats):
             return row
         return [str(one) if at in floats and one and not math.isfinite(one) else one for at, one in enumerate(row)]
@@ -90,7 +90,7 @@ def as_lines(table: type[Model], rows: Iterable[Row]) -> Iterator[bytes]:
 
 
 def from_lines(table: type[Model], columns: Sequence[str], pieces: Iterable[bytes]) -> Iterator[Row]:
-    """Each piece has whole lines, whose values are in the order of `columns`."""
+    """Decodes JSON lines whose values are in the order of `columns`. Each piece must end with a whole line."""
     fields = {field.column: field for field in columns_of(table)}
     if sorted(columns) != sorted(map(str, fields)):
         raise ValueError("its columns are not those of its release")

@@ -96,7 +96,7 @@ class Command(ProjectCommand):
 
 
 def _how_to_answer(question: dict[str, Any]) -> str:
-    """A sentence for some options. For the others, each answer as a flag, with what it would do."""
+    """The hint under an import's question: a fixed sentence, or else each answer as a flag with its effect."""
     option, previews = question["option"], question.get("previews", {})
     answers = [] if option in _HOW_TO_ANSWER else [(option, *answer) for answer in question["answers"].items()]
     answers += [(other, "true", meaning) for other, meaning in question.get("instead", {}).items()]
