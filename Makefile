@@ -4,6 +4,8 @@ PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 # Checks never touch the data of a real installation.
 SCRATCH_HOME := RUBRICATOR_HOME=$(CURDIR)/.venv/scratch-home
 
+TEMPLATES = $(shell find templates annotator -path '*templates/*' -type f)
+
 .PHONY: run install test test-team lint
 
 run: install
@@ -24,6 +26,9 @@ lint: .venv/installed-dev node_modules/.package-lock.json
 	$(BIN)/ruff format --check .
 	$(SCRATCH_HOME) $(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/djhtml --check --tabwidth 2 $(TEMPLATES)
+	@# No line of a template is over 120 characters, except a confirmation, whose dialog would show the break.
+	! LC_ALL=C.UTF-8 grep -nE '.{121}' $(TEMPLATES) | grep -v hx-confirm
 	npx eslint static tests/js eslint.config.js
 	npx prettier --check static/*.js static/editor tests/js eslint.config.js
 

@@ -27,6 +27,12 @@ class Piece:
     # The labels of the other spans on these words, from the longest.
     around: Sequence[Label] = ()
 
+    def label_names(self) -> str:
+        return ", ".join(label.name for label in (self.label, *self.around) if label)
+
+    def lane_names(self) -> str:
+        return " / ".join(label.name if label else "unmarked" for label in self.lanes)
+
 
 def short_name(label: Label) -> str:
     return label.tag or Truncator(label.name).chars(14)

@@ -195,6 +195,6 @@ def test_the_plan_says_who_will_train_and_who_gets_what(client, project, lead, f
     pilot_of(project, size=2, core_percent=100, shared_percent=0)
     plan(project, core_percent=10, shared_percent=20)
     client.force_login(lead)
-    page = client.get(reverse("plan", args=[project.slug])).text
+    page = " ".join(client.get(reverse("plan", args=[project.slug])).text.split())
     assert f"at present {second.username} ·" in page
     assert "all go to everyone, without" in page and "10% go to everyone and a random 20% go to 2 people," in page
