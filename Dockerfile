@@ -8,6 +8,7 @@ RUN /opt/rubricator/bin/pip install --no-cache-dir --constraint constraints.txt 
 COPY pyproject.toml README.md ./
 COPY annotator annotator
 COPY mlbackend mlbackend
+COPY rubricator rubricator
 COPY static static
 COPY templates templates
 RUN /opt/rubricator/bin/pip install --no-cache-dir --constraint constraints.txt .

@@ -49,8 +49,7 @@ def export(selection: Selection, format: str, out: Path, work: Work, *, by_annot
     lines += [
         f"Wrote the text alone of {counted(count, 'context')} {why}." for why, count in selection.unmarked.items()
     ]
-    if not FORMATS[format].holds_unmarked:
-        losses.add("the difference between unmarked texts and those with nothing to mark", selection.unmarked.total())
+    writing.count_unmarked(losses, format, selection.unmarked.total())
     if losses:
         lines.append(f"{format} could not hold {listed(losses.lines())}. jsonl holds everything.")
     whose = audit.described(origin=selection.origin, split=selection.split)

@@ -8,12 +8,12 @@ from itertools import chain
 
 from django.db.models import Count, Q, QuerySet
 
-from annotator.corpus.agreement.figures import Figures
+from annotator.corpus.agreement.figures import ASSISTED_WORK, BLIND_WORK, Figures, left_out_lines
 from annotator.corpus.agreement.measures import measures_for
 from annotator.corpus.agreement.versions import SharedContext
 from annotator.corpus.errors import InputError
 from annotator.corpus.scheme_changes import changed_rules
-from annotator.corpus.wording import counted, listed, quoted
+from annotator.corpus.wording import listed, quoted
 from annotator.models import AgreementReport, Annotation, Context, Project, Round
 from annotator.queries.submissions import Submission, submitted, with_submissions
 
@@ -86,14 +86,7 @@ class Scope:
             skipped=Count("pk", filter=Q(state=Annotation.State.SKIPPED)),
             drafts=Count("pk", filter=Q(state=Annotation.State.DRAFT, draft__isnull=False)),
         )
-        reasons = [(alone, "context", "with only one annotation to compare")]
-        if self.key != ASSISTED:
-            reasons += [
-                (counts["assisted"], "annotation", "made with suggestions, which are reported apart"),
-                (counts["skipped"], "annotation", "skipped"),
-                (counts["drafts"], "draft", "not yet submitted"),
-            ]
-        return [f"{counted(count, noun)} {why}" for count, noun, why in reasons if count]
+        return left_out_lines(alone) if self.key == ASSISTED else left_out_lines(alone, **counts)
 
     def rubric_changes(self) -> list[str]:
         """A warning, if some of the annotations were made before the rubric's rules changed."""
@@ -122,9 +115,9 @@ class Scope:
 def scopes(project: Project) -> list[Scope]:
     rounds = sorted(project.rounds.all(), key=lambda round: round.order)
     return [
-        Scope(project, BLIND, "All blind work"),
+        Scope(project, BLIND, BLIND_WORK),
         *(Scope(project, f"round-{round.pk}", round.name, round) for round in rounds),
-        Scope(project, ASSISTED, "Work with suggestions"),
+        Scope(project, ASSISTED, ASSISTED_WORK),
     ]
 
 

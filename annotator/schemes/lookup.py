@@ -29,4 +29,8 @@ def scheme_from_files(intake: Intake, usual: Scheme) -> Scheme:
     if intake.has_word_problems:
         return usual if usual.expression else built_in(WORD_PROBLEMS)
     found = intake.scheme()
-    return usual if found is None or (found.links and not removes_names(found, usual)) else found
+    return usual if found is None else usual_if_it_fits(found, usual)
+
+
+def usual_if_it_fits(found: Scheme, usual: Scheme) -> Scheme:
+    return usual if found.links and not removes_names(found, usual) else found

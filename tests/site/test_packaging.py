@@ -44,12 +44,8 @@ def test_it_installs_and_does_the_main_job(source, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     installation = Installation(tmp_path / "home", PYTHONPATH="")
     installation.command = venv / "bin" / "rubricator"
-    assert (
-        installation.shell("import annotator, mlbackend; print(annotator.__file__, mlbackend.__file__)").count(
-            str(venv)
-        )
-        == 2
-    )
+    places = installation.shell("import annotator, mlbackend, rubricator; print(annotator, mlbackend, rubricator)")
+    assert places.count(str(venv)) == 3
 
     with installation.serving() as server, requests.Session() as browser:
         browser.get(f"{server.url}/welcome/", timeout=60)

@@ -6,6 +6,9 @@ Each `evidence` is the key under which the contexts behind a figure are listed. 
 from collections.abc import Sequence
 from typing import NotRequired, TypedDict
 
+from annotator.corpus.wording import counted
+
+BLIND_WORK, ASSISTED_WORK = "All blind work", "Work with suggestions"
 NOTHING_SHARED = "No context has been submitted by two people."
 
 
@@ -136,3 +139,13 @@ class Figures(F1Figures):
 class EvidenceEntry(TypedDict):
     title: str
     contexts: list[int]
+
+
+def left_out_lines(alone: int, assisted: int = 0, skipped: int = 0, drafts: int = 0) -> list[str]:
+    reasons = [
+        (alone, "context", "with only one annotation to compare"),
+        (assisted, "annotation", "made with suggestions, which are reported apart"),
+        (skipped, "annotation", "skipped"),
+        (drafts, "draft", "not yet submitted"),
+    ]
+    return [f"{counted(count, noun)} {why}" for count, noun, why in reasons if count]

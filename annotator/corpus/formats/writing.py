@@ -59,6 +59,11 @@ def write(
     return written, losses
 
 
+def count_unmarked(losses: Losses, format: str, count: int) -> None:
+    if not FORMATS[format].holds_unmarked:
+        losses.add("the difference between unmarked texts and those with nothing to mark", count)
+
+
 def _counting_suggestions(records: Iterable[Record], losses: Losses) -> Iterator[Record]:
     for record in records:
         losses.add("the suggestions that people were shown", record.suggestion is not None)

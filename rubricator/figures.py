@@ -1,0 +1,112 @@
+"""Agreement between annotators, worked out by the code behind `rubricator agreement`."""
+
+import json
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from annotator.corpus.agreement.figures import ASSISTED_WORK, BLIND_WORK, Figures, left_out_lines
+from annotator.corpus.agreement.report import report
+from annotator.corpus.agreement.versions import SharedContext
+from annotator.corpus.alignment import AlignmentError, align
+from annotator.corpus.errors import InputError
+from annotator.corpus.formats.records import GOLD
+from annotator.corpus.markup import Markup, used_suggestions
+from annotator.corpus.scheme import Scheme
+from annotator.corpus.wording import quoted
+from rubricator.contexts import Context, SchemeChoice, as_contexts, scheme_for
+from rubricator.files import read
+from rubricator.options import StrPath
+
+
+def agreement(
+    work: Mapping[str, Iterable[Context] | StrPath] | Iterable[Context],
+    scheme: SchemeChoice = "",
+    *,
+    assisted: bool = False,
+) -> Figures:
+    """Measures agreement on the contexts that at least two people marked.
+
+    `work` maps each name to that person's contexts or file. It may also be one list of contexts that name their
+    annotators. Work with accepted suggestions is left out; `assisted=True` measures the contexts that have some.
+    """
+    contexts = _named(work, scheme) if isinstance(work, Mapping) else _already_named(work)
+    chosen = scheme_for(contexts, scheme)
+    copies: defaultdict[str, list[Context]] = defaultdict(list)
+    for context in contexts:
+        copies[context.id].append(context)
+
+    shared, alone, with_suggestions = [], 0, 0
+    now = datetime.now(UTC)
+    for number, group in enumerate(copies.values()):
+        markups = _aligned(group, chosen)
+        blind = {name: markup for name, markup in markups.items() if not used_suggestions(markup)}
+        if not assisted:
+            with_suggestions += len(markups) - len(blind)
+            markups = blind
+        elif len(blind) == len(markups):
+            continue
+        if len(markups) > 1:
+            shared.append(SharedContext(number, group[0].segmented, markups, now))
+        alone += len(markups) == 1
+
+    figures: Figures = {
+        "scope": ASSISTED_WORK if assisted else BLIND_WORK,
+        **report(shared, sorted({name for one in shared for name in one.markups}), chosen).figures,
+        "left_out": left_out_lines(alone, with_suggestions),
+        "rubric_changes": [],
+    }
+    # Going through JSON turns tuples into lists, so that the result equals what the command prints.
+    return json.loads(json.dumps(figures))
+
+
+def _named(work: Mapping[str, Iterable[Context] | StrPath], scheme: SchemeChoice) -> list[Context]:
+    by_name = {
+        name: read(theirs, scheme=scheme, annotator=name)
+        if isinstance(theirs, str | os.PathLike)
+        else as_contexts(theirs)
+        for name, theirs in work.items()
+    }
+    # A context without an id is called FILE#POSITION. Where each person has one file, the position alone matches them.
+    one_file_each = all(len({context.file for context in theirs}) <= 1 for theirs in by_name.values())
+    return [
+        replace(context, annotator=str(name), id=_without_file(context) if one_file_each else context.id)
+        for name, theirs in by_name.items()
+        for context in theirs
+    ]
+
+
+def _without_file(context: Context) -> str:
+    return context.id.removeprefix(context.file) if context.id.startswith(f"{context.file}#") else context.id
+
+
+def _already_named(work: Iterable[Context]) -> list[Context]:
+    """Gold is nobody's annotation, so only its text is kept."""
+    contexts = as_contexts(work)
+    if not any(context.annotator for context in contexts):
+        raise InputError(
+            "These contexts name no annotator. Pass a dict such as {'a': contexts, 'b': others}, "
+            "or contexts that were read with by_annotator=True."
+        )
+    return [replace(context, markup=None) if context.annotator in ("", GOLD) else context for context in contexts]
+
+
+def _aligned(copies: list[Context], scheme: Scheme) -> dict[str, Markup]:
+    """Each person's markup on the first copy of the text, as a project would store it."""
+    first, markups = copies[0], dict[str, Markup]()
+    for copy in copies:
+        if copy.markup is None:
+            continue
+        if copy.annotator in markups:
+            raise InputError(f"{copy.annotator} has two contexts with the id {quoted(copy.id)}.")
+        try:
+            is_same = copy.text == first.text
+            markups[copy.annotator] = (
+                copy.markup if is_same else align(copy.markup, copy.segmented, first.segmented, scheme)
+            )
+        except AlignmentError as error:
+            whose = f"{copy.annotator}'s context {quoted(copy.id)} can't be aligned with {first.annotator}'s"
+            raise InputError(f"{whose}: {error}. Leave it out, or give it another id.") from None
+    return markups
