@@ -9,10 +9,10 @@ from annotator.corpus.union_find import connected_groups
 
 def inseparable(records: Sequence[Record]) -> list[list[int]]:
     """Groups of positions, joined by a shared source or text."""
-    return _joined([record.source for record in records], [record.text.content for record in records])
+    return grouped_by([record.source for record in records], [record.text.content for record in records])
 
 
-def _joined(*traits: Sequence[str]) -> list[list[int]]:
+def grouped_by(*traits: Sequence[str]) -> list[list[int]]:
     """Groups the positions that have an equal value in any of the traits."""
     first: dict[tuple[int, str], int] = {}
     pairs = ((first.setdefault((n, value), at), at) for n, trait in enumerate(traits) for at, value in enumerate(trait))
@@ -31,9 +31,9 @@ def draw(groups: Sequence[list[int]], room: Mapping[str, int], seed: int) -> dic
 
 def folds(sources: Sequence[str], texts: Sequence[str], count: int, seed: int) -> list[list[int]]:
     """Positions in up to `count` parts of like size. Sources are divided only if one is too large for a part."""
-    groups = _joined(sources, texts)
+    groups = grouped_by(sources, texts)
     if max(map(len, groups), default=0) * count > 2 * len(texts):
-        groups = _joined(texts)
+        groups = grouped_by(texts)
     random.Random(seed).shuffle(groups)
     parts: list[list[int]] = [[] for _ in range(count)]
     for group in sorted(groups, key=len, reverse=True):

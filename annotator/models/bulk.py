@@ -1,4 +1,4 @@
-"""Writing many rows in plain SQL. Making a model instance of each would be most of a large import's time."""
+"""Writes many rows in plain SQL. With Django's `bulk_create`, an import takes nearly three times as long."""
 
 from __future__ import annotations
 
@@ -15,38 +15,27 @@ _VALUES_AT_ONCE = 999
 _CACHE_KB = 80_000
 
 
-def reserve_ids(model: type[Model], count: int) -> Sequence[int]:
-    """Rising ids for rows that point at each other. Call it inside a transaction."""
-    table = model._meta.db_table
-    with connection.cursor() as cursor:
-        if connection.vendor == "sqlite":
-            cursor.execute("SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = %s", [table])
-            highest = cursor.fetchone()[0]
-            cursor.execute("DELETE FROM sqlite_sequence WHERE name = %s", [table])
-            cursor.execute("INSERT INTO sqlite_sequence VALUES (%s, %s)", [table, highest + count])
-            return range(highest + 1, highest + count + 1)
-        cursor.execute("SELECT nextval(pg_get_serial_sequence(%s, 'id')) FROM generate_series(1, %s)", [table, count])
-        return sorted(id for (id,) in cursor.fetchall())
-
-
-def insert(model: type[Model], names: Sequence[str], rows: Iterable[tuple[Any, ...]], **shared: Any) -> None:
-    """`rows` hold the named fields as the database stores them. The others are `shared`, or have their defaults."""
+def insert(model: type[Model], names: Sequence[str], rows: Iterable[tuple[Any, ...]], **shared: Any) -> list[int]:
+    """Returns the new ids. `rows` hold the named fields as stored. Other fields are `shared`, or get their defaults."""
     fields = {field.name: field for field in model._meta.concrete_fields if not field.generated}
     others = [field for name, field in fields.items() if name not in names and not field.primary_key]
     rest = tuple(_stored(field, shared) for field in others)
     columns = [connection.ops.quote_name(str(field.column)) for field in [*map(fields.__getitem__, names), *others]]
     statement = f"INSERT INTO {model._meta.db_table} ({', '.join(columns)}) VALUES "
     places, remaining = f"({', '.join(['%s'] * len(columns))})", iter(rows)
+    ids: list[int] = []
     with connection.cursor() as cursor:
         while batch := list(islice(remaining, _VALUES_AT_ONCE // len(columns))):
             values = list(chain.from_iterable([row + rest for row in batch]))
             sql = statement + ", ".join([places] * len(batch))
             if connection.vendor == "sqlite":
-                # Django would rewrite the placeholders by regular expression, which takes a fifth of the time.
-                with connection.wrap_database_errors:
-                    connection.connection.execute(sql.replace("%s", "?"), values)
-            else:
+                # SQLite numbers a statement's rows consecutively. It has RETURNING only from version 3.35.
                 cursor.execute(sql, values)
+                ids += range(cursor.lastrowid - len(batch) + 1, cursor.lastrowid + 1)
+            else:
+                cursor.execute(f"{sql} RETURNING {model._meta.pk.column}", values)
+                ids += [id for (id,) in cursor.fetchall()]
+    return ids
 
 
 def _stored(field: Field[Any, Any], shared: dict[str, Any]) -> Any:

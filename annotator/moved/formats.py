@@ -1,6 +1,10 @@
-"""Released constants that the table of formats has replaced."""
+"""Released names of the formats package that the source no longer uses."""
+
+from collections.abc import Iterable
 
 from annotator.corpus.formats import registry
+from annotator.corpus.formats.annotator_folders import folders_with_same_texts
+from annotator.corpus.formats.records import Record
 
 IMPORT_FORMATS = tuple(registry.import_formats())
 EXPORT_FORMATS = {name: registry.FORMATS[name].export_suffix for name in registry.export_formats()}
@@ -8,3 +12,7 @@ ALIASES = {name: format.read_as for name, format in registry.FORMATS.items() if 
 FORMATS = tuple(name for name in IMPORT_FORMATS if name not in ALIASES)
 KEEPING_UNMARKED = tuple(name for name in EXPORT_FORMATS if registry.FORMATS[name].holds_unmarked)
 WORD_PROBLEM_FORMATS = ("mawps", "cogcomp", "irrel")
+
+
+def lookalike_folders(records: Iterable[Record]) -> list[str]:
+    return folders_with_same_texts((one.id, one.text.content) for one in records if one.markup and not one.annotator)

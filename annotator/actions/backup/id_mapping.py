@@ -2,21 +2,35 @@
 
 from array import array
 from bisect import bisect_left
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
 import msgspec
 from django.apps import apps
+from django.db import connection
 from django.db.models import AutoField, Field, ForeignKey, Model
 
 from annotator.actions.backup import table_rows
 from annotator.actions.backup.databases import SCRATCH
 from annotator.actions.backup.inventory import inventories
-from annotator.models import bulk
 from annotator.models.fields import ValueField
 
 Change = Callable[[Any], Any]
+
+
+def reserve_ids(model: type[Model], count: int) -> Sequence[int]:
+    """Takes ids that no other writer will get, since an archive's rows point at later ones. Use it in a transaction."""
+    table = model._meta.db_table
+    with connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            cursor.execute("SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = %s", [table])
+            highest = cursor.fetchone()[0]
+            cursor.execute("DELETE FROM sqlite_sequence WHERE name = %s", [table])
+            cursor.execute("INSERT INTO sqlite_sequence VALUES (%s, %s)", [table, highest + count])
+            return range(highest + 1, highest + count + 1)
+        cursor.execute("SELECT nextval(pg_get_serial_sequence(%s, 'id')) FROM generate_series(1, %s)", [table, count])
+        return sorted(id for (id,) in cursor.fetchall())
 
 
 class NewIds:
@@ -27,7 +41,7 @@ class NewIds:
         self._old = array(
             "q", table_rows.every_row(table, SCRATCH).order_by("pk").values_list("pk", flat=True).iterator()
         )
-        self._new = array("q", bulk.reserve_ids(table, len(self._old)))
+        self._new = array("q", reserve_ids(table, len(self._old)))
 
     def __call__(self, old: int) -> int:
         at = bisect_left(self._old, old)

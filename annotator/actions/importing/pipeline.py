@@ -1,4 +1,4 @@
-"""Files into a project: read, check and stage everything first, then store it in one long write."""
+"""Imports files into a project. `import_files` is the whole pipeline, and its helpers follow in the order of use."""
 
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
@@ -18,7 +18,7 @@ from annotator.actions.long_writes import long_write
 from annotator.actions.members import annotator_named
 from annotator.actions.projects import create_project
 from annotator.corpus.errors import InputError
-from annotator.corpus.formats import plain, reading
+from annotator.corpus.formats import discovery, plain, reading
 from annotator.corpus.formats.annotator_folders import idle_owners
 from annotator.corpus.formats.choices import ACCEPT, ADD, CONTEXT_UNITS, DROP, Choices, ask, some
 from annotator.corpus.formats.encodings import codec_named
@@ -64,25 +64,46 @@ class ImportOptions(Choices):
 def import_files(
     project: Project | str, paths: Sequence[Path], options: ImportOptions, work: Work, author: User | None = None
 ) -> ImportReport:
-    """Given a name instead of a project, it creates the project."""
+    """Stores everything or nothing. Given a name instead of a project, it creates the project.
+
+    Steps 1 to 5 write nothing, so they hold no lock, and may stop with an error or a question for the user.
+    """
     options.check()
     _refuse_archives(paths)
+    existing = project if isinstance(project, Project) else None
     has_owner = bool(options.gold or options.annotator)
     work.progress("Reading", 0)
     with tempfile.TemporaryDirectory() as scratch:
-        intake = reading.gather(paths, options.format, Path(scratch), options)
-        if isinstance(project, Project):
-            intake.earlier_units = _earlier_units(project, intake.plain_texts)
-        scheme, records = _read(intake, _scheme_for(project, options.scheme, intake), options, work)
-        checked = (
-            Incoming(record, errors(record.markup, record.text, scheme) if record.markup else [])
-            for record in (_as_one_persons(records) if has_owner else records)
-        )
+        # 1. Find the files, unpacking any zip.
+        passed_over: list[str] = []
+        found = discovery.find(paths, options.format, Path(scratch), passed_over)
+
+        # 2. Recognise each file's format, and choose the scheme.
+        intake = reading.recognise(found, options.format, options, passed_over)
+        if existing:
+            intake.earlier_units = _earlier_units(existing, intake.plain_texts)
+        scheme = _choose_scheme(existing, options.scheme, intake)
+
+        # 3. Read the records. They stream one at a time into step 4.
+        records = _with_progress(intake.records(scheme), work)
+        records = (_settle_model_marks(record, options, intake.ledger) for record in records)
+        if options.add or options.unknown == ADD:
+            # Any record may add a name to the scheme, so all must be read before the first is checked.
+            records = iter(Spool(records))
+            scheme = intake.fitted_scheme
+        if has_owner:
+            records = _one_markup_per_context(records)
+
+        # 4. Check each record against the scheme's rules, and stage it on disk. A broken rule only flags the mark.
+        checked = (Incoming(one, errors(one.markup, one.text, scheme) if one.markup else []) for one in records)
         staging = Staging(scheme, checked)
     if not has_owner:
-        _unmark_unvouched(staging, intake)
-    metadata = matching.match(project, staging, intake.ledger) if isinstance(project, Project) else {}
+        _leave_unmarked_files_unstarted(staging, intake)
 
+    # 5. Match the records with the contexts that the project already has.
+    new_metadata = matching.match(existing, staging, intake.ledger) if existing else {}
+
+    # 6. Store. `long_write` lets other people save meanwhile, and shows them the new rows only at its end.
     work.progress("Storing", 0)
     with long_write(work):
         if isinstance(project, str):
@@ -92,29 +113,60 @@ def import_files(
         with store.adding():
             store.add_contexts(staging)
             _store_marks(store, options, author)
-            if scheme != project.scheme:
-                if Project.objects.select_for_update(no_key=True).get(pk=project.pk).scheme != project.scheme:
-                    raise InputError(_SCHEME_CHANGED)
-                store.adopt_scheme(scheme, author)
+            _store_scheme(store, scheme, author)
         if removes_names(scheme, project.schemes.latest("number").definition):
             raise InputError(_SCHEME_CHANGED)
+        matching.store_metadata(new_metadata)
+
+        # 7. Report.
         report = report_on(project, staging, store, intake, has_owner=has_owner)
         audit.record(project, "files.imported", f"{some([path.name for path in paths])}: {report.lines()[0]}")
-        matching.store_metadata(metadata)
     return report
 
 
 def _refuse_archives(paths: Sequence[Path]) -> None:
-    """Their tables are JSONL files, which would pass for a corpus."""
+    """A backup or a project's archive holds JSONL files, which would be mistaken for a corpus."""
     for path in filter(Path.is_file, paths):
         if advice := archive.NOT_A_CORPUS.get(archive.format_of(path)):
             raise InputError(advice, path.name)
 
 
 def _earlier_units(project: Project, files: Sequence[InputFile]) -> dict[str, str]:
+    """For each plain-text file that was imported before, whether a context was the file, a paragraph or a line."""
     firsts = {plain.context_id(file.name, unit): (file.name, unit) for file in files for unit in CONTEXT_UNITS}
     known = matching.known_ids(project, firsts)
     return dict(cut for id, cut in firsts.items() if id in known)
+
+
+def _choose_scheme(project: Project | None, choice: str, intake: reading.Intake) -> Scheme:
+    if choice == AUTO and not (project and has_marks(project)):
+        return scheme_from_files(intake, named_scheme(project, ""))
+    if intake.has_word_problems and not (choice or project):
+        return built_in(WORD_PROBLEMS)
+    return named_scheme(project, "" if choice == AUTO else choice)
+
+
+def named_scheme(project: Project | None, choice: str) -> Scheme:
+    """`choice` is a built-in scheme's name or a file. For an existing project, it must be the project's own scheme."""
+    if not choice:
+        return project.scheme if project else built_in(DEFAULT_SCHEME)
+    scheme = load_scheme(choice)
+    if project and scheme not in (project.scheme, project.schemes.earliest("number").definition):
+        raise InputError(
+            f"{project.name} has another scheme. Leave the scheme out, or change it on the project's Rubric page."
+        )
+    return project.scheme if project else scheme
+
+
+def has_marks(project: Project) -> bool:
+    """Once a project has marks, its scheme can't be inferred from files."""
+    return project.annotations.exists() or Gold.objects.filter(context__project=project).exists()
+
+
+def _with_progress(records: Iterable[Record], work: Work) -> Iterator[Record]:
+    for number, record in enumerate(records):
+        work.progress(f"Reading ({number // 1000 * 1000:,} so far)" if number >= 1000 else "Reading", 0)
+        yield record
 
 
 def _settle_model_marks(record: Record, options: ImportOptions, ledger: Ledger) -> Record:
@@ -133,24 +185,9 @@ def _settle_model_marks(record: Record, options: ImportOptions, ledger: Ledger) 
     raise ask("model_marks", answers, cause, record.file, record.line)
 
 
-def _read(
-    intake: reading.Intake, scheme: Scheme, options: ImportOptions, work: Work
-) -> tuple[Scheme, Iterable[Record]]:
-    """The records, with the scheme that they fit. Where they may add to it, all are read before any is checked."""
-
-    def records() -> Iterator[Record]:
-        for number, record in enumerate(intake.records(scheme)):
-            work.progress(f"Reading ({number // 1000 * 1000:,} so far)" if number >= 1000 else "Reading", 0)
-            yield _settle_model_marks(record, options, intake.ledger)
-
-    if not (intake.choices.add or intake.choices.unknown == ADD):
-        return scheme, records()
-    read = Spool(records())
-    return intake.fitted_scheme, read
-
-
-def _as_one_persons(records: Iterable[Record]) -> Iterator[Record]:
-    """Whoever the files name, the marks are to be gold or one annotator's. So a context can have but one markup."""
+def _one_markup_per_context(records: Iterable[Record]) -> Iterator[Record]:
+    """For an import as gold or as one person's work. Drops the files' annotator names, and refuses differing marks."""
+    # By id: the annotator and the digest of the first markup, or None if the context has only come unmarked.
     chosen: dict[str, tuple[str, str] | None] = {}
     for record in records:
         digest = text_digest(msgspec.json.encode(record.markup, order="deterministic").decode())
@@ -164,14 +201,13 @@ def _as_one_persons(records: Iterable[Record]) -> Iterator[Record]:
             yield replace(record, annotator="") if record.annotator else record
 
 
-def _unmark_unvouched(staging: Staging, intake: reading.Intake) -> None:
-    """Nobody vouches that a file without a single mark was read, so it is work to do, not empty gold."""
-    idle = idle_owners(intake.owners.values(), staging.busy)
-    if idle:
+def _leave_unmarked_files_unstarted(staging: Staging, intake: reading.Intake) -> None:
+    """A file without any mark may never have been read, so it is imported as work to do and not as empty gold."""
+    if idle := idle_owners(intake.owners.values(), staging.busy):
         intake.ledger.remark(f"Stored no work for {some(sorted(idle))}, whose files have no marks.")
-    for at, outline in enumerate(staging.outlines):
+    for outline in staging.outlines:
         if outline.annotator in idle or not (outline.annotator or outline.file in staging.marked_files):
-            staging.outlines[at] = replace(outline, markup=None)
+            outline.has_markup = False
 
 
 def _store_marks(store: ImportStore, options: ImportOptions, author: User | None) -> None:
@@ -193,27 +229,9 @@ def _store_marks(store: ImportStore, options: ImportOptions, author: User | None
         store.add_gold(author, may_replace=options.gold, owner=owner)
 
 
-def _scheme_for(project: Project | str, choice: str, intake: reading.Intake) -> Scheme:
-    existing = None if isinstance(project, str) else project
-    if choice == AUTO and not (existing and has_marks(existing)):
-        return scheme_from_files(intake, named_scheme(existing, ""))
-    if intake.has_word_problems and not (choice or existing):
-        return built_in(WORD_PROBLEMS)
-    return named_scheme(existing, "" if choice == AUTO else choice)
-
-
-def named_scheme(project: Project | None, choice: str) -> Scheme:
-    """A built-in scheme or a file's, for a new project. One that exists must not be given another."""
-    if not choice:
-        return project.scheme if project else built_in(DEFAULT_SCHEME)
-    scheme = load_scheme(choice)
-    if project and scheme not in (project.scheme, project.schemes.earliest("number").definition):
-        raise InputError(
-            f"{project.name} has another scheme. Leave the scheme out, or change it on the project's Rubric page."
-        )
-    return project.scheme if project else scheme
-
-
-def has_marks(project: Project) -> bool:
-    """From then on, its scheme can't be built from files."""
-    return project.annotations.exists() or Gold.objects.filter(context__project=project).exists()
+def _store_scheme(store: ImportStore, scheme: Scheme, author: User | None) -> None:
+    """If the import inferred or extended the scheme, that becomes the project's next version."""
+    if scheme != store.project.scheme:
+        if Project.objects.select_for_update(no_key=True).get(pk=store.project.pk).scheme != store.project.scheme:
+            raise InputError(_SCHEME_CHANGED)
+        store.adopt_scheme(scheme, author)

@@ -1,4 +1,4 @@
-"""What an import tells of itself."""
+"""The report of an import: its counts, and notes on whatever was changed, flagged or left out."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from typing import Any
 
 from annotator.actions.importing.staging import Incoming, Staging, staged
 from annotator.actions.importing.store import ImportStore
-from annotator.corpus.formats.annotator_folders import lookalike_folders
+from annotator.corpus.formats.annotator_folders import folders_with_same_texts
 from annotator.corpus.formats.choices import some
 from annotator.corpus.formats.reading import Intake
 from annotator.corpus.wording import counted
@@ -48,6 +48,7 @@ class ImportReport:
         return {name: getattr(self, name) for name in names} | {"lines": self.lines()}
 
     def note(self, cases: Sequence[str], noun: str, message: str, separator: str = ", ", total: int = 0) -> None:
+        """Adds a note that lists the first few cases. Their count replaces the {} in `message`."""
         if total := total or len(cases):
             more = f"{separator}and {total - _NAMED_IN_A_NOTE:,} more" if total > _NAMED_IN_A_NOTE else ""
             self.notes.append(
@@ -65,14 +66,15 @@ def report_on(
         project, len(tokens), store.new, sum(tokens.values()), dict(+staging.spans), staging.links, staging.pairs,
         details=dict(+staging.details),
     )  # fmt: skip
-    marked = [record for record in records if record.markup is not None]
+    marked = [record for record in records if record.has_markup]
     if people := Counter(record.annotator for record in marked if record.annotator):
         each = [f"{name} ({counted(count, 'context')})" for name, count in people.items()]
         report.notes.append(f"Stored as the work of {some(each)}.")
     if report.spans and not has_owner and any(not record.annotator for record in marked):
         which = "other marks" if people else "marks"
         report.notes.append(f"The {which} were stored as gold, since no annotator was named.")
-    if not has_owner and (folders := lookalike_folders(records)):
+    unowned = ((record.id, record.digest) for record in marked if not record.annotator)
+    if not has_owner and (folders := folders_with_same_texts(unowned)):
         advice = "If each is one person's work, import them by annotator into another project."
         report.notes.append(f"The folders {some(folders)} have texts in common, kept as separate contexts. {advice}")
     if store.unchanged:

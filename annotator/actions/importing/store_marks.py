@@ -1,16 +1,15 @@
-"""Imported marks into the tables, as gold or as someone's work, a batch at a time."""
+"""Stores a batch of imported marks, as gold or as someone's work."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from typing import NamedTuple
 
 from django.db.models import F, Q
 from django.utils import timezone
 
-from annotator.actions.importing.staging import Marks
+from annotator.actions.importing.staging import Marks, Outline
 from annotator.actions.planning import recount_seats
 from annotator.actions.search_index import Row, index_marks
 from annotator.corpus.errors import InputError
-from annotator.corpus.formats.records import Record
 from annotator.corpus.markup import Markup
 from annotator.corpus.wording import quoted
 from annotator.models import Annotation, Assignment, Context, Gold, Mark, Project, Revision, User, bulk
@@ -21,7 +20,7 @@ class Marked(NamedTuple):
     context: int
     # Whether this import made the context, so that nobody can have worked on it.
     is_new: bool
-    outline: Record
+    outline: Outline
     marks: Marks
 
     def equals(self, stored: Markup | None) -> bool:
@@ -29,27 +28,13 @@ class Marked(NamedTuple):
 
 
 class Added(NamedTuple):
-    """Rows that are stored, and hidden for as long as the long write lasts."""
+    """Rows that have been inserted. Other people can't see them until the long write ends."""
 
     table: type[Gold | Revision]
     # One for each context whose markup changes.
     ids: list[int]
-    # Makes older rows point at them. On a context that people can see, that must wait until the write's last part.
+    # Points existing rows at the new ones. For a context that people can already see, call it in the last commit.
     finish: Callable[[], None]
-
-
-def store_gold(project: Project, batch: Sequence[Marked], author: User | None, *, may_replace: bool) -> int:
-    """Returns how many contexts it changed."""
-    added = add_gold(project, batch, author, may_replace=may_replace)
-    added.finish()
-    return len(added.ids)
-
-
-def store_annotations(project: Project, batch: Sequence[Marked], user: User) -> int:
-    """Returns how many annotations it made or revised."""
-    added = add_annotations(project, batch, user)
-    added.finish()
-    return len(added.ids)
 
 
 def add_gold(project: Project, batch: Sequence[Marked], author: User | None, *, may_replace: bool) -> Added:
@@ -59,11 +44,11 @@ def add_gold(project: Project, batch: Sequence[Marked], author: User | None, *, 
     outlines = {one.context: one.outline for one in changed}
     if not may_replace:
         _refuse_other_gold(outlines[context] for context in outlines if context in stored)
-    made = dict(zip(outlines, bulk.reserve_ids(Gold, len(changed)), strict=True))
-    bulk.insert(
-        Gold, ("id", "context", "markup"), [(made[one.context], one.context, one.marks.encoded) for one in changed],
+    ids = bulk.insert(
+        Gold, ("context", "markup"), [(one.context, one.marks.encoded) for one in changed],
         scheme=project.scheme_version.pk, method=Gold.Method.IMPORTED, author=author and author.pk,
     )  # fmt: skip
+    made = dict(zip(outlines, ids, strict=True))
     ours = _index((one.context, None, *entry) for one in changed for entry in one.marks.entries)
 
     def finish() -> None:
@@ -76,16 +61,16 @@ def add_gold(project: Project, batch: Sequence[Marked], author: User | None, *, 
         replaced = [context for context, gold, *_ in now if gold]
         Mark.objects.filter(~ours, context__in=replaced, annotation=None).delete()
 
-    return Added(Gold, [*made.values()], finish)
+    return Added(Gold, ids, finish)
 
 
-def _refuse_other_gold(outlines: Iterable[Record]) -> None:
+def _refuse_other_gold(outlines: Iterable[Outline]) -> None:
     for outline in outlines:
         raise outline.error(f"{quoted(outline.id)} has other gold. Name an annotator, or say that this is gold.")
 
 
 def add_annotations(project: Project, batch: Sequence[Marked], user: User) -> Added:
-    """A new one's seat is taken at once, so that its context isn't dealt to the same person meanwhile."""
+    """A new annotation counts as assigned at once, so that the same person isn't given its context meanwhile."""
     older = [one.context for one in batch if not one.is_new]
     theirs = Annotation.objects.filter(user=user, context__in=older).select_related("revision")
     found = {annotation.context_id: annotation for annotation in theirs}
@@ -96,9 +81,12 @@ def add_annotations(project: Project, batch: Sequence[Marked], user: User) -> Ad
     first_time = [one for one in batch if one.context not in found]
     revised = [one for one in batch if one.context in found and not one.equals(_submitted(found[one.context]))]
     Assignment.objects.filter(user=user, context__in=older, state=Assignment.State.RESERVED).delete()
-    created, first_revisions = _create(project, first_time, user)
-    revisions = _add_revisions(project, revised, found)
+    created = _create_annotations(project, first_time, user)
+    first_revisions = _add_revisions(project, first_time, created)
+    _point_at(first_revisions)
     owners = created | {one.context: found[one.context].pk for one in revised}
+    shown_a_suggestion = {one.context for one in revised if found[one.context].suggestion is not None}
+    revisions = _add_revisions(project, revised, owners, shown_a_suggestion)
     ours = _index(
         (one.context, owners[one.context], *entry) for one in first_time + revised for entry in one.marks.entries
     )
@@ -110,11 +98,11 @@ def add_annotations(project: Project, batch: Sequence[Marked], user: User) -> Ad
             _submit(revisions)
             Mark.objects.filter(~ours, annotation__in=revisions).delete()
 
-    return Added(Revision, [*first_revisions, *revisions.values()], finish)
+    return Added(Revision, [*first_revisions.values(), *revisions.values()], finish)
 
 
 def _index(marks: Iterable[Row]) -> Q:
-    """Returns what tells these rows from a context's older and later ones."""
+    """Adds the marks to the search index. Returns a filter that matches just those rows."""
     highest = Mark._base_manager.order_by("-pk").values_list("pk", flat=True)
     before = highest.first() or 0
     index_marks(Mark.objects.none(), marks)
@@ -126,44 +114,39 @@ def _submitted(annotation: Annotation) -> Markup | None:
     return annotation.revision.markup if annotation.revision and is_submitted else None
 
 
-def _create(project: Project, batch: list[Marked], user: User) -> tuple[dict[int, int], Sequence[int]]:
-    """Returns the annotation of each context, and the revisions."""
-    contexts, scheme = [one.context for one in batch], project.scheme_version.pk
-    assignments, annotations, revisions = (
-        bulk.reserve_ids(kind, len(batch)) for kind in (Assignment, Annotation, Revision)
-    )
+def _create_annotations(project: Project, batch: list[Marked], user: User) -> dict[int, int]:
+    """Returns the new annotation of each context."""
+    contexts = [one.context for one in batch]
     rounds = dict(Context.objects.filter(pk__in=contexts).values_list("pk", "round"))
-    bulk.insert(
-        Assignment, ("id", "context", "round"), zip(assignments, contexts, map(rounds.get, contexts), strict=True),
+    assignments = bulk.insert(
+        Assignment, ("context", "round"), [(context, rounds[context]) for context in contexts],
         project=project.pk, user=user.pk, state=Assignment.State.DONE, reason=Assignment.Reason.IMPORTED, blind=True,
     )  # fmt: skip
-    bulk.insert(
-        Annotation, ("id", "context", "assignment", "revision"),
-        zip(annotations, contexts, assignments, revisions, strict=True),
-        project=project.pk, user=user.pk, scheme=scheme, state=Annotation.State.SUBMITTED, version=1,
+    annotations = bulk.insert(
+        Annotation, ("context", "assignment"), zip(contexts, assignments, strict=True),
+        project=project.pk, user=user.pk, scheme=project.scheme_version.pk, state=Annotation.State.SUBMITTED, version=1,
     )  # fmt: skip
-    rows = zip(revisions, annotations, batch, strict=True)
-    bulk.insert(
-        Revision, ("id", "annotation", "markup", "assisted"),
-        [(id, annotation, one.marks.encoded, one.marks.assisted) for id, annotation, one in rows], scheme=scheme,
-    )  # fmt: skip
-    return dict(zip(contexts, annotations, strict=True)), revisions
+    return dict(zip(contexts, annotations, strict=True))
 
 
-def _add_revisions(project: Project, batch: list[Marked], found: dict[int, Annotation]) -> dict[int, int]:
-    """Returns the new revision of each annotation."""
-    revised = [found[one.context] for one in batch]
+def _add_revisions(
+    project: Project, batch: list[Marked], annotations: dict[int, int], assisted: Container[int] = ()
+) -> dict[int, int]:
+    """`annotations` and `assisted` go by context. Returns the new revision of each annotation."""
     rows = [
-        (id, annotation.pk, one.marks.encoded, one.marks.assisted or annotation.suggestion is not None)
-        for id, annotation, one in zip(bulk.reserve_ids(Revision, len(batch)), revised, batch, strict=True)
+        (annotations[one.context], one.marks.encoded, one.marks.assisted or one.context in assisted) for one in batch
     ]
-    bulk.insert(Revision, ("id", "annotation", "markup", "assisted"), rows, scheme=project.scheme_version.pk)
-    return {annotation: id for id, annotation, *_ in rows}
+    ids = bulk.insert(Revision, ("annotation", "markup", "assisted"), rows, scheme=project.scheme_version.pk)
+    return {annotation: id for (annotation, *_), id in zip(rows, ids, strict=True)}
+
+
+def _point_at(revisions: dict[int, int]) -> None:
+    bulk.update(Annotation, ("revision",), [(id, annotation) for annotation, id in revisions.items()])
 
 
 def _submit(revisions: dict[int, int]) -> None:
-    bulk.update(Annotation, ("revision",), [(id, annotation) for annotation, id in revisions.items()])
-    # A new version and no writer, so that a tab which has it open is told.
+    _point_at(revisions)
+    # Raising the version makes the next save from an open tab a conflict, so it can't overwrite the import.
     Annotation.objects.filter(pk__in=revisions).update(
         state=Annotation.State.SUBMITTED, updated=timezone.now(), version=F("version") + 1, writer=""
     )

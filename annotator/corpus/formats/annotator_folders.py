@@ -68,11 +68,11 @@ def _of_file(found: Found) -> Owner:
     return Owner(Path(found.file.name).stem, found.file.name, _ANY_FILE)
 
 
-def lookalike_folders(records: Iterable[Record]) -> list[str]:
-    """Folders side by side that hold the same text under the same name, as those of annotators do."""
+def folders_with_same_texts(contexts: Iterable[tuple[str, str]]) -> list[str]:
+    """Folders that hold the same text under the same name, as annotators' do. Takes ids with texts or their digests."""
     folders: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
-    for record in records:
-        folder, _, name = record.id.rpartition("/")
-        if folder and record.markup is not None and not record.annotator:
-            folders[name, record.text.content].append(folder)
+    for id, text in contexts:
+        folder, _, name = id.rpartition("/")
+        if folder:
+            folders[name, text].append(folder)
     return list(dict.fromkeys(folder for group in folders.values() if len(group) > 1 for folder in group))

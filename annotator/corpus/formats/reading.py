@@ -8,7 +8,7 @@ from annotator.corpus.errors import InputError
 from annotator.corpus.formats.annotator_folders import Owner, owners
 from annotator.corpus.formats.choices import Choices, ask
 from annotator.corpus.formats.detection import format_of
-from annotator.corpus.formats.discovery import find
+from annotator.corpus.formats.discovery import Found, find
 from annotator.corpus.formats.flatten import CORPUS_CODES
 from annotator.corpus.formats.import_log import Ledger
 from annotator.corpus.formats.infer_scheme import NO_SCHEME, Sketch
@@ -141,12 +141,17 @@ class Intake:
 
 
 def gather(paths: Sequence[Path], format: str, scratch: Path, choices: Choices | None = None) -> Intake:
-    """Find the files under `paths`. Zip files are unpacked into `scratch`."""
-    intake = Intake(choices=choices or Choices())
-    found = find(paths, format, scratch, intake.passed_over)
+    """Finds the files under `paths` and recognises their formats. Zip files are unpacked into `scratch`."""
+    passed_over: list[str] = []
+    return recognise(find(paths, format, scratch, passed_over), format, choices or Choices(), passed_over)
+
+
+def recognise(found: Sequence[Found], format: str, choices: Choices, passed_over: list[str]) -> Intake:
+    """Decides each file's format, unless `format` names it. In an import by annotator, it also finds each owner."""
+    intake = Intake(passed_over=passed_over, choices=choices)
     for one in found:
-        file = replace(one.file, encoding=intake.choices.encoding)
-        intake.files.append((file, format_of(file, format, one.is_collection, intake.choices)))
-    if intake.choices.by_annotator:
+        file = replace(one.file, encoding=choices.encoding)
+        intake.files.append((file, format_of(file, format, one.is_collection, choices)))
+    if choices.by_annotator:
         intake.owners = {one.file.path: owner for one, owner in zip(found, owners(found), strict=True)}
     return intake

@@ -7,8 +7,8 @@ from itertools import count
 from typing import Any
 
 from annotator import audit
-from annotator.actions.importing.staging import Staging
-from annotator.actions.importing.store import ImportStore, Incoming, take_turn
+from annotator.actions.importing.staging import Incoming, Staging
+from annotator.actions.importing.store import ImportStore, take_turn
 from annotator.corpus.formats.records import MAX_CONTEXT_CHARACTERS, Record, Split
 from annotator.corpus.text import Range
 from annotator.corpus.wording import counted, listed
