@@ -16,7 +16,7 @@ from annotator.corpus.markup import Markup
 from annotator.corpus.wording import counted
 from annotator.jobs.runner import Attempt, Work
 from annotator.models import AdjudicationLease, Assignment, Context, Deliberation, Gold, Project, User
-from annotator.queries.adjudication import Case, case_of, fully_marked
+from annotator.queries.adjudication import Case, awaiting_gold, case_of
 from annotator.queries.submissions import submitted, with_submissions
 
 _CHANGED = "An annotation of this context has changed meanwhile. Look at it again."
@@ -33,14 +33,13 @@ def decide(context: Context, dispute_id: str, decision: Decision | None) -> None
         raise InputError("That is not one of the choices.")
     if decision and decision.span:
         label, fragments = decision.span
-        if label not in context.project.scheme.label or not 0 <= fragments[0][0] < fragments[-1][1] <= len(
-            context.content
-        ):
+        is_in_text = 0 <= fragments[0][0] < fragments[-1][1] <= len(context.content)
+        if label not in context.project.scheme.label or not is_in_text:
             raise InputError("A span needs one of the scheme's labels, and must start before it ends.")
     # The latest goes last, where undo finds it.
-    decisions = {id: one for id, one in case.decisions.items() if id != dispute_id} | (
-        {dispute_id: decision} if decision else {}
-    )
+    decisions = {id: one for id, one in case.decisions.items() if id != dispute_id}
+    if decision:
+        decisions[dispute_id] = decision
     Deliberation.objects.update_or_create(context=context, defaults={"decisions": msgspec.to_builtins(decisions)})
     if context.gold and all(one.decision == one.upheld for one in case_of(context).merge.disputes):
         Deliberation.objects.filter(context=context).delete()
@@ -96,7 +95,7 @@ def _is_repeat(case: Case, gold: Gold, markup: Markup, author: User, fingerprint
 
 def accept_unanimous(project: Project, author: User | None, work: Work) -> int:
     """Settles each context whose annotations are all submitted, identical and valid. Returns how many."""
-    waiting, accepted = fully_marked(project), 0
+    waiting, accepted = awaiting_gold(project), 0
     total = waiting.count()
     for done, (context, submissions) in enumerate(with_submissions(waiting, submitted(project))):
         work.progress("Comparing the annotations", min(done / max(total, 1), 1))

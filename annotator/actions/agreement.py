@@ -49,7 +49,7 @@ def refresh(scope: Scope) -> tuple[AgreementReport | None, Job | None]:
     if report and is_current(report, project):
         return report, None
     arguments = {"scope": scope.key, "data_version": project.data_version, "scheme": project.scheme_version.number}
-    last = project.jobs.filter(kind="agreement").order_by("pk").last()
+    last = project.last_job("agreement")
     just_failed = last and last.state == Job.State.FAILED and (timezone.now() - last.created).total_seconds() < 60
     # The dashboard polls, so without this pause it would queue a failing job again and again.
     if last and just_failed and last.arguments == arguments:

@@ -194,10 +194,9 @@ def _store(annotation: Annotation, save: Save, draft: Markup | None) -> None:
 
 def _close(annotation: Annotation, state: Assignment.State) -> None:
     assignment = Assignment.objects.filter(pk=annotation.assignment_id)
-    kept_its_seat = state == Assignment.State.DONE and assignment.filter(state=Assignment.State.OPEN).update(
-        state=state, expires=None
-    )
-    if not kept_its_seat:
+    still_open = assignment.filter(state=Assignment.State.OPEN)
+    # Submitting an open assignment keeps its seat. Any other change needs the context's seats counted again.
+    if state != Assignment.State.DONE or not still_open.update(state=state, expires=None):
         context = Context.objects.filter(pk=annotation.context_id)
         # Lock the context first, or the recount could miss a seat that someone is taking at this moment.
         list(context.select_for_update().values_list("pk"))

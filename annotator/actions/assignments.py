@@ -9,8 +9,7 @@ from django.utils import timezone
 
 from annotator.actions.overlap import drop_reservations, replan, seats_changed
 from annotator.actions.practice import outside_training, practice_contexts, store_training_score
-from annotator.actions.suggestions import refresh_suggestion as refresh_suggestion
-from annotator.actions.suggestions import suggested_markup
+from annotator.actions.suggestions import refresh_suggestion, suggested_markup
 from annotator.corpus.validation import faults
 from annotator.models import (
     URGENT,

@@ -108,7 +108,9 @@ def run_export(attempt: Attempt) -> dict[str, Any]:
     selection.include_unmarked = job.arguments.get("include_unmarked", False)
     by_annotator = job.arguments.get("by_annotator", False)
     suffix = ".zip" if is_folder(format, by_annotator) else FORMATS[format].export_suffix
-    stem = "-".join(filter(None, [attempt.project.slug[:50], selection.split, format * (suffix != f".{format}")]))
+    stem = "-".join(
+        filter(None, [attempt.project.slug[:50], selection.split, "" if suffix == f".{format}" else format])
+    )
     with removed_on_failure(new_folder()) as folder:
         name = f"{folder}/{stem}{suffix}"
         out = Path(default_storage.path(name))

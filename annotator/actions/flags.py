@@ -12,7 +12,7 @@ def recheck(project: Project, author: User | None) -> Job:
 
 def pending_check(project: Project) -> Job | None:
     """The reindex job that the flags are waiting for, if any. One that was cancelled or failed is queued again."""
-    last = project.jobs.filter(kind="reindex").order_by("pk").last()
+    last = project.last_job("reindex")
     if not last or last.state == Job.State.DONE:
         return None
     return last if last.is_active else recheck(project, None)

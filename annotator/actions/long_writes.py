@@ -8,7 +8,7 @@ after it. The one exception is `Context.taken`, which a purge counts again.
 
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from typing import Any
 
 from django.conf import settings
@@ -32,9 +32,10 @@ def long_write(work: Work, *, check_keys: bool = True) -> Iterator[None]:
         with work.publishing():
             yield
         return
+    keys = nullcontext() if check_keys else connection.constraint_checks_disabled()
     with sole_long_writer(work):
         try:
-            with _checking_keys(check_keys), work.publishing(), write_lock.pausable(_NewRows().hidden):
+            with keys, work.publishing(), write_lock.pausable(_NewRows().hidden):
                 yield
         except BaseException:
             try:
@@ -69,15 +70,6 @@ def _acquire(lock: FileLock, seconds: float) -> bool:
     with suppress(Timeout):
         lock.acquire(timeout=seconds)
     return lock.is_locked
-
-
-@contextmanager
-def _checking_keys(is_on: bool) -> Iterator[None]:
-    if is_on:
-        yield
-    else:
-        with connection.constraint_checks_disabled():
-            yield
 
 
 class _NewRows:

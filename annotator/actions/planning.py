@@ -9,9 +9,7 @@ from django.utils import timezone
 
 from annotator import audit
 from annotator.actions.cached_counts import forget_summaries
-from annotator.actions.overlap import HELD_OUT, drop_reservations
-from annotator.actions.overlap import recount_seats as recount_seats
-from annotator.actions.overlap import replan as replan
+from annotator.actions.overlap import HELD_OUT, drop_reservations, replan
 from annotator.actions.practice import choose_training_contexts
 from annotator.corpus.errors import InputError
 from annotator.corpus.scheme_changes import removes_names

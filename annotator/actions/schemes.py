@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from django.db import transaction
-from msgspec.structs import replace
 
 from annotator import audit
 from annotator.actions.cached_counts import forget_summaries
@@ -44,8 +43,8 @@ class Impact:
 
     @property
     def summary(self) -> str:
-        parts = [(self.breaking - self.gold, "annotation", ""), (self.gold, "gold context", "")]
-        return listed(counted(*part) for part in parts if part[0])
+        counts = {"annotation": self.breaking - self.gold, "gold context": self.gold}
+        return listed(counted(count, noun) for noun, count in counts.items() if count)
 
 
 def impact_of(project: Project, scheme: Scheme) -> Impact:
@@ -147,20 +146,6 @@ def add_version(project: Project, scheme: Scheme, author: User | None, note: str
     project.annotations.filter(assignment__round__scheme=None).update(scheme=project.scheme_version)
     audit.record(project, "scheme.changed", f"{project.scheme_version}{f': {note}' if note else ''}")
     return project.scheme_version
-
-
-def add_example(project: Project, name: str, example: str, author: User) -> SchemeVersion:
-    """Add an example to the label or link type of this name."""
-    scheme = project.scheme
-    if name not in scheme.label and name not in scheme.link:
-        raise InputError("The scheme has no such label or link.")
-    labels = tuple(
-        replace(one, examples=(*one.examples, example)) if one.name == name else one for one in scheme.labels
-    )
-    links = tuple(replace(one, examples=(*one.examples, example)) if one.name == name else one for one in scheme.links)
-    return add_version(
-        project, replace(scheme, labels=labels, links=links), author, f"An example of {name}, from adjudication"
-    )
 
 
 def run_reindex(attempt: Attempt) -> dict[str, Any]:

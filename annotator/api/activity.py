@@ -1,7 +1,7 @@
 """Lists of jobs and the audit log: a project's for its leads, and all for the administrator."""
 
 from drf_spectacular.utils import extend_schema
-from rest_framework import serializers as fields
+from rest_framework import fields
 from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response

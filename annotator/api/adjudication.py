@@ -4,17 +4,17 @@ from collections import Counter
 from typing import Any
 
 from drf_spectacular.utils import extend_schema
-from rest_framework import serializers as fields
+from rest_framework import fields
 from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import Serializer
 
 from annotator.access import context_for, project_for, signed_in
-from annotator.actions import adjudication as actions
+from annotator.actions import adjudication
 from annotator.actions.adjudication_leases import lease, lease_next
 from annotator.actions.examples import make_example
-from annotator.api import serializers as shapes
+from annotator.api import serializers
 from annotator.api.contexts import SearchSerializer, searched
 from annotator.api.paging import filters, page_of, paged
 from annotator.api.value_fields import Problem, Settlement, body, json_body, value_field
@@ -28,7 +28,7 @@ from annotator.queries.adjudication import case_of, model_doubts
 from annotator.queries.submissions import submitted, with_submissions
 
 
-class WaitingSerializer(shapes.ContextSummarySerializer):
+class WaitingSerializer(serializers.ContextSummarySerializer):
     people = fields.ListField(child=fields.CharField())
     disagreements = fields.DictField(child=fields.IntegerField(), help_text="A count for each kind.")
 
@@ -151,12 +151,12 @@ def queue(request: Request, slug: str) -> Response:
     return page_of(waiting.values_list("pk", flat=True), request, WaitingSerializer, compared)
 
 
-@extend_schema(request=None, responses={202: shapes.JobSerializer})
+@extend_schema(request=None, responses={202: serializers.JobSerializer})
 @api_view(["POST"])
 def accept_unanimous(request: Request, slug: str) -> Response:
     """Make gold of every context whose annotations are all in and all alike."""
     job = enqueue_sole(project_for(request.user, slug, Role.ADJUDICATOR), "unanimous", signed_in(request.user))
-    return Response(shapes.JobSerializer(job).data, 202)
+    return Response(serializers.JobSerializer(job).data, 202)
 
 
 @extend_schema(request=None, responses=LeasedSerializer)
@@ -182,8 +182,8 @@ def decide(request: Request, number: int, dispute: str) -> Response:
     DELETE: Take a decision back.
     """
     context = context_for(request.user, number)
-    decision = _decision(shapes.exact(DecidingSerializer, request.data)) if request.method == "PUT" else None
-    actions.decide(context, dispute, decision)
+    decision = _decision(serializers.exact(DecidingSerializer, request.data)) if request.method == "PUT" else None
+    adjudication.decide(context, dispute, decision)
     lease(context, signed_in(request.user))
     return _case(context)
 
@@ -193,17 +193,17 @@ def decide(request: Request, number: int, dispute: str) -> Response:
 def discard(request: Request, number: int) -> Response:
     """Take back every decision that is not yet gold."""
     context = context_for(request.user, number)
-    actions.discard_decisions(context, shapes.exact(DiscardingSerializer, request.data).get("fingerprint"))
+    adjudication.discard_decisions(context, serializers.exact(DiscardingSerializer, request.data).get("fingerprint"))
     return _case(context)
 
 
-@extend_schema(request=ExampleSerializer, responses={201: shapes.SchemeSummarySerializer})
+@extend_schema(request=ExampleSerializer, responses={201: serializers.SchemeSummarySerializer})
 @api_view(["POST"])
 def example(request: Request, number: int, dispute: str) -> Response:
     """Add a decided disagreement to the rubric, as an example in a new version. The decision's reason stays private."""
-    context, given = context_for(request.user, number), shapes.exact(ExampleSerializer, request.data)
+    context, given = context_for(request.user, number), serializers.exact(ExampleSerializer, request.data)
     _, version = make_example(context, dispute, signed_in(request.user), given.get("remark"))
-    return Response(shapes.SchemeSummarySerializer(version).data, 201)
+    return Response(serializers.SchemeSummarySerializer(version).data, 201)
 
 
 @extend_schema(request=SettlingSerializer, responses={201: GoldSerializer})
@@ -211,8 +211,10 @@ def example(request: Request, number: int, dispute: str) -> Response:
 def settle(request: Request, number: int) -> Response:
     """Make gold of the merge, once every disagreement is decided."""
     context = context_for(request.user, number)
-    given = shapes.exact(SettlingSerializer, request.data)
-    made = actions.settle(context, given["revisions"], signed_in(request.user), fingerprint=given.get("fingerprint"))
+    given = serializers.exact(SettlingSerializer, request.data)
+    made = adjudication.settle(
+        context, given["revisions"], signed_in(request.user), fingerprint=given.get("fingerprint")
+    )
     return Response(GoldSerializer(made).data, 201)
 
 
@@ -228,5 +230,5 @@ def gold(request: Request, number: int) -> Response:
         history = context.golds.select_related("author", "scheme").defer("scheme__definition")
         return page_of(history.order_by("-pk"), request, GoldSerializer)
     given = body(request, Settlement)
-    actions.settle(context, given.revisions, signed_in(request.user), given.markup, given.fingerprint)
+    adjudication.settle(context, given.revisions, signed_in(request.user), given.markup, given.fingerprint)
     return Response(status=204)

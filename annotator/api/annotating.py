@@ -11,7 +11,7 @@ from annotator.access import own_annotation, project_for, signed_in
 from annotator.actions import annotating
 from annotator.actions.assignments import NothingToDo, take_next
 from annotator.actions.suggestions import refresh_suggestion
-from annotator.api import serializers as shapes
+from annotator.api import serializers
 from annotator.api.paging import filters, page_of, paged
 from annotator.api.value_fields import body, json_body
 from annotator.corpus.hints import hints
@@ -19,7 +19,7 @@ from annotator.models import Project, Role
 from annotator.queries.editor import context_state, draft_state, editor_state, question_state
 
 _TAKE_NEXT = OpenApiParameter("next", bool, description="Also lease your next context, and return it.")
-_REFUSALS = {400: shapes.ErrorSerializer, 409: shapes.ConflictSerializer}
+_REFUSALS = {400: serializers.ErrorSerializer, 409: serializers.ConflictSerializer}
 
 
 def _next(request: Request, project: Project) -> dict[str, Any]:
@@ -35,25 +35,27 @@ def _next_if_asked(request: Request, project: Project) -> dict[str, Any]:
     )
 
 
-@extend_schema(request=None, responses=shapes.NextSerializer)
+@extend_schema(request=None, responses=serializers.NextSerializer)
 @api_view(["POST"])
 def next_context(request: Request, slug: str) -> Response:
     """The context that you have open, or else a newly leased one."""
     return Response(_next(request, project_for(request.user, slug, Role.ANNOTATOR)))
 
 
-@paged(shapes.AnnotationSummarySerializer, shapes.AnnotationFilterSerializer)
+@paged(serializers.AnnotationSummarySerializer, serializers.AnnotationFilterSerializer)
 @api_view(["GET"])
 def my_annotations(request: Request, slug: str) -> Response:
     """Your own work in a project."""
     project = project_for(request.user, slug, Role.ANNOTATOR)
     mine = project.annotations.filter(user=signed_in(request.user)).select_related("context").order_by("pk")
     return page_of(
-        mine.filter(**filters(request, shapes.AnnotationFilterSerializer)), request, shapes.AnnotationSummarySerializer
+        mine.filter(**filters(request, serializers.AnnotationFilterSerializer)),
+        request,
+        serializers.AnnotationSummarySerializer,
     )
 
 
-@extend_schema(responses=shapes.AnnotationSerializer)
+@extend_schema(responses=serializers.AnnotationSerializer)
 @api_view(["GET"])
 def annotation(request: Request, id: int) -> Response:
     """One of your own annotations, with its text and, unless it is blind, the latest suggestion."""
@@ -65,11 +67,11 @@ def annotation(request: Request, id: int) -> Response:
 
 @extend_schema(
     methods=["GET"],
-    responses=shapes.StoredDraftSerializer,
+    responses=serializers.StoredDraftSerializer,
     description="The draft as it is stored, and what was last submitted. It fetches no suggestion.",
 )
 @extend_schema(
-    methods=["PUT"], request=json_body(annotating.Save), responses={200: shapes.SavedSerializer, **_REFUSALS}
+    methods=["PUT"], request=json_body(annotating.Save), responses={200: serializers.SavedSerializer, **_REFUSALS}
 )
 @api_view(["GET", "PUT"])
 def draft(request: Request, id: int) -> Response:
@@ -84,7 +86,7 @@ def draft(request: Request, id: int) -> Response:
 @extend_schema(
     request=json_body(annotating.Save),
     parameters=[_TAKE_NEXT],
-    responses={200: shapes.SubmittedSerializer, **_REFUSALS},
+    responses={200: serializers.SubmittedSerializer, **_REFUSALS},
 )
 @api_view(["POST"])
 def submit(request: Request, id: int) -> Response:
@@ -96,24 +98,25 @@ def submit(request: Request, id: int) -> Response:
 
 
 @extend_schema(
-    request=shapes.SkipSerializer,
+    request=serializers.SkipSerializer,
     parameters=[_TAKE_NEXT],
-    responses={200: shapes.NextSerializer, 400: shapes.ErrorSerializer},
+    responses={200: serializers.NextSerializer, 400: serializers.ErrorSerializer},
 )
 @api_view(["POST"])
 def skip(request: Request, id: int) -> Response:
     """Pass the context on to someone else."""
     found = own_annotation(request.user, id)
-    annotating.skip(found, shapes.checked(shapes.SkipSerializer, request.data)["reason"])
+    annotating.skip(found, serializers.checked(serializers.SkipSerializer, request.data)["reason"])
     return Response(_next_if_asked(request, found.project))
 
 
 @extend_schema(
-    request=shapes.QuestionSerializer, responses={201: shapes.QuestionSerializer, 400: shapes.ErrorSerializer}
+    request=serializers.QuestionSerializer,
+    responses={201: serializers.QuestionSerializer, 400: serializers.ErrorSerializer},
 )
 @api_view(["POST"])
 def ask(request: Request, id: int) -> Response:
     """Ask the project's leads a question, optionally about a stretch of the text."""
-    found, asked = own_annotation(request.user, id), shapes.checked(shapes.QuestionSerializer, request.data)
+    found, asked = own_annotation(request.user, id), serializers.checked(serializers.QuestionSerializer, request.data)
     about = (asked["about"][0], asked["about"][1]) if "about" in asked else None
     return Response(question_state(annotating.ask(found, asked["text"], about)), 201)

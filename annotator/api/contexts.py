@@ -5,14 +5,14 @@ from typing import Any
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import OpenApiParameter, extend_schema
-from rest_framework import serializers as fields
+from rest_framework import fields
 from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import Serializer
 
 from annotator.access import context_for, project_for
-from annotator.api import serializers as shapes
+from annotator.api import serializers
 from annotator.api.fields import id_field
 from annotator.api.paging import filters, page_of, paged
 from annotator.api.value_fields import value_field
@@ -52,7 +52,7 @@ class RevisionSerializer(Serializer):
     created = fields.DateTimeField()
 
 
-class WorkSerializer(shapes.AnnotationSummarySerializer):
+class WorkSerializer(serializers.AnnotationSummarySerializer):
     person = fields.CharField(source="user.username")
     number = fields.IntegerField(source="context_id", help_text="The context's.")
     round = fields.IntegerField(source="assignment.round_id", allow_null=True)
@@ -64,7 +64,7 @@ class WorkSerializer(shapes.AnnotationSummarySerializer):
     revision = RevisionSerializer(allow_null=True, help_text="The latest. A draft is for its author only.")
 
 
-class WorkFilterSerializer(shapes.AnnotationFilterSerializer):
+class WorkFilterSerializer(serializers.AnnotationFilterSerializer):
     person = fields.CharField(max_length=150, required=False, help_text="A member's name.")
     number = id_field(source="context", required=False, help_text="A context's.")
     round = id_field(source="assignment__round", required=False)
@@ -116,22 +116,22 @@ def searched(project: Project, given: dict[str, Any]) -> QuerySet[Context]:
     return search.search(project, search.Filters(**given)).filter(**exactly).select_related("source")
 
 
-@paged(shapes.ContextSummarySerializer, SearchSerializer, OpenApiParameter("split", enum=Split.values))
+@paged(serializers.ContextSummarySerializer, SearchSerializer, OpenApiParameter("split", enum=Split.values))
 @api_view(["GET"])
 def contexts(request: Request, slug: str) -> Response:
     """Search the contexts, in import order."""
     found = searched(project_for(request.user, slug, Role.ADJUDICATOR), filters(request, SearchSerializer))
     if (split := request.query_params.get("split")) is not None:
         found = found.filter(split=split) if split in Split.values else found.none()
-    return page_of(found.defer("sentences", "tokens"), request, shapes.ContextSummarySerializer)
+    return page_of(found.defer("sentences", "tokens"), request, serializers.ContextSummarySerializer)
 
 
-@extend_schema(responses=shapes.ContextWorkSerializer)
+@extend_schema(responses=serializers.ContextWorkSerializer)
 @api_view(["GET"])
 def context(request: Request, number: int) -> Response:
     """A context with everyone's submitted work, and its gold."""
     found = context_for(request.user, number)
-    annotations = shapes.SubmissionSerializer(submissions_of(found), many=True).data
+    annotations = serializers.SubmissionSerializer(submissions_of(found), many=True).data
     return Response(
         {"context": context_state(found), "annotations": annotations, "gold": found.gold and found.gold.markup}
     )

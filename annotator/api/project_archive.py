@@ -1,7 +1,7 @@
 """Exports, imports and deletes whole projects."""
 
 from drf_spectacular.utils import extend_schema
-from rest_framework import serializers as fields
+from rest_framework import fields
 from rest_framework.decorators import api_view, parser_classes
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
@@ -10,10 +10,8 @@ from rest_framework.serializers import Serializer
 
 from annotator import access
 from annotator.actions.backup import project_deletion, project_export, project_import
-from annotator.api.serializers import ErrorSerializer, JobSerializer, checked
+from annotator.api.serializers import JOB_STARTED, JobSerializer, checked
 from annotator.models import Role
-
-_STARTED = {202: JobSerializer, 400: ErrorSerializer}
 
 
 class ProjectImportSerializer(Serializer):
@@ -25,7 +23,7 @@ class ProjectDeletionSerializer(Serializer):
     confirm = fields.CharField(help_text="The project's name.")
 
 
-@extend_schema(request=None, responses=_STARTED)
+@extend_schema(request=None, responses=JOB_STARTED)
 @api_view(["POST"])
 def archives(request: Request, slug: str) -> Response:
     """Write the whole project, with its history, to one file. When the job is done, `download` is where to get it."""
@@ -33,7 +31,7 @@ def archives(request: Request, slug: str) -> Response:
     return Response(JobSerializer(project_export.start_export(project, access.signed_in(request.user))).data, 202)
 
 
-@extend_schema(request=ProjectImportSerializer, responses=_STARTED)
+@extend_schema(request=ProjectImportSerializer, responses=JOB_STARTED)
 @api_view(["POST"])
 @parser_classes([MultiPartParser])
 def project_imports(request: Request) -> Response:
@@ -43,7 +41,7 @@ def project_imports(request: Request) -> Response:
     return Response(JobSerializer(project_import.start_import(given["file"], given["name"], author)).data, 202)
 
 
-@extend_schema(request=ProjectDeletionSerializer, responses=_STARTED)
+@extend_schema(request=ProjectDeletionSerializer, responses=JOB_STARTED)
 @api_view(["POST"])
 def deletion(request: Request, slug: str) -> Response:
     """Delete the project for good. Once it has gone it answers 404, as does the job for all but the administrator."""

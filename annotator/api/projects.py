@@ -15,24 +15,17 @@ from annotator.actions.agreement import refresh
 from annotator.actions.demo import create_demo
 from annotator.actions.importing.pipeline import ImportOptions
 from annotator.actions.projects import create_project, update_settings
-from annotator.api import serializers as shapes
-from annotator.api.adjudication import gold as gold
-from annotator.api.contexts import context as context
-from annotator.api.contexts import contexts as contexts
-from annotator.api.members import invitations as invitations
+from annotator.api import serializers
 from annotator.api.paging import page_of, paged
-from annotator.api.schemes import scheme as scheme
 from annotator.jobs.queue import cancel
 from annotator.models import Role, SchemeVersion
 from annotator.queries.agreement import BLIND, scope_named
 from annotator.queries.submissions import Selection
 from annotator.schemes import built_in
 
-_STARTED = {202: shapes.JobSerializer, 400: shapes.ErrorSerializer}
 
-
-@paged(shapes.ProjectSerializer, OpenApiParameter("name", description="A part of it."))
-@extend_schema(methods=["POST"], request=shapes.ProjectSerializer, responses={201: shapes.ProjectSerializer})
+@paged(serializers.ProjectSerializer, OpenApiParameter("name", description="A part of it."))
+@extend_schema(methods=["POST"], request=serializers.ProjectSerializer, responses={201: serializers.ProjectSerializer})
 @api_view(["GET", "POST"])
 def projects(request: Request) -> Response:
     """The projects that you are in, by name.
@@ -41,28 +34,31 @@ def projects(request: Request) -> Response:
     if request.method == "GET":
         latest = SchemeVersion.objects.filter(project=OuterRef("pk")).order_by("-number").values("number")[:1]
         found = access.projects_for(request.user).filter(name__icontains=request.query_params.get("name", "")[:101])
-        return page_of(found.annotate(latest_number=Subquery(latest)), request, shapes.ProjectSerializer)
-    creator, given = access.project_creator(request.user), shapes.checked(shapes.ProjectSerializer, request.data)
-    created = create_project(given["name"], shapes.own_scheme(given) or built_in(given["scheme"]), creator)
-    return Response(shapes.ProjectSerializer(created).data, 201)
+        return page_of(found.annotate(latest_number=Subquery(latest)), request, serializers.ProjectSerializer)
+    creator, given = (
+        access.project_creator(request.user),
+        serializers.checked(serializers.ProjectSerializer, request.data),
+    )
+    created = create_project(given["name"], serializers.own_scheme(given) or built_in(given["scheme"]), creator)
+    return Response(serializers.ProjectSerializer(created).data, 201)
 
 
-@extend_schema(request=shapes.DemoSerializer, responses={201: shapes.ProjectSerializer})
+@extend_schema(request=serializers.DemoSerializer, responses={201: serializers.ProjectSerializer})
 @api_view(["POST"])
 def demo(request: Request) -> Response:
     """Add a demo project, with invented texts and model-labelled marks."""
-    creator, given = access.project_creator(request.user), shapes.checked(shapes.DemoSerializer, request.data)
-    return Response(shapes.ProjectSerializer(create_demo(creator, given["scheme"])).data, 201)
+    creator, given = access.project_creator(request.user), serializers.checked(serializers.DemoSerializer, request.data)
+    return Response(serializers.ProjectSerializer(create_demo(creator, given["scheme"])).data, 201)
 
 
-@extend_schema(responses=shapes.ProjectSerializer)
+@extend_schema(responses=serializers.ProjectSerializer)
 @api_view(["GET"])
 def project(request: Request, slug: str) -> Response:
     """One project."""
-    return Response(shapes.ProjectSerializer(access.project_for(request.user, slug, Role.ANNOTATOR)).data)
+    return Response(serializers.ProjectSerializer(access.project_for(request.user, slug, Role.ANNOTATOR)).data)
 
 
-@extend_schema(request=shapes.SettingsSerializer, responses=shapes.SettingsSerializer)
+@extend_schema(request=serializers.SettingsSerializer, responses=serializers.SettingsSerializer)
 @api_view(["GET", "PATCH"])
 def project_settings(request: Request, slug: str) -> Response:
     """The share held out for testing, and how long a lease lasts.
@@ -70,48 +66,48 @@ def project_settings(request: Request, slug: str) -> Response:
     """
     found = access.project_for(request.user, slug, Role.LEAD)
     if request.method == "PATCH":
-        given = shapes.exact(shapes.SettingsSerializer, request.data)
-        update_settings(found, **{**shapes.SettingsSerializer(found).data, **given})
-    return Response(shapes.SettingsSerializer(found).data)
+        given = serializers.exact(serializers.SettingsSerializer, request.data)
+        update_settings(found, **{**serializers.SettingsSerializer(found).data, **given})
+    return Response(serializers.SettingsSerializer(found).data)
 
 
-@extend_schema(request=shapes.ImportSerializer, responses=_STARTED)
+@extend_schema(request=serializers.ImportSerializer, responses=serializers.JOB_STARTED)
 @api_view(["POST"])
 @parser_classes([MultiPartParser])
 def imports(request: Request, slug: str) -> Response:
     """Upload files, to be imported in the background."""
     found = access.project_for(request.user, slug, Role.LEAD)
-    given = shapes.checked(shapes.ImportSerializer, request.data)
+    given = serializers.checked(serializers.ImportSerializer, request.data)
     started = file_jobs.start_import(found, given.pop("files"), ImportOptions(**given), access.signed_in(request.user))
-    return Response(shapes.JobSerializer(started).data, 202)
+    return Response(serializers.JobSerializer(started).data, 202)
 
 
-@extend_schema(request=shapes.ImportOptionsSerializer, responses=_STARTED)
+@extend_schema(request=serializers.ImportOptionsSerializer, responses=serializers.JOB_STARTED)
 @api_view(["POST"])
 def retry_import(request: Request, id: int) -> Response:
     """Import a failed job's files again, with these options on top of its own. See its `result.question`."""
     stopped = access.job_for(request.user, id)
-    given = shapes.ImportOptionsSerializer(data=request.data, partial=True)
+    given = serializers.ImportOptionsSerializer(data=request.data, partial=True)
     given.is_valid(raise_exception=True)
     started = file_jobs.retry_import(stopped, given.validated_data, access.signed_in(request.user))
-    return Response(shapes.JobSerializer(started).data, 202)
+    return Response(serializers.JobSerializer(started).data, 202)
 
 
-@extend_schema(request=shapes.ExportSerializer, responses=_STARTED)
+@extend_schema(request=serializers.ExportSerializer, responses=serializers.JOB_STARTED)
 @api_view(["POST"])
 def exports(request: Request, slug: str) -> Response:
     """Start an export. When its job is done, `download` is where to get the file."""
     found = access.project_for(request.user, slug, Role.LEAD)
-    given = shapes.checked(shapes.ExportSerializer, request.data)
+    given = serializers.checked(serializers.ExportSerializer, request.data)
     selection = Selection(found, given["origin"], given["split"], include_unmarked=given["include_unmarked"])
     author = access.signed_in(request.user)
     started = file_jobs.start_export(selection, given["format"], author, by_annotator=given["by_annotator"])
-    return Response(shapes.JobSerializer(started).data, 202)
+    return Response(serializers.JobSerializer(started).data, 202)
 
 
 @extend_schema(
     parameters=[OpenApiParameter("scope", description="blind, assisted or a round's name")],
-    responses=shapes.AgreementSerializer,
+    responses=serializers.AgreementSerializer,
 )
 @api_view(["GET"])
 def agreement(request: Request, slug: str) -> Response:
@@ -121,23 +117,23 @@ def agreement(request: Request, slug: str) -> Response:
     """
     found = access.project_for(request.user, slug, Role.ADJUDICATOR)
     report, updating = refresh(scope_named(found, request.query_params.get("scope", BLIND)))
-    described = shapes.JobSerializer(updating).data if updating else None
+    described = serializers.JobSerializer(updating).data if updating else None
     return Response({"figures": report and report.figures, "computed": report and report.created, "job": described})
 
 
-@extend_schema(responses=shapes.JobSerializer)
+@extend_schema(responses=serializers.JobSerializer)
 @api_view(["GET"])
 def job(request: Request, id: int) -> Response:
     """A job's state, progress and result."""
-    return Response(shapes.JobSerializer(access.job_for(request.user, id)).data)
+    return Response(serializers.JobSerializer(access.job_for(request.user, id)).data)
 
 
-@extend_schema(request=None, responses=shapes.JobSerializer)
+@extend_schema(request=None, responses=serializers.JobSerializer)
 @api_view(["POST"])
 def cancel_job(request: Request, id: int) -> Response:
     """Cancel a job."""
     cancel(found := access.job_for(request.user, id))
-    return Response(shapes.JobSerializer(found).data)
+    return Response(serializers.JobSerializer(found).data)
 
 
 @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.http import QueryDict
 from django.urls import reverse
-from rest_framework import serializers as fields
+from rest_framework import fields
 from rest_framework.serializers import Serializer
 
 from annotator.actions.members import INVITATION_LIFE, MOST_INVITATION_DAYS
@@ -270,6 +270,10 @@ class JobSerializer(Serializer):
 
     def get_download(self, job: Job) -> str | None:
         return reverse("api-job-file", args=[job.pk]) if "file" in job.result else None
+
+
+# The responses of an endpoint that starts a job.
+JOB_STARTED = {202: JobSerializer, 400: ErrorSerializer}
 
 
 class AgreementSerializer(Serializer):

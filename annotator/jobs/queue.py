@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.db import IntegrityError, transaction
+from django.db.models import F
 from django.utils import timezone
 
 from annotator import audit
@@ -30,3 +31,9 @@ def cancel(job: Job) -> None:
     if active.update(state=Job.State.CANCELLED, message="", finished=timezone.now()):
         audit.record(job.project, "job.cancelled", f"{job.title} (job {job.pk})")
     job.refresh_from_db()
+
+
+def requeue_interrupted() -> None:
+    """Has every unfinished job sent again. A running one doesn't lose an attempt."""
+    Job.objects.filter(state=Job.State.RUNNING).update(state=Job.State.QUEUED, attempt=F("attempt") - 1, message="")
+    Job.objects.filter(state=Job.State.QUEUED).update(sent=None, progress=0)

@@ -5,13 +5,12 @@ from collections.abc import Callable, Iterable
 from datetime import timedelta
 
 from django.conf import settings
-from django.db.models import F
 from django.utils import timezone
 
 from annotator.extensions import job_kinds, plugins
 from annotator.jobs.broker import declare_queue, send
+from annotator.jobs.queue import requeue_interrupted
 from annotator.jobs.runner import DATABASE_TROUBLE, HEARTBEAT_SECONDS, retry_or_fail
-from annotator.jobs.runner import MAX_ATTEMPTS as MAX_ATTEMPTS
 from annotator.models import Job, Worker
 
 logger = logging.getLogger(__name__)
@@ -63,9 +62,8 @@ def send_waiting() -> None:
 
 
 def requeue_all() -> None:
-    """Call it at start-up, with an empty broker and no workers. An interrupted job doesn't lose an attempt."""
-    Job.objects.filter(state=Job.State.RUNNING).update(state=Job.State.QUEUED, attempt=F("attempt") - 1, message="")
-    Job.objects.filter(state=Job.State.QUEUED).update(sent=None, progress=0)
+    """Call it at start-up, with an empty broker and no workers."""
+    requeue_interrupted()
     Worker.objects.all().delete()
     # Workers that start together would race to make the broker's tables.
     declare_queue()

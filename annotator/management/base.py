@@ -12,6 +12,8 @@ from annotator.corpus.wording import listed, quoted
 from annotator.jobs.runner import Work
 from annotator.models import Project
 
+_CLEAR_LINE = "\r\x1b[K"
+
 
 class Foreground(Work):
     """Shows progress on stderr: as one changing line in a terminal, and as a line every 10 seconds elsewhere."""
@@ -25,13 +27,12 @@ class Foreground(Work):
         if doing != self._doing or time.monotonic() - self._shown >= (0.2 if self._live else 10):
             self._shown, self._doing = time.monotonic(), doing
             line = f"{doing}… {done:.0%}" if done else f"{doing}…"
-            print(
-                f"\r\x1b[K{line}" if self._live else line, end="" if self._live else "\n", file=sys.stderr, flush=True
-            )
+            start, end = (_CLEAR_LINE, "") if self._live else ("", "\n")
+            print(start + line, end=end, file=sys.stderr, flush=True)
 
     def finish(self) -> None:
         if self._live:
-            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+            print(_CLEAR_LINE, end="", file=sys.stderr, flush=True)
 
 
 class ProjectCommand(BaseCommand):

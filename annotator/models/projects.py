@@ -1,5 +1,6 @@
 from datetime import datetime
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from django.db import models
 
@@ -7,6 +8,9 @@ from annotator.corpus.scheme import Scheme
 from annotator.models.fields import SchemeField
 from annotator.models.users import User
 from annotator.models.visibility import Visible
+
+if TYPE_CHECKING:
+    from annotator.models.jobs import Job
 
 
 class Role(models.TextChoices):
@@ -45,6 +49,9 @@ class Project(models.Model):
     @property
     def scheme(self) -> Scheme:
         return self.scheme_version.definition
+
+    def last_job(self, kind: str) -> "Job | None":
+        return self.jobs.filter(kind=kind).order_by("pk").last()
 
     def note_changes(self, contexts: int = 1) -> None:
         Project.objects.filter(pk=self.pk).update(data_version=models.F("data_version") + contexts)

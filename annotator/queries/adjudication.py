@@ -1,6 +1,7 @@
 import hashlib
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypedDict
 
 import msgspec
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -105,9 +106,6 @@ def awaiting_gold(project: Project) -> QuerySet[Context]:
     return project.contexts.filter(AWAITING_GOLD).exclude(Workload(project).more_to_come)
 
 
-fully_marked = awaiting_gold
-
-
 def incomplete(project: Project) -> QuerySet[Context]:
     """Contexts with several submissions and more expected. Settling one cancels the annotations still to come."""
     return project.contexts.filter(_UNSETTLED, Workload(project).more_to_come)
@@ -127,7 +125,14 @@ def pending_gold(project: Project) -> QuerySet[Context]:
     return project.contexts.filter(gold__isnull=False, deliberation__isnull=False)
 
 
-def backlog(project: Project) -> dict[str, int]:
+class Backlog(TypedDict):
+    awaiting: int
+    incomplete: int
+    outdated: int
+    pending: int
+
+
+def backlog(project: Project) -> Backlog:
     unsettled = project.contexts.filter(_UNSETTLED)
     waiting_for_more = incomplete(project).count()
     return {

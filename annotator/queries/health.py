@@ -32,7 +32,9 @@ class Health:
             for queue, alive in self.workers.items()
             if not alive
         ]
-        return lacking + ["The workers can't reach the broker. Jobs wait until it is back."] * (self.broker is False)
+        if self.broker is False:
+            lacking.append("The workers can't reach the broker. Jobs wait until it is back.")
+        return lacking
 
     def hold_up(self, job: Job) -> str:
         """Why the job can't start, or "" if it only awaits its turn. All jobs need a default worker to send them."""

@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from datetime import datetime, timedelta
-from typing import Any, TypeVar
+from typing import Any, TypedDict, TypeVar, cast
 
 from django.db.models import Avg, Count, Max, Min, Q
 from django.utils import timezone
 
+from annotator.corpus.agreement.figures import Figures, PersonKappa
 from annotator.models import Annotation, Assignment, Membership, Project, Qualification, Revision, Role, Round
 from annotator.queries.rounds import first_tries
 from annotator.queries.training import training_statuses
@@ -51,10 +52,11 @@ class Counts:
 @dataclass(frozen=True)
 class Person:
     member: Membership
+    # Their `PersonCounts` as a dict, for the template and the serializer. It is empty if they have no annotations.
     counts: dict[str, Any]
     per_day: float
     # Cohen's kappa against everyone else on the scheme's first layer, with its interval and evidence.
-    agreement: dict[str, Any] | None
+    agreement: PersonKappa | None
     checks_f1: float | None
     # Their result in each training round, and whether they passed.
     training: list[tuple[Qualification, bool]]
@@ -83,19 +85,22 @@ class Overview:
 
     @property
     def finish(self) -> datetime | None:
-        return (
-            timezone.now() + timedelta(days=min(self.left / self.per_day, 36500))
-            if self.left and self.per_day
-            else None
-        )
+        if not self.left or not self.per_day:
+            return None
+        return timezone.now() + timedelta(days=min(self.left / self.per_day, 36500))
 
 
 def counted_now(project: Project, count: Callable[[Project], T]) -> T:
     return count(project)
 
 
-def sizes(project: Project) -> dict[str, int]:
-    return project.contexts.aggregate(contexts=Count("pk"), gold=Count("gold"))
+class Sizes(TypedDict):
+    contexts: int
+    gold: int
+
+
+def sizes(project: Project) -> Sizes:
+    return cast(Sizes, project.contexts.aggregate(contexts=Count("pk"), gold=Count("gold")))
 
 
 def round_counts(project: Project) -> dict[int, RoundCounts]:
@@ -105,7 +110,7 @@ def round_counts(project: Project) -> dict[int, RoundCounts]:
 
 def rounds_in_order(project: Project, summary: Summarise = counted_now) -> list[RoundProgress]:
     counts = summary(project, round_counts)
-    rounds = sorted(project.rounds.all(), key=lambda round: round.order)
+    rounds = Workload(project).rounds
     return [
         RoundProgress(round, *counts[round.pk]) if round.pk in counts else round_progress(round) for round in rounds
     ]
@@ -134,13 +139,13 @@ def people_counts(project: Project) -> dict[int, Counts]:
     }
 
 
-def overview(project: Project, figures: dict[str, Any] | None, summary: Summarise = counted_now) -> Overview:
+def overview(project: Project, figures: Figures | None, summary: Summarise = counted_now) -> Overview:
     by_user = summary(project, people_counts)
     workload = Workload(project)
     training = _training_results(workload)
     members = project.members.select_related("user").order_by("-active", "user__username")
-    first_layer = next(iter(figures["layers"].values())) if figures else {"people": []}
-    against_the_rest = {row["name"]: row for row in first_layer["people"]}
+    kappas = next(iter(figures["layers"].values()))["people"] if figures else []
+    against_the_rest = {row["name"]: row for row in kappas}
     people = [
         Person(
             member,

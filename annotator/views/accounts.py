@@ -20,8 +20,6 @@ from annotator.actions.members import accept_invitation, join_as_newcomer
 from annotator.models import Invitation
 from annotator.views.errors import error_page
 from annotator.views.forms import attempt, bound, number
-from annotator.views.login import SignIn as SignIn
-from annotator.views.login import SignInForm as SignInForm
 from annotator.views.login import client_address, new_password_field, remember_browser
 
 

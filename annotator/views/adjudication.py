@@ -14,8 +14,7 @@ from django.views.decorators.csrf import ensure_csrf_cookie
 from django.views.decorators.http import require_POST
 
 from annotator.access import context_for, project_for, signed_in
-from annotator.actions import adjudication as actions
-from annotator.actions import examples
+from annotator.actions import adjudication, examples
 from annotator.actions.adjudication_leases import ALL_TAKEN, lease, lease_next
 from annotator.corpus.adjudication import EDIT, Decision, Dispute
 from annotator.corpus.errors import InputError
@@ -180,14 +179,14 @@ def decide(request: HttpRequest, id: int) -> HttpResponse:
     context, form = context_for(request.user, id), DecisionForm(request.POST)
     if not form.is_valid():
         raise InputError("A reason may have 1,000 characters at most.")
-    actions.decide(context, form.cleaned_data["dispute"], form.decision())
+    adjudication.decide(context, form.cleaned_data["dispute"], form.decision())
     lease(context, signed_in(request.user))
     return redirect(_page_url(request, id))
 
 
 @require_POST
 def discard(request: HttpRequest, id: int) -> HttpResponse:
-    actions.discard_decisions(context_for(request.user, id), request.POST.get("fingerprint"))
+    adjudication.discard_decisions(context_for(request.user, id), request.POST.get("fingerprint"))
     messages.success(request, "The pending decisions are discarded.")
     return redirect(_page_url(request, id))
 
@@ -212,7 +211,7 @@ def start(request: HttpRequest, slug: str) -> HttpResponse:
 def settle(request: HttpRequest, id: int) -> HttpResponse:
     context = context_for(request.user, id)
     revisions = [int(number) for number in request.POST.getlist("revision") if number.isdecimal()]
-    actions.settle(context, revisions, signed_in(request.user), fingerprint=request.POST.get("fingerprint"))
+    adjudication.settle(context, revisions, signed_in(request.user), fingerprint=request.POST.get("fingerprint"))
     messages.success(request, f"{context.key} has its gold.")
     if queue := _queue_of_origin(request, context):
         return redirect(queue.url)

@@ -83,7 +83,7 @@ def _row(context: Context, submissions: list[Submission], project: Project, filt
     if wanted and not filters.span:
         places.insert(0, (max(context.content.lower().find(wanted), 0), markups[0]))
     places += [(dispute.place[0], markups[0]) for dispute in merged.disputes]
-    offset, markup = [*places, (markups[0].spans[0].start if markups[0].spans else 0, markups[0])][0]
+    offset, markup = places[0] if places else (markups[0].spans[0].start if markups[0].spans else 0, markups[0])
     return {
         "context": context,
         "pieces": Marker(context.text, markup, project.scheme).sentence(context.text.sentence_at(offset)),
@@ -124,15 +124,9 @@ def browse(request: HttpRequest, slug: str) -> HttpResponse:
 
 def adjudicate(request: HttpRequest, slug: str) -> HttpResponse:
     project = project_for(request.user, slug, Role.ADJUDICATOR)
-    counts = {
-        **summary(project, backlog),
-        "job": project.jobs.filter(kind="unanimous").order_by("pk").last(),
-    }
-    return render(
-        request,
-        "adjudication/queue.html",
-        _listing(request, project, chosen_contexts(request, project, "awaiting")) | counts,
-    )
+    counts = {**summary(project, backlog), "job": project.last_job("unanimous")}
+    listing = _listing(request, project, chosen_contexts(request, project, "awaiting"))
+    return render(request, "adjudication/queue.html", listing | counts)
 
 
 def concordance(request: HttpRequest, slug: str) -> HttpResponse:

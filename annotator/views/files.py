@@ -6,7 +6,6 @@ from django import forms
 from django.core.exceptions import ValidationError
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
 from annotator.access import job_for, project_for, signed_in
@@ -29,7 +28,7 @@ from annotator.queries.search import flagged
 from annotator.queries.submissions import GOLD, MODEL, Selection
 from annotator.schemes import DEFAULT_SCHEME
 from annotator.schemes.lookup import AUTO
-from annotator.views.forms import attempt, bound, percent_field
+from annotator.views.forms import attempt, bound, percent_field, referring_page
 from annotator.views.import_choices import AnswerForm, NamesForm
 
 # The choice for everyone's work. It can't be a user's name, since no name starts with a space.
@@ -203,7 +202,7 @@ def releases(request: HttpRequest, slug: str) -> HttpResponse:
     parts = {
         "project": project,
         "form": form,
-        "job": project.jobs.filter(kind="release").order_by("pk").last(),
+        "job": project.last_job("release"),
         "releases": project.releases.order_by("-pk"),
         **summary(project, backlog),
         "flagged": summary(project, flagged),
@@ -221,7 +220,4 @@ def download_release(request: HttpRequest, slug: str, id: int) -> FileResponse:
 def cancel_job(request: HttpRequest, id: int) -> HttpResponse:
     job = job_for(request.user, id)
     cancel(job)
-    came_from = request.headers.get("Referer", "")
-    return (
-        redirect(came_from) if url_has_allowed_host_and_scheme(came_from, {request.get_host()}) else _to_its_page(job)
-    )
+    return redirect(page) if (page := referring_page(request)) else _to_its_page(job)

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from django import forms
 from django.forms.renderers import TemplatesSetting
 from django.http import HttpRequest
+from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.text import capfirst
 
 from annotator.corpus.errors import InputError
@@ -44,3 +45,9 @@ def number(request: HttpRequest, name: str) -> int:
     if not value.isdecimal() or len(value) > 15:
         raise InputError("This form is incomplete. Reload the page and try again.")
     return int(value)
+
+
+def referring_page(request: HttpRequest) -> str:
+    """The URL that the request came from, or "" if that is not on this site."""
+    url = request.headers.get("Referer", "")
+    return url if url_has_allowed_host_and_scheme(url, {request.get_host()}) else ""

@@ -7,7 +7,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from annotator.access import project_for, signed_in
-from annotator.actions import members as actions
+from annotator.actions import members
 from annotator.actions.cached_counts import summary
 from annotator.actions.password_resets import make_reset_link, resettable_by
 from annotator.corpus.errors import InputError
@@ -38,7 +38,7 @@ def people(request: HttpRequest, slug: str) -> HttpResponse:
         ],
         "roles": Role.choices,
         "lives": _INVITATION_DAYS,
-        "usual_life": actions.INVITATION_LIFE.days,
+        "usual_life": members.INVITATION_LIFE.days,
         "is_local": request.get_host().rpartition(":")[0] in ("127.0.0.1", "localhost", "[::1]"),
     }
     if request.method == "POST":
@@ -50,22 +50,22 @@ def people(request: HttpRequest, slug: str) -> HttpResponse:
 @require_POST
 def invite(request: HttpRequest, slug: str) -> HttpResponse:
     project = project_for(request.user, slug, Role.LEAD)
-    days = number(request, "days") if "days" in request.POST else actions.INVITATION_LIFE.days
-    actions.invite(project, _role(request), signed_in(request.user), days)
+    days = number(request, "days") if "days" in request.POST else members.INVITATION_LIFE.days
+    members.invite(project, _role(request), signed_in(request.user), days)
     return redirect("people", slug)
 
 
 @require_POST
 def withdraw_invitation(request: HttpRequest, slug: str) -> HttpResponse:
     project = project_for(request.user, slug, Role.LEAD)
-    actions.withdraw_invitation(project, get_object_or_404(project.invitations, pk=number(request, "invitation")).pk)
+    members.withdraw_invitation(project, get_object_or_404(project.invitations, pk=number(request, "invitation")).pk)
     return redirect("people", slug)
 
 
 @require_POST
 def update_member(request: HttpRequest, slug: str) -> HttpResponse:
     member = get_object_or_404(project_for(request.user, slug, Role.LEAD).members, pk=number(request, "member"))
-    actions.update_member(member, role=_role(request), active="remove" not in request.POST)
+    members.update_member(member, role=_role(request), active="remove" not in request.POST)
     if member.active:
         messages.success(request, f"{member.user.username} has the role of {member.role}.")
     else:

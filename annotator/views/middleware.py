@@ -8,13 +8,13 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.middleware.gzip import GZipMiddleware
 from django.shortcuts import redirect
 from django.urls import reverse
-from django.utils.http import url_has_allowed_host_and_scheme
 from django_htmx.http import HttpResponseClientRedirect
 
 from annotator import audit
 from annotator.actions.annotating import InvalidMarkup
 from annotator.corpus.errors import InputError
 from annotator.views.errors import error_page
+from annotator.views.forms import referring_page
 
 _POLICY = "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'; object-src 'none'"
 
@@ -56,8 +56,7 @@ class PageMiddleware:
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if not isinstance(error, InputError | InvalidMarkup):
             return None
-        came_from = request.headers.get("Referer", "")
-        if request.method == "POST" and url_has_allowed_host_and_scheme(came_from, {request.get_host()}):
+        if request.method == "POST" and (came_from := referring_page(request)):
             messages.error(request, str(error))
             return redirect(came_from)
         return error_page(request, 400, "That can't be done", str(error))

@@ -23,7 +23,7 @@ class ArchiveForm(forms.Form):
 
 
 def _archive_page(request: HttpRequest, project: Project, form: DeletionForm) -> HttpResponse:
-    job = project.jobs.filter(kind="export-project").order_by("pk").last()
+    job = project.last_job("export-project")
     parts = {"project": project, "job": job, "form": form, "losses": project_deletion.losses(project)}
     return render(request, "project_archive/archive.html", parts)
 

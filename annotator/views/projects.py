@@ -3,7 +3,6 @@
 from typing import Any
 
 from django import forms
-from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -17,7 +16,7 @@ from annotator.actions.project_list import with_sizes
 from annotator.actions.projects import create_project
 from annotator.corpus.errors import InputError
 from annotator.corpus.scheme_file import MAX_SCHEME_CHARACTERS, read_scheme
-from annotator.models import Project, Question, Role, User
+from annotator.models import Project, Question, Role
 from annotator.queries.adjudication import backlog
 from annotator.queries.agreement import BLIND, scope_named
 from annotator.queries.health import health
@@ -39,12 +38,6 @@ class ProjectForm(forms.Form):
     )
 
 
-def _creator(request: HttpRequest) -> User:
-    if not access.may_create_projects(request.user):
-        raise PermissionDenied("Only a lead can create a project.")
-    return access.signed_in(request.user)
-
-
 def _create(request: HttpRequest, given: dict[str, Any]) -> Project:
     scheme = built_in(given["scheme"])
     if upload := given["scheme_file"]:
@@ -52,7 +45,7 @@ def _create(request: HttpRequest, given: dict[str, Any]) -> Project:
             scheme = read_scheme(upload.read(8 * MAX_SCHEME_CHARACTERS).decode("utf-8-sig"), upload.name)
         except UnicodeDecodeError as error:
             raise InputError("this is not UTF-8 text; save the file as UTF-8", upload.name) from error
-    return create_project(given["name"], scheme, _creator(request))
+    return create_project(given["name"], scheme, access.project_creator(request.user))
 
 
 def projects(request: HttpRequest) -> HttpResponse:
@@ -69,7 +62,9 @@ def projects(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 def demo(request: HttpRequest) -> HttpResponse:
-    return redirect("overview", create_demo(_creator(request), request.POST.get("scheme", DEFAULT_SCHEME)).slug)
+    return redirect(
+        "overview", create_demo(access.project_creator(request.user), request.POST.get("scheme", DEFAULT_SCHEME)).slug
+    )
 
 
 def project_home(request: HttpRequest, slug: str) -> HttpResponse:

@@ -20,8 +20,7 @@ from django.db.utils import ConnectionHandler
 
 from annotator.actions.backup import table_rows
 from annotator.actions.backup.archive import NEWER, Reader
-from annotator.actions.backup.inventory import is_switched_off as is_switched_off
-from annotator.actions.backup.inventory import remove as remove
+from annotator.actions.backup.inventory import is_switched_off, remove
 from annotator.actions.file_jobs import new_folder
 from annotator.corpus.errors import InputError
 from annotator.jobs.runner import Work

@@ -9,18 +9,25 @@ from django.conf import settings
 from django.core.files.storage import default_storage
 from django.core.management.color import no_style
 from django.db import DEFAULT_DB_ALIAS, DatabaseError, connection, transaction
-from django.db.models import F
 from django.utils import timezone
 from filelock import FileLock, Timeout
 
 from annotator import audit
 from annotator.actions.backup import archive, databases, project_deletion, table_rows
 from annotator.actions.backup.databases import SCRATCH, SNAPSHOT, Migrations
-from annotator.actions.backup.inventory import backed_up, carried, finished, label_of, stored_names
+from annotator.actions.backup.inventory import (
+    backed_up,
+    carried,
+    finished,
+    is_switched_off,
+    label_of,
+    remove,
+    stored_names,
+)
 from annotator.actions.planning import recount_seats
 from annotator.corpus.errors import InputError
 from annotator.corpus.wording import counted
-from annotator.jobs.queue import cancel
+from annotator.jobs.queue import cancel, requeue_interrupted
 from annotator.jobs.runner import Work
 from annotator.models import Context, HiddenRange, Job, Project, User, bulk
 
@@ -87,7 +94,7 @@ def restore(path: Path, work: Work, *, replace: bool = False) -> list[str]:
                     staged.place(name, name)
     for name in filter(archive.is_safe, outdated):
         if not any(stored == name or stored.startswith(f"{name}/") for stored in source.manifest.files):
-            databases.remove(Path(default_storage.path(name)))
+            remove(Path(default_storage.path(name)))
     return [
         f"Restored {_contents(source.manifest)}, as they were on {_when(source.manifest)}.",
         "Everyone signs in again. Passwords and API tokens are those of the backup.",
@@ -111,8 +118,7 @@ def _replace_rows(source: archive.Reader, work: Work) -> None:
     bulk.analyse(*tables)
     # A backup made during an import leaves out that import's assignments, but `taken` has counted them.
     recount_seats(Context.objects.filter(taken__gt=0))
-    Job.objects.filter(state=Job.State.RUNNING).update(state=Job.State.QUEUED, attempt=F("attempt") - 1, message="")
-    Job.objects.filter(state=Job.State.QUEUED).update(sent=None, progress=0)
+    requeue_interrupted()
     # Someone may be restoring in order to undo a deletion, so don't let a queued one run again.
     for job in Job.objects.filter(kind=project_deletion.KIND, state=Job.State.QUEUED, project__isnull=False):
         cancel(job)
@@ -130,7 +136,7 @@ def _require_empty(*, unless: bool) -> None:
 
 
 def _require_learning(migrations: Migrations) -> None:
-    if any(map(databases.is_switched_off, migrations)):
+    if any(map(is_switched_off, migrations)):
         raise InputError("The trained models would be lost. Run this with RUBRICATOR_LEARNING=on.")
 
 

@@ -10,7 +10,7 @@ from django.utils import timezone
 from annotator import audit
 from annotator.actions.backup import archive, databases, table_rows
 from annotator.actions.backup.databases import SNAPSHOT
-from annotator.actions.backup.inventory import carried, finished, foreign_keys, rows_of, stored_names
+from annotator.actions.backup.inventory import carried, finished, foreign_keys, is_switched_off, rows_of, stored_names
 from annotator.actions.file_jobs import new_folder
 from annotator.corpus.errors import InputError
 from annotator.corpus.wording import counted, listed
@@ -34,7 +34,7 @@ def export_project(project: Project, out: Path, work: Work) -> list[str]:
     tables, notes = carried(), []
     with databases.snapshot():
         applied = databases.applied_migrations(SNAPSHOT)
-        migrations = {app: names for app, names in applied.items() if not databases.is_switched_off(app)}
+        migrations = {app: names for app, names in applied.items() if not is_switched_off(app)}
         if migrations != applied:
             notes.append("Learning is off, so any trained models and their settings are left out.")
         if not finished(rows_of(project, Project, SNAPSHOT)).exists():

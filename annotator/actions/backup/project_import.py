@@ -19,7 +19,14 @@ from annotator.actions.accounts import accounts_for_archive
 from annotator.actions.backup import archive, databases, table_rows
 from annotator.actions.backup.databases import SCRATCH, Staged
 from annotator.actions.backup.id_mapping import Change, NewIds, has_own_ids, renumbered
-from annotator.actions.backup.inventory import carried, file_column, inventories, path_to_project
+from annotator.actions.backup.inventory import (
+    carried,
+    file_column,
+    inventories,
+    is_switched_off,
+    path_to_project,
+    remove,
+)
 from annotator.actions.backup.project_export import contents
 from annotator.actions.file_jobs import new_folder
 from annotator.actions.long_writes import long_write, sole_long_writer
@@ -65,7 +72,7 @@ def run_import(attempt: Attempt) -> dict[str, Any]:
     elif stored := Project.objects.filter(slug=job.result["project"]).first():
         # Earlier releases committed the project before indexing it, so its search index may be incomplete.
         reindex(stored)
-    databases.remove(Path(default_storage.path(job.arguments["upload"])).parent)
+    remove(Path(default_storage.path(job.arguments["upload"])).parent)
     return job.result
 
 
@@ -117,7 +124,7 @@ def _store(source: archive.Reader, staged: Staged, name: str, work: Work) -> tup
     ids[User] = people.__getitem__
     id = ids[Project](table_rows.every_row(Project, SCRATCH).values_list("pk", flat=True).get())
     # Insert parents first, so that a purge can reach every row of a killed import from its project.
-    tables = sorted(carried(), key=lambda table: table is not Project and len(path_to_project(table) or "-"))
+    tables = sorted(carried(), key=lambda table: 1 if (path := path_to_project(table)) is None else len(path))
     for done, table in enumerate(tables):
         changes: dict[str, Change] = {"name": lambda _: name, "slug": lambda _: slug} if table is Project else {}
         if column := file_column(table):
@@ -133,7 +140,7 @@ def _store(source: archive.Reader, staged: Staged, name: str, work: Work) -> tup
     ):
         recount_seats(Context.objects.filter(pk__in=seated))
     archived = source.manifest.tables.items()
-    if any(table.rows for label, table in archived if databases.is_switched_off(label.split(".")[0])):
+    if any(table.rows for label, table in archived if is_switched_off(label.split(".")[0])):
         notes.append("Learning is off here, so its models and their settings are left out. The archive keeps them.")
     return Project.objects.get(pk=id), [f"Imported {quoted(name, 100)}, with {contents(source.manifest)}.", *notes]
 

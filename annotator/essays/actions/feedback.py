@@ -64,7 +64,7 @@ def refresh_report(project: Project) -> tuple[FeedbackReport | None, Job | None]
     report = FeedbackReport.objects.filter(project=project, scheme=project.scheme_version).first()
     if report and report.stamp == queries.stamp_of(project):
         return report, None
-    last = project.jobs.filter(kind=SUM_UP).order_by("pk").last()
+    last = project.last_job(SUM_UP)
     if last and last.state == Job.State.FAILED and timezone.now() - last.created < _PAUSE_AFTER_FAILURE:
         return report, last
     return report, enqueue_sole(project, SUM_UP)

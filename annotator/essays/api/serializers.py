@@ -2,7 +2,7 @@
 
 from typing import Any, get_args
 
-from rest_framework import serializers as fields
+from rest_framework import fields
 from rest_framework.serializers import Serializer
 
 from annotator.api.serializers import JobSerializer

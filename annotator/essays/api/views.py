@@ -24,7 +24,7 @@ from annotator.corpus.text import Text
 from annotator.essays import queries
 from annotator.essays.actions import feedback as actions
 from annotator.essays.actions.ideal import save_ideal
-from annotator.essays.api import serializers as shapes
+from annotator.essays.api import serializers
 from annotator.essays.class_summary import Roll
 from annotator.essays.feedback import Part
 from annotator.essays.ideal import Edit
@@ -71,16 +71,16 @@ def _roll(project: Project, given: dict[str, Any]) -> Roll:
     return queries.Filters(**given).narrowed(project, report.roll)
 
 
-@extend_schema(parameters=[shapes.FeedbackFilterSerializer], responses=shapes.ClassFeedbackSerializer)
+@extend_schema(parameters=[serializers.FeedbackFilterSerializer], responses=serializers.ClassFeedbackSerializer)
 @api_view(["GET"])
 def of_class(request: Request, slug: str) -> Response:
     """How many essays have each part of the ideal explanation."""
     project = project_for(request.user, slug, Role.ADJUDICATOR)
-    filters = queries.Filters(**checked(shapes.FeedbackFilterSerializer, request.query_params))
+    filters = queries.Filters(**checked(serializers.FeedbackFilterSerializer, request.query_params))
     report, job = actions.refresh_report(project)
     roll = filters.narrowed(project, report.roll) if report else None
     counts = roll.counts(queries.ideal_of(project)) if roll else []
-    marking = project.jobs.filter(kind=actions.MARK_CLASS).order_by("pk").last()
+    marking = project.last_job(actions.MARK_CLASS)
     answer = {
         "essays": len(roll.entries) if roll else None,
         "marked_by_model": sum(entry.by == "model" for entry in roll.entries) if roll else None,
@@ -91,19 +91,19 @@ def of_class(request: Request, slug: str) -> Response:
     return Response(answer | {"job": _job(job), "marking": _job(marking)})
 
 
-@paged(shapes.EssaySummarySerializer, shapes.EssayFilterSerializer, refusals={409: ErrorSerializer})
+@paged(serializers.EssaySummarySerializer, serializers.EssayFilterSerializer, refusals={409: ErrorSerializer})
 @api_view(["GET"])
 def essays(request: Request, slug: str) -> Response:
     """The marked essays, or those in which a part is present, missing, reversed or extra."""
     project = project_for(request.user, slug, Role.ADJUDICATOR)
-    given = checked(shapes.EssayFilterSerializer, request.query_params)
+    given = checked(serializers.EssayFilterSerializer, request.query_params)
     id, state = given.pop("part", ""), given.pop("state")
     roll = _roll(project, given)
     parts = {part.id: part for part in (*queries.ideal_of(project).parts, *(part for part, _ in roll.findings))}
     if id and id not in parts:
         raise InputError("There is no such part. Take its id from the class's feedback.")
     entries: Any = roll.having(parts[id], state) if id else roll.entries
-    response = page_of(entries, request, shapes.EntrySerializer)
+    response = page_of(entries, request, serializers.EntrySerializer)
     response.data["results"] = [
         {"number": entry.id, "id": essay.key, "student": student_name(essay.metadata), "metadata": essay.metadata}
         | {"marked_by": entry.by, **roll.totals(entry)}
@@ -113,13 +113,14 @@ def essays(request: Request, slug: str) -> Response:
 
 
 @extend_schema(
-    parameters=[shapes.TableFilterSerializer], responses={(200, "text/csv"): OpenApiTypes.STR, 409: ErrorSerializer}
+    parameters=[serializers.TableFilterSerializer],
+    responses={(200, "text/csv"): OpenApiTypes.STR, 409: ErrorSerializer},
 )
 @api_view(["GET"])
 def table(request: Request, slug: str) -> StreamingHttpResponse:
     """A row for each essay, and a column for each part."""
     project = project_for(request.user, slug, Role.ADJUDICATOR)
-    roll = _roll(project, checked(shapes.TableFilterSerializer, request.query_params))
+    roll = _roll(project, checked(serializers.TableFilterSerializer, request.query_params))
     headers = {"Content-Disposition": content_disposition_header(True, f"{project.slug}-feedback.csv")}
     return StreamingHttpResponse(actions.table_lines(project, roll), "text/csv; charset=utf-8", headers=headers)
 
@@ -132,7 +133,7 @@ def mark_class(request: Request, slug: str) -> Response:
     return Response(_job(actions.start_marking_class(project, signed_in(request.user))), 202)
 
 
-@extend_schema(methods=["GET"], parameters=[shapes.MarksSerializer], responses=shapes.EssayAnswerSerializer)
+@extend_schema(methods=["GET"], parameters=[serializers.MarksSerializer], responses=serializers.EssayAnswerSerializer)
 @extend_schema(methods=["POST"], request=None, responses={202: JobSerializer})
 @api_view(["GET", "POST"])
 def of_essay(request: Request, number: int) -> Response:
@@ -141,22 +142,22 @@ def of_essay(request: Request, number: int) -> Response:
     if request.method == "POST":
         return Response(_job(actions.start_marking_essay(context, signed_in(request.user))), 202)
     queries.ideal_of(context.project)
-    name = checked(shapes.MarksSerializer, request.query_params).get("marks", "")
+    name = checked(serializers.MarksSerializer, request.query_params).get("marks", "")
     marks = queries.version_named(queries.versions_of(context), name)
     feedback = marks and _feedback(context.project, context.text, marks)
     return Response({"feedback": feedback, "job": _job(actions.marking_of(context))})
 
 
-@extend_schema(request=shapes.PasteSerializer, responses={202: JobSerializer})
+@extend_schema(request=serializers.PasteSerializer, responses={202: JobSerializer})
 @api_view(["POST"])
 def paste(request: Request, slug: str) -> Response:
     """Have the current model mark an essay that doesn't join the project. Its feedback is kept for a day."""
     project = project_for(request.user, slug, Role.ADJUDICATOR)
-    text = checked(shapes.PasteSerializer, request.data)["text"]
+    text = checked(serializers.PasteSerializer, request.data)["text"]
     return Response(_job(actions.paste(project, text, signed_in(request.user))), 202)
 
 
-@extend_schema(responses=shapes.EssayAnswerSerializer)
+@extend_schema(responses=serializers.EssayAnswerSerializer)
 @api_view(["GET"])
 def pasted(request: Request, slug: str, id: int) -> Response:
     """The feedback on a pasted essay, by the id of its job."""
@@ -165,12 +166,12 @@ def pasted(request: Request, slug: str, id: int) -> Response:
     return Response({"feedback": essay and _feedback(project, essay.text, essay.marks), "job": _job(job)})
 
 
-@extend_schema(request=shapes.IdealEditsSerializer, responses={201: SchemeVersionSerializer, 409: ErrorSerializer})
+@extend_schema(request=serializers.IdealEditsSerializer, responses={201: SchemeVersionSerializer, 409: ErrorSerializer})
 @api_view(["POST"])
 def edit_ideal(request: Request, slug: str) -> Response:
     """Change the concepts and the ideal links, all or nothing, as one new version of the scheme."""
     project = project_for(request.user, slug, Role.LEAD)
-    given = checked(shapes.IdealEditsSerializer, request.data)
+    given = checked(serializers.IdealEditsSerializer, request.data)
     edits = msgspec.convert(given["edits"], list[Edit])
     try:
         version = save_ideal(project, edits, given["based_on"], signed_in(request.user), given["note"])

@@ -41,7 +41,7 @@ class FilterForm(forms.Form):
 
 def class_page(request: HttpRequest, slug: str) -> HttpResponse:
     project = project_for(request.user, slug, Role.ADJUDICATOR)
-    marking = project.jobs.filter(kind=actions.MARK_CLASS).order_by("pk").last()
+    marking = project.last_job(actions.MARK_CLASS)
     if request.method == "POST":
         if "cancel" not in request.POST:
             actions.start_marking_class(project, signed_in(request.user))

@@ -48,7 +48,7 @@ def refresh_people(project: Project) -> Job | None:
     seen = MapState.objects.filter(project=project).values_list("data_version", flat=True).first() or 0
     if seen >= project.data_version or not project.papers.exists():
         return None
-    last = project.jobs.filter(kind="map-people").order_by("pk").last()
+    last = project.last_job("map-people")
     if last and last.state == Job.State.FAILED and timezone.now() - last.created < _PAUSE_AFTER_FAILURE:
         return last
     return enqueue_sole(project, "map-people")

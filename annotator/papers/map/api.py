@@ -99,7 +99,7 @@ def status(request: Request, slug: str) -> Response:
     parts = {
         "papers": papers,
         "unmarked": actions.unmined(model).count() if model else papers,
-        "marking": project.jobs.filter(kind="mine").order_by("pk").last(),
+        "marking": project.last_job("mine"),
         "updating": actions.refresh_people(project),
     }
     return Response(MapStatusSerializer(parts).data)

@@ -76,7 +76,7 @@ def map_page(request: HttpRequest, slug: str) -> HttpResponse:
     form, model = MapForm(request, project), current_model(project)
     updating = actions.refresh_people(project)
     # Before the rows, or a job that ends in between would leave the page stale and no longer polling.
-    mining = project.jobs.filter(kind="mine").order_by("pk").last()
+    mining = project.last_job("mine")
     rows, search = _chosen(request, project, form)
     page = Paginator(rows, _PAGE).get_page(request.GET.get("page"))
     sent_to = project.contexts.filter(pk__in=[row.context_id for row in page if row.context_id])
