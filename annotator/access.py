@@ -49,7 +49,7 @@ def may_create_projects(visitor: Visitor) -> bool:
 def project_for(visitor: Visitor, slug: str, role: Role) -> Project:
     if "\0" in slug or not (project := Project.objects.filter(slug=slug).first()):
         raise Http404("There is no such project.")
-    return _admit(visitor, project, role)
+    return _require_role(visitor, project, role)
 
 
 def project_or_installation(visitor: Visitor, slug: str | None) -> Project | None:
@@ -63,7 +63,7 @@ def project_or_installation(visitor: Visitor, slug: str | None) -> Project | Non
 def context_for(visitor: Visitor, id: int) -> Context:
     """This gives access to everyone's work on the context, so it needs an adjudicator."""
     context = get_object_or_404(Context.objects.select_related("project", "source", "gold"), pk=id)
-    _admit(visitor, context.project, Role.ADJUDICATOR)
+    _require_role(visitor, context.project, Role.ADJUDICATOR)
     return context
 
 
@@ -71,20 +71,20 @@ def own_annotation(visitor: Visitor, id: int) -> Annotation:
     mine = Annotation.objects.filter(user=signed_in(visitor))
     if not (annotation := mine.select_related("project", "context", "assignment", "scheme").filter(pk=id).first()):
         raise Http404("You have no such annotation.")
-    _admit(visitor, annotation.project, Role.ANNOTATOR)
+    _require_role(visitor, annotation.project, Role.ANNOTATOR)
     return annotation
 
 
 def job_for(visitor: Visitor, id: int) -> Job:
     job = get_object_or_404(Job.objects.select_related("project"), pk=id)
     if job.project:
-        _admit(visitor, job.project, Role.LEAD)
+        _require_role(visitor, job.project, Role.LEAD)
     elif not signed_in(visitor).is_superuser:
         raise Http404
     return job
 
 
-def _admit(visitor: Visitor, project: Project, needed: Role) -> Project:
+def _require_role(visitor: Visitor, project: Project, needed: Role) -> Project:
     """Sets `project.role`. An administrator is a lead of every project, even of one that has no members."""
     user = signed_in(visitor)
     if user.is_superuser:

@@ -39,7 +39,7 @@ def record(project: Project | None, action: str, detail: str = "", *, actor: str
         logger.info("%s by %r (%s) in %r: %r", action, entry.actor, channel, entry.project_name, entry.detail)
 
 
-def described(**settings: object) -> str:
+def describe_settings(**settings: object) -> str:
     return ", ".join(
         f"{name.replace('_', ' ')}: {value}" for name, value in settings.items() if value not in (None, "")
     )

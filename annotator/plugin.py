@@ -14,7 +14,7 @@ class CorePlugin(Plugin):
         "agreement": JobKind("Agreement", "annotator.actions.agreement:run_agreement"),
         "reindex": JobKind("Checking work against the scheme", "annotator.actions.schemes:run_reindex"),
         "unanimous": JobKind("Accepting unanimous contexts", "annotator.actions.adjudication:run_unanimous"),
-        "summaries": JobKind("Counting", "annotator.actions.cached_counts:run_renewing"),
+        "summaries": JobKind("Counting", "annotator.actions.cached_counts:run_refresh"),
         "release": JobKind("Release", "annotator.actions.releases:run_release"),
         "export-project": JobKind("Archive", "annotator.actions.backup.project_export:run_export"),
         "import-project": JobKind("Project import", "annotator.actions.backup.project_import:run_import"),
@@ -25,7 +25,7 @@ class CorePlugin(Plugin):
     hourly_tasks = (
         cleanup.discard_old_rows,
         cleanup.discard_delivered_messages,
-        releases.discard_half_releases,
+        releases.discard_unfinished_releases,
         file_jobs.discard_old_files,
     )
     tables = INVENTORY

@@ -7,7 +7,7 @@ from pathlib import Path
 from django.utils import timezone
 
 from annotator.actions import annotating, planning
-from annotator.actions.assignments import NothingToDo, take_next
+from annotator.actions.assignments import NothingToDo, assign_next
 from annotator.actions.importing.pipeline import ImportOptions, import_files
 from annotator.corpus.formats import reading, writing
 from annotator.corpus.formats.choices import Choices
@@ -136,7 +136,7 @@ def work_through(project, *people, marks=None):
     while working:
         for person in list(working):
             try:
-                got[person].append(submit(take_next(project, person), marks).context_id)
+                got[person].append(submit(assign_next(project, person), marks).context_id)
             except NothingToDo:
                 working.remove(person)
     return got

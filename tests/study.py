@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from annotator.actions import adjudication, annotating
 from annotator.actions.accounts import issue_token
-from annotator.actions.assignments import take_next
+from annotator.actions.assignments import assign_next
 from annotator.actions.file_jobs import start_export, start_import
 from annotator.actions.importing.pipeline import ImportOptions
 from annotator.actions.members import invite
@@ -131,8 +131,8 @@ def _work(project, people):
     load(project, corpus(PARSER, PARSER, first=2), gold=True)
     pool(project, 6, first=4)
     training = plan(project, round=Round(project=project, name="Training", kind="training", size=1), people=[author])
-    trained = submit(take_next(project, author), marks)
-    draft = take_next(project, author)
+    trained = submit(assign_next(project, author), marks)
+    draft = assign_next(project, author)
     pilot = plan(project, round=Round(project=project, name="Pilot", kind="pilot", size=1, is_open=False))
     return {
         "disputed": disputed.pk,

@@ -119,20 +119,20 @@ def update_account(user: User, author: User, *, active: bool | None = None, admi
     if comes_or_goes:
         user.is_active = bool(active)
         audit.record(None, "account.reactivated" if active else "account.deactivated", user.username)
-        shut_out(user)
+        revoke_credentials(user)
     user.save(update_fields=["is_active", "is_superuser"])
     for member in user.memberships.filter(active=True) if comes_or_goes else ():
         member_changed(member)
 
 
-def let_leads_replace(project: Project) -> None:
+def allow_replacement(project: Project) -> None:
     """Call it before deleting a project. Only leads may create one, so its leads could otherwise never start again."""
     leads = Membership.objects.filter(role=Role.LEAD, active=True).values("user")
     here = User.objects.filter(pk__in=leads.filter(project=project), is_superuser=False)
     here.exclude(pk__in=leads.exclude(project=project)).update(may_replace_project=True)
 
 
-def shut_out(user: User, *, actor: str | None = None) -> None:
+def revoke_credentials(user: User, *, actor: str | None = None) -> None:
     """Ends their sessions, and revokes their API tokens and reset links."""
     for token in user.tokens.order_by("pk"):
         _revoke(token, actor)
@@ -178,7 +178,7 @@ def _revoke(token: ApiToken, actor: str | None = None) -> None:
     audit.record(None, "token.revoked", f"{token.name}, for {token.user.username}", actor=actor)
 
 
-def note_use(token: ApiToken) -> None:
+def update_last_used(token: ApiToken) -> None:
     now = timezone.now()
     if not token.last_used or now - token.last_used > _LAST_USE_WITHIN:
         ApiToken.objects.filter(pk=token.pk).update(last_used=now)

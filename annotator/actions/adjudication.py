@@ -7,7 +7,7 @@ from django.db import transaction
 
 from annotator import audit
 from annotator.actions.annotating import InvalidMarkup, require_valid
-from annotator.actions.cached_counts import forget_summaries
+from annotator.actions.cached_counts import clear_cached_counts
 from annotator.actions.search_index import index_marks, marks_of
 from annotator.corpus.adjudication import Decision, merge
 from annotator.corpus.errors import InputError
@@ -16,7 +16,7 @@ from annotator.corpus.markup import Markup
 from annotator.corpus.wording import counted
 from annotator.jobs.runner import Attempt, Work
 from annotator.models import AdjudicationLease, Assignment, Context, Deliberation, Gold, Project, User
-from annotator.queries.adjudication import Case, awaiting_gold, case_of
+from annotator.queries.adjudication import AdjudicationCase, awaiting_gold, case_of
 from annotator.queries.submissions import submitted, with_submissions
 
 _CHANGED = "An annotation of this context has changed meanwhile. Look at it again."
@@ -87,7 +87,7 @@ def settle(
     return _store(context, gold, revisions)
 
 
-def _is_repeat(case: Case, gold: Gold, markup: Markup, author: User, fingerprint: str | None) -> bool:
+def _is_repeat(case: AdjudicationCase, gold: Gold, markup: Markup, author: User, fingerprint: str | None) -> bool:
     """Whether an identical request made the present gold, as after a double click or a lost reply."""
     same_view = fingerprint == gold.fingerprint if fingerprint is not None else bool(gold.fingerprint)
     return case.is_settled and same_view and gold.author_id == author.pk and gold.markup == markup
@@ -111,7 +111,7 @@ def accept_unanimous(project: Project, author: User | None, work: Work) -> int:
                 _store(context, gold, [one.revision for one in submissions])
                 accepted += 1
     if accepted:
-        forget_summaries(project)
+        clear_cached_counts(project)
         audit.record(project, "gold.settled", counted(accepted, "unanimous context"))
     return accepted
 
@@ -121,7 +121,7 @@ def run_unanimous(attempt: Attempt) -> dict[str, Any]:
     return {"contexts": accepted, "lines": [f"Accepted {counted(accepted, 'unanimous context')} as gold."]}
 
 
-def _locked_case(context: Context) -> Case:
+def _locked_case(context: Context) -> AdjudicationCase:
     context.refresh_from_db(fields=["gold"], from_queryset=Context.objects.select_for_update())
     return case_of(context)
 

@@ -13,7 +13,7 @@ from annotator.models import AgreementReport, Job, Project
 from annotator.queries.agreement import Scope, is_current, scope_named
 
 
-def measure(scope: Scope, work: Work) -> AgreementReport:
+def compute_report(scope: Scope, work: Work) -> AgreementReport:
     from annotator.corpus.agreement.report import report  # numpy stays out of the web process.
 
     project = scope.project
@@ -43,7 +43,7 @@ def measure(scope: Scope, work: Work) -> AgreementReport:
         return AgreementReport.objects.update_or_create(project=project, scope=scope.key, defaults=values)[0]
 
 
-def refresh(scope: Scope) -> tuple[AgreementReport | None, Job | None]:
+def refresh_report(scope: Scope) -> tuple[AgreementReport | None, Job | None]:
     """Returns the latest report without waiting. If it is stale, queues a job to update it and returns that too."""
     project, report = scope.project, scope.latest_report()
     if report and is_current(report, project):
@@ -58,5 +58,5 @@ def refresh(scope: Scope) -> tuple[AgreementReport | None, Job | None]:
 
 
 def run_agreement(attempt: Attempt) -> dict[str, Any]:
-    measure(scope_named(attempt.project, attempt.job.arguments["scope"]), attempt)
+    compute_report(scope_named(attempt.project, attempt.job.arguments["scope"]), attempt)
     return {}

@@ -7,7 +7,7 @@ from django.utils import timezone
 from msgspec import Meta, Struct
 
 from annotator import audit
-from annotator.actions.assignments import lease_end
+from annotator.actions.assignments import lease_expiry
 from annotator.actions.overlap import seats_changed
 from annotator.actions.practice import store_training_score
 from annotator.actions.search_index import index_marks, marks_of
@@ -20,8 +20,8 @@ from annotator.corpus.violations import Violation
 from annotator.models import Annotation, Assignment, Context, Question, Revision, Suggestion, User
 from annotator.queries.training import training_statuses
 
-Count = Annotated[int, Meta(ge=0, lt=2**31)]
-Words = Annotated[str, Meta(pattern=r"^[^\x00]*\Z")]
+NonNegativeInt = Annotated[int, Meta(ge=0, lt=2**31)]
+TextWithoutNul = Annotated[str, Meta(pattern=r"^[^\x00]*\Z")]
 _HOW_TO_ACCEPT = "A suggestion that you take is “accepted”."
 
 
@@ -32,9 +32,9 @@ class Save(Struct, frozen=True, forbid_unknown_fields=True):
     """
 
     markup: Markup
-    base_version: Count
-    writer: Annotated[Words, Meta(max_length=64)] = ""
-    sequence: Count = 0
+    base_version: NonNegativeInt
+    writer: Annotated[TextWithoutNul, Meta(max_length=64)] = ""
+    sequence: NonNegativeInt = 0
     rejected: Annotated[tuple[Annotated[str, Meta(max_length=1000)], ...], Meta(max_length=MAX_MARKS)] = ()
     unsure: bool = False
     active_seconds: Annotated[float, Meta(ge=0, le=1e7)] = 0
@@ -46,7 +46,7 @@ class InvalidMarkup(Exception):
         super().__init__(" ".join(problem.message for problem in problems[:10]))
 
 
-class Conflict(Exception):
+class DraftConflict(Exception):
     """The draft was changed by another tab or client. `annotation` has its present state."""
 
     def __init__(self, annotation: Annotation) -> None:
@@ -74,7 +74,7 @@ def save_draft(annotation: Annotation, save: Save) -> None:
             unchanged = save.markup == annotation.submitted_markup
             _store(annotation, save, draft=None if unchanged else save.markup)
             still_open = Assignment.objects.filter(pk=annotation.assignment_id, state=Assignment.State.OPEN)
-            still_open.update(expires=lease_end(annotation.project))
+            still_open.update(expires=lease_expiry(annotation.project))
 
 
 def submit(annotation: Annotation, save: Save) -> None:
@@ -84,7 +84,7 @@ def submit(annotation: Annotation, save: Save) -> None:
         is_new = _is_new(annotation, save)
         is_repeat = save.markup == annotation.submitted_markup
         if not is_new and not is_repeat and save.markup != annotation.markup:
-            raise Conflict(annotation)
+            raise DraftConflict(annotation)
         if is_repeat:
             if is_new:
                 _store(annotation, save, draft=None)
@@ -143,7 +143,7 @@ def answer(question: Question, text: str, author: User) -> None:
     audit.record(question.annotation.project, "question.answered", question.annotation.context.key)
 
 
-def note_answers_seen(annotation: Annotation) -> None:
+def mark_answers_seen(annotation: Annotation) -> None:
     unseen = annotation.questions.filter(answer_seen=False).exclude(answer="")
     if unseen.exists():
         unseen.update(answer_seen=True)
@@ -172,7 +172,7 @@ def _lock(annotation: Annotation) -> None:
 
 
 def _is_new(annotation: Annotation, save: Save) -> bool:
-    """False for a repeated or out-of-order save. Raises Conflict if it would overwrite another client's save."""
+    """False for a repeated or out-of-order save. Raises DraftConflict if it would overwrite another client's save."""
     _lock(annotation)
     if save.writer and save.writer == annotation.writer:
         return save.sequence > annotation.sequence
@@ -180,7 +180,7 @@ def _is_new(annotation: Annotation, save: Save) -> bool:
         return True
     if not save.writer and save.markup == annotation.markup:
         return False
-    raise Conflict(annotation)
+    raise DraftConflict(annotation)
 
 
 def _store(annotation: Annotation, save: Save, draft: Markup | None) -> None:

@@ -36,11 +36,11 @@ class NothingToDo(Exception):
     """There is no context to assign. The message tells the annotator why."""
 
 
-def lease_end(project: Project) -> datetime:
+def lease_expiry(project: Project) -> datetime:
     return timezone.now() + timedelta(hours=project.lease_hours)
 
 
-def take_next(project: Project, user: User) -> Annotation:
+def assign_next(project: Project, user: User) -> Annotation:
     """The context that this person has open, or else a new one."""
     with transaction.atomic():
         # Lock the membership, so that simultaneous requests from one person don't each get a context.
@@ -55,11 +55,11 @@ def take_next(project: Project, user: User) -> Annotation:
 def expire_leases() -> None:
     overdue = Assignment.objects.filter(expires__lt=timezone.now())
     if overdue.exists():
-        give_up(overdue)
+        expire_assignments(overdue)
 
 
 @transaction.atomic
-def give_up(assignments: QuerySet[Assignment]) -> None:
+def expire_assignments(assignments: QuerySet[Assignment]) -> None:
     """Expires these assignments and frees their seats. Drafts stay, and can still be submitted."""
     contexts = list(assignments.select_for_update().values_list("context", flat=True))
     assignments.update(state=State.EXPIRED, expires=None)
@@ -69,13 +69,13 @@ def give_up(assignments: QuerySet[Assignment]) -> None:
 def member_changed(member: Membership) -> None:
     """Replans after a member has changed. Someone who can no longer work loses their open assignments."""
     if not (member.active and member.user.is_active):
-        give_up(member.project.assignments.filter(user=member.user_id, state=State.OPEN))
+        expire_assignments(member.project.assignments.filter(user=member.user_id, state=State.OPEN))
     replan(member.project)
 
 
 def _open(project: Project, assignment: Assignment) -> Annotation:
     annotation = Annotation.objects.filter(assignment=assignment).first() if assignment.pk else None
-    assignment.state, assignment.expires = State.OPEN, lease_end(project)
+    assignment.state, assignment.expires = State.OPEN, lease_expiry(project)
     assignment.save()
     scheme = (assignment.round and assignment.round.scheme) or project.scheme_version
     if annotation and annotation.scheme_id != scheme.pk:

@@ -18,7 +18,7 @@ from annotator.models import Project, Summary
 T = TypeVar("T")
 
 LARGE_FROM_CONTEXTS = 3000
-FRESH_FOR = timedelta(seconds=15)
+CACHE_TTL = timedelta(seconds=15)
 
 
 def _is_large(project: Project) -> bool:
@@ -26,7 +26,7 @@ def _is_large(project: Project) -> bool:
     return bool(project.contexts.order_by("key").values("key")[LARGE_FROM_CONTEXTS - 1 : LARGE_FROM_CONTEXTS])
 
 
-def summary(project: Project, count: Callable[[Project], T]) -> T:
+def cached_count(project: Project, count: Callable[[Project], T]) -> T:
     """Returns `count(project)`, perhaps from the cache, in which case it sets `project.counted_at`.
 
     `count` must be a module-level function with a return annotation: its path is the key, and the type decodes the
@@ -34,12 +34,12 @@ def summary(project: Project, count: Callable[[Project], T]) -> T:
     """
     kept = Summary.objects.filter(project=project, counter=_path(count)).first()
     if not kept:
-        return _renew(project, count) if _is_large(project) else count(project)
+        return _refresh(project, count) if _is_large(project) else count(project)
     try:
         value: T = _decoder(count).decode(kept.value)
     except msgspec.ValidationError:  # An earlier release cached it in another shape.
-        return _renew(project, count)
-    if timezone.now() - kept.counted > FRESH_FOR:
+        return _refresh(project, count)
+    if timezone.now() - kept.counted > CACHE_TTL:
         if not kept.wanted:
             Summary.objects.filter(pk=kept.pk).update(wanted=True)
         enqueue_sole(project, "summaries")
@@ -47,7 +47,7 @@ def summary(project: Project, count: Callable[[Project], T]) -> T:
     return value
 
 
-def kept_summaries(projects: QuerySet[Project], count: Callable[[Project], T]) -> dict[int, T]:
+def cached_counts_of(projects: QuerySet[Project], count: Callable[[Project], T]) -> dict[int, T]:
     """The cached values by project id, however stale they are."""
     found = {}
     for kept in Summary.objects.filter(project__in=projects, counter=_path(count)):
@@ -56,12 +56,12 @@ def kept_summaries(projects: QuerySet[Project], count: Callable[[Project], T]) -
     return found
 
 
-def forget_summaries(project: Project) -> None:
+def clear_cached_counts(project: Project) -> None:
     """Call it after a change whose author expects to see new counts at once."""
     project.summaries.all().delete()
 
 
-def run_renewing(attempt: Attempt) -> dict[str, Any]:
+def run_refresh(attempt: Attempt) -> dict[str, Any]:
     project = attempt.project
     for kept in project.summaries.filter(wanted=True):
         counted, count = timezone.now(), resolve_name(kept.counter)
@@ -70,7 +70,7 @@ def run_renewing(attempt: Attempt) -> dict[str, Any]:
     return {}
 
 
-def _renew(project: Project, count: Callable[[Project], T]) -> T:
+def _refresh(project: Project, count: Callable[[Project], T]) -> T:
     counted, value = timezone.now(), count(project)
     state = {"value": _json(value), "counted": counted, "wanted": False}
     Summary.objects.update_or_create(project=project, counter=_path(count), defaults=state)

@@ -6,7 +6,7 @@ from pathlib import Path
 from django.db import transaction
 
 from annotator.actions.importing.pipeline import ImportOptions, import_files
-from annotator.actions.planning import replan
+from annotator.actions.overlap import replan
 from annotator.actions.projects import create_project, update_settings
 from annotator.corpus.demo_notation import read_notation
 from annotator.corpus.errors import InputError

@@ -52,7 +52,7 @@ def export(selection: Selection, format: str, out: Path, work: Work, *, by_annot
     writing.count_unmarked(losses, format, selection.unmarked.total())
     if losses:
         lines.append(f"{format} could not hold {listed(losses.lines())}. jsonl holds everything.")
-    whose = audit.described(origin=selection.origin, split=selection.split)
+    whose = audit.describe_settings(origin=selection.origin, split=selection.split)
     audit.record(selection.project, "data.exported", f"{lines[0]} {capfirst(whose)}".strip())
     return ExportReport(written, lines)
 

@@ -130,7 +130,7 @@ def exported_file(job: Job) -> Path | None:
 
 
 @contextmanager
-def unfinished(folder: Path) -> Iterator[None]:
+def unfinished_folder(folder: Path) -> Iterator[None]:
     """Creates a folder with a marker file, which is removed on success. Save the folder's row inside this block."""
     folder.mkdir(parents=True)
     try:

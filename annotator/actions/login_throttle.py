@@ -27,7 +27,7 @@ class TooManyAttempts(Exception):
         super().__init__(f"Too many wrong passwords have been tried. Try again in {wait}.")
 
 
-class _Limit(NamedTuple):
+class _RateLimit(NamedTuple):
     attempts: Q
     most: int
     # Who is locked out, as a format string for the audit log.
@@ -69,22 +69,22 @@ def try_own_password(user: User, address: str, password: str) -> bool:
     return try_password(user.username, address, "signed in", lambda: user.check_password(password))
 
 
-def forgive(user: User) -> None:
+def reset_throttle(user: User) -> None:
     SignInAttempt.objects.filter(name=name_digest(user.username)).delete()
 
 
-def _limits(attempt: SignInAttempt) -> list[_Limit]:
-    own = _Limit(Q(name=attempt.name, origin=attempt.origin), PER_NAME_AND_ORIGIN, "{name}, from {address}")
+def _limits(attempt: SignInAttempt) -> list[_RateLimit]:
+    own = _RateLimit(Q(name=attempt.name, origin=attempt.origin), PER_NAME_AND_ORIGIN, "{name}, from {address}")
     if attempt.known_browser:
         return [own]
     return [
-        _Limit(Q(origin=attempt.origin), PER_ADDRESS, "every name, from {address}"),
-        _Limit(Q(name=attempt.name, known_browser=False), PER_NAME, "{name}, from every address; last {address}"),
+        _RateLimit(Q(origin=attempt.origin), PER_ADDRESS, "every name, from {address}"),
+        _RateLimit(Q(name=attempt.name, known_browser=False), PER_NAME, "{name}, from every address; last {address}"),
         own,
     ]
 
 
-def _wait(limit: _Limit, apart_from: int = 0) -> int:
+def _wait(limit: _RateLimit, apart_from: int = 0) -> int:
     """Seconds until this limit allows another attempt."""
     since = timezone.now() - WINDOW
     recent = SignInAttempt.objects.filter(limit.attempts, created__gt=since).exclude(pk=apart_from)

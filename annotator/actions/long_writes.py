@@ -33,7 +33,7 @@ def long_write(work: Work, *, check_keys: bool = True) -> Iterator[None]:
             yield
         return
     keys = nullcontext() if check_keys else connection.constraint_checks_disabled()
-    with sole_long_writer(work):
+    with long_write_lock(work):
         try:
             with keys, work.publishing(), write_lock.pausable(_NewRows().hidden):
                 yield
@@ -46,7 +46,7 @@ def long_write(work: Work, *, check_keys: bool = True) -> Iterator[None]:
 
 
 @contextmanager
-def sole_long_writer(work: Work) -> Iterator[None]:
+def long_write_lock(work: Work) -> Iterator[None]:
     """Allows one long write at a time. Any rows that are hidden when we get the lock are from one that died."""
     if connection.vendor != "sqlite" or connection.in_atomic_block:
         yield
@@ -105,5 +105,5 @@ def purge_if_abandoned() -> None:
 
 
 def run_purge(attempt: Attempt) -> dict[str, Any]:
-    with sole_long_writer(attempt):
+    with long_write_lock(attempt):
         return {}

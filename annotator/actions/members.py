@@ -16,13 +16,13 @@ from annotator.models import Invitation, Membership, Project, Role, User
 from annotator.queries.users import find_account
 
 INVITATION_LIFE = timedelta(days=14)
-MOST_INVITATION_DAYS = 180
+MAX_INVITATION_DAYS = 180
 
 
 @transaction.atomic
 def invite(project: Project, role: Role, author: User, days: int = INVITATION_LIFE.days) -> Invitation:
-    if not 1 <= days <= MOST_INVITATION_DAYS:
-        raise InputError(f"An invitation can last from 1 to {MOST_INVITATION_DAYS} days.")
+    if not 1 <= days <= MAX_INVITATION_DAYS:
+        raise InputError(f"An invitation can last from 1 to {MAX_INVITATION_DAYS} days.")
     code, now = secrets.token_urlsafe(24), timezone.now()
     project.invitations.filter(expires__lt=now).delete()
     audit.record(project, "invitation.made", f"{role}, for {counted(days, 'day')}")

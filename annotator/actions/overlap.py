@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import Case, Count, IntegerField, OuterRef, Q, QuerySet, Subquery, Sum, When
 from django.db.models.functions import Coalesce, Greatest, Least
 
-from annotator.actions.cached_counts import forget_summaries
+from annotator.actions.cached_counts import clear_cached_counts
 from annotator.models import EVERYONE, Assignment, Context, Project, Round, Split
 from annotator.queries.workload import Workload
 
@@ -45,7 +45,7 @@ def replan(project: Project) -> None:
             _set_blind_share(round, len(team))
             if team and round.is_open and not round.everyone:
                 _reserve(round, sorted(team))
-    forget_summaries(project)
+    clear_cached_counts(project)
 
 
 def team_changed(project: Project) -> None:
@@ -54,7 +54,7 @@ def team_changed(project: Project) -> None:
     for round in workload.rounds:
         if round.kind != Round.Kind.TRAINING and round.everyone:
             _set_blind_share(round, len(workload.team(round)))
-    forget_summaries(project)
+    clear_cached_counts(project)
 
 
 @transaction.atomic

@@ -12,8 +12,8 @@ from django.urls import reverse
 from django.utils import timezone
 
 from annotator import audit
-from annotator.actions.accounts import shut_out
-from annotator.actions.login_throttle import forgive
+from annotator.actions.accounts import revoke_credentials
+from annotator.actions.login_throttle import reset_throttle
 from annotator.corpus.errors import InputError
 from annotator.models import Membership, Project, Role, User
 
@@ -88,6 +88,6 @@ def reset_password(user: User, code: str, password: str) -> User:
     user.set_password(password)
     user.save(update_fields=["password", "is_imported"])
     audit.record(None, action, user.username, actor=user.username)
-    shut_out(user, actor=user.username)
-    forgive(user)
+    revoke_credentials(user, actor=user.username)
+    reset_throttle(user)
     return user

@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from annotator import audit
-from annotator.actions.cached_counts import forget_summaries
+from annotator.actions.cached_counts import clear_cached_counts
 from annotator.actions.overlap import HELD_OUT, drop_reservations, replan
 from annotator.actions.practice import choose_training_contexts
 from annotator.corpus.errors import InputError
@@ -42,7 +42,7 @@ def new_round(project: Project, kind: str) -> Round:
     return Round(project=project, kind=kind, **NEW_ROUNDS[kind])
 
 
-def nameable(round: Round) -> list[User]:
+def eligible_people(round: Round) -> list[User]:
     """The active members, and any leavers whom the round already names, who regain their place if they return."""
     people = User.objects.filter(memberships__project=round.project, memberships__active=True)
     return sorted({*people, *(round.people.all() if round.pk else [])}, key=lambda user: user.username)
@@ -52,7 +52,7 @@ def nameable(round: Round) -> list[User]:
 def save_round(round: Round, people: Sequence[User]) -> None:
     """Create or change a round. Work that is done or under way stays as it is."""
     project = round.project
-    _take_turn(project)
+    _lock_plan(project)
     _check(round, people)
     round.everyone, round.changed = not people, timezone.now()
     round.save()
@@ -66,11 +66,13 @@ def save_round(round: Round, people: Sequence[User]) -> None:
     settings = {name: getattr(round, name) for name in SETTINGS[round.kind]}
     named = listed(person.username for person in people) or "everyone"
     audit.record(
-        project, "round.saved", f"{round.name} ({audit.described(**settings, open=round.is_open, people=named)})"
+        project,
+        "round.saved",
+        f"{round.name} ({audit.describe_settings(**settings, open=round.is_open, people=named)})",
     )
 
 
-def _take_turn(project: Project) -> None:
+def _lock_plan(project: Project) -> None:
     """Locks the main round, as imports do, so that changes to the plan run one at a time."""
     Round.objects.select_for_update(no_key=True).get(project=project, kind=Round.Kind.MAIN)
 
@@ -81,7 +83,7 @@ def _check(round: Round, people: Sequence[User]) -> None:
         raise InputError("This round has been deleted meanwhile.")
     if project.rounds.filter(name__iexact=round.name).exclude(pk=round.pk).exists():
         raise InputError(f"There is a round called {quoted(round.name)} already.")
-    if outsiders := set(people) - set(nameable(round)):
+    if outsiders := set(people) - set(eligible_people(round)):
         raise InputError(f"{min(user.username for user in outsiders)} has left the project.")
     if round.core_percent + round.shared_percent > 100:
         raise InputError("The core and the shared contexts together can't be more than 100%.")
@@ -99,7 +101,7 @@ def may_delete(round: Round) -> bool:
 @transaction.atomic
 def delete_round(round: Round) -> None:
     project = round.project
-    _take_turn(project)
+    _lock_plan(project)
     if not may_delete(round):
         raise InputError(
             "Only a training or pilot round in which nobody has worked can be deleted. Close this one instead."
@@ -135,7 +137,7 @@ def waive_training(round: Round, user: User) -> None:
     if not round.qualifications.filter(user=user, waived=True).exists():
         Qualification.objects.update_or_create(round=round, user=user, defaults={"waived": True})
         audit.record(round.project, "training.waived", f"{user.username}, in {round.name}")
-        forget_summaries(round.project)
+        clear_cached_counts(round.project)
 
 
 def _fill_training(round: Round) -> None:

@@ -11,15 +11,15 @@ from annotator.models import Assignment, Context, Project, Qualification, Round,
 from annotator.queries.training import TrainingStatus
 
 # A shorter sentence, such as a heading, could occur in a rubric example by chance.
-_TELLING_CHARACTERS = 15
+_MIN_QUOTE_LENGTH = 15
 
 
 def practice_contexts(project: Project, contexts: QuerySet[Context]) -> Iterator[Context]:
     """Yields the gold contexts that can test someone, in the order of `draw`. Those that the rubric quotes can't."""
-    examples = _squeezed(" | ".join(_examples(project.scheme)))
+    examples = _normalized(" | ".join(_examples(project.scheme)))
     for context in contexts.filter(gold__isnull=False).exclude(split=Split.TEST).order_by("draw").iterator(20):
-        sentences = (_squeezed(context.content[start:end]) for start, end in context.sentences)
-        if not any(len(sentence) >= _TELLING_CHARACTERS and sentence in examples for sentence in sentences):
+        sentences = (_normalized(context.content[start:end]) for start, end in context.sentences)
+        if not any(len(sentence) >= _MIN_QUOTE_LENGTH and sentence in examples for sentence in sentences):
             yield context
 
 
@@ -53,7 +53,7 @@ def _examples(scheme: Scheme) -> Iterator[str]:
     return ("".join(words for words, _ in read_example(example, scheme)) for example in examples)
 
 
-def _squeezed(text: str) -> str:
+def _normalized(text: str) -> str:
     """Removes the differences between a text and its copy in an example: spacing and the shape of brackets."""
     return "".join(text.split()).replace("[", "(").replace("]", ")")
 

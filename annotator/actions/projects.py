@@ -8,7 +8,7 @@ from annotator.corpus.wording import quoted
 from annotator.models import Membership, Project, Role, Round, SchemeVersion, User
 
 
-def free_name(name: str) -> tuple[str, str]:
+def available_name(name: str) -> tuple[str, str]:
     """Returns the cleaned name and an unused slug for a new project. Raises InputError if the name is taken."""
     name = " ".join(name.split())
     if not name or len(name) > 100 or not name.isprintable():
@@ -27,7 +27,7 @@ def free_name(name: str) -> tuple[str, str]:
 
 @transaction.atomic
 def create_project(name: str, scheme: Scheme, lead: User | None = None) -> Project:
-    name, slug = free_name(name)
+    name, slug = available_name(name)
     project = Project.objects.create(name=name, slug=slug)
     project.role = Role.LEAD
     SchemeVersion.objects.create(project=project, number=1, definition=scheme, author=lead)
@@ -43,4 +43,6 @@ def create_project(name: str, scheme: Scheme, lead: User | None = None) -> Proje
 def update_settings(project: Project, *, test_percent: int, lease_hours: int) -> None:
     project.test_percent, project.lease_hours = test_percent, lease_hours
     project.save(update_fields=["test_percent", "lease_hours"])
-    audit.record(project, "settings.changed", audit.described(test_percent=test_percent, lease_hours=lease_hours))
+    audit.record(
+        project, "settings.changed", audit.describe_settings(test_percent=test_percent, lease_hours=lease_hours)
+    )

@@ -13,7 +13,7 @@ from django.utils import timezone
 from msgspec.structs import replace
 
 from annotator import audit
-from annotator.actions.file_jobs import discard_unfinished, unfinished
+from annotator.actions.file_jobs import discard_unfinished, unfinished_folder
 from annotator.corpus.agreement.summary import as_latex, as_markdown, paragraph
 from annotator.corpus.agreement.versions import SharedContext
 from annotator.corpus.errors import InputError
@@ -64,7 +64,7 @@ def make_release(project: Project, recipe: ReleaseOptions, author: User | None, 
     stem = f"{project.slug[:50]}-{recipe.name}"
     name = f"releases/{project.pk}/{secrets.token_hex(8)}/{stem}.zip"
     archive = Path(default_storage.path(name))
-    with unfinished(archive.parent):
+    with unfinished_folder(archive.parent):
         with tempfile.TemporaryDirectory() as scratch:
             (Path(scratch) / stem).mkdir()
             sizes = write_release(dataset, recipe, Path(scratch) / stem, work.progress)
@@ -87,7 +87,7 @@ def make_release(project: Project, recipe: ReleaseOptions, author: User | None, 
     return release
 
 
-def discard_half_releases() -> None:
+def discard_unfinished_releases() -> None:
     for project in Project.objects.all():
         archives = project.releases.values_list("archive", flat=True)
         discard_unfinished(f"releases/{project.pk}/*", {name.rpartition("/")[0] for name in archives})

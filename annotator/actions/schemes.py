@@ -8,8 +8,8 @@ from typing import Any, Literal
 from django.db import transaction
 
 from annotator import audit
-from annotator.actions.cached_counts import forget_summaries
-from annotator.actions.flags import recheck
+from annotator.actions.cached_counts import clear_cached_counts
+from annotator.actions.flags import enqueue_reindex
 from annotator.actions.practice import replace_revealed_contexts
 from annotator.actions.search_index import is_flagged, reindex
 from annotator.corpus.errors import InputError
@@ -25,7 +25,7 @@ from annotator.models import Annotation, Context, Project, Revision, Round, Sche
 _EXAMPLES_OF_A_RULE = 3
 
 
-class Overtaken(InputError):
+class SchemeConflict(InputError):
     """Someone else has saved a new version since this edit was begun."""
 
 
@@ -124,7 +124,9 @@ def change_scheme(
 
 def _require_latest(based_on: int | None, latest: int) -> None:
     if based_on not in (None, latest):
-        raise Overtaken(f"The latest version is {latest}, which was saved meanwhile. Make your changes to that one.")
+        raise SchemeConflict(
+            f"The latest version is {latest}, which was saved meanwhile. Make your changes to that one."
+        )
 
 
 @transaction.atomic
@@ -141,7 +143,7 @@ def add_version(project: Project, scheme: Scheme, author: User | None, note: str
     if may_affect_work(latest.definition, scheme):
         Suggestion.objects.filter(context__project=project).delete()
         if project.contexts.exists():
-            recheck(project, author)
+            enqueue_reindex(project, author)
     replace_revealed_contexts(project)
     project.annotations.filter(assignment__round__scheme=None).update(scheme=project.scheme_version)
     audit.record(project, "scheme.changed", f"{project.scheme_version}{f': {note}' if note else ''}")
@@ -150,5 +152,5 @@ def add_version(project: Project, scheme: Scheme, author: User | None, note: str
 
 def run_reindex(attempt: Attempt) -> dict[str, Any]:
     reindex(attempt.project)
-    forget_summaries(attempt.project)
+    clear_cached_counts(attempt.project)
     return {}

@@ -16,8 +16,8 @@ from annotator.queries.search import normalised
 from annotator.queries.submissions import submitted
 
 # A row of the Mark table, and the same without its context and annotation.
-Row = tuple[int, int | None, bool, str, int, int, str, bool]
-Entry = tuple[bool, str, int, int, str, bool]
+IndexRow = tuple[int, int | None, bool, str, int, int, str, bool]
+IndexEntry = tuple[bool, str, int, int, str, bool]
 _FIELDS = ("context", "annotation", "is_link", "name", "start", "end", "phrase", "breaks_a_rule")
 _MAX_PHRASE = 500
 # The id that we flag for a violation with no span, such as an unanswered field.
@@ -28,7 +28,7 @@ def flagged_ids(problems: Sequence[Violation]) -> set[str]:
     return {problem.spans[0] if problem.spans else _WHOLE_CONTEXT for problem in problems}
 
 
-def entries_of(markup: Markup, text: Text, scheme: Scheme, flagged: Container[str]) -> Iterator[Entry]:
+def entries_of(markup: Markup, text: Text, scheme: Scheme, flagged: Container[str]) -> Iterator[IndexEntry]:
     places = {}
     for span in markup.spans:
         places[span.id] = place = span.start, span.end, normalised(text.quote(span.fragments))[:_MAX_PHRASE]
@@ -52,12 +52,12 @@ def is_flagged(markup: Markup, text: Text, scheme: Scheme, problems: Sequence[Vi
 
 def marks_of(
     context: Context, annotation: Annotation | None, markup: Markup, scheme: Scheme, problems: Sequence[Violation] = ()
-) -> Iterator[Row]:
+) -> Iterator[IndexRow]:
     flagged, owner = flagged_ids(problems), annotation.pk if annotation else None
     return ((context.pk, owner, *entry) for entry in entries_of(markup, context.text, scheme, flagged))
 
 
-def index_marks(outdated: QuerySet[Mark], marks: Iterable[Row]) -> None:
+def index_marks(outdated: QuerySet[Mark], marks: Iterable[IndexRow]) -> None:
     outdated.delete()
     bulk.insert(Mark, _FIELDS, marks)
 

@@ -11,8 +11,8 @@ from rest_framework.serializers import Serializer
 from annotator.access import administrator, signed_in
 from annotator.actions import accounts as actions
 from annotator.actions.password_resets import ResetLink, make_reset_link
-from annotator.api.paging import filters, page_of, paged
-from annotator.api.serializers import exact
+from annotator.api.paging import paginate, paginated, query_filters
+from annotator.api.serializers import validated_strictly
 from annotator.models import Role, User
 from annotator.queries.users import listed_accounts
 
@@ -70,7 +70,7 @@ def own_account(request: Request) -> Response:
     return Response(AccountSerializer(listed_accounts().get(pk=signed_in(request.user).pk)).data)
 
 
-@paged(TokenSerializer)
+@paginated(TokenSerializer)
 @extend_schema(methods=["POST"], request=TokenSerializer, responses={201: NewTokenSerializer})
 @api_view(["GET", "POST"])
 def tokens(request: Request) -> Response:
@@ -79,8 +79,8 @@ def tokens(request: Request) -> Response:
     """
     user = signed_in(request.user)
     if request.method == "GET":
-        return page_of(user.tokens.order_by("pk"), request, TokenSerializer)
-    secret = actions.issue_token(user, exact(TokenSerializer, request.data)["name"])
+        return paginate(user.tokens.order_by("pk"), request, TokenSerializer)
+    secret = actions.issue_token(user, validated_strictly(TokenSerializer, request.data)["name"])
     return Response(
         {**TokenSerializer(user.tokens.get(digest=actions.token_digest(secret))).data, "token": secret}, 201
     )
@@ -95,13 +95,13 @@ def token(request: Request, id: int) -> Response:
     return Response(status=204)
 
 
-@paged(AccountSerializer, AccountFilterSerializer)
+@paginated(AccountSerializer, AccountFilterSerializer)
 @api_view(["GET"])
 def accounts(request: Request) -> Response:
     """Everyone's accounts, for an administrator."""
     administrator(request.user)
-    given = filters(request, AccountFilterSerializer)
-    return page_of(listed_accounts(given.pop("name", "")).filter(**given), request, AccountSerializer)
+    given = query_filters(request, AccountFilterSerializer)
+    return paginate(listed_accounts(given.pop("name", "")).filter(**given), request, AccountSerializer)
 
 
 @extend_schema(request=AccountChangeSerializer, responses=AccountSerializer)
@@ -112,7 +112,9 @@ def account(request: Request, id: int) -> Response:
     """
     author = administrator(request.user)
     if request.method == "PATCH":
-        actions.update_account(get_object_or_404(User, pk=id), author, **exact(AccountChangeSerializer, request.data))
+        actions.update_account(
+            get_object_or_404(User, pk=id), author, **validated_strictly(AccountChangeSerializer, request.data)
+        )
     return Response(AccountSerializer(get_object_or_404(listed_accounts(), pk=id)).data)
 
 

@@ -8,7 +8,7 @@ from rest_framework.response import Response
 from rest_framework.serializers import Serializer
 
 from annotator.access import project_for, project_or_installation
-from annotator.api.paging import filters, page_of, paged
+from annotator.api.paging import paginate, paginated, query_filters
 from annotator.api.serializers import JobSerializer
 from annotator.models import Job, Role
 from annotator.queries import activity
@@ -58,38 +58,38 @@ class WorkersSerializer(Serializer):
     troubles = fields.ListField(child=fields.CharField())
 
 
-@paged(ListedJobSerializer, JobFilterSerializer)
+@paginated(ListedJobSerializer, JobFilterSerializer)
 @api_view(["GET"])
 def jobs(request: Request, slug: str) -> Response:
     """A project's jobs, the latest first."""
     project = project_for(request.user, slug, Role.LEAD)
-    return page_of(activity.jobs(project, **filters(request, JobFilterSerializer)), request, ListedJobSerializer)
+    return paginate(activity.jobs(project, **query_filters(request, JobFilterSerializer)), request, ListedJobSerializer)
 
 
-@paged(AnyJobSerializer, JobFilterSerializer)
+@paginated(AnyJobSerializer, JobFilterSerializer)
 @api_view(["GET"])
 def all_jobs(request: Request) -> Response:
     """All jobs, for the administrator."""
     everywhere = project_or_installation(request.user, None)
-    return page_of(activity.jobs(everywhere, **filters(request, JobFilterSerializer)), request, AnyJobSerializer)
+    return paginate(activity.jobs(everywhere, **query_filters(request, JobFilterSerializer)), request, AnyJobSerializer)
 
 
-@paged(AuditEntrySerializer, AuditFilterSerializer)
+@paginated(AuditEntrySerializer, AuditFilterSerializer)
 @api_view(["GET"])
 def audit_log(request: Request, slug: str) -> Response:
     """Who did what in a project, the latest first."""
     project = project_for(request.user, slug, Role.LEAD)
-    entries = activity.audit_entries(project, **filters(request, AuditFilterSerializer))
-    return page_of(entries, request, AuditEntrySerializer)
+    entries = activity.audit_entries(project, **query_filters(request, AuditFilterSerializer))
+    return paginate(entries, request, AuditEntrySerializer)
 
 
-@paged(AnyAuditEntrySerializer, AuditFilterSerializer)
+@paginated(AnyAuditEntrySerializer, AuditFilterSerializer)
 @api_view(["GET"])
 def whole_audit_log(request: Request) -> Response:
     """Who did what anywhere, for the administrator. It has accounts and deleted projects too."""
     everywhere = project_or_installation(request.user, None)
-    entries = activity.audit_entries(everywhere, **filters(request, AuditFilterSerializer))
-    return page_of(entries, request, AnyAuditEntrySerializer)
+    entries = activity.audit_entries(everywhere, **query_filters(request, AuditFilterSerializer))
+    return paginate(entries, request, AnyAuditEntrySerializer)
 
 
 @extend_schema(responses=WorkersSerializer)

@@ -15,16 +15,16 @@ from annotator.actions import adjudication
 from annotator.actions.adjudication_leases import lease, lease_next
 from annotator.actions.examples import make_example
 from annotator.api import serializers
-from annotator.api.contexts import SearchSerializer, searched
-from annotator.api.paging import filters, page_of, paged
-from annotator.api.value_fields import Problem, Settlement, body, json_body, value_field
+from annotator.api.contexts import SearchSerializer, search_contexts
+from annotator.api.paging import paginate, paginated, query_filters
+from annotator.api.value_fields import Problem, Settlement, decode_body, json_body, value_field
 from annotator.corpus.adjudication import EDIT, Decision, merge
 from annotator.corpus.errors import InputError
 from annotator.corpus.gold import gold_violations
 from annotator.corpus.markup import Link, Markup, Span
 from annotator.jobs.queue import enqueue_sole
 from annotator.models import Context, Gold, Role
-from annotator.queries.adjudication import case_of, model_doubts
+from annotator.queries.adjudication import case_of, probable_mistakes
 from annotator.queries.submissions import submitted, with_submissions
 
 
@@ -121,7 +121,7 @@ def _case(context: Context) -> Response:
         "pending": case.under_way,
         "changes": case.changes,
         "problems": [] if case.merge.undecided else gold_violations(case.markup, context.text, context.project.scheme),
-        "doubts": model_doubts(context),
+        "doubts": probable_mistakes(context),
     }
     return Response(CaseSerializer(parts).data)
 
@@ -133,12 +133,12 @@ def _decision(given: dict[str, Any]) -> Decision:
     return Decision(given["choice"], (edited[0], ((edited[1], edited[2]),)) if edited else None, given["reason"])
 
 
-@paged(WaitingSerializer, SearchSerializer)
+@paginated(WaitingSerializer, SearchSerializer)
 @api_view(["GET"])
 def queue(request: Request, slug: str) -> Response:
     """The contexts that await gold, with their disagreements. `state=outdated` or `pending` gives gold to look at."""
     project = project_for(request.user, slug, Role.ADJUDICATOR)
-    waiting = searched(project, {"state": "awaiting"} | filters(request, SearchSerializer))
+    waiting = search_contexts(project, {"state": "awaiting"} | query_filters(request, SearchSerializer))
 
     def compared(ids: list[int]) -> list[Context]:
         rows = []
@@ -148,7 +148,7 @@ def queue(request: Request, slug: str) -> Response:
             rows.append(context)
         return rows
 
-    return page_of(waiting.values_list("pk", flat=True), request, WaitingSerializer, compared)
+    return paginate(waiting.values_list("pk", flat=True), request, WaitingSerializer, compared)
 
 
 @extend_schema(request=None, responses={202: serializers.JobSerializer})
@@ -164,7 +164,7 @@ def accept_unanimous(request: Request, slug: str) -> Response:
 def next_context(request: Request, slug: str) -> Response:
     """A context that awaits gold and that no other adjudicator is at work on. It is kept for you for half an hour."""
     project = project_for(request.user, slug, Role.ADJUDICATOR)
-    context = lease_next(searched(project, {"state": "awaiting"}), signed_in(request.user))
+    context = lease_next(search_contexts(project, {"state": "awaiting"}), signed_in(request.user))
     return Response({"number": context and context.pk})
 
 
@@ -182,7 +182,9 @@ def decide(request: Request, number: int, dispute: str) -> Response:
     DELETE: Take a decision back.
     """
     context = context_for(request.user, number)
-    decision = _decision(serializers.exact(DecidingSerializer, request.data)) if request.method == "PUT" else None
+    decision = (
+        _decision(serializers.validated_strictly(DecidingSerializer, request.data)) if request.method == "PUT" else None
+    )
     adjudication.decide(context, dispute, decision)
     lease(context, signed_in(request.user))
     return _case(context)
@@ -193,7 +195,9 @@ def decide(request: Request, number: int, dispute: str) -> Response:
 def discard(request: Request, number: int) -> Response:
     """Take back every decision that is not yet gold."""
     context = context_for(request.user, number)
-    adjudication.discard_decisions(context, serializers.exact(DiscardingSerializer, request.data).get("fingerprint"))
+    adjudication.discard_decisions(
+        context, serializers.validated_strictly(DiscardingSerializer, request.data).get("fingerprint")
+    )
     return _case(context)
 
 
@@ -201,7 +205,7 @@ def discard(request: Request, number: int) -> Response:
 @api_view(["POST"])
 def example(request: Request, number: int, dispute: str) -> Response:
     """Add a decided disagreement to the rubric, as an example in a new version. The decision's reason stays private."""
-    context, given = context_for(request.user, number), serializers.exact(ExampleSerializer, request.data)
+    context, given = context_for(request.user, number), serializers.validated_strictly(ExampleSerializer, request.data)
     _, version = make_example(context, dispute, signed_in(request.user), given.get("remark"))
     return Response(serializers.SchemeSummarySerializer(version).data, 201)
 
@@ -211,14 +215,14 @@ def example(request: Request, number: int, dispute: str) -> Response:
 def settle(request: Request, number: int) -> Response:
     """Make gold of the merge, once every disagreement is decided."""
     context = context_for(request.user, number)
-    given = serializers.exact(SettlingSerializer, request.data)
+    given = serializers.validated_strictly(SettlingSerializer, request.data)
     made = adjudication.settle(
         context, given["revisions"], signed_in(request.user), fingerprint=given.get("fingerprint")
     )
     return Response(GoldSerializer(made).data, 201)
 
 
-@paged(GoldSerializer)
+@paginated(GoldSerializer)
 @extend_schema(methods=["PUT"], request=json_body(Settlement), responses={204: None})
 @api_view(["GET", "PUT"])
 def gold(request: Request, number: int) -> Response:
@@ -228,7 +232,7 @@ def gold(request: Request, number: int) -> Response:
     context = context_for(request.user, number)
     if request.method == "GET":
         history = context.golds.select_related("author", "scheme").defer("scheme__definition")
-        return page_of(history.order_by("-pk"), request, GoldSerializer)
-    given = body(request, Settlement)
+        return paginate(history.order_by("-pk"), request, GoldSerializer)
+    given = decode_body(request, Settlement)
     adjudication.settle(context, given.revisions, signed_in(request.user), given.markup, given.fingerprint)
     return Response(status=204)

@@ -9,11 +9,11 @@ from rest_framework.response import Response
 
 from annotator.access import own_annotation, project_for, signed_in
 from annotator.actions import annotating
-from annotator.actions.assignments import NothingToDo, take_next
+from annotator.actions.assignments import NothingToDo, assign_next
 from annotator.actions.suggestions import refresh_suggestion
 from annotator.api import serializers
-from annotator.api.paging import filters, page_of, paged
-from annotator.api.value_fields import body, json_body
+from annotator.api.paging import paginate, paginated, query_filters
+from annotator.api.value_fields import decode_body, json_body
 from annotator.corpus.hints import hints
 from annotator.models import Project, Role
 from annotator.queries.editor import context_state, draft_state, editor_state, question_state
@@ -24,7 +24,7 @@ _REFUSALS = {400: serializers.ErrorSerializer, 409: serializers.ConflictSerializ
 
 def _next(request: Request, project: Project) -> dict[str, Any]:
     try:
-        return {"next": editor_state(take_next(project, signed_in(request.user))), "message": ""}
+        return {"next": editor_state(assign_next(project, signed_in(request.user))), "message": ""}
     except NothingToDo as reason:
         return {"next": None, "message": str(reason)}
 
@@ -42,14 +42,14 @@ def next_context(request: Request, slug: str) -> Response:
     return Response(_next(request, project_for(request.user, slug, Role.ANNOTATOR)))
 
 
-@paged(serializers.AnnotationSummarySerializer, serializers.AnnotationFilterSerializer)
+@paginated(serializers.AnnotationSummarySerializer, serializers.AnnotationFilterSerializer)
 @api_view(["GET"])
 def my_annotations(request: Request, slug: str) -> Response:
     """Your own work in a project."""
     project = project_for(request.user, slug, Role.ANNOTATOR)
     mine = project.annotations.filter(user=signed_in(request.user)).select_related("context").order_by("pk")
-    return page_of(
-        mine.filter(**filters(request, serializers.AnnotationFilterSerializer)),
+    return paginate(
+        mine.filter(**query_filters(request, serializers.AnnotationFilterSerializer)),
         request,
         serializers.AnnotationSummarySerializer,
     )
@@ -61,7 +61,7 @@ def annotation(request: Request, id: int) -> Response:
     """One of your own annotations, with its text and, unless it is blind, the latest suggestion."""
     found = own_annotation(request.user, id)
     refresh_suggestion(found)
-    annotating.note_answers_seen(found)
+    annotating.mark_answers_seen(found)
     return Response(editor_state(found))
 
 
@@ -79,7 +79,7 @@ def draft(request: Request, id: int) -> Response:
     found = own_annotation(request.user, id)
     if request.method != "PUT":
         return Response({**draft_state(found), "context": context_state(found.context)})
-    annotating.save_draft(found, body(request, annotating.Save))
+    annotating.save_draft(found, decode_body(request, annotating.Save))
     return Response({"version": found.version})
 
 
@@ -91,7 +91,7 @@ def draft(request: Request, id: int) -> Response:
 @api_view(["POST"])
 def submit(request: Request, id: int) -> Response:
     """Check the markup against the scheme and append it as a revision."""
-    found, save = own_annotation(request.user, id), body(request, annotating.Save)
+    found, save = own_annotation(request.user, id), decode_body(request, annotating.Save)
     annotating.submit(found, save)
     advice = hints(save.markup, found.context.text, found.scheme.definition)
     return Response({"version": found.version, "hints": advice, **_next_if_asked(request, found.project)})
@@ -106,7 +106,7 @@ def submit(request: Request, id: int) -> Response:
 def skip(request: Request, id: int) -> Response:
     """Pass the context on to someone else."""
     found = own_annotation(request.user, id)
-    annotating.skip(found, serializers.checked(serializers.SkipSerializer, request.data)["reason"])
+    annotating.skip(found, serializers.validated(serializers.SkipSerializer, request.data)["reason"])
     return Response(_next_if_asked(request, found.project))
 
 
@@ -117,6 +117,6 @@ def skip(request: Request, id: int) -> Response:
 @api_view(["POST"])
 def ask(request: Request, id: int) -> Response:
     """Ask the project's leads a question, optionally about a stretch of the text."""
-    found, asked = own_annotation(request.user, id), serializers.checked(serializers.QuestionSerializer, request.data)
+    found, asked = own_annotation(request.user, id), serializers.validated(serializers.QuestionSerializer, request.data)
     about = (asked["about"][0], asked["about"][1]) if "about" in asked else None
     return Response(question_state(annotating.ask(found, asked["text"], about)), 201)

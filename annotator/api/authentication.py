@@ -5,7 +5,7 @@ from rest_framework.authentication import BaseAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.request import Request
 
-from annotator.actions.accounts import note_use, token_digest
+from annotator.actions.accounts import token_digest, update_last_used
 from annotator.models import ApiToken, User
 
 
@@ -19,7 +19,7 @@ class TokenAuthentication(BaseAuthentication):
         tokens = ApiToken.objects.select_related("user").filter(user__is_active=True)
         if not (found := tokens.filter(digest=token_digest(token.strip())).first()):
             raise AuthenticationFailed("This token is unknown, or was revoked.")
-        note_use(found)
+        update_last_used(found)
         return found.user, found
 
     def authenticate_header(self, request: Request) -> str:

@@ -14,7 +14,7 @@ from rest_framework.serializers import Serializer
 from annotator.access import context_for, project_for
 from annotator.api import serializers
 from annotator.api.fields import id_field
-from annotator.api.paging import filters, page_of, paged
+from annotator.api.paging import paginate, paginated, query_filters
 from annotator.api.value_fields import value_field
 from annotator.corpus.errors import InputError
 from annotator.corpus.markup import Markup
@@ -99,7 +99,7 @@ class VariedPhraseSerializer(PhraseSerializer):
     labels = fields.DictField(child=fields.IntegerField(), help_text="How often it has each.")
 
 
-def searched(project: Project, given: dict[str, Any]) -> QuerySet[Context]:
+def search_contexts(project: Project, given: dict[str, Any]) -> QuerySet[Context]:
     """In import order. `given` is what SearchSerializer takes."""
     given = {name: value for name, value in given.items() if value}
     exactly = {column: given.pop(name) for name, column in (("id", "key"), ("source", "source__name")) if name in given}
@@ -113,17 +113,17 @@ def searched(project: Project, given: dict[str, Any]) -> QuerySet[Context]:
         raise InputError(f"The scheme has no label or link {quoted(label)}.")
     if "person" in given:
         given["person"] = member_named(project, given["person"]).user_id
-    return search.search(project, search.Filters(**given)).filter(**exactly).select_related("source")
+    return search.search(project, search.SearchFilters(**given)).filter(**exactly).select_related("source")
 
 
-@paged(serializers.ContextSummarySerializer, SearchSerializer, OpenApiParameter("split", enum=Split.values))
+@paginated(serializers.ContextSummarySerializer, SearchSerializer, OpenApiParameter("split", enum=Split.values))
 @api_view(["GET"])
 def contexts(request: Request, slug: str) -> Response:
     """Search the contexts, in import order."""
-    found = searched(project_for(request.user, slug, Role.ADJUDICATOR), filters(request, SearchSerializer))
+    found = search_contexts(project_for(request.user, slug, Role.ADJUDICATOR), query_filters(request, SearchSerializer))
     if (split := request.query_params.get("split")) is not None:
         found = found.filter(split=split) if split in Split.values else found.none()
-    return page_of(found.defer("sentences", "tokens"), request, serializers.ContextSummarySerializer)
+    return paginate(found.defer("sentences", "tokens"), request, serializers.ContextSummarySerializer)
 
 
 @extend_schema(responses=serializers.ContextWorkSerializer)
@@ -137,12 +137,12 @@ def context(request: Request, number: int) -> Response:
     )
 
 
-@paged(WorkSerializer, WorkFilterSerializer)
+@paginated(WorkSerializer, WorkFilterSerializer)
 @api_view(["GET"])
 def work(request: Request, slug: str) -> Response:
     """Everyone's annotations, oldest first, each with its latest revision."""
     project = project_for(request.user, slug, Role.ADJUDICATOR)
-    given = filters(request, WorkFilterSerializer)
+    given = query_filters(request, WorkFilterSerializer)
     if "person" in given:
         given["user"] = member_named(project, given.pop("person")).user_id
     found = project.annotations.filter(**given).select_related("user", "context", "assignment", "revision__scheme")
@@ -154,16 +154,16 @@ def work(request: Request, slug: str) -> Response:
         "context__tokens",
         "revision__scheme__definition",
     )
-    return page_of(found.defer(*unread).order_by("pk"), request, WorkSerializer)
+    return paginate(found.defer(*unread).order_by("pk"), request, WorkSerializer)
 
 
-@paged(RevisionSerializer)
+@paginated(RevisionSerializer)
 @api_view(["GET"])
 def revisions(request: Request, slug: str, id: int) -> Response:
     """Every submitted revision of anyone's annotation, oldest first."""
     found = get_object_or_404(project_for(request.user, slug, Role.ADJUDICATOR).annotations, pk=id)
     history = found.revisions.select_related("scheme").defer("scheme__definition").order_by("pk")
-    return page_of(history, request, RevisionSerializer)
+    return paginate(history, request, RevisionSerializer)
 
 
 @extend_schema(parameters=[PhraseSerializer], responses=ConcordanceSerializer)
@@ -171,7 +171,7 @@ def revisions(request: Request, slug: str, id: int) -> Response:
 def concordance(request: Request, slug: str) -> Response:
     """Each occurrence of a phrase in the marked contexts, by how it is labelled."""
     project = project_for(request.user, slug, Role.ADJUDICATOR)
-    phrase = filters(request, PhraseSerializer)["phrase"]
+    phrase = query_filters(request, PhraseSerializer)["phrase"]
     groups, more = search.concordance(project, phrase, project.contexts.order_by("pk"))
     readings = [{"label": label, "whole": whole, "lines": lines} for (label, whole), lines in groups.items()]
     return Response(ConcordanceSerializer({"readings": readings, "more": more}).data)

@@ -5,18 +5,18 @@ from rest_framework.exceptions import ValidationError
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
-from annotator.actions.annotating import Conflict, InvalidMarkup
+from annotator.actions.annotating import DraftConflict, InvalidMarkup
 from annotator.corpus.errors import InputError
 from annotator.queries.editor import draft_state
 
 _FAULTS_IN_DETAIL = 10
 
 
-def respond(error: Exception, context: dict[str, Any]) -> Response | None:
+def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
     """Turns our exceptions into responses. Every error response has a `detail`."""
     if isinstance(error, InvalidMarkup):
         return Response({"detail": str(error), "problems": error.problems}, 400)
-    if isinstance(error, Conflict):
+    if isinstance(error, DraftConflict):
         return Response({"detail": str(error), "draft": draft_state(error.annotation)}, 409)
     if isinstance(error, InputError):
         return Response({"detail": str(error)}, 400)

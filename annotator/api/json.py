@@ -15,7 +15,7 @@ from rest_framework.request import Request
 _ENCODER = msgspec.json.Encoder(enc_hook=lambda value: "".join(str(value)))
 
 
-class Renderer(BaseRenderer):
+class JSONRenderer(BaseRenderer):
     media_type, format, charset = "application/json", "json", None
 
     def render(
@@ -24,7 +24,7 @@ class Renderer(BaseRenderer):
         return b"" if data is None else _ENCODER.encode(data)
 
 
-class Negotiation(DefaultContentNegotiation):
+class ContentNegotiation(DefaultContentNegotiation):
     """Ignores the Accept header, or DRF would refuse a client that asks for a download as application/zip."""
 
     def select_renderer(self, request: Request, renderers: Any, format_suffix: str | None = None) -> Any:
@@ -33,7 +33,7 @@ class Negotiation(DefaultContentNegotiation):
         return super().select_renderer(request, renderers, format_suffix)
 
 
-class Parser(BaseParser):
+class JSONParser(BaseParser):
     media_type = "application/json"
 
     def parse(

@@ -13,8 +13,8 @@ from annotator.actions import members as actions
 from annotator.actions.password_resets import make_reset_link
 from annotator.api.accounts import ResetLinkSerializer, link_response
 from annotator.api.fields import LARGEST_ID
-from annotator.api.paging import filters, page_of, paged
-from annotator.api.serializers import InvitationSerializer, checked, exact
+from annotator.api.paging import paginate, paginated, query_filters
+from annotator.api.serializers import InvitationSerializer, validated, validated_strictly
 from annotator.models import Membership, Role
 from annotator.queries.users import open_invitations
 
@@ -37,12 +37,12 @@ def _member(request: Request, slug: str, id: int) -> Membership:
     return get_object_or_404(members, user__id=min(id, LARGEST_ID))
 
 
-@paged(MemberSerializer, MemberFilterSerializer)
+@paginated(MemberSerializer, MemberFilterSerializer)
 @api_view(["GET"])
 def members(request: Request, slug: str) -> Response:
     """The project's members, in the order in which they joined."""
     everyone = project_for(request.user, slug, Role.LEAD).members.select_related("user").order_by("pk")
-    return page_of(everyone.filter(**filters(request, MemberFilterSerializer)), request, MemberSerializer)
+    return paginate(everyone.filter(**query_filters(request, MemberFilterSerializer)), request, MemberSerializer)
 
 
 @extend_schema(request=MemberSerializer, responses=MemberSerializer)
@@ -53,7 +53,7 @@ def member(request: Request, slug: str, id: int) -> Response:
     """
     found = _member(request, slug, id)
     if request.method == "PATCH":
-        given = exact(MemberSerializer, request.data)
+        given = validated_strictly(MemberSerializer, request.data)
         actions.update_member(found, role=Role(given.get("role", found.role)), active=given.get("active", found.active))
     return Response(MemberSerializer(found).data)
 
@@ -66,7 +66,7 @@ def reset_link(request: Request, slug: str, id: int) -> Response:
     return link_response(request, make_reset_link(found.user, signed_in(request.user), found.project))
 
 
-@paged(InvitationSerializer)
+@paginated(InvitationSerializer)
 @extend_schema(methods=["POST"], request=InvitationSerializer, responses={201: InvitationSerializer})
 @api_view(["GET", "POST"])
 def invitations(request: Request, slug: str) -> Response:
@@ -75,8 +75,8 @@ def invitations(request: Request, slug: str) -> Response:
     """
     project = project_for(request.user, slug, Role.LEAD)
     if request.method == "GET":
-        return page_of(open_invitations(project), request, InvitationSerializer)
-    given = checked(InvitationSerializer, request.data)
+        return paginate(open_invitations(project), request, InvitationSerializer)
+    given = validated(InvitationSerializer, request.data)
     made = actions.invite(project, Role(given["role"]), signed_in(request.user), given["days"])
     return Response(InvitationSerializer(made, context={"request": request}).data, 201)
 

@@ -13,14 +13,14 @@ from rest_framework.serializers import Serializer
 
 from annotator.access import project_for, signed_in
 from annotator.actions import annotating
-from annotator.actions.agreement import refresh
+from annotator.actions.agreement import refresh_report
 from annotator.api.fields import id_field
-from annotator.api.paging import filters, page_of, paged
-from annotator.api.serializers import JobSerializer, exact
+from annotator.api.paging import paginate, paginated, query_filters
+from annotator.api.serializers import JobSerializer, validated_strictly
 from annotator.models import Project, Question, Role, Round
 from annotator.queries.adjudication import backlog
 from annotator.queries.agreement import BLIND, scope_named
-from annotator.queries.overview import Person, sizes
+from annotator.queries.overview import PersonProgress, sizes
 from annotator.queries.overview import overview as overview_of
 from annotator.queries.users import member_named
 
@@ -58,7 +58,7 @@ class PersonSerializer(Serializer):
     checks_f1 = fields.FloatField(allow_null=True)
     training = TrainingResultSerializer(many=True)
 
-    def to_representation(self, person: Person) -> dict[str, Any]:
+    def to_representation(self, person: PersonProgress) -> dict[str, Any]:
         training = [
             {"round": result.round_id, "score": result.score, "waived": result.waived, "passed": passed}
             for result, passed in person.training
@@ -104,7 +104,7 @@ class QuestionFilterSerializer(Serializer):
 def overview(request: Request, slug: str) -> Response:
     """Progress, pace, and how each person is doing."""
     project = project_for(request.user, slug, Role.LEAD)
-    report, job = refresh(scope_named(project, BLIND))
+    report, job = refresh_report(scope_named(project, BLIND))
     parts = {
         **sizes(project),
         **backlog(project),
@@ -119,17 +119,17 @@ def _questions(project: Project) -> QuerySet[Question]:
     return asked.select_related("annotation__user", "annotation__context", "answered_by")
 
 
-@paged(AskedSerializer, QuestionFilterSerializer)
+@paginated(AskedSerializer, QuestionFilterSerializer)
 @api_view(["GET"])
 def questions(request: Request, slug: str) -> Response:
     """Annotators' questions, oldest first."""
     project = project_for(request.user, slug, Role.LEAD)
-    given, found = filters(request, QuestionFilterSerializer), _questions(project)
+    given, found = query_filters(request, QuestionFilterSerializer), _questions(project)
     if "answered" in given:
         found = found.exclude(answer="") if given.pop("answered") else found.filter(answer="")
     if "person" in given:
         found = found.filter(annotation__user=member_named(project, given.pop("person")).user_id)
-    return page_of(found.filter(**given), request, AskedSerializer)
+    return paginate(found.filter(**given), request, AskedSerializer)
 
 
 @extend_schema(request=AskedSerializer, responses=AskedSerializer)
@@ -137,5 +137,5 @@ def questions(request: Request, slug: str) -> Response:
 def answer(request: Request, slug: str, id: int) -> Response:
     """Answer a question, or change the answer."""
     question = get_object_or_404(_questions(project_for(request.user, slug, Role.LEAD)), pk=id)
-    annotating.answer(question, exact(AskedSerializer, request.data)["answer"], signed_in(request.user))
+    annotating.answer(question, validated_strictly(AskedSerializer, request.data)["answer"], signed_in(request.user))
     return Response(AskedSerializer(question).data)

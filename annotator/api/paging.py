@@ -8,14 +8,14 @@ from rest_framework.pagination import PageNumberPagination
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotator.api.serializers import checked
+from annotator.api.serializers import validated
 
 
 class _Paging(PageNumberPagination):
     page_size, page_size_query_param, max_page_size = 100, "page_size", 1000
 
 
-def page_of(
+def paginate(
     rows: QuerySet[Any, Any],
     request: Request,
     serializer: type[serializers.Serializer],
@@ -27,12 +27,12 @@ def page_of(
     return paging.get_paginated_response(serializer(shown, many=True, context={"request": request}).data)
 
 
-def filters(request: Request, serializer: type[serializers.Serializer]) -> dict[str, Any]:
+def query_filters(request: Request, serializer: type[serializers.Serializer]) -> dict[str, Any]:
     # Pass a plain dict: in a QueryDict, DRF reads a missing boolean as False.
-    return checked(serializer, request.query_params.dict())
+    return validated(serializer, request.query_params.dict())
 
 
-def paged(
+def paginated(
     serializer: type[serializers.Serializer],
     *filters: OpenApiParameter | type[serializers.Serializer],
     refusals: Mapping[int, Any] = {},

@@ -10,7 +10,7 @@ from rest_framework.serializers import Serializer
 
 from annotator import access
 from annotator.actions.backup import project_deletion, project_export, project_import
-from annotator.api.serializers import JOB_STARTED, JobSerializer, checked
+from annotator.api.serializers import JOB_STARTED, JobSerializer, validated
 from annotator.models import Role
 
 
@@ -36,8 +36,8 @@ def archives(request: Request, slug: str) -> Response:
 @parser_classes([MultiPartParser])
 def project_imports(request: Request) -> Response:
     """For the administrator: make a new project from an archive. The job's `result.project` is its slug."""
-    author = project_import.importer(access.signed_in(request.user))
-    given = checked(ProjectImportSerializer, request.data)
+    author = project_import.require_administrator(access.signed_in(request.user))
+    given = validated(ProjectImportSerializer, request.data)
     return Response(JobSerializer(project_import.start_import(given["file"], given["name"], author)).data, 202)
 
 
@@ -46,7 +46,7 @@ def project_imports(request: Request) -> Response:
 def deletion(request: Request, slug: str) -> Response:
     """Delete the project for good. Once it has gone it answers 404, as does the job for all but the administrator."""
     project = access.project_for(request.user, slug, Role.LEAD)
-    typed = checked(ProjectDeletionSerializer, request.data)["confirm"]
+    typed = validated(ProjectDeletionSerializer, request.data)["confirm"]
     return Response(
         JobSerializer(project_deletion.start_deletion(project, typed, access.signed_in(request.user))).data, 202
     )

@@ -11,12 +11,12 @@ from rest_framework.response import Response
 
 from annotator import access
 from annotator.actions import file_jobs
-from annotator.actions.agreement import refresh
+from annotator.actions.agreement import refresh_report
 from annotator.actions.demo import create_demo
 from annotator.actions.importing.pipeline import ImportOptions
 from annotator.actions.projects import create_project, update_settings
 from annotator.api import serializers
-from annotator.api.paging import page_of, paged
+from annotator.api.paging import paginate, paginated
 from annotator.jobs.queue import cancel
 from annotator.models import Role, SchemeVersion
 from annotator.queries.agreement import BLIND, scope_named
@@ -24,7 +24,7 @@ from annotator.queries.submissions import Selection
 from annotator.schemes import built_in
 
 
-@paged(serializers.ProjectSerializer, OpenApiParameter("name", description="A part of it."))
+@paginated(serializers.ProjectSerializer, OpenApiParameter("name", description="A part of it."))
 @extend_schema(methods=["POST"], request=serializers.ProjectSerializer, responses={201: serializers.ProjectSerializer})
 @api_view(["GET", "POST"])
 def projects(request: Request) -> Response:
@@ -34,10 +34,10 @@ def projects(request: Request) -> Response:
     if request.method == "GET":
         latest = SchemeVersion.objects.filter(project=OuterRef("pk")).order_by("-number").values("number")[:1]
         found = access.projects_for(request.user).filter(name__icontains=request.query_params.get("name", "")[:101])
-        return page_of(found.annotate(latest_number=Subquery(latest)), request, serializers.ProjectSerializer)
+        return paginate(found.annotate(latest_number=Subquery(latest)), request, serializers.ProjectSerializer)
     creator, given = (
         access.project_creator(request.user),
-        serializers.checked(serializers.ProjectSerializer, request.data),
+        serializers.validated(serializers.ProjectSerializer, request.data),
     )
     created = create_project(given["name"], serializers.own_scheme(given) or built_in(given["scheme"]), creator)
     return Response(serializers.ProjectSerializer(created).data, 201)
@@ -47,7 +47,10 @@ def projects(request: Request) -> Response:
 @api_view(["POST"])
 def demo(request: Request) -> Response:
     """Add a demo project, with invented texts and model-labelled marks."""
-    creator, given = access.project_creator(request.user), serializers.checked(serializers.DemoSerializer, request.data)
+    creator, given = (
+        access.project_creator(request.user),
+        serializers.validated(serializers.DemoSerializer, request.data),
+    )
     return Response(serializers.ProjectSerializer(create_demo(creator, given["scheme"])).data, 201)
 
 
@@ -66,7 +69,7 @@ def project_settings(request: Request, slug: str) -> Response:
     """
     found = access.project_for(request.user, slug, Role.LEAD)
     if request.method == "PATCH":
-        given = serializers.exact(serializers.SettingsSerializer, request.data)
+        given = serializers.validated_strictly(serializers.SettingsSerializer, request.data)
         update_settings(found, **{**serializers.SettingsSerializer(found).data, **given})
     return Response(serializers.SettingsSerializer(found).data)
 
@@ -77,7 +80,7 @@ def project_settings(request: Request, slug: str) -> Response:
 def imports(request: Request, slug: str) -> Response:
     """Upload files, to be imported in the background."""
     found = access.project_for(request.user, slug, Role.LEAD)
-    given = serializers.checked(serializers.ImportSerializer, request.data)
+    given = serializers.validated(serializers.ImportSerializer, request.data)
     started = file_jobs.start_import(found, given.pop("files"), ImportOptions(**given), access.signed_in(request.user))
     return Response(serializers.JobSerializer(started).data, 202)
 
@@ -98,7 +101,7 @@ def retry_import(request: Request, id: int) -> Response:
 def exports(request: Request, slug: str) -> Response:
     """Start an export. When its job is done, `download` is where to get the file."""
     found = access.project_for(request.user, slug, Role.LEAD)
-    given = serializers.checked(serializers.ExportSerializer, request.data)
+    given = serializers.validated(serializers.ExportSerializer, request.data)
     selection = Selection(found, given["origin"], given["split"], include_unmarked=given["include_unmarked"])
     author = access.signed_in(request.user)
     started = file_jobs.start_export(selection, given["format"], author, by_annotator=given["by_annotator"])
@@ -116,7 +119,7 @@ def agreement(request: Request, slug: str) -> Response:
     To see the contexts behind a figure, give its `evidence` to the search of contexts.
     """
     found = access.project_for(request.user, slug, Role.ADJUDICATOR)
-    report, updating = refresh(scope_named(found, request.query_params.get("scope", BLIND)))
+    report, updating = refresh_report(scope_named(found, request.query_params.get("scope", BLIND)))
     described = serializers.JobSerializer(updating).data if updating else None
     return Response({"figures": report and report.figures, "computed": report and report.created, "job": described})
 

@@ -14,8 +14,8 @@ from rest_framework.serializers import Serializer
 from annotator.access import project_for, signed_in
 from annotator.actions.releases import start_release
 from annotator.api.fields import percent_field
-from annotator.api.paging import filters, page_of, paged
-from annotator.api.serializers import JobSerializer, exact
+from annotator.api.paging import paginate, paginated, query_filters
+from annotator.api.serializers import JobSerializer, validated_strictly
 from annotator.corpus.release.contents import ReleaseOptions
 from annotator.models import Release, Role
 
@@ -47,7 +47,7 @@ class ReleaseFilterSerializer(Serializer):
     name = fields.CharField(source="name__iexact", max_length=60, required=False)
 
 
-@paged(ReleaseSerializer, ReleaseFilterSerializer)
+@paginated(ReleaseSerializer, ReleaseFilterSerializer)
 @extend_schema(methods=["POST"], request=RecipeSerializer, responses={202: JobSerializer})
 @api_view(["GET", "POST"])
 def releases(request: Request, slug: str) -> Response:
@@ -56,9 +56,11 @@ def releases(request: Request, slug: str) -> Response:
     """
     project = project_for(request.user, slug, Role.LEAD)
     if request.method == "GET":
-        found = project.releases.filter(**filters(request, ReleaseFilterSerializer)).select_related("author")
-        return page_of(found.order_by("-pk"), request, ReleaseSerializer)
-    job = start_release(project, ReleaseOptions(**exact(RecipeSerializer, request.data)), signed_in(request.user))
+        found = project.releases.filter(**query_filters(request, ReleaseFilterSerializer)).select_related("author")
+        return paginate(found.order_by("-pk"), request, ReleaseSerializer)
+    job = start_release(
+        project, ReleaseOptions(**validated_strictly(RecipeSerializer, request.data)), signed_in(request.user)
+    )
     return Response(JobSerializer(job).data, 202)
 
 

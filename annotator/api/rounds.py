@@ -14,8 +14,8 @@ from rest_framework.serializers import Serializer
 from annotator.access import project_for
 from annotator.actions import planning
 from annotator.api.fields import ShareField, id_field
-from annotator.api.paging import filters, page_of, paged
-from annotator.api.serializers import exact
+from annotator.api.paging import paginate, paginated, query_filters
+from annotator.api.serializers import validated_strictly
 from annotator.corpus.errors import InputError
 from annotator.corpus.wording import listed
 from annotator.models import Project, Role, Round
@@ -90,7 +90,7 @@ def _save(round: Round, given: dict[str, Any]) -> None:
     planning.save_round(round, people)
 
 
-@paged(RoundSerializer, RoundFilterSerializer)
+@paginated(RoundSerializer, RoundFilterSerializer)
 @extend_schema(methods=["POST"], request=NewRoundSerializer, responses={201: RoundSerializer})
 @api_view(["GET", "POST"])
 def rounds(request: Request, slug: str) -> Response:
@@ -99,9 +99,9 @@ def rounds(request: Request, slug: str) -> Response:
     """
     project = project_for(request.user, slug, Role.LEAD)
     if request.method == "GET":
-        chosen = _rounds(project).filter(**filters(request, RoundFilterSerializer))
-        return page_of(chosen.prefetch_related("people"), request, RoundSerializer)
-    given = exact(NewRoundSerializer, request.data)
+        chosen = _rounds(project).filter(**query_filters(request, RoundFilterSerializer))
+        return paginate(chosen.prefetch_related("people"), request, RoundSerializer)
+    given = validated_strictly(NewRoundSerializer, request.data)
     _save(new := planning.new_round(project, given["kind"]), given)
     return Response(RoundSerializer(new).data, 201)
 
@@ -119,7 +119,7 @@ def round(request: Request, slug: str, id: int) -> Response:
         planning.delete_round(found)
         return Response(status=204)
     if request.method == "PATCH":
-        _save(found, exact(RoundSettingsSerializer, request.data))
+        _save(found, validated_strictly(RoundSettingsSerializer, request.data))
     return Response(RoundSerializer(found).data)
 
 
@@ -128,6 +128,6 @@ def round(request: Request, slug: str, id: int) -> Response:
 def waive(request: Request, slug: str, id: int) -> Response:
     """Let someone through a training round, whatever their score."""
     found = get_object_or_404(project_for(request.user, slug, Role.LEAD).rounds, pk=id)
-    person = member_named(found.project, exact(WaiverSerializer, request.data)["person"])
+    person = member_named(found.project, validated_strictly(WaiverSerializer, request.data)["person"])
     planning.waive_training(found, person.user)
     return Response(status=204)

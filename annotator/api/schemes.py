@@ -14,13 +14,13 @@ from rest_framework.serializers import Serializer
 
 from annotator.access import project_for, signed_in
 from annotator.actions.schemes import change_scheme, impact_of
-from annotator.api.paging import page_of, paged
+from annotator.api.paging import paginate, paginated
 from annotator.api.serializers import (
     OwnSchemeSerializer,
     SchemeSummarySerializer,
     SchemeVersionSerializer,
-    exact,
     own_scheme,
+    validated_strictly,
 )
 from annotator.corpus.errors import InputError
 from annotator.corpus.scheme import Scheme
@@ -55,7 +55,7 @@ def _required(given: dict[str, Any]) -> Scheme:
     return scheme
 
 
-@paged(SchemeSummarySerializer)
+@paginated(SchemeSummarySerializer)
 @extend_schema(methods=["POST"], request=SchemeChangeSerializer, responses={201: SchemeVersionSerializer})
 @api_view(["GET", "POST"])
 def schemes(request: Request, slug: str) -> Response:
@@ -64,9 +64,9 @@ def schemes(request: Request, slug: str) -> Response:
     """
     if request.method == "GET":
         versions = project_for(request.user, slug, Role.ANNOTATOR).schemes.defer("definition").select_related("author")
-        return page_of(versions.order_by("-number"), request, SchemeSummarySerializer)
+        return paginate(versions.order_by("-number"), request, SchemeSummarySerializer)
     project = project_for(request.user, slug, Role.LEAD)
-    given, author = exact(SchemeChangeSerializer, request.data), signed_in(request.user)
+    given, author = validated_strictly(SchemeChangeSerializer, request.data), signed_in(request.user)
     version = change_scheme(
         project,
         _required(given),
@@ -99,6 +99,6 @@ def scheme_file(request: Request, slug: str, number: int) -> HttpResponse:
 def impact(request: Request, slug: str) -> Response:
     """Check what a scheme would do to the stored work. Nothing is saved."""
     project = project_for(request.user, slug, Role.LEAD)
-    found = impact_of(project, _required(exact(OwnSchemeSerializer, request.data)))
+    found = impact_of(project, _required(validated_strictly(OwnSchemeSerializer, request.data)))
     examples = [{"number": context.pk, "id": context.key, "message": message} for context, message in found.examples]
     return Response(ImpactSerializer(vars(found) | {"examples": examples}).data)

@@ -7,7 +7,7 @@ from django.urls import reverse
 from rest_framework import fields
 from rest_framework.serializers import Serializer
 
-from annotator.actions.members import INVITATION_LIFE, MOST_INVITATION_DAYS
+from annotator.actions.members import INVITATION_LIFE, MAX_INVITATION_DAYS
 from annotator.api.fields import percent_field
 from annotator.api.value_fields import Problem, value_field
 from annotator.corpus.errors import InputError
@@ -97,7 +97,7 @@ class InvitationSerializer(Serializer):
     id = fields.IntegerField(read_only=True)
     role = fields.ChoiceField(Role.values, default=Role.ANNOTATOR.value)
     days = fields.IntegerField(
-        min_value=1, max_value=MOST_INVITATION_DAYS, default=INVITATION_LIFE.days, write_only=True
+        min_value=1, max_value=MAX_INVITATION_DAYS, default=INVITATION_LIFE.days, write_only=True
     )
     url = fields.SerializerMethodField()
     expires = fields.DateTimeField(read_only=True)
@@ -282,16 +282,16 @@ class AgreementSerializer(Serializer):
     job = JobSerializer(allow_null=True, help_text="Set while the figures are behind the work.")
 
 
-def checked(kind: type[Serializer], data: Any) -> dict[str, Any]:
+def validated(kind: type[Serializer], data: Any) -> dict[str, Any]:
     # Replace an empty QueryDict, in which DRF would read every boolean as False.
     serializer = kind(data={} if isinstance(data, QueryDict) and not data else data)
     serializer.is_valid(raise_exception=True)
     return dict(serializer.validated_data)
 
 
-def exact(kind: type[Serializer], data: Any) -> dict[str, Any]:
+def validated_strictly(kind: type[Serializer], data: Any) -> dict[str, Any]:
     """Also refuses an unknown field, which DRF would silently ignore."""
-    given = checked(kind, data)
+    given = validated(kind, data)
     if unknown := sorted(data.keys() - kind().fields.keys()):
         raise InputError(f"There is no field {quoted(unknown[0])}.")
     return given

@@ -32,7 +32,7 @@ class Settlement(msgspec.Struct, forbid_unknown_fields=True):
     fingerprint: str | None = None
 
 
-def body(request: Request, kind: type[T]) -> T:
+def decode_body(request: Request, kind: type[T]) -> T:
     try:
         return msgspec.convert(request.data, kind)
     except msgspec.ValidationError as error:

@@ -79,7 +79,7 @@ class JobProcess:
                 if time.monotonic() - beaten >= runner.HEARTBEAT_SECONDS:
                     beaten = time.monotonic()
                     attempt.update()
-            except runner.DATABASE_TROUBLE:
+            except runner.TRANSIENT_DB_ERRORS:
                 connection.close()  # The sweeper's thread logs the outage.
         return True
 

@@ -25,10 +25,10 @@ logger = logging.getLogger(__name__)
 HEARTBEAT_SECONDS = settings.SILENCE_SECONDS / 9
 MAX_ATTEMPTS = 3
 # The database is restarting, is locked or has broken a deadlock. None of these is the job's fault.
-DATABASE_TROUBLE = (OperationalError, InterfaceError)
+TRANSIENT_DB_ERRORS = (OperationalError, InterfaceError)
 _REPORT_SECONDS = 0.5
-_PATIENCE_SECONDS = 120
-_AGAIN = {"state": Job.State.QUEUED, "sent": None, "progress": 0, "message": ""}
+_RETRY_FOR_SECONDS = 120
+_REQUEUED = {"state": Job.State.QUEUED, "sent": None, "progress": 0, "message": ""}
 
 
 class Superseded(Exception):
@@ -86,7 +86,7 @@ class Attempt(Work):
         try:
             # Inside a transaction, only read: nobody would see a write, and its row lock would block cancelling.
             is_ours = self.is_ours() if self._is_publishing else self.beat()
-        except DATABASE_TROUBLE:
+        except TRANSIENT_DB_ERRORS:
             if connection.in_atomic_block:
                 raise
             connection.close()  # Reconnect later, so that a long training survives a database restart.
@@ -96,7 +96,7 @@ class Attempt(Work):
 
     @contextmanager
     def publishing(self) -> Iterator[None]:
-        if not _patiently(self.is_ours):
+        if not _with_retries(self.is_ours):
             raise Superseded
         was_publishing, self._is_publishing = self._is_publishing, True
         try:
@@ -127,7 +127,7 @@ def perform(attempt: Attempt) -> None:
     named, author = str(attempt), job.author.username if job.author else ""
     logger.debug("%s starts", named)
     try:
-        with _reporting(attempt), audit.acting(audit.JOB, lambda: author):
+        with _heartbeat_thread(attempt), audit.acting(audit.JOB, lambda: author):
             result = resolve_name(job_kinds()[job.kind].handler)(attempt)
     except Superseded:
         logger.info("%s was cancelled, or given to another worker", named)
@@ -138,8 +138,8 @@ def perform(attempt: Attempt) -> None:
         ending = {"state": Job.State.DONE, "message": "", "progress": 1, "result": result or {}}
         ending["finished"] = timezone.now()
     try:
-        _patiently(lambda: attempt.update(**ending))
-    except DATABASE_TROUBLE as error:
+        _with_retries(lambda: attempt.update(**ending))
+    except TRANSIENT_DB_ERRORS as error:
         logger.warning("%s could not store its end, and will run again: %s", named, disk.explain(error))
         return
     level = logging.DEBUG if ending["state"] == Job.State.DONE and job.is_routine else logging.INFO
@@ -153,9 +153,11 @@ def _ending_after(error: Exception, job: Job, named: str) -> dict[str, Any]:
         return _failure(disk.FULL)
     if isinstance(error, InputError):
         return _failure(str(error))
-    if isinstance(error, DATABASE_TROUBLE):
+    if isinstance(error, TRANSIENT_DB_ERRORS):
         logger.warning("%s lost the database: %s", named, disk.explain(error))
-        return _AGAIN if job.attempt < MAX_ATTEMPTS else _failure(f"The database failed it {MAX_ATTEMPTS} times.", job)
+        return (
+            _REQUEUED if job.attempt < MAX_ATTEMPTS else _failure(f"The database failed it {MAX_ATTEMPTS} times.", job)
+        )
     logger.error("%s failed", named, exc_info=error)
     return _failure(f"Something went wrong ({type(error).__name__}).", job)
 
@@ -163,7 +165,7 @@ def _ending_after(error: Exception, job: Job, named: str) -> dict[str, Any]:
 def retry_or_fail(job: Job, **unchanged: Any) -> None:
     """Requeues or fails a job whose process died. Does nothing unless its row still has the `unchanged` values."""
     message = f"Its worker stopped {MAX_ATTEMPTS} times. The machine may be short of memory."
-    ending = _AGAIN if job.attempt < MAX_ATTEMPTS else _failure(message)
+    ending = _REQUEUED if job.attempt < MAX_ATTEMPTS else _failure(message)
     if Job.objects.filter(pk=job.pk, attempt=job.attempt, state=Job.State.RUNNING, **unchanged).update(**ending):
         logger.warning("Job %s (%s) lost its worker at attempt %s", job.pk, job.kind, job.attempt)
 
@@ -173,12 +175,12 @@ def _failure(message: str, logged: Job | None = None) -> dict[str, Any]:
     return {"state": Job.State.FAILED, "message": message, "finished": timezone.now()}
 
 
-def _patiently(query: Callable[[], bool]) -> bool:
-    deadline = time.monotonic() + _PATIENCE_SECONDS
+def _with_retries(query: Callable[[], bool]) -> bool:
+    deadline = time.monotonic() + _RETRY_FOR_SECONDS
     while True:
         try:
             return query()
-        except DATABASE_TROUBLE:
+        except TRANSIENT_DB_ERRORS:
             if connection.in_atomic_block or time.monotonic() > deadline:
                 raise
             connection.close()
@@ -186,7 +188,7 @@ def _patiently(query: Callable[[], bool]) -> bool:
 
 
 @contextmanager
-def _reporting(attempt: Attempt) -> Iterator[None]:
+def _heartbeat_thread(attempt: Attempt) -> Iterator[None]:
     """Stores the heartbeat and progress from another thread, since the job's thread may be in a transaction."""
     over = threading.Event()
 
@@ -194,7 +196,7 @@ def _reporting(attempt: Attempt) -> Iterator[None]:
         while not over.wait(HEARTBEAT_SECONDS):
             try:
                 attempt.beat()
-            except DATABASE_TROUBLE as error:
+            except TRANSIENT_DB_ERRORS as error:
                 logger.warning("Job %s missed a heartbeat: %s", attempt.job.pk, disk.explain(error))
             finally:
                 connection.close()

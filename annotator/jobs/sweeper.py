@@ -10,24 +10,24 @@ from django.utils import timezone
 from annotator.extensions import job_kinds, plugins
 from annotator.jobs.broker import declare_queue, send
 from annotator.jobs.queue import requeue_interrupted
-from annotator.jobs.runner import DATABASE_TROUBLE, HEARTBEAT_SECONDS, retry_or_fail
+from annotator.jobs.runner import HEARTBEAT_SECONDS, TRANSIENT_DB_ERRORS, retry_or_fail
 from annotator.models import Job, Worker
 
 logger = logging.getLogger(__name__)
 
-_SILENCE = timedelta(seconds=settings.SILENCE_SECONDS)
+_HEARTBEAT_TIMEOUT = timedelta(seconds=settings.SILENCE_SECONDS)
 _UNCLAIMED = timedelta(seconds=3 * HEARTBEAT_SECONDS)
 
 
 def sweep(*, trust_silence: bool = True) -> None:
     if trust_silence:
-        _requeue_silent()
+        _requeue_stalled()
     _call(task for plugin in plugins() for task in plugin.frequent_tasks)
     _forget_lost_messages()
     send_waiting()
 
 
-def do_chores() -> None:
+def run_hourly_tasks() -> None:
     _call(task for plugin in plugins() for task in plugin.hourly_tasks)
 
 
@@ -36,14 +36,14 @@ def _call(tasks: Iterable[Callable[[], object]]) -> None:
     for task in tasks:
         try:
             task()
-        except DATABASE_TROUBLE:
+        except TRANSIENT_DB_ERRORS:
             raise
         except Exception:
             logger.exception("%s failed, and will be tried again", task.__name__)
 
 
-def _requeue_silent() -> None:
-    for job in Job.objects.filter(state=Job.State.RUNNING, heartbeat__lt=timezone.now() - _SILENCE):
+def _requeue_stalled() -> None:
+    for job in Job.objects.filter(state=Job.State.RUNNING, heartbeat__lt=timezone.now() - _HEARTBEAT_TIMEOUT):
         retry_or_fail(job, heartbeat=job.heartbeat)
 
 

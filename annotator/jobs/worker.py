@@ -15,15 +15,15 @@ from annotator.jobs import runner, sweeper
 from annotator.jobs.broker import RUN_JOB, app
 from annotator.jobs.job_process import JobProcess
 from annotator.jobs.periodic import Periodic
-from annotator.jobs.worker_heartbeat import Presence
+from annotator.jobs.worker_heartbeat import WorkerHeartbeat
 
 logger = logging.getLogger(__name__)
 
 _TICK_SECONDS = 0.2
-_presence, _jobs = Presence([]), JobProcess()
+_heartbeat, _jobs = WorkerHeartbeat([]), JobProcess()
 # A sweep looks at every project, so with hundreds of them it runs less often.
-_sweep = Periodic(lambda: sweeper.sweep(trust_silence=_presence.is_steady), seconds=2)
-_chores = Periodic(sweeper.do_chores, seconds=3600)
+_sweep = Periodic(lambda: sweeper.sweep(trust_silence=_heartbeat.is_steady), seconds=2)
+_hourly = Periodic(sweeper.run_hourly_tasks, seconds=3600)
 
 # kombu polls its SQLite transport once a second, and that transport rejects the `polling_interval` option.
 sqlalchemy.Transport.polling_interval = _TICK_SECONDS
@@ -32,35 +32,35 @@ sqlalchemy.Transport.polling_interval = _TICK_SECONDS
 @app.task(name=RUN_JOB)
 def run_job(job_id: int) -> None:
     close_old_connections()
-    _presence.job_id = job_id
+    _heartbeat.job_id = job_id
     try:
         _jobs.run(job_id)
-    except runner.DATABASE_TROUBLE as error:
+    except runner.TRANSIENT_DB_ERRORS as error:
         logger.warning("Job %s waits for the database: %s", job_id, disk.explain(error))
     finally:
-        _presence.job_id = None
+        _heartbeat.job_id = None
 
 
 @celeryd_after_setup.connect
 def start_sweeping(**_: Any) -> None:
     """Starts before the broker is connected, so that a worker can report that it can't reach the broker."""
-    _presence.queues = sorted(app.amqp.queues.consume_from)
+    _heartbeat.queues = sorted(app.amqp.queues.consume_from)
     threading.Thread(target=_tick_for_ever, daemon=True).start()
 
 
 @worker_shutdown.connect
 def leave(**_: Any) -> None:
-    _presence.queues = []
+    _heartbeat.queues = []
     _jobs.close()
-    with suppress(*runner.DATABASE_TROUBLE):
-        _presence.leave()
+    with suppress(*runner.TRANSIENT_DB_ERRORS):
+        _heartbeat.leave()
 
 
 def _tick_for_ever() -> None:
     while True:
         try:
             _tick()
-        except runner.DATABASE_TROUBLE as error:
+        except runner.TRANSIENT_DB_ERRORS as error:
             logger.warning("The database can't be used, and will be tried again: %s", disk.explain(error))
             connection.close()
             time.sleep(runner.HEARTBEAT_SECONDS)
@@ -72,8 +72,8 @@ def _tick_for_ever() -> None:
 
 def _tick() -> None:
     """Every worker of the default queue sweeps. Each step is a conditional update, so several do no harm."""
-    _presence.beat_if_due()
-    if "default" in _presence.queues:
+    _heartbeat.beat_if_due()
+    if "default" in _heartbeat.queues:
         sweeper.send_waiting()
         _sweep.run_if_due()
-        _chores.run_if_due()
+        _hourly.run_if_due()

@@ -12,7 +12,7 @@ from annotator.jobs.runner import HEARTBEAT_SECONDS
 from annotator.models import Worker
 
 
-class Presence:
+class WorkerHeartbeat:
     def __init__(self, queues: list[str]) -> None:
         self.queues = queues
         self.job_id: int | None = None

@@ -15,7 +15,7 @@ from annotator.models import Project
 _CLEAR_LINE = "\r\x1b[K"
 
 
-class Foreground(Work):
+class ConsoleProgress(Work):
     """Shows progress on stderr: as one changing line in a terminal, and as a line every 10 seconds elsewhere."""
 
     def __init__(self) -> None:
@@ -59,7 +59,7 @@ class ProjectCommand(BaseCommand):
         raise NotImplementedError
 
     def handle(self, *args: Any, project: str, **options: Any) -> str:
-        self.work = Foreground()
+        self.work = ConsoleProgress()
         try:
             return self.run(project, options)
         except InputError as error:

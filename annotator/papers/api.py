@@ -15,8 +15,8 @@ from rest_framework.serializers import Serializer
 
 from annotator import access
 from annotator.api.fields import id_field
-from annotator.api.paging import filters, page_of, paged
-from annotator.api.serializers import ErrorSerializer, JobSerializer, checked
+from annotator.api.paging import paginate, paginated, query_filters
+from annotator.api.serializers import ErrorSerializer, JobSerializer, validated
 from annotator.corpus.text import Range
 from annotator.models import Role
 from annotator.papers import paper as values
@@ -124,12 +124,12 @@ def _upload_for(request: Request, slug: str, id: int) -> PaperUpload:
 _STARTED = {202: PaperUploadSerializer, 400: ErrorSerializer}
 
 
-@paged(PaperSerializer, PaperFilterSerializer)
+@paginated(PaperSerializer, PaperFilterSerializer)
 @api_view(["GET"])
 def papers(request: Request, slug: str) -> Response:
     """The project's papers."""
     found = listed_papers(access.project_for(request.user, slug, Role.LEAD))
-    return page_of(found.filter(**filters(request, PaperFilterSerializer)), request, PaperSerializer)
+    return paginate(found.filter(**query_filters(request, PaperFilterSerializer)), request, PaperSerializer)
 
 
 @extend_schema(responses=PaperTextSerializer)
@@ -145,12 +145,12 @@ def paper(request: Request, slug: str, id: int) -> Response:
 def choose_contexts(request: Request, slug: str) -> Response:
     """Choose contexts from the project's papers. Only those that are new are added."""
     project, author = access.project_for(request.user, slug, Role.LEAD), access.signed_in(request.user)
-    given = checked(MoreContextsSerializer, request.data)
+    given = validated(MoreContextsSerializer, request.data)
     started = start_choosing(project, given["contexts"], given["window"], author, given["papers"])
     return Response(JobSerializer(started).data, 202)
 
 
-@paged(UploadSummarySerializer)
+@paginated(UploadSummarySerializer)
 @extend_schema(methods=["POST"], request=PaperFilesSerializer, responses=_STARTED)
 @api_view(["GET", "POST"])
 @parser_classes([MultiPartParser])
@@ -161,8 +161,8 @@ def uploads(request: Request, slug: str) -> Response:
     project, author = access.project_for(request.user, slug, Role.LEAD), access.signed_in(request.user)
     if request.method == "GET":
         waiting = project.paper_uploads.exclude(state=PaperUpload.State.ADDED).select_related("job")
-        return page_of(waiting.order_by("-pk"), request, UploadSummarySerializer)
-    given = checked(PaperFilesSerializer, request.data)
+        return paginate(waiting.order_by("-pk"), request, UploadSummarySerializer)
+    given = validated(PaperFilesSerializer, request.data)
     started = paper_uploads.start_upload(
         project, given["files"], given["contexts"], given["window"], author, given["encoding"]
     )
@@ -183,16 +183,16 @@ def upload(request: Request, slug: str, id: int) -> Response:
         paper_uploads.discard(found)
         return Response(status=204)
     if request.method == "PUT":
-        given = checked(ContextChoiceSerializer, request.data)
+        given = validated(ContextChoiceSerializer, request.data)
         paper_uploads.choose_again(found, given["contexts"], given["window"], access.signed_in(request.user))
     return Response(PaperUploadSerializer(found).data, 202 if request.method == "PUT" else 200)
 
 
-@paged(UploadedPaperSerializer)
+@paginated(UploadedPaperSerializer)
 @api_view(["GET"])
 def uploaded_papers(request: Request, slug: str, id: int) -> Response:
     """An upload's files, with their warnings and failures."""
-    return page_of(listed_files(_upload_for(request, slug, id)), request, UploadedPaperSerializer)
+    return paginate(listed_files(_upload_for(request, slug, id)), request, UploadedPaperSerializer)
 
 
 @extend_schema(methods=["GET"], responses=PaperTextSerializer)
@@ -205,7 +205,7 @@ def uploaded_paper(request: Request, slug: str, id: int, number: int) -> Respons
     found = _upload_for(request, slug, id)
     file = get_object_or_404(found.files, pk=number)
     if request.method == "PUT":
-        paper_uploads.leave_out(found, number, is_left_out=checked(UploadedPaperSerializer, request.data)["left_out"])
+        paper_uploads.leave_out(found, number, is_left_out=validated(UploadedPaperSerializer, request.data)["left_out"])
         return Response(status=204)
     if file.paper is None:
         raise Http404(file.failure)
@@ -218,6 +218,6 @@ def commit(request: Request, slug: str, id: int) -> Response:
     """Add its new papers and their contexts to the project."""
     found = _upload_for(request, slug, id)
     paper_uploads.commit(
-        found, access.signed_in(request.user), checked(CommitSerializer, request.query_params)["version"]
+        found, access.signed_in(request.user), validated(CommitSerializer, request.query_params)["version"]
     )
     return Response(PaperUploadSerializer(found).data, 202)

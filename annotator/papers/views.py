@@ -22,7 +22,7 @@ from annotator.papers.context_selection import DEFAULT_WINDOW, FOCUS, MAX_WINDOW
 from annotator.papers.models import PaperUpload
 from annotator.papers.queries import listed_files, listed_papers, preview_version, stretches_of, upload_counts
 from annotator.schemes import focus_of
-from annotator.views.forms import attempt, bound, number
+from annotator.views.forms import bind_form, posted_id, run_if_valid
 
 _PAGE_SIZE = 50
 
@@ -78,8 +78,8 @@ def papers(request: HttpRequest, slug: str) -> HttpResponse:
         files, method, window = given["papers"], given["method"], given["window"]
         return uploads.start_upload(project, files, method, window, author, given["encoding"])
 
-    form = bound(UploadForm, request, project=project)
-    if started := attempt(form, start):
+    form = bind_form(UploadForm, request, project=project)
+    if started := run_if_valid(form, start):
         return redirect("paper-upload", slug, started.pk)
     return _papers_page(request, project, upload_form=form)
 
@@ -87,9 +87,9 @@ def papers(request: HttpRequest, slug: str) -> HttpResponse:
 @require_POST
 def choose_contexts(request: HttpRequest, slug: str) -> HttpResponse:
     project, author = project_for(request.user, slug, Role.LEAD), signed_in(request.user)
-    ids = [number(request, "paper")] if "paper" in request.POST else []
-    form = bound(ChoiceForm, request, project=project)
-    if attempt(form, lambda given: start_choosing(project, given["method"], given["window"], author, ids)):
+    ids = [posted_id(request, "paper")] if "paper" in request.POST else []
+    form = bind_form(ChoiceForm, request, project=project)
+    if run_if_valid(form, lambda given: start_choosing(project, given["method"], given["window"], author, ids)):
         return redirect("papers", slug)
     return _papers_page(request, project, choice_form=form)
 
@@ -116,8 +116,10 @@ def upload(request: HttpRequest, slug: str, id: int) -> HttpResponse:
         uploads.choose_again(found, given["method"], given["window"], signed_in(request.user))
         return True
 
-    form = bound(ChoiceForm, request, project=found.project, initial={"method": found.method, "window": found.window})
-    if attempt(form, choose):
+    form = bind_form(
+        ChoiceForm, request, project=found.project, initial={"method": found.method, "window": found.window}
+    )
+    if run_if_valid(form, choose):
         return redirect("paper-upload", slug, id)
     parts = {
         "project": found.project,
@@ -152,7 +154,7 @@ def _change(request: HttpRequest, found: PaperUpload, change: Callable[[], None]
 @require_POST
 def leave_out(request: HttpRequest, slug: str, id: int) -> HttpResponse:
     found, is_left_out = _upload_for(request, slug, id), "leave" in request.POST
-    file = number(request, "leave" if is_left_out else "keep")
+    file = posted_id(request, "leave" if is_left_out else "keep")
     back = reverse("paper-upload", args=[slug, id], query=request.GET)
     return _change(request, found, lambda: uploads.leave_out(found, file, is_left_out=is_left_out), back)
 

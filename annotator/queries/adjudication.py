@@ -27,7 +27,7 @@ from annotator.queries.workload import Workload
 
 
 @dataclass(frozen=True)
-class Case:
+class AdjudicationCase:
     """A context's annotations and its present gold, merged under the decisions taken so far."""
 
     submissions: list[Submission]
@@ -63,7 +63,7 @@ class Case:
         return self.gold.markup if self.gold and not self.changes else self.merge.markup
 
 
-def case_of(context: Context) -> Case:
+def case_of(context: Context) -> AdjudicationCase:
     """Adjudicating again starts from the present gold."""
     gold, version, submissions = context.gold, context.project.scheme_version, submissions_of(context)
     deliberation = Deliberation.objects.filter(context=context).first()
@@ -78,7 +78,7 @@ def case_of(context: Context) -> Case:
     merged = merge({one.name: one.markup for one in submissions}, version.definition, decisions, context.text, present)
     shown = [context.pk, sorted(revisions), decisions, context.gold_id, version.number]
     fingerprint = hashlib.sha256(msgspec.json.encode(shown, order="sorted")).hexdigest()[:32]
-    return Case(submissions, decisions, merged, deliberation is not None, gold, later, fingerprint)
+    return AdjudicationCase(submissions, decisions, merged, deliberation is not None, gold, later, fingerprint)
 
 
 def _decisions(record: Deliberation | Gold | None) -> dict[str, Decision]:
@@ -89,7 +89,7 @@ def live_leases() -> QuerySet[AdjudicationLease]:
     return AdjudicationLease.objects.filter(expires__gt=timezone.now())
 
 
-def model_doubts(context: Context) -> list[str]:
+def probable_mistakes(context: Context) -> list[str]:
     backend = model_backend()
     return backend.probable_mistakes(context) if backend else []
 

@@ -11,13 +11,13 @@ from django.utils import timezone
 
 from annotator.corpus.agreement.figures import Figures, PersonKappa
 from annotator.models import Annotation, Assignment, Membership, Project, Qualification, Revision, Role, Round
-from annotator.queries.rounds import first_tries
+from annotator.queries.rounds import first_attempt_scores
 from annotator.queries.training import training_statuses
 from annotator.queries.workload import RoundCounts, Workload
 
 T = TypeVar("T")
-# How to get a count: `counted_now`, or `cached_counts.summary`.
-Summarise = Callable[[Project, Callable[[Project], Any]], Any]
+# How to get a count: `counted_now`, or `cached_counts.cached_count`.
+CountGetter = Callable[[Project, Callable[[Project], Any]], Any]
 
 _PACE_WINDOW = timedelta(days=7)
 _SUBMITTED = Q(state=Annotation.State.SUBMITTED)
@@ -38,7 +38,7 @@ class RoundProgress:
 
 
 @dataclass(frozen=True)
-class Counts:
+class PersonCounts:
     submitted: int
     skipped: int
     unsure: int
@@ -50,7 +50,7 @@ class Counts:
 
 
 @dataclass(frozen=True)
-class Person:
+class PersonProgress:
     member: Membership
     # Their `PersonCounts` as a dict, for the template and the serializer. It is empty if they have no annotations.
     counts: dict[str, Any]
@@ -65,7 +65,7 @@ class Person:
 @dataclass(frozen=True)
 class Overview:
     rounds: list[RoundProgress]
-    people: list[Person]
+    people: list[PersonProgress]
     per_day: float
     # Who has failed an open training round, and gets no work until a lead lets them through.
     locked_out: list[tuple[Membership, Round]] = field(default_factory=list)
@@ -108,7 +108,7 @@ def round_counts(project: Project) -> dict[int, RoundCounts]:
     return {round.pk: workload.counts(round) for round in workload.rounds}
 
 
-def rounds_in_order(project: Project, summary: Summarise = counted_now) -> list[RoundProgress]:
+def rounds_in_order(project: Project, summary: CountGetter = counted_now) -> list[RoundProgress]:
     counts = summary(project, round_counts)
     rounds = Workload(project).rounds
     return [
@@ -120,7 +120,7 @@ def round_progress(round: Round) -> RoundProgress:
     return RoundProgress(round, *Workload(round.project).counts(round))
 
 
-def people_counts(project: Project) -> dict[int, Counts]:
+def people_counts(project: Project) -> dict[int, PersonCounts]:
     counts = project.annotations.values("user").annotate(
         submitted=Count("pk", filter=_SUBMITTED),
         skipped=Count("pk", filter=Q(state=Annotation.State.SKIPPED)),
@@ -130,16 +130,16 @@ def people_counts(project: Project) -> dict[int, Counts]:
         last=Max("updated"),
     )
     pace = _pace(project)
-    checks = first_tries(project.annotations.filter(assignment__reason=Assignment.Reason.CHECK))
+    checks = first_attempt_scores(project.annotations.filter(assignment__reason=Assignment.Reason.CHECK))
     return {
-        (user := row.pop("user")): Counts(
+        (user := row.pop("user")): PersonCounts(
             **row, per_day=pace.get(user, 0), checks_f1=checks[user].f1 if user in checks else None
         )
         for row in map(dict[str, Any], counts)
     }
 
 
-def overview(project: Project, figures: Figures | None, summary: Summarise = counted_now) -> Overview:
+def overview(project: Project, figures: Figures | None, summary: CountGetter = counted_now) -> Overview:
     by_user = summary(project, people_counts)
     workload = Workload(project)
     training = _training_results(workload)
@@ -147,7 +147,7 @@ def overview(project: Project, figures: Figures | None, summary: Summarise = cou
     kappas = next(iter(figures["layers"].values()))["people"] if figures else []
     against_the_rest = {row["name"]: row for row in kappas}
     people = [
-        Person(
+        PersonProgress(
             member,
             asdict(counts) if (counts := by_user.get(member.user_id)) else {},
             counts.per_day if counts else 0,

@@ -12,7 +12,7 @@ def rounds_open_to(project: Any, user: Any) -> QuerySet[Round]:
     return Round.objects.filter(Q(everyone=True) | named, project=project, is_open=True)
 
 
-def first_tries(annotations: QuerySet[Annotation]) -> dict[int, Tally]:
+def first_attempt_scores(annotations: QuerySet[Annotation]) -> dict[int, Tally]:
     """Scores each person's spans and answer against gold. Only first submissions count: then they see the gold."""
     firsts = annotations.filter(context__gold__isnull=False).annotate(first=Min("revisions__pk")).values("first")
     revisions = Revision.objects.filter(pk__in=firsts).select_related("annotation__context__gold")

@@ -29,7 +29,7 @@ _BREAKS_A_RULE = Q(Exists(_FLAGGED_MARKS), gold=None) | Exists(_FLAGGED_MARKS.fi
 
 
 @dataclass(frozen=True)
-class Filters:
+class SearchFilters:
     words: str = ""
     label: str = ""
     span: str = ""
@@ -42,7 +42,7 @@ def normalised(phrase: str) -> str:
     return " ".join(phrase.casefold().split())
 
 
-def search(project: Project, filters: Filters) -> QuerySet[Context]:
+def search(project: Project, filters: SearchFilters) -> QuerySet[Context]:
     contexts = project.contexts.order_by("pk")
     for word in filters.words.split():
         contexts = contexts.filter(Q(content__icontains=word) | Q(key__icontains=word))
@@ -89,7 +89,7 @@ def varied_phrases(project: Project, limit: int = 40) -> list[tuple[str, list[tu
 
 
 @dataclass(frozen=True)
-class Line:
+class ConcordanceLine:
     context: Context
     before: str
     words: str
@@ -99,7 +99,7 @@ class Line:
 
 def concordance(
     project: Project, phrase: str, contexts: QuerySet[Context]
-) -> tuple[dict[tuple[str, bool], list[Line]], bool]:
+) -> tuple[dict[tuple[str, bool], list[ConcordanceLine]], bool]:
     """Each occurrence in marked contexts, by label ("" for none) and whether the phrase is the whole span.
 
     Also says whether there are more contexts than were looked at.
@@ -127,7 +127,7 @@ def concordance(
     ):
         spans[id].setdefault(person or "gold", []).append((label, start, end))
 
-    groups: defaultdict[tuple[str, bool], list[Line]] = defaultdict(list)
+    groups: defaultdict[tuple[str, bool], list[ConcordanceLine]] = defaultdict(list)
     for id, context in found.items():
         for start, end in (match.span() for match in pattern.finditer(context.content)):
             readings = defaultdict(list)
@@ -142,7 +142,7 @@ def concordance(
             text = context.content
             for reading, people in readings.items():
                 groups[reading].append(
-                    Line(
+                    ConcordanceLine(
                         context,
                         text[max(start - _MARGIN, 0) : start],
                         text[start:end],

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from django.db.models import Exists, OuterRef, QuerySet
 
 from annotator.models import Assignment, Membership, Qualification, Role, Round
-from annotator.queries.rounds import first_tries
+from annotator.queries.rounds import first_attempt_scores
 
 State = Assignment.State
 
@@ -78,5 +78,5 @@ def training_status(round: Round, user: int) -> TrainingStatus | None:
 
 
 def _score(round: Round, user: int) -> float | None:
-    tally = first_tries(round.project.annotations.filter(user=user, assignment__round=round)).get(user)
+    tally = first_attempt_scores(round.project.annotations.filter(user=user, assignment__round=round)).get(user)
     return None if tally is None else 1.0 if tally.f1 is None else tally.f1

@@ -14,12 +14,12 @@ from filelock import FileLock
 from annotator import disk
 
 _ADVISORY_LOCK = 0x5275_6272
-_PATIENCE_SECONDS = 30
+_RETRY_FOR_SECONDS = 30
 
 
 def migrate() -> None:
     _await_database()
-    with _alone():
+    with _migration_lock():
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0, skip_checks=True)
@@ -27,7 +27,7 @@ def migrate() -> None:
 
 def _await_database() -> None:
     """Retries for a while, since after a reboot the database server may still be starting."""
-    deadline = time.monotonic() + _PATIENCE_SECONDS
+    deadline = time.monotonic() + _RETRY_FOR_SECONDS
     while True:
         try:
             return connection.ensure_connection()
@@ -38,7 +38,7 @@ def _await_database() -> None:
 
 
 @contextmanager
-def _alone() -> Iterator[None]:
+def _migration_lock() -> Iterator[None]:
     if connection.vendor == "sqlite":
         with FileLock(settings.HOME / "migrate.lock"):
             yield

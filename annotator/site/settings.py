@@ -125,7 +125,7 @@ TEMPLATES = [
     }
 ]
 
-FORM_RENDERER = "annotator.views.forms.Renderer"
+FORM_RENDERER = "annotator.views.forms.FormRenderer"
 
 EMBEDDED_DATABASE = not os.environ.get("DATABASE_URL")
 DATABASES = {
@@ -168,11 +168,11 @@ REST_FRAMEWORK = {
         "rest_framework.authentication.SessionAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
-    "DEFAULT_RENDERER_CLASSES": ["annotator.api.json.Renderer"],
-    "DEFAULT_PARSER_CLASSES": ["annotator.api.json.Parser"],
-    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "annotator.api.json.Negotiation",
+    "DEFAULT_RENDERER_CLASSES": ["annotator.api.json.JSONRenderer"],
+    "DEFAULT_PARSER_CLASSES": ["annotator.api.json.JSONParser"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "annotator.api.json.ContentNegotiation",
     "DEFAULT_SCHEMA_CLASS": "annotator.api.openapi.AutoSchema",
-    "EXCEPTION_HANDLER": "annotator.api.errors.respond",
+    "EXCEPTION_HANDLER": "annotator.api.errors.handle_exception",
     "URL_FORMAT_OVERRIDE": None,
 }
 SPECTACULAR_SETTINGS = {

@@ -19,7 +19,7 @@ from annotator.actions.login_throttle import TooManyAttempts, try_own_password
 from annotator.actions.members import accept_invitation, join_as_newcomer
 from annotator.models import Invitation
 from annotator.views.errors import error_page
-from annotator.views.forms import attempt, bound, number
+from annotator.views.forms import bind_form, posted_id, run_if_valid
 from annotator.views.login import client_address, new_password_field, remember_browser
 
 
@@ -62,8 +62,8 @@ class PasswordForm(PasswordChangeForm):
 def first_account(request: HttpRequest) -> HttpResponse:
     if not accounts.needs_first_account():
         return redirect("projects")
-    form = bound(FirstAccountForm, request)
-    if user := attempt(form, lambda given: accounts.create_first_account(given["name"], given["password"])):
+    form = bind_form(FirstAccountForm, request)
+    if user := run_if_valid(form, lambda given: accounts.create_first_account(given["name"], given["password"])):
         login(request, user)
         onward = redirect("overview", create_demo(user).slug) if form.cleaned_data["demo"] else redirect("projects")
         return remember_browser(onward, user)
@@ -75,10 +75,10 @@ def join(request: HttpRequest, code: str) -> HttpResponse:
     invitation = Invitation.objects.select_related("project").filter(code=code, expires__gt=timezone.now()).first()
     if invitation is None:
         return error_page(request, 404, "This invitation is no longer open", "Ask the project's lead for a new link.")
-    form = bound(NewAccountForm, request)
+    form = bind_form(NewAccountForm, request)
     if request.user.is_authenticated and request.method == "POST":
         accept_invitation(invitation, signed_in(request.user))
-    elif user := attempt(form, lambda given: join_as_newcomer(invitation, given["name"], given["password"])):
+    elif user := run_if_valid(form, lambda given: join_as_newcomer(invitation, given["name"], given["password"])):
         login(request, user)
     else:
         return render(request, "accounts/join.html", {"form": form, "invitation": invitation})
@@ -92,15 +92,15 @@ def _account_page(request: HttpRequest, **parts: Any) -> HttpResponse:
 
 
 def account(request: HttpRequest) -> HttpResponse:
-    form = bound(TokenForm, request)
-    token = attempt(form, lambda given: accounts.issue_token(signed_in(request.user), given["name"]))
+    form = bind_form(TokenForm, request)
+    token = run_if_valid(form, lambda given: accounts.issue_token(signed_in(request.user), given["name"]))
     return _account_page(request, token=token) if token else _account_page(request, token_form=form)
 
 
 @require_POST
 def revoke_token(request: HttpRequest) -> HttpResponse:
     user = signed_in(request.user)
-    accounts.revoke_token(user, get_object_or_404(user.tokens, pk=number(request, "token")).pk)
+    accounts.revoke_token(user, get_object_or_404(user.tokens, pk=posted_id(request, "token")).pk)
     return redirect("account")
 
 

@@ -26,11 +26,11 @@ from annotator.corpus.wording import counted
 from annotator.extensions import adjudication_queues
 from annotator.jobs.queue import enqueue_sole
 from annotator.models import Context, Project, Question, Role
-from annotator.queries.adjudication import Case, case_of, live_leases, model_doubts
+from annotator.queries.adjudication import AdjudicationCase, case_of, live_leases, probable_mistakes
 from annotator.queries.editor import context_state
 from annotator.queries.workload import Workload
 from annotator.views.annotating import editor_page
-from annotator.views.browse import chosen_contexts
+from annotator.views.browse import search_result
 from annotator.views.comparison import change_pieces, compact_rows, display_dispute, full_rows
 
 _VIEW_OPTIONS = ("hide-names", "in-full")
@@ -74,7 +74,7 @@ def _queue_of_origin(request: HttpRequest, context: Context) -> _Queue | None:
     return _Queue(reverse(route, args=[context.project.slug]), title) if title else None
 
 
-def _without_names(case: Case, context: Context) -> tuple[Case, dict[str, str]]:
+def _without_names(case: AdjudicationCase, context: Context) -> tuple[AdjudicationCase, dict[str, str]]:
     """Replaces names by "Person 1" and so on. Each context has its own order, so that nobody can be recognised."""
     order = sorted(case.submissions, key=lambda one: hashlib.sha256(f"{context.draw} {one.name}".encode()).digest())
     alias = {one.name: f"Person {number}" for one, number in zip(order, count(1))}
@@ -92,12 +92,12 @@ def _edit_choices(context: Context, dispute: Dispute) -> dict[str, Any]:
     return {"span": span, "words": [(*text.tokens[token], text.words[token]) for token in tokens]}
 
 
-def _last_decided(case: Case) -> Dispute | None:
+def _last_decided(case: AdjudicationCase) -> Dispute | None:
     disputes = {dispute.id: dispute for dispute in case.merge.disputes}
     return next((disputes[id] for id in reversed(case.decisions) if id in disputes), None) if case.under_way else None
 
 
-def _broken_rules(case: Case, context: Context) -> list[tuple[str, list[Violation]]]:
+def _broken_rules(case: AdjudicationCase, context: Context) -> list[tuple[str, list[Violation]]]:
     """For the gold and each annotation, the rules of the present scheme that it breaks."""
     text, scheme = context.text, context.project.scheme
     found = [("Gold", gold_violations(case.gold.markup, text, scheme))] if case.gold else []
@@ -128,7 +128,7 @@ def context_page(request: HttpRequest, id: int) -> HttpResponse:
         else []
     )
 
-    neighbours = chosen_contexts(request, project).contexts.values_list("pk", flat=True)
+    neighbours = search_result(request, project).contexts.values_list("pk", flat=True)
     remarks = context.annotations.filter(practice=False).select_related("user").order_by("pk")
     parts = {
         "project": project,
@@ -163,7 +163,7 @@ def context_page(request: HttpRequest, id: int) -> HttpResponse:
             if one.unsure or one.state == "skipped"
         ],
         "notes": [(one.name, note) for one in case.submissions for note in one.markup.notes()],
-        "doubts": model_doubts(context),
+        "doubts": probable_mistakes(context),
         "awaited": [] if context.gold_id else Workload(project).awaited(context.pk),
         "queue": _queue_of_origin(request, context),
         "questions": Question.objects.filter(annotation__context=context).order_by("pk"),
@@ -191,9 +191,9 @@ def discard(request: HttpRequest, id: int) -> HttpResponse:
     return redirect(_page_url(request, id))
 
 
-def _go_on(request: HttpRequest, project: Project, after: int = 0) -> HttpResponse:
+def _redirect_to_next(request: HttpRequest, project: Project, after: int = 0) -> HttpResponse:
     """Leases and opens the next context of the search that needs an adjudicator, or else returns to the queue."""
-    chosen = chosen_contexts(request, project, default_state="awaiting")
+    chosen = search_result(request, project, default_state="awaiting")
     waiting = chosen.contexts if chosen.filters.state in ("outdated", "pending") else chosen.contexts.filter(gold=None)
     if following := lease_next(waiting, signed_in(request.user), after):
         return redirect(_page_url(request, following.pk))
@@ -204,7 +204,7 @@ def _go_on(request: HttpRequest, project: Project, after: int = 0) -> HttpRespon
 
 @require_POST
 def start(request: HttpRequest, slug: str) -> HttpResponse:
-    return _go_on(request, project_for(request.user, slug, Role.ADJUDICATOR))
+    return _redirect_to_next(request, project_for(request.user, slug, Role.ADJUDICATOR))
 
 
 @require_POST
@@ -215,7 +215,7 @@ def settle(request: HttpRequest, id: int) -> HttpResponse:
     messages.success(request, f"{context.key} has its gold.")
     if queue := _queue_of_origin(request, context):
         return redirect(queue.url)
-    return _go_on(request, context.project, after=id)
+    return _redirect_to_next(request, context.project, after=id)
 
 
 @ensure_csrf_cookie
@@ -233,7 +233,7 @@ def edit_gold(request: HttpRequest, id: int) -> HttpResponse:
     if case.merge.undecided:
         fate = "stay as the gold has them" if case.gold else "are left out"
         gold["note"] = f"The marks of {counted(len(case.merge.undecided), 'undecided disagreement')} {fate}."
-    if doubts := model_doubts(context):
+    if doubts := probable_mistakes(context):
         gold["model_note"] = " ".join(["A model that never saw this context has doubts.", *doubts])
     return editor_page(request, context.project, "adjudicate", gold=gold)
 

@@ -15,7 +15,7 @@ from annotator.actions.password_resets import make_reset_link
 from annotator.corpus.errors import InputError
 from annotator.models import User
 from annotator.queries.users import listed_accounts
-from annotator.views.forms import number
+from annotator.views.forms import posted_id
 
 _CHANGES = {
     "deactivate": ({"active": False}, "{} is deactivated. Their sign-ins and tokens have ended, and their work stays."),
@@ -30,14 +30,14 @@ def accounts(request: HttpRequest) -> HttpResponse:
     author, name = administrator(request.user), request.GET.get("name", "").replace("\0", "").strip()
     parts: dict[str, Any] = {"name": name}
     if request.method == "POST":
-        parts["reset"] = make_reset_link(get_object_or_404(User, pk=number(request, "account")), author)
+        parts["reset"] = make_reset_link(get_object_or_404(User, pk=posted_id(request, "account")), author)
     parts["page"] = Paginator(listed_accounts(name), 50).get_page(request.GET.get("page"))
     return render(request, "accounts/accounts.html", parts)
 
 
 @require_POST
 def change_account(request: HttpRequest) -> HttpResponse:
-    author, user = administrator(request.user), get_object_or_404(User, pk=number(request, "account"))
+    author, user = administrator(request.user), get_object_or_404(User, pk=posted_id(request, "account"))
     if request.POST.get("change") not in _CHANGES:
         raise InputError("This form is incomplete. Reload the page and try again.")
     change, message = _CHANGES[request.POST["change"]]

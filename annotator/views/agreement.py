@@ -9,7 +9,7 @@ from django.urls import reverse
 from django_htmx.http import reselect, retarget
 
 from annotator.access import project_for
-from annotator.actions.agreement import refresh
+from annotator.actions.agreement import refresh_report
 from annotator.corpus.agreement import summary
 from annotator.corpus.agreement.figures import Confusion, Count, Figures, LayerReport, PairKappa
 from annotator.corpus.agreement.measures import MEASURES
@@ -109,7 +109,7 @@ def _trend_chart(layer: LayerReport, evidence_url: str) -> Chart | None:
 def dashboard(request: HttpRequest, slug: str) -> HttpResponse:
     project = project_for(request.user, slug, Role.ADJUDICATOR)
     scope = scope_named(project, request.GET.get("scope", BLIND))
-    report, job = refresh(scope)
+    report, job = refresh_report(scope)
     parts: dict[str, Any] = {
         "project": project,
         "scope": scope,

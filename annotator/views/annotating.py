@@ -18,7 +18,7 @@ from annotator.access import own_annotation, project_for, signed_in
 from annotator.corpus.adjudication import merge
 from annotator.corpus.practice import comparable
 from annotator.models import Annotation, Assignment, Project, Question, Role
-from annotator.queries.rounds import first_tries
+from annotator.queries.rounds import first_attempt_scores
 from annotator.queries.training import training_statuses
 from annotator.views.comparison import display_dispute, full_rows
 
@@ -121,8 +121,8 @@ def feedback(request: HttpRequest, slug: str, id: int) -> HttpResponse:
             display_dispute(dispute, context.text, project.scheme)
             for dispute in merge(versions, project.scheme, {}, context.text).disputes
         ],
-        "f1": first_tries(Annotation.objects.filter(pk=id))[annotation.user_id].f1,
-        "f1_so_far": first_tries(in_round)[annotation.user_id].f1,
+        "f1": first_attempt_scores(Annotation.objects.filter(pk=id))[annotation.user_id].f1,
+        "f1_so_far": first_attempt_scores(in_round)[annotation.user_id].f1,
         "round": round,
         "status": training_statuses(round, [annotation.user_id])[annotation.user_id],
     }

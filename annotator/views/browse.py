@@ -10,8 +10,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from annotator.access import project_for
-from annotator.actions.cached_counts import summary
-from annotator.actions.flags import pending_check
+from annotator.actions.cached_counts import cached_count
+from annotator.actions.flags import pending_reindex
 from annotator.corpus.adjudication import merge
 from annotator.corpus.errors import InputError
 from annotator.corpus.markup import Markup
@@ -45,19 +45,19 @@ class SearchForm(forms.Form):
 
 
 @dataclass(frozen=True)
-class Chosen:
+class SearchResult:
     contexts: QuerySet[Context]
     form: SearchForm
-    filters: search.Filters
+    filters: search.SearchFilters
     title: str
 
 
-def chosen_contexts(request: HttpRequest, project: Project, default_state: str = "") -> Chosen:
+def search_result(request: HttpRequest, project: Project, default_state: str = "") -> SearchResult:
     """What the query string asks for. `default_state` applies where it asks for nothing."""
     form = SearchForm(request, project)
     form.is_valid()
-    filters, key = search.Filters(**form.cleaned_data), request.GET.get("evidence")
-    if filters == search.Filters() and not key:
+    filters, key = search.SearchFilters(**form.cleaned_data), request.GET.get("evidence")
+    if filters == search.SearchFilters() and not key:
         filters = replace(filters, state=default_state)
     contexts, title = search.search(project, filters), ""
     if key:
@@ -66,10 +66,12 @@ def chosen_contexts(request: HttpRequest, project: Project, default_state: str =
         if entry is None:
             raise InputError("That figure is no longer in the report. Open it again from the Agreement page.")
         contexts, title = contexts.filter(pk__in=entry["contexts"]), entry["title"]
-    return Chosen(contexts, form, filters, title)
+    return SearchResult(contexts, form, filters, title)
 
 
-def _row(context: Context, submissions: list[Submission], project: Project, filters: search.Filters) -> dict[str, Any]:
+def _row(
+    context: Context, submissions: list[Submission], project: Project, filters: search.SearchFilters
+) -> dict[str, Any]:
     merged = merge({one.name: one.markup for one in submissions}, project.scheme, {}, context.text)
     wanted = search.normalised(filters.span or next(iter(filters.words.split()), ""))
     markups = [*([context.gold.markup] if context.gold else []), *(one.markup for one in submissions), Markup()]
@@ -106,7 +108,7 @@ def _breaks(context: Context, submissions: list[Submission], project: Project) -
     return [(listed(whose), message) for message, whose in names.items()]
 
 
-def _listing(request: HttpRequest, project: Project, chosen: Chosen) -> dict[str, Any]:
+def _listing(request: HttpRequest, project: Project, chosen: SearchResult) -> dict[str, Any]:
     page = page_of(chosen.contexts.values_list("pk", flat=True), request, 25)
     found = with_submissions(Context.objects.filter(pk__in=list(page)).select_related("gold"), submitted(project))
     rows = [_row(context, submissions, project, chosen.filters) for context, submissions in found]
@@ -115,17 +117,21 @@ def _listing(request: HttpRequest, project: Project, chosen: Chosen) -> dict[str
 
 def browse(request: HttpRequest, slug: str) -> HttpResponse:
     project = project_for(request.user, slug, Role.ADJUDICATOR)
-    chosen = chosen_contexts(request, project)
-    total = summary(project, sizes)["contexts"] if chosen.filters == search.Filters() and not chosen.title else None
-    checking = pending_check(project) if chosen.filters.flag == "rule" else None
+    chosen = search_result(request, project)
+    total = (
+        cached_count(project, sizes)["contexts"]
+        if chosen.filters == search.SearchFilters() and not chosen.title
+        else None
+    )
+    checking = pending_reindex(project) if chosen.filters.flag == "rule" else None
     parts = _listing(request, project, chosen) | {"total": total, "checking": checking}
     return render(request, "browse/browse.html", parts)
 
 
 def adjudicate(request: HttpRequest, slug: str) -> HttpResponse:
     project = project_for(request.user, slug, Role.ADJUDICATOR)
-    counts = {**summary(project, backlog), "job": project.last_job("unanimous")}
-    listing = _listing(request, project, chosen_contexts(request, project, "awaiting"))
+    counts = {**cached_count(project, backlog), "job": project.last_job("unanimous")}
+    listing = _listing(request, project, search_result(request, project, "awaiting"))
     return render(request, "adjudication/queue.html", listing | counts)
 
 
@@ -139,6 +145,6 @@ def concordance(request: HttpRequest, slug: str) -> HttpResponse:
     else:
         parts["varied"] = [
             (words, [(project.scheme.label.get(name), uses) for name, uses in labels])
-            for words, labels in summary(project, search.varied_phrases)
+            for words, labels in cached_count(project, search.varied_phrases)
         ]
     return render(request, "browse/concordance.html", parts)

@@ -18,7 +18,7 @@ _EXCERPT_MARGIN = 3
 
 
 @dataclass(frozen=True)
-class Row:
+class ComparisonRow:
     """A sentence, once for each way of marking it, with the names of the people who marked it so."""
 
     number: int
@@ -32,7 +32,7 @@ def _answer(field: Field, answer: str, text: Text) -> str:
     return words if "".join(words.split()).startswith("".join(answer.split())) else f"{words} (written {answer})"
 
 
-def answer_rows(text: Text, versions: Mapping[str, Markup], scheme: Scheme) -> list[Row]:
+def answer_rows(text: Text, versions: Mapping[str, Markup], scheme: Scheme) -> list[ComparisonRow]:
     """A row for each answered field. Its sentence number is 0, since an answer is about the whole text."""
     rows = []
     for field in scheme.fields:
@@ -45,11 +45,13 @@ def answer_rows(text: Text, versions: Mapping[str, Markup], scheme: Scheme) -> l
             readings = [
                 (names if len(alike) > 1 else [], [Piece(f"{field.name}: {words}")]) for words, names in alike.items()
             ]
-            rows.append(Row(0, readings, False))
+            rows.append(ComparisonRow(0, readings, False))
     return rows
 
 
-def full_rows(text: Text, versions: Mapping[str, Markup], scheme: Scheme, focus: Sequence[Range] = ()) -> list[Row]:
+def full_rows(
+    text: Text, versions: Mapping[str, Markup], scheme: Scheme, focus: Sequence[Range] = ()
+) -> list[ComparisonRow]:
     """Each sentence, once for each way in which it was marked."""
     markers = {name: Marker(text, markup, scheme, focus) for name, markup in versions.items()}
     content = {name: _by_sentence(text, markup) for name, markup in versions.items()}
@@ -59,7 +61,7 @@ def full_rows(text: Text, versions: Mapping[str, Markup], scheme: Scheme, focus:
         for name in versions:
             alike[frozenset(content[name].get(number, ()))].append(name)
         readings = [(names if len(alike) > 1 else [], markers[names[0]].sentence(number)) for names in alike.values()]
-        rows.append(Row(number + 1, readings, bool(focus) and text.sentence_at(focus[0][0]) == number))
+        rows.append(ComparisonRow(number + 1, readings, bool(focus) and text.sentence_at(focus[0][0]) == number))
     return rows + answer_rows(text, versions, scheme)
 
 
@@ -70,7 +72,7 @@ def compact_rows(
     scheme: Scheme,
     focus: Sequence[Range],
     title: str = "[Merged]",
-) -> list[Row]:
+) -> list[ComparisonRow]:
     """The merged text, underlined where each person differs, with everyone's own version of the words in focus."""
     agreed = {span.key for span in merged.spans}.intersection(
         *({span.key for span in one.spans} for one in people.values())
@@ -78,7 +80,10 @@ def compact_rows(
     lanes = [[span for span in markup.spans if span.key not in agreed] for markup in people.values()]
     marker = Marker(text, merged, scheme, focus, lanes)
     asked = text.sentence_at(focus[0][0]) if focus else None
-    rows = [Row(number + 1, [([], marker.sentence(number))], number == asked) for number in range(len(text.sentences))]
+    rows = [
+        ComparisonRow(number + 1, [([], marker.sentence(number))], number == asked)
+        for number in range(len(text.sentences))
+    ]
     if asked is not None:
         held, around = text.tokens_in(*focus[0]), text.sentence_tokens(asked)
         first, last = max(held.start - _EXCERPT_MARGIN, around.start), min(held.stop + _EXCERPT_MARGIN, around.stop) - 1

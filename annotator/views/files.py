@@ -10,8 +10,8 @@ from django.views.decorators.http import require_POST
 
 from annotator.access import job_for, project_for, signed_in
 from annotator.actions import file_jobs
-from annotator.actions.cached_counts import summary
-from annotator.actions.flags import pending_check
+from annotator.actions.cached_counts import cached_count
+from annotator.actions.flags import pending_reindex
 from annotator.actions.importing.pipeline import ImportOptions, has_marks
 from annotator.actions.releases import start_release
 from annotator.corpus.formats import plain
@@ -28,13 +28,13 @@ from annotator.queries.search import flagged
 from annotator.queries.submissions import GOLD, MODEL, Selection
 from annotator.schemes import DEFAULT_SCHEME
 from annotator.schemes.lookup import AUTO
-from annotator.views.forms import attempt, bound, percent_field, referring_page
+from annotator.views.forms import bind_form, percent_field, referring_page, run_if_valid
 from annotator.views.import_choices import AnswerForm, NamesForm
 
 # The choice for everyone's work. It can't be a user's name, since no name starts with a space.
 _EVERYONE = " everyone"
 # These options are collapsed in the form, since an import asks for them when it needs them.
-_SELDOM = ("format", "encoding", "column", "id_column", "ignore_ids", "sheet")
+_ADVANCED = ("format", "encoding", "column", "id_column", "ignore_ids", "sheet")
 
 
 class _SeveralFiles(forms.FileInput):
@@ -87,10 +87,10 @@ class ImportForm(forms.Form):
             raise ValidationError("Marks are either gold, or one annotator's, or those of each folder's annotator.")
 
     def usual_fields(self) -> list[tuple[forms.BoundField, Any]]:
-        return [(field, field.errors) for field in self if field.name not in _SELDOM]
+        return [(field, field.errors) for field in self if field.name not in _ADVANCED]
 
     def seldom_fields(self) -> list[tuple[forms.BoundField, Any]]:
-        return [(field, field.errors) for field in self if field.name in _SELDOM]
+        return [(field, field.errors) for field in self if field.name in _ADVANCED]
 
 
 def _export_choices(scheme: Scheme) -> list[tuple[str, str]]:
@@ -141,7 +141,7 @@ def _files_page(request: HttpRequest, project: Project, **forms_shown: forms.For
         "import_form": ImportForm(project=project, label_suffix=""),
         "export_form": ExportForm(project=project, label_suffix=""),
     }
-    parts = {"project": project, **summary(project, sizes), **_recent_jobs(project, "import", "export")}
+    parts = {"project": project, **cached_count(project, sizes), **_recent_jobs(project, "import", "export")}
     return render(request, "files/files.html", parts | empty | forms_shown)
 
 
@@ -149,13 +149,13 @@ def files(request: HttpRequest, slug: str) -> HttpResponse:
     project = project_for(request.user, slug, Role.LEAD)
 
     def start(given: dict[str, Any]) -> Job:
-        as_given = {name: given[name] for name in ("annotator", "by_annotator", "gold", "split", *_SELDOM)}
+        as_given = {name: given[name] for name in ("annotator", "by_annotator", "gold", "split", *_ADVANCED)}
         scheme = AUTO if given.get("auto") else ""
         options = ImportOptions(scheme=scheme, context_per=given["context_per"] or ASK, **as_given)
         return file_jobs.start_import(project, given["uploads"], options, signed_in(request.user))
 
-    form = bound(ImportForm, request, project=project)
-    return redirect("files", slug) if attempt(form, start) else _files_page(request, project, import_form=form)
+    form = bind_form(ImportForm, request, project=project)
+    return redirect("files", slug) if run_if_valid(form, start) else _files_page(request, project, import_form=form)
 
 
 def _to_its_page(job: Job) -> HttpResponse:
@@ -169,10 +169,10 @@ def answer_import(request: HttpRequest, id: int) -> HttpResponse:
     form: forms.Form
     if question["option"] == "unknown":
         may_build = job.arguments["options"].get("scheme") != AUTO and not has_marks(job.project)
-        form = bound(NamesForm, request, question=question, scheme=job.project.scheme, may_build=may_build)
+        form = bind_form(NamesForm, request, question=question, scheme=job.project.scheme, may_build=may_build)
     else:
-        form = bound(AnswerForm, request, question=question)
-    if attempt(form, lambda given: file_jobs.retry_import(job, given, signed_in(request.user))):
+        form = bind_form(AnswerForm, request, question=question)
+    if run_if_valid(form, lambda given: file_jobs.retry_import(job, given, signed_in(request.user))):
         return redirect("files", job.project.slug)
     return render(
         request, "files/answer.html", {"project": job.project, "job": job, "form": form, "question": question}
@@ -189,24 +189,24 @@ def export(request: HttpRequest, slug: str) -> HttpResponse:
         selection = Selection(project, origin, given["split"], include_unmarked=given["include_unmarked"])
         return file_jobs.start_export(selection, given["format"], signed_in(request.user), by_annotator=by_annotator)
 
-    form = bound(ExportForm, request, project=project)
-    return redirect("files", slug) if attempt(form, start) else _files_page(request, project, export_form=form)
+    form = bind_form(ExportForm, request, project=project)
+    return redirect("files", slug) if run_if_valid(form, start) else _files_page(request, project, export_form=form)
 
 
 def releases(request: HttpRequest, slug: str) -> HttpResponse:
     project = project_for(request.user, slug, Role.LEAD)
     under_way = project.jobs.filter(kind="release", state__in=Job.ACTIVE).count()
-    form = bound(ReleaseForm, request, initial={"name": f"v{project.releases.count() + under_way + 1}.0"})
-    if attempt(form, lambda given: start_release(project, ReleaseOptions(**given), signed_in(request.user))):
+    form = bind_form(ReleaseForm, request, initial={"name": f"v{project.releases.count() + under_way + 1}.0"})
+    if run_if_valid(form, lambda given: start_release(project, ReleaseOptions(**given), signed_in(request.user))):
         return redirect("releases", slug)
     parts = {
         "project": project,
         "form": form,
         "job": project.last_job("release"),
         "releases": project.releases.order_by("-pk"),
-        **summary(project, backlog),
-        "flagged": summary(project, flagged),
-        "checking": pending_check(project),
+        **cached_count(project, backlog),
+        "flagged": cached_count(project, flagged),
+        "checking": pending_reindex(project),
     }
     return render(request, "files/releases.html", parts)
 

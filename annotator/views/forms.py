@@ -15,17 +15,17 @@ F = TypeVar("F", bound=forms.BaseForm)
 T = TypeVar("T")
 
 
-class Renderer(TemplatesSetting):
+class FormRenderer(TemplatesSetting):
     form_template_name = "form.html"
 
 
-def bound(kind: type[F], request: HttpRequest, **options: Any) -> F:
+def bind_form(kind: type[F], request: HttpRequest, **options: Any) -> F:
     """The form with what was posted, or empty for a GET."""
     posted = (request.POST, request.FILES) if request.method == "POST" else ()
     return kind(*posted, label_suffix="", **options)  # type: ignore[misc]
 
 
-def attempt(form: forms.BaseForm, action: Callable[[dict[str, Any]], T]) -> T | None:
+def run_if_valid(form: forms.BaseForm, action: Callable[[dict[str, Any]], T]) -> T | None:
     """Run the action on a valid form. If it refuses, the form shows why and keeps what was typed."""
     if form.is_valid():
         try:
@@ -39,7 +39,7 @@ def percent_field(label: str, help_text: str = "", maximum: int = 100, **options
     return forms.IntegerField(label=label, help_text=help_text, min_value=0, max_value=maximum, **options)
 
 
-def number(request: HttpRequest, name: str) -> int:
+def posted_id(request: HttpRequest, name: str) -> int:
     """Reads an id from a hidden field or button."""
     value = request.POST.get(name, "")
     if not value.isdecimal() or len(value) > 15:

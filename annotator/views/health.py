@@ -31,7 +31,7 @@ def ready(request: HttpRequest) -> JsonResponse:
 
 @login_not_required
 @require_safe
-def whole(request: HttpRequest) -> JsonResponse:
+def status(request: HttpRequest) -> JsonResponse:
     if not database_is_ready():
         return _answer(False, database=False)
     found = health()

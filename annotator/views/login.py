@@ -23,7 +23,7 @@ from annotator.actions.login_throttle import TooManyAttempts, name_digest, try_p
 from annotator.models import User
 from annotator.queries.users import find_account
 from annotator.views.errors import error_page
-from annotator.views.forms import attempt, bound
+from annotator.views.forms import bind_form, run_if_valid
 
 _BROWSER_COOKIE = "rubricator_browser"
 _BROWSER_KNOWN_FOR = timedelta(days=365)
@@ -128,8 +128,8 @@ def reset_password(request: HttpRequest, code: str) -> HttpResponse:
     if not (owner := password_resets.owner_of(code)):
         advice = "It has been used, or is out of date. Ask a lead or an administrator for a new one."
         return error_page(request, 404, "This link no longer works", advice)
-    form = bound(ResetForm, request)
-    if attempt(form, lambda given: password_resets.reset_password(owner, code, given["password"])):
+    form = bind_form(ResetForm, request)
+    if run_if_valid(form, lambda given: password_resets.reset_password(owner, code, given["password"])):
         login(request, owner)
         messages.success(request, "Your password is set.")
         return remember_browser(redirect("projects"), owner)

@@ -8,7 +8,7 @@ from django.http import HttpRequest
 _PAGES_AHEAD = 40
 
 
-class _NearSighted(Paginator):
+class _CappedPaginator(Paginator):
     """Counts only a few pages past the one shown, so that a long list opens as fast as a short one."""
 
     def __init__(self, rows: QuerySet[Any, Any], per_page: int, page: int) -> None:
@@ -32,4 +32,4 @@ class _NearSighted(Paginator):
 def page_of(rows: QuerySet[Any, Any], request: HttpRequest, per_page: int) -> Page:
     asked = request.GET.get("page", "")
     number = max(int(asked), 1) if asked.isdecimal() and len(asked) < 10 else 1
-    return _NearSighted(rows, per_page, number).get_page(number)
+    return _CappedPaginator(rows, per_page, number).get_page(number)

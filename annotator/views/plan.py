@@ -10,12 +10,12 @@ from django.views.decorators.http import require_POST
 
 from annotator.access import project_for
 from annotator.actions import planning
-from annotator.actions.cached_counts import summary
+from annotator.actions.cached_counts import cached_count
 from annotator.actions.projects import update_settings
 from annotator.models import Project, Role, Round, User
 from annotator.queries.overview import rounds_in_order, sizes
 from annotator.queries.training import newcomers
-from annotator.views.forms import attempt, bound, number, percent_field
+from annotator.views.forms import bind_form, percent_field, posted_id, run_if_valid
 
 _TRAINEES = (
     "With nobody ticked, it is for annotators who have not opened a real context. Tick people to have them train."
@@ -50,7 +50,7 @@ class RoundForm(forms.ModelForm):
         super().__init__(*args, **options)
         round, project = self.instance, self.instance.project
         choices: dict[str, Any] = self.fields
-        people = User.objects.filter(pk__in=[user.pk for user in planning.nameable(round)])
+        people = User.objects.filter(pk__in=[user.pk for user in planning.eligible_people(round)])
         leavers = set(project.members.filter(active=False).values_list("user", flat=True))
         choices["people"].queryset = people.order_by("username")
         choices["people"].label_from_instance = lambda user: f"{user} (left)" if user.pk in leavers else str(user)
@@ -85,19 +85,19 @@ def _save_settings(project: Project, given: dict[str, Any]) -> bool:
 
 def plan(request: HttpRequest, slug: str) -> HttpResponse:
     project = project_for(request.user, slug, Role.LEAD)
-    form = bound(
+    form = bind_form(
         SettingsForm, request, initial={"test_percent": project.test_percent, "lease_hours": project.lease_hours}
     )
-    if attempt(form, lambda given: _save_settings(project, given)):
+    if run_if_valid(form, lambda given: _save_settings(project, given)):
         messages.success(request, "The settings are saved.")
         return redirect("plan", slug)
     parts = {
         "project": project,
-        "rounds": rounds_in_order(project, summary),
+        "rounds": rounds_in_order(project, cached_count),
         "form": form,
         "newcomers": newcomers(project.pk).order_by("user__username").values_list("user__username", flat=True),
         "leavers": set(project.members.filter(active=False).values_list("user", flat=True)),
-        "has_gold": summary(project, sizes)["gold"] > 0,
+        "has_gold": cached_count(project, sizes)["gold"] > 0,
     }
     return render(request, "plan/rounds.html", parts)
 
@@ -109,8 +109,8 @@ def _edit(request: HttpRequest, project: Project, round: Round) -> HttpResponse:
         planning.save_round(round, list(given["people"]))
         return True
 
-    form = bound(RoundForm, request, instance=round)
-    if attempt(form, save):
+    form = bind_form(RoundForm, request, instance=round)
+    if run_if_valid(form, save):
         messages.success(request, f"The round {round.name} is saved.")
         return redirect("plan", project.slug)
     parts = {"round": round, "is_new": is_new, "may_delete": not is_new and planning.may_delete(round), "form": form}
@@ -138,6 +138,6 @@ def delete_round(request: HttpRequest, slug: str, id: int) -> HttpResponse:
 @require_POST
 def waive_training(request: HttpRequest, slug: str, id: int) -> HttpResponse:
     project = project_for(request.user, slug, Role.LEAD)
-    member = get_object_or_404(project.members, pk=number(request, "member"))
+    member = get_object_or_404(project.members, pk=posted_id(request, "member"))
     planning.waive_training(get_object_or_404(project.rounds, pk=id), member.user)
     return redirect("overview", slug)

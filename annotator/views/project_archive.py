@@ -10,7 +10,7 @@ from django_htmx.http import HttpResponseClientRedirect
 from annotator.access import project_for, signed_in
 from annotator.actions.backup import project_deletion, project_export, project_import
 from annotator.models import Job, Project, Role
-from annotator.views.forms import attempt, bound
+from annotator.views.forms import bind_form, run_if_valid
 
 
 class DeletionForm(forms.Form):
@@ -24,7 +24,7 @@ class ArchiveForm(forms.Form):
 
 def _archive_page(request: HttpRequest, project: Project, form: DeletionForm) -> HttpResponse:
     job = project.last_job("export-project")
-    parts = {"project": project, "job": job, "form": form, "losses": project_deletion.losses(project)}
+    parts = {"project": project, "job": job, "form": form, "losses": project_deletion.deletion_summary(project)}
     return render(request, "project_archive/archive.html", parts)
 
 
@@ -33,13 +33,13 @@ def archive(request: HttpRequest, slug: str) -> HttpResponse:
     if request.method == "POST":
         project_export.start_export(project, signed_in(request.user))
         return redirect("archive", slug)
-    return _archive_page(request, project, bound(DeletionForm, request))
+    return _archive_page(request, project, bind_form(DeletionForm, request))
 
 
 @require_POST
 def delete_project(request: HttpRequest, slug: str) -> HttpResponse:
-    project, form = project_for(request.user, slug, Role.LEAD), bound(DeletionForm, request)
-    if job := attempt(
+    project, form = project_for(request.user, slug, Role.LEAD), bind_form(DeletionForm, request)
+    if job := run_if_valid(
         form, lambda given: project_deletion.start_deletion(project, given["confirm"], signed_in(request.user))
     ):
         return redirect("deletion", job.pk)
@@ -58,8 +58,8 @@ def deletion(request: HttpRequest, id: int) -> HttpResponse:
 
 
 def import_project(request: HttpRequest) -> HttpResponse:
-    author, form = project_import.importer(signed_in(request.user)), bound(ArchiveForm, request)
-    if attempt(form, lambda given: project_import.start_import(given["file"], given["name"], author)):
+    author, form = project_import.require_administrator(signed_in(request.user)), bind_form(ArchiveForm, request)
+    if run_if_valid(form, lambda given: project_import.start_import(given["file"], given["name"], author)):
         return redirect("import-project")
     jobs = Job.objects.filter(kind="import-project").order_by("-pk")[:5]
     parts = {"form": form, "jobs": jobs, "busy": any(job.is_active for job in jobs)}

@@ -9,8 +9,8 @@ from django.views.decorators.http import require_POST
 
 from annotator import access
 from annotator.actions import annotating
-from annotator.actions.agreement import refresh
-from annotator.actions.cached_counts import summary
+from annotator.actions.agreement import refresh_report
+from annotator.actions.cached_counts import cached_count
 from annotator.actions.demo import create_demo
 from annotator.actions.project_list import with_sizes
 from annotator.actions.projects import create_project
@@ -24,7 +24,7 @@ from annotator.queries.overview import overview as overview_of
 from annotator.queries.overview import sizes
 from annotator.schemes import DEFAULT_SCHEME, built_in, built_in_names
 from annotator.schemes.demos import demos
-from annotator.views.forms import attempt, bound, number
+from annotator.views.forms import bind_form, posted_id, run_if_valid
 
 
 class ProjectForm(forms.Form):
@@ -49,8 +49,8 @@ def _create(request: HttpRequest, given: dict[str, Any]) -> Project:
 
 
 def projects(request: HttpRequest) -> HttpResponse:
-    form = bound(ProjectForm, request)
-    if created := attempt(form, lambda given: _create(request, given)):
+    form = bind_form(ProjectForm, request)
+    if created := run_if_valid(form, lambda given: _create(request, given)):
         return redirect("files", created.slug)
     listed = with_sizes(access.projects_for(request.user))
     return render(
@@ -74,17 +74,17 @@ def project_home(request: HttpRequest, slug: str) -> HttpResponse:
 
 def overview(request: HttpRequest, slug: str) -> HttpResponse:
     project = access.project_for(request.user, slug, Role.LEAD)
-    report, job = refresh(scope_named(project, BLIND))
+    report, job = refresh_report(scope_named(project, BLIND))
     questions = Question.objects.filter(annotation__project=project, answer="").select_related(
         "annotation__user", "annotation__context"
     )
     parts = {
         "project": project,
-        "overview": overview_of(project, report.figures if report else None, summary),
+        "overview": overview_of(project, report.figures if report else None, cached_count),
         "report": report,
         "job": job,
-        **summary(project, sizes),
-        **summary(project, backlog),
+        **cached_count(project, sizes),
+        **cached_count(project, backlog),
         "troubles": health().troubles if job and job.is_overdue else [],
         "questions": questions.order_by("pk")[:50],
     }
@@ -94,7 +94,7 @@ def overview(request: HttpRequest, slug: str) -> HttpResponse:
 @require_POST
 def answer_question(request: HttpRequest, slug: str) -> HttpResponse:
     project = access.project_for(request.user, slug, Role.LEAD)
-    question = get_object_or_404(Question, annotation__project=project, pk=number(request, "question"))
+    question = get_object_or_404(Question, annotation__project=project, pk=posted_id(request, "question"))
     text = request.POST.get("answer", "").replace("\0", "")
     if not text.strip() or len(text) > 5000:
         raise InputError("An answer must have from 1 to 5,000 characters.")

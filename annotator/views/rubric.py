@@ -17,7 +17,7 @@ from annotator.corpus.scheme import Scheme
 from annotator.corpus.scheme_file import read_scheme, write_scheme
 from annotator.extensions import Button, plugins
 from annotator.models import Project, Role, SchemeVersion
-from annotator.views.forms import attempt, bound
+from annotator.views.forms import bind_form, run_if_valid
 
 
 class SchemeForm(forms.Form):
@@ -79,9 +79,9 @@ def edit_scheme(request: HttpRequest, slug: str) -> HttpResponse:
             based_on=given["based_on"],
         )
 
-    form = bound(SchemeForm, request, initial={"toml": write_scheme(latest.definition), "based_on": latest.number})
+    form = bind_form(SchemeForm, request, initial={"toml": write_scheme(latest.definition), "based_on": latest.number})
     form.fields["toml"].widget.attrs["data-keep"] = f"scheme {latest.pk}"
-    if version := attempt(form, save):
+    if version := run_if_valid(form, save):
         messages.success(request, f"Saved as version {version.number}.")
         return redirect("rubric", slug)
     parts = _preview_parts(project, form["toml"].value() or "", check_work=form.is_bound)

@@ -77,7 +77,7 @@ def change_learning(project: Project, blind_percent: int | None = None, **change
     if blind_percent is not None:
         project.blind_percent = blind_percent
         project.save(update_fields=["blind_percent"])
-    audit.record(project, "learning.changed", audit.described(**changes, blind_percent=blind_percent))
+    audit.record(project, "learning.changed", audit.describe_settings(**changes, blind_percent=blind_percent))
 
 
 def withdraw_suggestions(project: Project) -> None:

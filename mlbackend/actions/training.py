@@ -5,7 +5,7 @@ import time
 from dataclasses import replace
 from typing import Any
 
-from annotator.actions.file_jobs import unfinished
+from annotator.actions.file_jobs import unfinished_folder
 from annotator.corpus.errors import InputError
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.wording import counted
@@ -96,7 +96,7 @@ def train(
     model.verdict = verdict.reason
 
     folder = storage.folder_of(model)
-    with unfinished(folder):
+    with unfinished_folder(folder):
         pipeline.save(folder)
         if classifiers:
             classifiers.save(folder)

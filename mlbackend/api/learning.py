@@ -10,8 +10,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotator.access import project_for, signed_in
-from annotator.api.paging import filters, page_of, paged
-from annotator.api.serializers import JobSerializer, checked
+from annotator.api.paging import paginate, paginated, query_filters
+from annotator.api.serializers import JobSerializer, validated
 from annotator.models import Job, Role, Suggestion
 from mlbackend.actions import current_model, job_requests
 from mlbackend.actions.dismissals import dismiss_mistakes
@@ -132,7 +132,7 @@ def _started(job: Job) -> Response:
     return Response(JobSerializer(job).data, 202)
 
 
-@paged(ModelSerializer, ModelFilterSerializer)
+@paginated(ModelSerializer, ModelFilterSerializer)
 @extend_schema(methods=["POST"], request=ModelSerializer, responses={202: JobSerializer})
 @api_view(["GET", "POST"])
 def models(request: Request, slug: str) -> Response:
@@ -141,9 +141,9 @@ def models(request: Request, slug: str) -> Response:
     """
     project = project_for(request.user, slug, Role.LEAD)
     if request.method == "GET":
-        found = project.models.filter(**filters(request, ModelFilterSerializer)).select_related("scheme")
-        return page_of(found.order_by("-number"), request, ModelSerializer)
-    return _started(queue_training(project, signed_in(request.user), **checked(ModelSerializer, request.data)))
+        found = project.models.filter(**query_filters(request, ModelFilterSerializer)).select_related("scheme")
+        return paginate(found.order_by("-number"), request, ModelSerializer)
+    return _started(queue_training(project, signed_in(request.user), **validated(ModelSerializer, request.data)))
 
 
 @extend_schema(request=None, responses=ModelSerializer)
@@ -169,7 +169,7 @@ def export_model(request: Request, slug: str, number: int) -> Response:
 def import_model(request: Request, slug: str) -> Response:
     """Upload an exported model, to become the current one unless another is `pinned`."""
     project = project_for(request.user, slug, Role.LEAD)
-    upload = checked(ModelUploadSerializer, request.data)["file"]
+    upload = validated(ModelUploadSerializer, request.data)["file"]
     return _started(job_requests.start_model_import(project, upload, signed_in(request.user)))
 
 
@@ -210,11 +210,11 @@ def learning(request: Request, slug: str) -> Response:
     """
     project = project_for(request.user, slug, Role.LEAD)
     if request.method == "PATCH":
-        current_model.change_learning(project, **checked(LearningSerializer, request.data))
+        current_model.change_learning(project, **validated(LearningSerializer, request.data))
     return Response(LearningSerializer(queries.loop_settings(project)).data)
 
 
-@paged(MistakeSerializer, MistakeFilterSerializer)
+@paginated(MistakeSerializer, MistakeFilterSerializer)
 @extend_schema(methods=["POST"], request=None, responses={202: JobSerializer})
 @api_view(["GET", "POST"])
 def mistakes(request: Request, slug: str) -> Response:
@@ -223,7 +223,9 @@ def mistakes(request: Request, slug: str) -> Response:
     """
     project = project_for(request.user, slug, Role.ADJUDICATOR)
     if request.method == "GET":
-        return page_of(mistake_queue(project, **filters(request, MistakeFilterSerializer)), request, MistakeSerializer)
+        return paginate(
+            mistake_queue(project, **query_filters(request, MistakeFilterSerializer)), request, MistakeSerializer
+        )
     return _started(job_requests.start_mistake_search(project, signed_in(request.user)))
 
 
@@ -233,6 +235,6 @@ def dismiss_mistake(request: Request, slug: str) -> Response:
     """Say that a context's marks are right as they are, or take that back."""
     project = project_for(request.user, slug, Role.ADJUDICATOR)
     # A form that leaves `dismissed` out would otherwise be read as an unticked box.
-    given = checked(MistakeSerializer, request.data.dict() if isinstance(request.data, QueryDict) else request.data)
+    given = validated(MistakeSerializer, request.data.dict() if isinstance(request.data, QueryDict) else request.data)
     dismiss_mistakes(project, given["context_id"], given["dismissed"], given["digest"])
     return Response(status=204)

@@ -9,7 +9,7 @@ from django.shortcuts import redirect, render
 
 from annotator.access import project_for, signed_in
 from annotator.models import Role
-from annotator.views.forms import attempt
+from annotator.views.forms import run_if_valid
 from mlbackend.actions import current_model, job_requests, loop
 from mlbackend.learners.catalogue import stored_options
 from mlbackend.queries import learning as queries
@@ -39,14 +39,14 @@ def methods_page(request: HttpRequest, slug: str) -> HttpResponse:
     another = {"learner": learning.learner if project.scheme.learnt_field else "accurate"}
     once = form(MethodForm, "once", initial=another, **own)
     upload = form(ModelUploadForm, "upload")
-    if attempt(settings, save):
+    if run_if_valid(settings, save):
         messages.success(request, "The loop's settings are saved.")
         return redirect("model", slug)
-    if job := attempt(once, lambda given: loop.queue_training(project, author, **given, only_if_better=True)):
+    if job := run_if_valid(once, lambda given: loop.queue_training(project, author, **given, only_if_better=True)):
         if not loop.trains_with(job, once.cleaned_data):
             messages.error(request, "Another training is under way. Cancel it, or wait for it and ask again.")
         return redirect("model", slug)
-    if attempt(upload, lambda given: job_requests.start_model_import(project, given["file"], author)):
+    if run_if_valid(upload, lambda given: job_requests.start_model_import(project, given["file"], author)):
         return redirect("model", slug)
     forms = {"settings": settings, "once": once, "upload": upload}
     return render(request, "model/methods.html", {"project": project, "kept": queries.kept_model(project), **forms})

@@ -7,11 +7,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from annotator.access import project_for, signed_in
-from annotator.actions.cached_counts import summary
+from annotator.actions.cached_counts import cached_count
 from annotator.corpus.markup import Markup, Span
 from annotator.models import Project, Role
 from annotator.queries.submissions import best_markup
-from annotator.views.forms import number
+from annotator.views.forms import posted_id
 from annotator.views.highlighting import Marker
 from annotator.views.paging import page_of
 from mlbackend.actions import job_requests
@@ -38,7 +38,7 @@ def mistakes_page(request: HttpRequest, slug: str) -> HttpResponse:
         "shows_kept": shows_kept,
         "kept": mistake_queue(project, dismissed=True).count(),
         "job": last_job(project, "mistakes"),
-        **summary(project, learning_counts),
+        **cached_count(project, learning_counts),
         "needed": FEWEST_TO_SEARCH,
     }
     return render(request, "model/mistakes.html", parts)
@@ -48,7 +48,7 @@ def _act(request: HttpRequest, project: Project) -> HttpResponse:
     if not (button := next((name for name in ("right", "reopen") if name in request.POST), "")):
         job_requests.start_mistake_search(project, signed_in(request.user))
         return redirect(request.path)
-    context = number(request, button)
+    context = posted_id(request, button)
     dismiss_mistakes(project, context, button == "right", request.POST.get("digest", ""))
     # The row stays in its place. If the next one moved up, a double click would dismiss that too.
     if "HX-Request" in request.headers and (rows := _rows(project.doubts.filter(pk=context, score__gt=0), project)):

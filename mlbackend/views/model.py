@@ -9,13 +9,13 @@ from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from annotator.access import project_for, signed_in
-from annotator.actions.agreement import refresh
-from annotator.actions.cached_counts import summary
+from annotator.actions.agreement import refresh_report
+from annotator.actions.cached_counts import cached_count
 from annotator.corpus.charts import Chart, DataPoint
 from annotator.corpus.wording import counted, figure, interval
 from annotator.models import Job, Project, Role
 from annotator.queries.agreement import BLIND, scope_named
-from annotator.views.forms import number
+from annotator.views.forms import posted_id
 from mlbackend.actions import current_model, job_requests, loop, pruning
 from mlbackend.queries import learning as queries
 from mlbackend.queries import loop_status
@@ -38,7 +38,7 @@ def model_page(request: HttpRequest, slug: str) -> HttpResponse:
         loop.queue_training(project, signed_in(request.user), learning.learner, learning.linker, only_if_better=True)
         return redirect("model", slug)
     model = queries.current_model(project)
-    refresh(scope_named(project, BLIND))
+    refresh_report(scope_named(project, BLIND))
     report, assessing = job_requests.refresh_report(project)
     figures = report.figures if report else {}
     runs = {run["number"]: run for run in figures.get("runs", [])}
@@ -64,7 +64,7 @@ def model_page(request: HttpRequest, slug: str) -> HttpResponse:
         "assessing": assessing,
         "busy": any(job.is_active for job in filter(None, [*jobs, assessing])),
         "training": any(job.is_active and job.kind == "train" for job in jobs),
-        **summary(project, learning_counts),
+        **cached_count(project, learning_counts),
     }
     return render(request, "model/model.html", parts)
 
@@ -106,7 +106,7 @@ def _reading(run: Figures | None) -> str:
 @require_POST
 def use_model(request: HttpRequest, slug: str) -> HttpResponse:
     project = project_for(request.user, slug, Role.LEAD)
-    current_model.use_model(queries.require_model(project, number(request, "model")))
+    current_model.use_model(queries.require_model(project, posted_id(request, "model")))
     return redirect("model", slug)
 
 
@@ -119,5 +119,7 @@ def release_model(request: HttpRequest, slug: str) -> HttpResponse:
 @require_POST
 def export_model(request: HttpRequest, slug: str) -> HttpResponse:
     project = project_for(request.user, slug, Role.LEAD)
-    job_requests.start_model_export(queries.require_model(project, number(request, "model")), signed_in(request.user))
+    job_requests.start_model_export(
+        queries.require_model(project, posted_id(request, "model")), signed_in(request.user)
+    )
     return redirect("model", slug)

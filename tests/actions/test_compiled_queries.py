@@ -1,6 +1,6 @@
 """A compiled query gives what its plain queryset gives, for each new set of arguments."""
 
-from annotator.actions.assignments import take_next
+from annotator.actions.assignments import assign_next
 from annotator.models import Queue
 from annotator.queries import next_context
 from annotator.queries.compiled import fetch_objects, fetch_rows
@@ -10,10 +10,10 @@ from tests.helpers import pool, submit
 
 def test_compiled_queries_match_their_querysets(project, first, second):
     pool(project, 5)
-    submit(take_next(project, first))
+    submit(assign_next(project, first))
     round, seen = project.rounds.get(), set()
     for user in (first, second):
-        annotation = take_next(project, user)
+        annotation = assign_next(project, user)
         for build, values in (
             (next_context._assignment_counts, (project.pk, user.pk)),
             (next_context._position, (annotation.pk, project.pk, user.pk)),

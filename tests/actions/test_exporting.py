@@ -6,8 +6,8 @@ from django.core.management import call_command
 from django.urls import reverse
 
 from annotator.actions import annotating
-from annotator.actions.agreement import measure
-from annotator.actions.assignments import take_next
+from annotator.actions.agreement import compute_report
+from annotator.actions.assignments import assign_next
 from annotator.actions.exporting import export
 from annotator.corpus.errors import InputError
 from annotator.jobs.runner import Work
@@ -52,13 +52,13 @@ def test_of_empty_skipped_and_untouched_only_the_empty_one_counts(project, first
     pool(project, 3)
     plan(project, core_percent=100)
     for person in (first, second):
-        empty = submit(take_next(project, person))
-        skipped = take_next(project, person)
+        empty = submit(assign_next(project, person))
+        skipped = assign_next(project, person)
         annotating.save_draft(skipped, annotating.Save(inline(PARSER).markup, 0))
         annotating.skip(skipped, "garbled")
     assert [context.pk for context, _ in best_markup(project, project.contexts.all())] == [empty.context_id]
     assert [line["id"] for line in exported(project, tmp_path, origin=first.username)[0]] == [empty.context.key]
-    figures = measure(scope_named(project, "blind"), Work()).figures
+    figures = compute_report(scope_named(project, "blind"), Work()).figures
     assert (figures["contexts"], figures["left_out"]) == (1, ["2 annotations skipped"])
 
 

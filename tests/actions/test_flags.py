@@ -8,7 +8,7 @@ from django.urls import reverse
 from msgspec.structs import replace
 
 from annotator.actions import adjudication
-from annotator.actions.assignments import take_next
+from annotator.actions.assignments import assign_next
 from annotator.actions.releases import make_release
 from annotator.actions.schemes import change_scheme, impact_of
 from annotator.corpus.markup import Answer
@@ -54,15 +54,15 @@ def test_later_work_under_an_older_version_is_flagged_too(project, lead, first):
     plan(project, scheme=project.scheme_version)
     change_scheme(project, ASKING, lead, "")
     run_jobs()
-    submit(take_next(fresh(project), first), MARKS)
+    submit(assign_next(fresh(project), first), MARKS)
     assert flagged(project) == 1
 
 
 def test_a_release_warns_of_marks_that_its_scheme_forbids_and_its_card_owns_up(client, project, lead, first, browse):
     pool(project, 2)
-    submit(take_next(project, first), markup(("SIGNAL", 11, 16), ("SOLUTION", 40, 52), links=[("solved-by", 0, 1)]))
+    submit(assign_next(project, first), markup(("SIGNAL", 11, 16), ("SOLUTION", 40, 52), links=[("solved-by", 0, 1)]))
     change_scheme(project, NARROWED, lead, "", accept_breaks=True)
-    submit(take_next(project, first))
+    submit(assign_next(project, first))
     run_jobs()
     assert "1 context</a> breaks a rule" in client.get(reverse("releases", args=[project.slug])).text
     with zipfile.ZipFile(make_release(fresh(project), ReleaseOptions("v1"), lead, Work()).archive) as archive:

@@ -11,8 +11,8 @@ from django.utils import timezone
 
 from annotator.actions import annotating, planning
 from annotator.actions.adjudication import accept_unanimous
-from annotator.actions.agreement import measure
-from annotator.actions.assignments import NothingToDo, expire_leases, take_next
+from annotator.actions.agreement import compute_report
+from annotator.actions.assignments import NothingToDo, assign_next, expire_leases
 from annotator.actions.members import update_member
 from annotator.corpus.errors import InputError
 from annotator.jobs.runner import Work
@@ -43,7 +43,7 @@ def test_a_random_share_goes_to_several_people_spread_through_their_work(project
 
 def test_asking_again_gives_the_open_context(project, first):
     pool(project, 2)
-    assert take_next(project, first) == take_next(project, first)
+    assert assign_next(project, first) == assign_next(project, first)
 
 
 def test_named_people_get_a_core_and_balanced_pairs_whoever_works_first(project, enrol):
@@ -54,7 +54,7 @@ def test_named_people_get_a_core_and_balanced_pairs_whoever_works_first(project,
     assert overlap(got) == {4: 4, 2: 24, 1: 12}
     assert {len(set(got[a]) & set(got[b])) for a, b in combinations(people, 2)} == {4 + 4}
     with pytest.raises(NothingToDo):
-        take_next(project, enrol("not named"))
+        assign_next(project, enrol("not named"))
 
 
 @pytest.mark.django_db(transaction=True)
@@ -83,50 +83,50 @@ def test_the_least_certain_goes_first_with_its_suggestion_but_a_shared_one_is_bl
     for priority, context in enumerate(project.contexts.order_by("pk")):
         Suggestion.objects.create(context=context, model_number=1, markup=MARKS)
         project.contexts.filter(pk=context.pk).update(priority=priority)
-    annotation = take_next(project, first)
+    annotation = assign_next(project, first)
     assert (annotation.context.key, editor_state(annotation)["suggestion"]) == ("paper3 S-1", MARKS)
     assert annotation.markup.is_empty and submit(annotation).revision.assisted
 
     plan(project, shared_percent=100)
-    blind = take_next(project, first)
+    blind = assign_next(project, first)
     assert (editor_state(blind)["suggestion"], submit(blind).revision.assisted) == (None, False)
 
 
 def test_work_done_with_suggestions_is_reported_apart(project, first, second):
     pool(project, 1)
     Suggestion.objects.create(context=project.contexts.get(), model_number=1, markup=MARKS)
-    submit(take_next(project, first), MARKS)
+    submit(assign_next(project, first), MARKS)
     plan(project, shared_percent=100)
-    submit(take_next(project, second), MARKS)
-    blind, assisted = (measure(scope_named(project, name), Work()).figures for name in ("blind", "assisted"))
+    submit(assign_next(project, second), MARKS)
+    blind, assisted = (compute_report(scope_named(project, name), Work()).figures for name in ("blind", "assisted"))
     assert (blind["contexts"], assisted["contexts"]) == (0, 1)
     assert "1 annotation made with suggestions, which are reported apart" in blind["left_out"]
 
 
 def test_a_lease_expires_and_the_draft_can_still_be_submitted(project, first, second):
     pool(project, 1)
-    held = take_next(project, first)
+    held = assign_next(project, first)
     annotating.save_draft(held, annotating.Save(MARKS, 0))
     expire_leases()
     with pytest.raises(NothingToDo):
-        take_next(project, second)
+        assign_next(project, second)
     Assignment.objects.update(expires=timezone.now() - timedelta(seconds=1))
     expire_leases()
-    assert submit(take_next(project, second)).context == held.context
+    assert submit(assign_next(project, second)).context == held.context
     assert submit(held, held.markup).revision.markup == MARKS
 
 
 def test_an_expired_lease_that_nobody_took_goes_back_to_its_holder(project, first):
     pool(project, 5)
-    held = take_next(project, first)
+    held = assign_next(project, first)
     Assignment.objects.update(expires=timezone.now() - timedelta(seconds=1))
     expire_leases()
-    assert take_next(project, first) == held
+    assert assign_next(project, first) == held
 
 
 def test_a_skipped_context_goes_to_someone_else(project, first, second):
     pool(project, 1)
-    annotating.skip(take_next(project, first), "")
+    annotating.skip(assign_next(project, first), "")
     assert {person: len(got) for person, got in work_through(project, first, second).items()} == {first: 0, second: 1}
 
 
@@ -134,15 +134,15 @@ def test_a_leavers_work_is_handed_on(project, first, second, enrol):
     leaver = enrol("leaver")
     pool(project, 9)
     plan(project, [first, second, leaver], shared_percent=100)
-    done = submit(take_next(project, leaver))
-    take_next(project, leaver)
+    done = submit(assign_next(project, leaver))
+    assign_next(project, leaver)
     update_member(project.members.get(user=leaver), role=Role.ANNOTATOR, active=False)
     assert overlap(work_through(project, first, second) | {leaver: [done.context_id]}) == {2: 9}
 
 
 def test_the_plan_can_change_midway(project, first, second):
     pool(project, 20)
-    early = [submit(take_next(project, first)).context_id for _ in range(5)]
+    early = [submit(assign_next(project, first)).context_id for _ in range(5)]
     plan(project, shared_percent=50)
     got = work_through(project, first, second)
     assert overlap(got | {None: early}) == {2: 10, 1: 10}
@@ -154,7 +154,10 @@ def test_a_pilot_comes_first_and_has_its_own_figures_and_scheme(project, first, 
     plan(project, round=pilot, scheme=project.scheme_version)
     got = work_through(project, first, second, marks=MARKS)
     assert set(got[first][:3]) == set(got[second][:3]) == set(pilot.contexts.values_list("pk", flat=True))
-    assert [measure(scope_named(project, name), Work()).figures["contexts"] for name in ("pilot", "Main")] == [3, 0]
+    assert [compute_report(scope_named(project, name), Work()).figures["contexts"] for name in ("pilot", "Main")] == [
+        3,
+        0,
+    ]
     with pytest.raises(InputError, match="nobody has worked"):
         planning.delete_round(pilot)
     with pytest.raises(InputError, match="0 unstarted contexts"):
@@ -176,11 +179,11 @@ def test_a_newcomer_qualifies_on_gold_and_the_practice_is_no_part_of_the_corpus(
 
 def test_who_fails_waits_for_the_lead_even_after_copying_the_gold(project, training, first):
     for _ in range(2):
-        submit(submit(take_next(project, first)), MARKS)
+        submit(submit(assign_next(project, first)), MARKS)
     with pytest.raises(NothingToDo, match=r"score is 0\.00, and the pass mark is 0\.70"):
-        take_next(project, first)
+        assign_next(project, first)
     planning.waive_training(training, first)
-    assert not take_next(project, first).practice
+    assert not assign_next(project, first).practice
 
 
 def test_hidden_gold_checks_look_like_any_blind_context(project, first):
@@ -201,7 +204,7 @@ def test_the_overview_foretells_the_finish_from_the_pace(project, first, second)
     pool(project, 20)
     plan(project, shared_percent=25)
     for _ in range(5):
-        submit(take_next(project, first))
+        submit(assign_next(project, first))
     found = overview(project, None)
     assert (found.left, found.per_day, (found.finish - timezone.now()).days) == (20, 5, 3)
 
@@ -227,6 +230,6 @@ def test_accepting_the_unanimous_waits_for_everyone_who_is_planned(project, lead
 
 def test_training_cannot_be_skipped_and_a_second_round_needs_other_gold(project, training, first):
     with pytest.raises(InputError, match="can't be skipped"):
-        annotating.skip(take_next(project, first), "")
+        annotating.skip(assign_next(project, first), "")
     with pytest.raises(InputError, match="no other training round"):
         plan(project, round=Round(project=project, name="Again", kind="training", size=1))

@@ -1,6 +1,6 @@
 import pytest
 
-from annotator.actions.assignments import take_next
+from annotator.actions.assignments import assign_next
 from annotator.corpus.errors import InputError
 from annotator.models import Project
 from annotator.moved.plugs import Plugs
@@ -16,7 +16,7 @@ def keys(project):
 def test_a_chosen_context_keeps_its_place_and_goes_out(project, first):
     report = load_papers(project, {"pumps.pdf": PDF}, scheme="problem-solving")
     assert report.lines()[0] == "Added 1 paper and 1 context." and report.lines()[1].endswith("by cue phrases.")
-    annotation = take_next(project, first)
+    annotation = assign_next(project, first)
     context, paper = annotation.context, project.papers.get()
     assert context.key == "pumps.pdf#s1-6" and not context.text.fault()
     assert sentences_of(context.text) == sentences_of(paper.text)[:6] and context.after.endswith(METHOD)

@@ -4,7 +4,7 @@ import pytest
 from django.urls import reverse
 from msgspec.structs import replace
 
-from annotator.actions.assignments import take_next
+from annotator.actions.assignments import assign_next
 from annotator.actions.schemes import add_version
 from annotator.corpus.markup import Answer
 from annotator.corpus.practice import comparable
@@ -37,7 +37,7 @@ def test_a_trainee_who_follows_a_changed_rubric_passes(client, project, lead, fi
     load(project, corpus(PARSER), gold=True)
     plan(project, round=Round(project=project, name="Training", kind="training", size=1, pass_mark=1))
     add_version(project, scheme, lead, "")
-    trained = submit(take_next(fresh(project), first), marks)
+    trained = submit(assign_next(fresh(project), first), marks)
     client.force_login(first)
     page = client.get(reverse("feedback", args=[project.slug, trained.pk])).text
     assert "The same as gold" in page and "You have passed" in page and "doesn't count" in page
@@ -47,9 +47,9 @@ def test_a_hidden_check_goes_by_the_rubric_under_which_it_was_marked(project, le
     load(project, corpus(PARSER, first=10), gold=True)
     pool(project, 1)
     project.rounds.update(check_percent=100)
-    submit(take_next(project, first), NO_CONDITION)
+    submit(assign_next(project, first), NO_CONDITION)
     add_version(project, retiring("CONDITION"), lead, "")
-    submit(take_next(fresh(project), second), NO_CONDITION)
+    submit(assign_next(fresh(project), second), NO_CONDITION)
     counts = people_counts(project)
     assert (counts[first.pk].checks_f1, counts[second.pk].checks_f1) == (pytest.approx(6 / 7), 1)
 

@@ -1,7 +1,7 @@
 import pytest
 from msgspec.structs import replace
 
-from annotator.actions.assignments import take_next
+from annotator.actions.assignments import assign_next
 from annotator.actions.schemes import change_scheme
 from annotator.corpus.errors import InputError
 from annotator.corpus.scheme import Label, Scheme
@@ -37,9 +37,9 @@ def test_a_round_can_stay_on_its_version(project, lead, first, second):
     pool(project, 2)
     plan(project, scheme=project.scheme_version)
     change_scheme(project, WIDER, lead, "")
-    assert take_next(project, first).scheme.number == 1
+    assert assign_next(project, first).scheme.number == 1
     plan(project, scheme=None)
-    assert take_next(project, second).scheme.number == 2
+    assert assign_next(project, second).scheme.number == 2
 
 
 def test_no_round_can_use_a_version_whose_labels_are_gone(project, lead):

@@ -1,10 +1,10 @@
 import pytest
 
 from annotator.actions import annotating
-from annotator.actions.assignments import take_next
+from annotator.actions.assignments import assign_next
 from annotator.actions.search_index import reindex
 from annotator.models import Mark, User
-from annotator.queries.search import Filters, concordance, search, varied_phrases
+from annotator.queries.search import SearchFilters, concordance, search, varied_phrases
 from tests.helpers import corpus, load
 
 
@@ -17,7 +17,7 @@ def marked(project, first):
     )
     load(project, corpus("//Noise//RR hurts ."), annotator="B")
     load(project, corpus("Silence .", first=4))
-    annotation = take_next(project, first)
+    annotation = assign_next(project, first)
     annotating.ask(annotation, "Is it?", None)
     annotating.skip(annotation, "")
     return project
@@ -43,7 +43,7 @@ def marked(project, first):
 )
 def test_filters(marked, filters, expected):
     person = {"person": User.objects.get(username=filters["person"]).pk} if "person" in filters else {}
-    assert [int(context.key[5]) for context in search(marked, Filters(**filters | person))] == expected
+    assert [int(context.key[5]) for context in search(marked, SearchFilters(**filters | person))] == expected
 
 
 def test_the_concordance_shows_each_way_a_phrase_is_labelled(marked):

@@ -8,7 +8,7 @@ from django.urls import reverse
 from msgspec.structs import replace
 
 from annotator.actions.annotating import InvalidMarkup
-from annotator.actions.assignments import take_next
+from annotator.actions.assignments import assign_next
 from annotator.actions.demo import create_demo
 from annotator.actions.projects import create_project
 from annotator.actions.releases import make_release
@@ -18,7 +18,7 @@ from annotator.corpus.release.contents import ReleaseOptions
 from annotator.jobs.runner import Work
 from annotator.models import Annotation, Round
 from annotator.queries import search
-from annotator.queries.rounds import first_tries
+from annotator.queries.rounds import first_attempt_scores
 from tests.helpers import load, plan, submit, written
 from tests.word_problems import WORD_PROBLEM, problem
 
@@ -46,7 +46,7 @@ def test_flagged_solutions_can_be_found(sums):
         for numbers, answer in (("6 2", 3), ("6 3", 9), ("6 0", 1))
     ]
     load(sums, {"a.csv": "\n".join(["Question,Numbers,Equation,Answer", *rows])})
-    assert {one.content for one in search.search(sums, search.Filters(flag="rule"))} == {
+    assert {one.content for one in search.search(sums, search.SearchFilters(flag="rule"))} == {
         "Share 6 by 3 .",
         "Share 6 by 0 .",
     }
@@ -55,11 +55,11 @@ def test_flagged_solutions_can_be_found(sums):
 def test_training_counts_the_expression_and_a_suggestion_must_be_accepted(sums, lead):
     load(sums, FILE, gold=True, split="train")
     plan(sums, round=Round(project=sums, name="Training", kind=Round.Kind.TRAINING, size=1), people=[lead])
-    annotation = take_next(sums, lead)
+    annotation = assign_next(sums, lead)
     with pytest.raises(InvalidMarkup, match="An answer has the origin “model”"):
         submit(annotation, replace(APPLES.markup, answers={"solution": Answer("NUM1", "model")}))
     submit(annotation, replace(APPLES.markup, answers={"solution": Answer("NUM1 + NUM2")}))
-    [tally] = first_tries(Annotation.objects.all()).values()
+    [tally] = first_attempt_scores(Annotation.objects.all()).values()
     assert (tally.matched, tally.expected) == (5, 6)
 
 

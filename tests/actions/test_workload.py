@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from annotator.actions import annotating
 from annotator.actions.accounts import update_account
-from annotator.actions.assignments import NothingToDo, expire_leases, take_next
+from annotator.actions.assignments import NothingToDo, assign_next, expire_leases
 from annotator.actions.members import update_member
 from annotator.actions.schemes import add_example
 from annotator.corpus.errors import InputError
@@ -62,7 +62,7 @@ def test_the_seats_of_someone_who_never_comes_go_to_the_others_after_a_lease(pro
 def test_a_deactivated_account_holds_nothing_up(project, first, second):
     pool(project, 2)
     plan(project, [first, second], core_percent=50)
-    take_next(project, first)
+    assign_next(project, first)
     update_account(first, User.objects.get(is_superuser=True), active=False)
     assert (overview(project, None).left, dealt(project, second)) == (2, 2)
 
@@ -80,8 +80,8 @@ def test_removing_one_who_finished_the_core_leaves_the_count_for_the_others(proj
 def test_a_closed_pilot_gives_back_the_contexts_that_nobody_marks(project, first, second, ending):
     pool(project, 6)
     pilot = pilot_of(project, size=5, shared_percent=0)
-    submit(take_next(project, first))
-    held = take_next(project, first)
+    submit(assign_next(project, first))
+    held = assign_next(project, first)
     plan(project, round=pilot, is_open=False)
     assert (overview(project, None).left, pilot.contexts.count()) == (5, 2)
     if ending == "skipped":
@@ -108,13 +108,13 @@ def test_a_core_context_waits_for_everyone_before_it_is_adjudicated(client, proj
 def test_a_training_round_added_midway_is_for_newcomers_who_are_told_of_passing(client, project, first, second):
     pool(project, 3)
     load(project, corpus(PARSER, PARSER, first=10), gold=True)
-    submit(take_next(project, first))
+    submit(assign_next(project, first))
     training_of(project, 2)
-    assert not take_next(project, first).practice
+    assert not assign_next(project, first).practice
     assert [progress.left for progress in overview(project, None).rounds] == [2, 2]
     client.force_login(second)
     pages = [
-        client.get(reverse("feedback", args=[project.slug, submit(take_next(project, second), MARKS).pk])).text
+        client.get(reverse("feedback", args=[project.slug, submit(assign_next(project, second), MARKS).pk])).text
         for _ in range(2)
     ]
     assert ["You have passed" in page for page in pages] == [False, True]
@@ -133,19 +133,19 @@ def test_the_lead_sees_who_failed_before_they_ask_for_more(project, first):
     pool(project, 2)
     load(project, corpus(PARSER, first=10), gold=True)
     training = training_of(project, 1)
-    submit(take_next(project, first))
+    submit(assign_next(project, first))
     assert [(member.user, round) for member, round in overview(project, None).locked_out] == [(first, training)]
     with pytest.raises(NothingToDo, match="pass mark"):
-        take_next(project, first)
+        assign_next(project, first)
 
 
 def test_a_pass_holds_when_the_training_grows_before_they_ask_for_more(project, first):
     pool(project, 2)
     load(project, corpus(PARSER, PARSER, first=10), gold=True)
     training = training_of(project, 1)
-    submit(take_next(project, first), MARKS)
+    submit(assign_next(project, first), MARKS)
     plan(fresh(project), round=training, size=2)
-    assert not take_next(project, first).practice
+    assert not assign_next(project, first).practice
 
 
 def test_the_overview_says_when_its_agreement_is_behind(client, project, lead, first):
@@ -155,7 +155,7 @@ def test_the_overview_says_when_its_agreement_is_behind(client, project, lead, f
     client.get(address)
     run_jobs()
     assert "being worked out again" not in client.get(address).text
-    submit(take_next(project, first))
+    submit(assign_next(project, first))
     assert "being worked out again" in client.get(address).text
 
 
@@ -181,16 +181,16 @@ def test_the_first_context_has_its_suggestion_and_blind_ones_come_at_their_share
         Suggestion(context=one, model_number=1, markup=MARKS) for one in project.contexts.all()
     )
     project.blind_percent = 100
-    assert submit(take_next(project, first)).suggestion == MARKS
+    assert submit(assign_next(project, first)).suggestion == MARKS
     project.blind_percent = 0
-    blind = [submit(take_next(project, first)).assignment.blind for _ in range(9)]
+    blind = [submit(assign_next(project, first)).assignment.blind for _ in range(9)]
     assert [at for at, is_blind in enumerate(blind, 2) if is_blind] == [5, 10]
 
 
 def test_the_plan_says_who_will_train_and_who_gets_what(client, project, lead, first, second):
     pool(project, 4)
     load(project, corpus(PARSER, first=10), gold=True)
-    take_next(project, first)
+    assign_next(project, first)
     training_of(project, 1)
     pilot_of(project, size=2, core_percent=100, shared_percent=0)
     plan(project, core_percent=10, shared_percent=20)

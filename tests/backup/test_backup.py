@@ -13,7 +13,7 @@ from django.core.management import CommandError, call_command
 from django.db import DatabaseError, connection
 from filelock import FileLock
 
-from annotator.actions.assignments import take_next
+from annotator.actions.assignments import assign_next
 from annotator.actions.backup import databases, project_deletion
 from annotator.actions.backup.installation import back_up, restore
 from annotator.actions.projects import create_project
@@ -55,10 +55,10 @@ def test_a_backup_brings_back_every_row_and_file(study, old_backup, tmp_path, cl
 
 def test_saves_go_on_during_a_backup_and_it_holds_none_of_them(transactional_db, project, first, tmp_path):
     pool(project, 100)
-    submit(take_next(project, first))
+    submit(assign_next(project, first))
 
     def save():
-        submit(take_next(project, first))
+        submit(assign_next(project, first))
         connection.close()
 
     class Saving(Work):
@@ -152,7 +152,7 @@ def test_a_restore_that_is_refused_or_fails_changes_nothing(study, tmp_path, mon
         Project.objects.update(test_percent=99)
         raise DatabaseError("It failed")
 
-    monkeypatch.setattr(databases, "catch_up", careless_migration)
+    monkeypatch.setattr(databases, "apply_migrations", careless_migration)
     with pytest.raises(InputError, match="can't be brought up to this release"):
         restore(good, Work(), replace=True)
     assert everything() == before and not (tmp_path / "outside").exists()

@@ -12,7 +12,7 @@ from django.db import connection
 from msgspec.structs import replace
 
 from annotator.actions import long_writes
-from annotator.actions.assignments import NothingToDo, take_next
+from annotator.actions.assignments import NothingToDo, assign_next
 from annotator.actions.backup.installation import back_up, restore
 from annotator.actions.backup.project_deletion import delete_project
 from annotator.actions.backup.project_export import export_project
@@ -127,7 +127,7 @@ def test_an_import_shows_nothing_until_it_shows_all(older, owner, pauses, tmp_pa
 def test_people_work_on_meanwhile_and_are_dealt_nothing_of_the_import(older, first, pauses, tmp_path):
     def work():
         try:
-            submit(annotation := take_next(Project.objects.get(), first))
+            submit(annotation := assign_next(Project.objects.get(), first))
         except NothingToDo:
             return None
         return annotation.context.key
@@ -142,7 +142,7 @@ def test_the_person_whose_work_is_coming_in_is_not_dealt_its_contexts(older, fir
     def ask():
         if has_both := Assignment.objects.filter(user=first).count() == 2:
             with pytest.raises(NothingToDo):
-                take_next(Project.objects.get(), first)
+                assign_next(Project.objects.get(), first)
         return has_both
 
     pauses.look = ask

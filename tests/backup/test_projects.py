@@ -13,9 +13,9 @@ from django.core.management import CommandError, call_command
 from django.db import connection
 from django.db.models import FileField
 
-from annotator.actions.assignments import take_next
+from annotator.actions.assignments import assign_next
 from annotator.actions.backup import cascade_delete, databases, project_deletion
-from annotator.actions.backup.inventory import carried, file_column, foreign_keys, inventories, label_of, rows_of
+from annotator.actions.backup.inventory import file_column, foreign_keys, inventories, label_of, project_tables, rows_of
 from annotator.actions.backup.project_import import import_project
 from annotator.actions.backup.table_rows import columns_of, tables_of
 from annotator.corpus.errors import InputError
@@ -40,8 +40,8 @@ def test_every_table_is_carried_or_left_behind():
     """If this fails, list the new table in its app's Inventory, and look for ids in its JSON."""
     listed = Counter(label for one in inventories() for label in (*one.carried, *one.left_behind, *one.passing))
     assert listed == Counter({label_of(table) for table in tables_of(apps)})
-    for table in carried():
-        assert {key.related_model for key in foreign_keys(table)} <= {*carried(), User}, table
+    for table in project_tables():
+        assert {key.related_model for key in foreign_keys(table)} <= {*project_tables(), User}, table
     for table in tables_of(apps):
         named = {one.name for one in columns_of(table) if isinstance(one, FileField) or one.name == "folder"}
         assert named == set((file_column(table) or ())[:1]), table
@@ -50,12 +50,12 @@ def test_every_table_is_carried_or_left_behind():
 def history(project):
     """Its rows, with each id replaced by its rank in its table, and each person by their name."""
     ranks = {User: dict(User.objects.values_list("pk", "username"))}
-    for table in carried():
+    for table in project_tables():
         ranks[table] = {
             id: at for at, id in enumerate(rows_of(project, table).order_by("pk").values_list("pk", flat=True))
         }
     found = {}
-    for table in carried():
+    for table in project_tables():
         targets = {key.attname: key.related_model for key in foreign_keys(table)} | {"id": table}
         if table is Doubt:
             targets |= {f"last_{name}": apps.get_model("annotator", name) for name in ("gold", "revision")}
@@ -103,7 +103,7 @@ def test_a_project_comes_back_twice_with_its_history(study, archive, tmp_path):
     assert mistake_queue(copy).count() == mistake_queue(study).count() > 0
 
     copy.role, before = Role.ANNOTATOR, history(study)
-    submit(take_next(copy, User.objects.get(username="second annotator")))
+    submit(assign_next(copy, User.objects.get(username="second annotator")))
     assert history(study) == before
 
 
@@ -198,7 +198,7 @@ def test_deleting_takes_all_of_one_project_and_nothing_of_another(study, archive
 @pytest.mark.team
 def test_a_submission_that_comes_meanwhile_does_not_stop_a_deletion(transactional_db, project, first):
     pool(project, 1)
-    annotation, submissions = take_next(project, first), []
+    annotation, submissions = assign_next(project, first), []
 
     def try_to_submit():
         with closing(connection):

@@ -52,9 +52,9 @@ found["questions"] = list(Question.objects.order_by("pk").values_list("text", "a
 found["reasons"] = [one["reason"] for one in Gold.objects.get(method="adjudicated").decisions.values()]
 found["rounds"] = {{one.name: sorted(person.username for person in one.people.all()) for one in project.rounds.all()}}
 if "Pair" in found["rounds"]:
-    from annotator.actions.assignments import take_next
+    from annotator.actions.assignments import assign_next
     project.role = Role.ANNOTATOR
-    dealt = [take_next(project, User.objects.get(username=nth + " annotator")) for nth in ("second", "third")]
+    dealt = [assign_next(project, User.objects.get(username=nth + " annotator")) for nth in ("second", "third")]
     found["dealt"] = [one.assignment.round.name for one in dealt]
 found["schemes"] = list(project.schemes.order_by("number").values_list("note", flat=True))
 print(json.dumps(found))

@@ -8,7 +8,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import OperationalError
 from django.utils import timezone
 
-from annotator.actions.file_jobs import discard_unfinished, run_import, start_import, unfinished
+from annotator.actions.file_jobs import discard_unfinished, run_import, start_import, unfinished_folder
 from annotator.actions.importing.pipeline import ImportOptions
 from annotator.jobs import cleanup, periodic, queue, runner, sweeper
 from annotator.models import Job, Worker
@@ -107,9 +107,9 @@ def test_old_routine_jobs_go_but_the_last_of_each_kind_and_peoples_own_stay(proj
 
 def test_only_folders_that_were_never_finished_are_swept(settings, tmp_path):
     settings.MEDIA_ROOT = tmp_path
-    with unfinished(tmp_path / "models" / "whole"):
+    with unfinished_folder(tmp_path / "models" / "whole"):
         pass
-    with unfinished(tmp_path / "writing"):
+    with unfinished_folder(tmp_path / "writing"):
         for name in ("killed", "claimed", "fresh"):
             shutil.copytree(tmp_path / "writing", tmp_path / "models" / name)
     for name in ("whole", "killed", "claimed"):

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from annotator.actions.assignments import take_next
+from annotator.actions.assignments import assign_next
 from annotator.models import Job
 from mlbackend.actions import loop
 from mlbackend.learners.contract import Example
@@ -56,6 +56,6 @@ def settle():
 def work(project, person, contexts):
     """Returns how many models there are afterwards."""
     for _ in range(contexts):
-        submit(take_next(project, person), inline(PARSER).markup)
+        submit(assign_next(project, person), inline(PARSER).markup)
     settle()
     return TrainedModel.objects.count()

@@ -6,7 +6,7 @@ from huggingface_hub import constants
 from safetensors.torch import load_file, save_file
 from torch import zeros
 
-from annotator.actions.assignments import take_next
+from annotator.actions.assignments import assign_next
 from annotator.jobs.queue import cancel
 from annotator.jobs.runner import Attempt
 from annotator.models import Job
@@ -68,7 +68,7 @@ def test_annotators_see_the_download_and_cancel_ends_it(hub, project, first, cli
         report(attempt, doing, done)
         job.refresh_from_db()
         if job.progress > 0.4 and not notes:
-            notes.append(editor_state(take_next(project, first))["model_note"])
+            notes.append(editor_state(assign_next(project, first))["model_note"])
             notes.append(client.get(reverse("my-work", args=[project.slug])).text)
             cancel(job)
 

@@ -3,7 +3,7 @@ import random
 import pytest
 from django.urls import reverse
 
-from annotator.actions.assignments import take_next
+from annotator.actions.assignments import assign_next
 from annotator.jobs.queue import cancel
 from annotator.models import Assignment, Context, Job, Suggestion
 from annotator.queries.editor import editor_state
@@ -21,7 +21,7 @@ def test_submissions_train_and_retrain_and_the_pages_tell_of_the_crf(project, fi
     assert [work(project, first, contexts) for contexts in (4, 1, 2, 1)] == [0, 1, 1, 2]
     model = TrainedModel.objects.get(current=True)
     assert (model.number, model.learner, model.contexts) == (2, "crf", 8)
-    state = editor_state(take_next(project, first))
+    state = editor_state(assign_next(project, first))
     assert len(state["suggestion"].spans) == 4 and "a CRF on word features stands in" in state["model_note"]
     client.force_login(lead)
     assert b"a CRF on word features stands in" in client.get(reverse("model", args=[project.slug])).content
@@ -65,7 +65,7 @@ def test_a_model_that_saves_no_work_stays_silent_until_a_lead_vouches_for_it(pro
     settle()
     model = TrainedModel.objects.get()
     assert (model.current, model.suggests, Suggestion.objects.count()) == (True, False, 0)
-    assert "still learning" in editor_state(take_next(project, first))["model_note"]
+    assert "still learning" in editor_state(assign_next(project, first))["model_note"]
     current_model.use_model(model)
     settle()
     assert Suggestion.objects.count() == 3
@@ -78,7 +78,7 @@ def test_a_worse_model_does_not_replace_a_better_and_is_not_trained_again(projec
     pool(project, 120)
     settle()
     for _ in range(120):
-        submit(take_next(project, first), markup(("SIGNAL", 0, 3)))
+        submit(assign_next(project, first), markup(("SIGNAL", 0, 3)))
     settle()
     new, old = TrainedModel.objects.order_by("-number")
     assert (old.current, new.current, new.contexts) == (True, False, 170)
@@ -91,12 +91,12 @@ def test_rolling_back_withdraws_the_suggestions_and_holds_until_released(project
     pool(project, 12)
     settle()
     assert work(project, first, 3) == 2
-    opened = take_next(project, first)
+    opened = assign_next(project, first)
     assert opened.model_number == 2
     current_model.use_model(TrainedModel.objects.get(number=1))
     assert not Suggestion.objects.exists()
     settle()
-    assert take_next(project, first).model_number == 1
+    assert assign_next(project, first).model_number == 1
     assert work(project, first, 3) == 3 and TrainedModel.objects.get(current=True).number == 1
     current_model.change_learning(project, pinned=False)
     assert work(project, first, 3) == 4 and TrainedModel.objects.get(current=True).number == 4
@@ -108,7 +108,7 @@ def test_the_strategy_orders_the_queue_and_random_leaves_it_as_drawn(project, fi
     load(project, corpus("A tagger breaks on verse and an aligner stalls .\nWe offer another tagger .", first=50))
     settle()
     assert Context.objects.latest("priority").key == "paper50 S-1"
-    assert take_next(project, first).assignment.reason == Assignment.Reason.UNCERTAINTY
+    assert assign_next(project, first).assignment.reason == Assignment.Reason.UNCERTAINTY
     current_model.change_learning(project, strategy="random")
     settle()
     assert set(Context.objects.values_list("priority", flat=True)) == {-1}
@@ -133,7 +133,7 @@ def test_a_random_share_goes_out_blind_and_keeps_what_it_did_not_see(project, fi
     pool(project, 30)
     settle()
     random.seed(0)
-    states = [(editor_state(one := take_next(project, first)), submit(one)) for _ in range(30)]
+    states = [(editor_state(one := assign_next(project, first)), submit(one)) for _ in range(30)]
     controls = [(state, one) for state, one in states if one.assignment.reason == Assignment.Reason.CONTROL]
     assert 8 < len(controls) < 22
     for state, annotation in controls:
@@ -169,7 +169,7 @@ def test_controls_do_not_crowd_out_the_test_contexts(project, first):
     pool(project, 32)
     load(project, corpus(*(f"{PLAIN} {at}" for at in range(8)), first=500), split="test")
     settle()
-    reasons = [submit(take_next(project, first)).assignment.reason for _ in range(20)]
+    reasons = [submit(assign_next(project, first)).assignment.reason for _ in range(20)]
     assert reasons.count(Assignment.Reason.TEST) == 4
 
 

@@ -7,7 +7,7 @@ import pytest
 from django.core.management import call_command
 from msgspec.structs import replace
 
-from annotator.actions.assignments import take_next
+from annotator.actions.assignments import assign_next
 from annotator.actions.schemes import add_version
 from annotator.jobs.queue import cancel
 from annotator.jobs.runner import Work
@@ -40,7 +40,7 @@ def test_after_a_cancelled_first_training_the_count_promised_is_the_one_that_sta
     for left in ("3 more submissions", "2 more submissions", "1 more submission"):
         loop.start_due_work()
         promise = f"The last training was cancelled. The next starts by itself after {left}."
-        opened = take_next(project, first)
+        opened = assign_next(project, first)
         opened.project.refresh_from_db()
         assert promise in words_on(site) and editor_state(opened)["model_note"] == promise
         assert not Job.objects.filter(kind="train", state="queued").exists()
@@ -55,14 +55,14 @@ def test_after_a_cancelled_first_training_the_count_promised_is_the_one_that_sta
 def test_people_are_told_while_the_first_suggestions_are_made(site, project, first):
     load(project, gold(15), gold=True)
     pool(project, 2)
-    opened = take_next(project, first)
+    opened = assign_next(project, first)
     assert "The first model is about to train" in words_on(site, "overview")
     train(project)
     loop.start_due_work()
     assert editor_state(opened)["model_note"] == "Model 1 is making suggestions. Waiting for a worker."
     assert "Model 1 is making suggestions" in words_on(site, "overview")
     run_jobs()
-    assert not editor_state(take_next(project, first))["model_note"]
+    assert not editor_state(assign_next(project, first))["model_note"]
     assert not site.get(site.url("model-activity")).text
 
 
@@ -90,7 +90,7 @@ def test_a_model_from_before_a_new_label_is_not_said_to_suggest_or_to_stay(site,
     page = words_on(site)
     assert "Not suggesting It was trained before the scheme's rules changed." in page
     assert "stays the current one" not in page and "the next model replaces it" in page
-    assert "The rules have changed" in editor_state(take_next(project, first))["model_note"]
+    assert "The rules have changed" in editor_state(assign_next(project, first))["model_note"]
     assert site.get(site.url("api-model-status")).json()["suggesting"] is False
     settle()
     assert current_model(project).number == 2
@@ -142,6 +142,6 @@ def test_the_use_of_suggestions_says_when_it_is_behind(site, project, first):
     words_on(site)
     run_jobs()
     assert "Nobody has submitted a context with suggestions" in words_on(site)
-    submit(take_next(project, first))
+    submit(assign_next(project, first))
     page = words_on(site)
     assert "The latest submissions are counted once" in page and "Nobody has submitted" not in page

@@ -7,8 +7,8 @@ import pytest
 from django.core.management import CommandError, call_command
 from django.urls import reverse
 
-from annotator.actions.assignments import take_next
-from annotator.actions.planning import replan
+from annotator.actions.assignments import assign_next
+from annotator.actions.overlap import replan
 from annotator.corpus.markup import Markup
 from annotator.models import Assignment, Job
 from annotator.papers.map import mining
@@ -113,7 +113,7 @@ def test_a_row_that_is_sent_goes_out_first_and_comes_back_as_peoples(mapped, pro
     mapped.post(mapped.url("send-row"), {"row": row["id"]})
     settle()
     assert "Sent for annotation" in mapped.get(mapped.url("map"), {"query": "beam"}).text
-    annotation = take_next(project, first)
+    annotation = assign_next(project, first)
     assert (annotation.assignment.reason, len(annotation.context.sentences)) == (Assignment.Reason.REQUESTED, 6)
     start = annotation.context.content.index("is slow")
     submit(annotation, markup(("SIGNAL", start, start + 7)))
@@ -125,7 +125,7 @@ def test_a_row_that_is_sent_goes_out_first_and_comes_back_as_peoples(mapped, pro
 
     mapped.post(mapped.url("api-send-row", row["id"]))
     replan(project)
-    assert take_next(project, second).context == annotation.context
+    assert assign_next(project, second).context == annotation.context
     submit(annotation, Markup())
     mapped.get(mapped.url("map"))
     run_jobs()

@@ -11,7 +11,7 @@ from django.urls import reverse
 from msgspec.structs import replace
 
 from annotator.actions import adjudication
-from annotator.actions.assignments import take_next
+from annotator.actions.assignments import assign_next
 from annotator.actions.projects import create_project
 from annotator.models import Context, Job, Project, Role, Suggestion
 from mlbackend.actions import current_model
@@ -69,7 +69,7 @@ def test_the_page_shows_what_suggestions_do(site, project, first):
     # With a suggestion this person takes it all. Without, they see no condition.
     unaided = inline(PARSER.replace("//on tweets//CL", "on tweets")).markup
     for _ in range(30):
-        annotation = take_next(project, first)
+        annotation = assign_next(project, first)
         submit(annotation, inline(PARSER).markup if annotation.suggestion else unaided)
     found = figures(site)
     assert (found["acceptance"]["all"]["accepted"], found["acceptance"]["edit_share"]) == (1, 0)
@@ -87,9 +87,9 @@ def test_an_exported_model_starts_another_project_and_is_not_ousted_by_a_novice(
     with (tmp_path / "model.zip").open("rb") as file:
         site.post(site.url("model-methods"), {"upload": "import", "upload-file": file})
     settle()
-    assert len(take_next(project, first).suggestion.spans) == 4
+    assert len(assign_next(project, first).suggestion.spans) == 4
     for _ in range(5):
-        submit(take_next(project, first), inline(PARSER).markup)
+        submit(assign_next(project, first), inline(PARSER).markup)
     settle()
     assert list(project.models.order_by("number").values_list("imported_from", "current")) == [
         ("Old", True),

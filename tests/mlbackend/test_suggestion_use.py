@@ -7,7 +7,7 @@ from django.core.management import call_command
 from msgspec.structs import replace
 
 from annotator.actions import annotating
-from annotator.actions.assignments import take_next
+from annotator.actions.assignments import assign_next
 from annotator.corpus.markup import Markup, as_accepted
 from annotator.jobs.runner import Work
 from annotator.models import Annotation, Suggestion
@@ -23,7 +23,7 @@ def opened(project, first):
     load(project, gold(15), gold=True)
     pool(project, 2)
     settle()
-    return take_next(project, first)
+    return assign_next(project, first)
 
 
 def test_work_is_counted_against_the_suggestion_that_it_started_from(project, first, opened):
@@ -31,12 +31,12 @@ def test_work_is_counted_against_the_suggestion_that_it_started_from(project, fi
     annotating.save_draft(opened, annotating.Save(taken, opened.version))
     solution = tuple(span for span in opened.suggestion.spans if span.label == "SOLUTION")
     Suggestion.objects.update(model_number=2, markup=Markup(spans=solution))
-    reloaded = take_next(project, first)
+    reloaded = assign_next(project, first)
     assert (reloaded.model_number, reloaded.suggestion) == (1, opened.suggestion)
     submit(reloaded, taken)
 
     # Work whose suggestion was replaced all the same, as from a second tab, is left out.
-    submit(take_next(project, first), taken)
+    submit(assign_next(project, first), taken)
     assert Annotation.objects.filter(model_number=2).count() == 1
     use = build_report(project, Work()).figures["acceptance"]
     assert (use["annotations"], use["all"]["accepted"], use["all"]["added"]) == (1, 1, 0)

@@ -10,7 +10,7 @@ import msgspec
 
 from annotator.corpus.markup import Markup
 from annotator.models import Annotation, Job
-from annotator.queries.search import Filters, search
+from annotator.queries.search import SearchFilters, search
 from tests.helpers import content_of
 from tests.simulation.dealing import deal_everything
 from tests.simulation.marks import breaks_a_rule
@@ -63,7 +63,9 @@ def _flags_are_pending():
 
 def check_flags(project, record):
     if not _flags_are_pending():
-        assert set(search(project, Filters(flag="rule")).values_list("key", flat=True)) == record.flagged(record.rules)
+        assert set(search(project, SearchFilters(flag="rule")).values_list("key", flat=True)) == record.flagged(
+            record.rules
+        )
 
 
 def check_browse(visitor, record):

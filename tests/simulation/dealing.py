@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from annotator.actions.assignments import NothingToDo, take_next
+from annotator.actions.assignments import NothingToDo, assign_next
 from annotator.models import Assignment, Qualification, Round, User
 from tests.helpers import fresh, submit
 from tests.simulation.marks import marks_of
@@ -46,7 +46,7 @@ def deal_everything(project, roles):
         def work(name, is_awaited=True):
             for _ in range(200):
                 try:
-                    finish(take_next(project, people[name]).assignment, is_awaited)
+                    finish(assign_next(project, people[name]).assignment, is_awaited)
                 except NothingToDo as reason:
                     if "pass mark" not in str(reason):
                         return

@@ -47,7 +47,7 @@ class Study:
         deployment.await_health()
         installation.run("import", "pool", folder / "pool.jsonl", "--split", "test")
         installation.shell(
-            "from annotator.actions.planning import replan\nRound.objects.update(shared_percent=0)\n"
+            "from annotator.actions.overlap import replan\nRound.objects.update(shared_percent=0)\n"
             "replan(Project.objects.get())"
         )
         lead, *self.tokens = make_tokens(installation, "pool", 2)

@@ -10,7 +10,7 @@ from django.test import Client
 from django.urls import reverse
 from django.utils.encoding import force_str
 
-from annotator.actions.assignments import take_next
+from annotator.actions.assignments import assign_next
 from tests.helpers import PARSER, inline, plan, pool, submit
 from tests.routes import ALL_PATTERNS, ANYONE, PATTERNS, ROUTES, Id, NoApi
 from tests.study import undone
@@ -151,7 +151,7 @@ def test_leading_one_project_opens_nothing_of_another(visitors):
 def test_a_blind_context_carries_nothing_of_anyone_elses(client, project, first, second):
     pool(project, 1)
     plan(project, shared_percent=100)
-    submit(take_next(project, first), inline(PARSER).markup)
+    submit(assign_next(project, first), inline(PARSER).markup)
     client.force_login(second)
     answer = client.post(reverse("api-next", args=["study"]))
     assert answer.json()["next"]["markup"]["spans"] == []

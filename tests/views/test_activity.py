@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from annotator.actions import cached_counts
 from annotator.actions.accounts import issue_token
-from annotator.actions.assignments import take_next
+from annotator.actions.assignments import assign_next
 from annotator.jobs.queue import enqueue
 from annotator.models import Job, Summary, Worker
 from tests.helpers import enlist, pool, run_jobs, submit
@@ -31,7 +31,7 @@ def test_the_pages_and_the_health_route_say_when_no_worker_is_alive(client, proj
 
 def test_the_audit_log_tells_who_acted_and_by_which_way(client, project, lead):
     pool(project, 1)
-    submit(take_next(project, lead))
+    submit(assign_next(project, lead))
     token = {"Authorization": f"Bearer {issue_token(lead, 'script')}"}
     client.post(reverse("api-exports", args=[project.slug]), {"format": "bio"}, "application/json", headers=token)
     client.post(reverse("api-job-cancel", args=[enqueue(project, "reindex").pk]), headers=token)
@@ -62,7 +62,7 @@ def test_a_large_projects_counts_are_kept_renewed_by_a_worker_and_dropped_by_an_
     assert to_go() == 3 and not Summary.objects.exists()
     monkeypatch.setattr(cached_counts, "_is_large", lambda project: True)
     assert to_go() == 3
-    submit(take_next(project, first))
+    submit(assign_next(project, first))
     Summary.objects.update(counted=timezone.now() - timedelta(minutes=1))
     assert to_go() == 3 and "are from a minute ago" in client.get(reverse("plan", args=[project.slug])).text
     run_jobs()

@@ -9,7 +9,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from annotator.actions.agreement import measure
+from annotator.actions.agreement import compute_report
 from annotator.actions.releases import make_release
 from annotator.actions.schemes import add_example, add_version
 from annotator.corpus.agreement import summary
@@ -42,7 +42,7 @@ def mark(project, contexts):
     for name in sorted({name for context in contexts for name in context}):
         theirs = [f"paper{at} S-1\n{context[name]}\n\n" for at, context in enumerate(contexts) if name in context]
         load(project, {"corpus.txt": "".join(theirs)}, annotator=name, format="inline")
-    return measure(scope_named(fresh(project), BLIND), Work()).figures
+    return compute_report(scope_named(fresh(project), BLIND), Work()).figures
 
 
 @settings(max_examples=12)

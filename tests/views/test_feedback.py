@@ -9,11 +9,12 @@ from django.urls import reverse
 from django.utils import timezone
 
 from annotator.actions import annotating
-from annotator.actions.assignments import take_next
+from annotator.actions.assignments import assign_next
 from annotator.actions.demo import create_demo
 from annotator.actions.projects import create_project
+from annotator.actions.schemes import SchemeConflict
 from annotator.essays.actions import feedback
-from annotator.essays.actions.ideal import Overtaken, save_ideal
+from annotator.essays.actions.ideal import save_ideal
 from annotator.essays.feedback import Part
 from annotator.essays.ideal import Edit
 from annotator.essays.models import ModelMarks
@@ -183,7 +184,7 @@ def test_a_model_marks_pasted_and_unmarked_essays(client, ice, lead, settings, t
 def test_a_concept_that_only_a_draft_uses_is_retired_not_lost(lead):
     project = create_project("Ice", ICE, lead)
     add_essays(project, {"new": "Sun brings heat."})
-    annotation = take_next(project, lead)
+    annotation = assign_next(project, lead)
     annotating.save_draft(annotation, annotating.Save(essay("[Sun](Sun) brings heat.").markup, annotation.version))
     version = save_ideal(project, [Edit("remove", "Sun"), Edit("remove", "Magic")], 1, lead)
     assert version.definition.label["Sun"].retired and "Magic" not in version.definition.label
@@ -192,7 +193,7 @@ def test_a_concept_that_only_a_draft_uses_is_retired_not_lost(lead):
 
 def test_edits_made_meanwhile_are_neither_lost_nor_overwritten(client, ice, lead):
     save_ideal(fresh(ice), [Edit("add", "Wind")], 1, lead)
-    with pytest.raises(Overtaken):
+    with pytest.raises(SchemeConflict):
         save_ideal(ice, [Edit("add", "Snow")], 1, lead)
     edits = [{"action": "add", "name": name} for name in ("Wind", "Snow")]
     assert client.post(url("api-ideal"), {"based_on": 1, "edits": edits}, "application/json").status_code == 409

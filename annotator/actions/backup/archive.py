@@ -29,38 +29,38 @@ VERSION = 1
 NEWER = "this was made by a later release of Rubricator. Upgrade, and try again"
 _MANIFEST = "manifest.json"
 _PIECE_BYTES, _MAX_MANIFEST_BYTES, _MAX_ROW_BYTES = 2**20, 64 * 2**20, 512 * 2**20
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, msgspec.DecodeError)
+_DAMAGE_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, msgspec.DecodeError)
 NOT_A_CORPUS = {
     BACKUP: "this is a backup of a whole installation. `rubricator restore` reads it",
     PROJECT: "this is a whole project's archive. Upload it on its own, or use `rubricator import-project`",
     MODEL: "this is an exported model. Upload it on its own under Files, or use `rubricator import-model`",
 }
-_MISTAKEN = {
+_WRONG_FORMAT = {
     BACKUP: "this is a backup of a whole installation, not one project. `rubricator restore` reads it",
     PROJECT: "this is one project's archive, not a backup. `rubricator import-project` reads it",
 }
 
 
-class Heading(Struct):
+class ManifestHeader(Struct):
     """The fields that the manifest has in every version of the format."""
 
     format: str
     version: int
 
 
-class Table(Struct):
+class TableInfo(Struct):
     columns: list[str]
     rows: int
     sha256: str
 
 
-class Manifest(Heading):
+class ArchiveManifest(ManifestHeader):
     created: datetime
     # The migrations that each app had applied.
     migrations: dict[str, list[str]]
     project: str = ""
     # By label, such as "annotator.Context".
-    tables: dict[str, Table] = {}
+    tables: dict[str, TableInfo] = {}
     # The SHA-256 of each file, by its name in storage.
     files: dict[str, str] = {}
 
@@ -68,18 +68,18 @@ class Manifest(Heading):
         return self.tables[label].rows if label in self.tables else 0
 
 
-def is_safe(name: str) -> bool:
+def is_safe_path(name: str) -> bool:
     """Whether this relative path stays inside one of storage's folders."""
     parts = name.split("/")
     return len(parts) > 1 and "\0" not in name and not {"", ".", ".."} & set(parts)
 
 
-class Writer:
-    def __init__(self, zipped: zipfile.ZipFile, manifest: Manifest) -> None:
+class ArchiveWriter:
+    def __init__(self, zipped: zipfile.ZipFile, manifest: ArchiveManifest) -> None:
         self._zipped, self.manifest = zipped, manifest
 
     def add_table(self, table: type[Model], values: Iterable[table_rows.Row]) -> None:
-        entry = Table([str(field.column) for field in table_rows.columns_of(table)], 0, "")
+        entry = TableInfo([str(field.column) for field in table_rows.columns_of(table)], 0, "")
 
         def counting() -> Iterator[bytes]:
             for piece in table_rows.as_lines(table, values):
@@ -115,18 +115,20 @@ def format_of(path: Path) -> str:
     """BACKUP, PROJECT or MODEL, or empty for any other file."""
     try:
         with zipfile.ZipFile(path) as zipped:
-            name, shape = (_MANIFEST, Manifest) if _MANIFEST in zipped.namelist() else (MODEL_MANIFEST, Heading)
+            name, shape = (
+                (_MANIFEST, ArchiveManifest) if _MANIFEST in zipped.namelist() else (MODEL_MANIFEST, ManifestHeader)
+            )
             # Only these two methods decompress in bounded memory, which guards against zip bombs.
             if zipped.getinfo(name).compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                 return ""
             with zipped.open(name) as manifest:
                 return msgspec.json.decode(manifest.read(_MAX_MANIFEST_BYTES), type=shape).format
-    except (KeyError, *_DAMAGE):
+    except (KeyError, *_DAMAGE_ERRORS):
         return ""
 
 
 @contextmanager
-def writing(out: Path, manifest: Manifest) -> Iterator[Writer]:
+def writing(out: Path, manifest: ArchiveManifest) -> Iterator[ArchiveWriter]:
     """Writes atomically: `out` appears only once it is complete and synced. Only its owner can read it."""
     try:
         if out.exists() and not (out.is_file() and (not out.stat().st_size or format_of(out) == manifest.format)):
@@ -136,7 +138,7 @@ def writing(out: Path, manifest: Manifest) -> Iterator[Writer]:
         try:
             with os.fdopen(descriptor, "wb") as file:
                 with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as zipped:
-                    yield Writer(zipped, manifest)
+                    yield ArchiveWriter(zipped, manifest)
                     zipped.writestr(_MANIFEST, msgspec.json.format(msgspec.json.encode(manifest)))
                 file.flush()
                 os.fsync(descriptor)
@@ -147,7 +149,7 @@ def writing(out: Path, manifest: Manifest) -> Iterator[Writer]:
         raise InputError(f"the archive can't be written: {error}", str(out)) from error
 
 
-class Reader:
+class ArchiveReader:
     """A member's checksum is verified at its end, so don't trust its rows until you have read them all."""
 
     def __init__(self, zipped: zipfile.ZipFile, name: str, format: str) -> None:
@@ -165,7 +167,7 @@ class Reader:
         return InputError(f"this archive is damaged: {cause}. Nothing was changed", self.name)
 
     def require_safe(self, stored: str) -> None:
-        if not is_safe(stored):
+        if not is_safe_path(stored):
             raise self.damaged(f"the path {quoted(stored, 100)} points outside its folder")
 
     def require_room(self, folder: Path) -> None:
@@ -182,7 +184,7 @@ class Reader:
             for row in table_rows.from_lines(table, entry.columns, _whole_lines(pieces)):
                 count += 1
                 yield row
-        except _DAMAGE as error:
+        except _DAMAGE_ERRORS as error:
             raise self.damaged(f"in {label}, {error}") from error
         if count != entry.rows:
             raise self.damaged(f"{label} has {count:,} rows, and should have {entry.rows:,}")
@@ -194,7 +196,7 @@ class Reader:
                 file.writelines(self._pieces(f"files/{stored}", self.manifest.files[stored]))
                 file.flush()
                 os.fsync(file.fileno())
-        except _DAMAGE as error:
+        except _DAMAGE_ERRORS as error:
             raise self.damaged(f"in {quoted(stored, 100)}, {error}") from error
 
     def _pieces(self, member: str, sha256: str) -> Iterator[bytes]:
@@ -206,7 +208,7 @@ class Reader:
         if digest.hexdigest() != sha256:
             raise ValueError("the checksum is wrong")
 
-    def _read_manifest(self, format: str) -> Manifest:
+    def _read_manifest(self, format: str) -> ArchiveManifest:
         if _MANIFEST not in self._zipped.namelist():
             raise InputError(f"this is not an archive that Rubricator made: it has no {_MANIFEST}", self.name)
         # Only these two methods decompress in bounded memory, which guards against zip bombs.
@@ -215,26 +217,26 @@ class Reader:
         try:
             with self._zipped.open(_MANIFEST) as file:
                 text = file.read(_MAX_MANIFEST_BYTES)
-            heading = msgspec.json.decode(text, type=Heading)
+            heading = msgspec.json.decode(text, type=ManifestHeader)
             if heading.format != format:
-                cause = _MISTAKEN.get(heading.format, "this is not an archive that Rubricator made")
+                cause = _WRONG_FORMAT.get(heading.format, "this is not an archive that Rubricator made")
                 raise InputError(cause, self.name)
             if heading.version > VERSION:
                 raise InputError(NEWER, self.name)
-            return msgspec.json.decode(text, type=Manifest)
-        except _DAMAGE as error:
+            return msgspec.json.decode(text, type=ArchiveManifest)
+        except _DAMAGE_ERRORS as error:
             raise self.damaged(f"in {_MANIFEST}, {error}") from error
 
 
 @contextmanager
-def reading(path: Path, name: str, format: str) -> Iterator[Reader]:
+def reading(path: Path, name: str, format: str) -> Iterator[ArchiveReader]:
     try:
         try:
             zipped = zipfile.ZipFile(path)
-        except _DAMAGE as error:
+        except _DAMAGE_ERRORS as error:
             raise InputError("this is cut short, or is not an archive that Rubricator made", name) from error
         with zipped:
-            yield Reader(zipped, name, format)
+            yield ArchiveReader(zipped, name, format)
     except OSError as error:
         raise InputError(f"this can't be read or unpacked: {error.strerror or error}", name) from error
 

@@ -13,19 +13,19 @@ from annotator.actions.backup import archive
 from annotator.actions.backup.inventory import (
     foreign_keys,
     inventories,
-    is_switched_off,
+    is_app_disabled,
     path_to,
-    remove,
+    remove_path,
     rows_of,
     stored_names,
 )
 from annotator.actions.backup.table_rows import every_row, tables_of
-from annotator.actions.planning import recount_seats, replan
+from annotator.actions.overlap import recount_seats, replan
 from annotator.models import Assignment, Context, HiddenRange, Project, Source, User, write_lock
 
 
 def purge_hidden() -> None:
-    """Deletes the hidden rows. Hold `sole_long_writer` to call it. If it is killed, the next call finishes the work."""
+    """Deletes the hidden rows. Hold `long_write_lock` to call it. If it is killed, the next call finishes the work."""
     if not HiddenRange.objects.exists():
         return
     with write_lock.in_parts():
@@ -81,7 +81,7 @@ def _delete_if_unused(user: User) -> None:
 
 
 def _delete_bulk(project: Project) -> None:
-    _delete_switched_off(Project, [project.pk])
+    _delete_from_disabled_app(Project, [project.pk])
     large: list[type[Model]] = [apps.get_model(label) for inventory in inventories() for label in inventory.large]
     # Sources go last, since contexts and papers refer to them.
     for table in (Context, *large, Source):
@@ -107,7 +107,7 @@ def delete_rows(owner: type[Model], ids: Sequence[int]) -> None:
     """Deletes these rows and their children, with one statement for each table. Django would load every row first."""
     owned = _owned_by(owner)
     if owner is Project:
-        _delete_switched_off(owner, ids)
+        _delete_from_disabled_app(owner, ids)
     for table in tables_of(apps):
         for key in foreign_keys(table):
             if table not in owned and key.related_model in owned and key.remote_field.on_delete is models.SET_NULL:
@@ -117,13 +117,13 @@ def delete_rows(owner: type[Model], ids: Sequence[int]) -> None:
         _rows_under(owner, ids, table)._raw_delete(DEFAULT_DB_ALIAS)
 
 
-def _delete_switched_off(owner: type[Model], ids: Sequence[int]) -> None:
+def _delete_from_disabled_app(owner: type[Model], ids: Sequence[int]) -> None:
     """With learning off, mlbackend's tables have no Django models, so we read their foreign keys from the database."""
     owned = {table._meta.db_table: table for table in _owned_by(owner)}
     known, quote = {table._meta.db_table for table in tables_of(apps)}, connection.ops.quote_name
     with connection.cursor() as cursor:
         for name in connection.introspection.table_names(cursor):
-            if name not in known and is_switched_off(name.split("_")[0]):
+            if name not in known and is_app_disabled(name.split("_")[0]):
                 for column, (_, target) in connection.introspection.get_relations(cursor, name).items():
                     if target in owned:
                         found, values = _rows_under(owner, ids, owned[target]).values("pk").query.sql_with_params()
@@ -138,5 +138,5 @@ def files_of(project: Project) -> list[str]:
 
 
 def remove_files(stored: list[str]) -> None:
-    for name in filter(archive.is_safe, stored):
-        remove(Path(default_storage.path(name)))
+    for name in filter(archive.is_safe_path, stored):
+        remove_path(Path(default_storage.path(name)))

@@ -19,8 +19,8 @@ from django.db.migrations.recorder import MigrationRecorder
 from django.db.utils import ConnectionHandler
 
 from annotator.actions.backup import table_rows
-from annotator.actions.backup.archive import NEWER, Reader
-from annotator.actions.backup.inventory import is_switched_off, remove
+from annotator.actions.backup.archive import NEWER, ArchiveReader
+from annotator.actions.backup.inventory import is_app_disabled, remove_path
 from annotator.actions.file_jobs import new_folder
 from annotator.corpus.errors import InputError
 from annotator.jobs.runner import Work
@@ -51,7 +51,7 @@ def applied_migrations(alias: str) -> Migrations:
 
 def tables_at(migrations: Migrations) -> Apps | None:
     """The historical models after those migrations, or None if one of the migrations is from a later release."""
-    return _tables_at(tuple((app, name) for app in migrations if not is_switched_off(app) for name in migrations[app]))
+    return _tables_at(tuple((app, name) for app in migrations if not is_app_disabled(app) for name in migrations[app]))
 
 
 @lru_cache(4)
@@ -62,7 +62,7 @@ def _tables_at(nodes: tuple[tuple[str, str], ...]) -> Apps | None:
     return graph.make_state(list(nodes)).apps
 
 
-def catch_up(alias: str) -> None:
+def apply_migrations(alias: str) -> None:
     executor = MigrationExecutor(connections[alias])
     executor.loader.check_consistent_history(connections[alias])
     if plan := executor.migration_plan(targets := executor.loader.graph.leaf_nodes()):
@@ -70,7 +70,7 @@ def catch_up(alias: str) -> None:
 
 
 @dataclass
-class Staged:
+class StagedArchive:
     """A verified archive. Its rows are in the SCRATCH database, migrated to this release."""
 
     files: Path
@@ -89,7 +89,7 @@ class Staged:
 
 
 @contextmanager
-def staged(archive: Reader, work: Work) -> Iterator[Staged]:
+def staged(archive: ArchiveReader, work: Work) -> Iterator[StagedArchive]:
     """Loads the rows into a scratch database with their own release's schema, and migrates that to this release."""
     if not (then := tables_at(archive.manifest.migrations)):
         raise InputError(NEWER, archive.name)
@@ -98,7 +98,7 @@ def staged(archive: Reader, work: Work) -> Iterator[Staged]:
     folder.mkdir(mode=0o700, parents=True)
     options = {"init_command": "PRAGMA journal_mode=MEMORY; PRAGMA synchronous=OFF"}
     settings = {"ENGINE": "django.db.backends.sqlite3", "NAME": folder / "scratch.sqlite3", "OPTIONS": options}
-    result = Staged(folder / "files", [])
+    result = StagedArchive(folder / "files", [])
     try:
         archive.require_room(folder)
         with _registered(ConnectionHandler({DEFAULT_DB_ALIAS: {}, SCRATCH: settings}).create_connection(SCRATCH)):
@@ -110,15 +110,15 @@ def staged(archive: Reader, work: Work) -> Iterator[Staged]:
             yield result
     except BaseException:
         for path in result.placed:
-            remove(path)
+            remove_path(path)
         raise
     finally:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def _load(archive: Reader, then: Apps, work: Work) -> None:
+def _load(archive: ArchiveReader, then: Apps, work: Work) -> None:
     tables = {table._meta.label: table for table in table_rows.tables_of(then)}
-    present = [label for label in archive.manifest.tables if not is_switched_off(label.split(".")[0])]
+    present = [label for label in archive.manifest.tables if not is_app_disabled(label.split(".")[0])]
     if strange := [label for label in present if label not in tables]:
         raise archive.damaged(f"its release had no table {strange[0][:100]}")
     scratch = connections[SCRATCH]
@@ -138,7 +138,7 @@ def _load(archive: Reader, then: Apps, work: Work) -> None:
         raise archive.damaged(str(error).rstrip(".")) from error
 
 
-def _migrate(archive: Reader) -> None:
+def _migrate(archive: ArchiveReader) -> None:
     scratch, live = connections[SCRATCH], connections[DEFAULT_DB_ALIAS]
     recorder = MigrationRecorder(scratch)
     recorder.ensure_schema()
@@ -147,7 +147,7 @@ def _migrate(archive: Reader) -> None:
     # Swap this thread's default connection, or a data migration that names no database would rewrite the live one.
     connections[DEFAULT_DB_ALIAS] = scratch
     try:
-        catch_up(SCRATCH)
+        apply_migrations(SCRATCH)
     except (DatabaseError, InconsistentMigrationHistory) as error:
         raise archive.damaged(f"it can't be brought up to this release ({error})") from error
     finally:

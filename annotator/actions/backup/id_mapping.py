@@ -16,7 +16,7 @@ from annotator.actions.backup.databases import SCRATCH
 from annotator.actions.backup.inventory import inventories
 from annotator.models.fields import ValueField
 
-Change = Callable[[Any], Any]
+Converter = Callable[[Any], Any]
 
 
 def reserve_ids(model: type[Model], count: int) -> Sequence[int]:
@@ -33,7 +33,7 @@ def reserve_ids(model: type[Model], count: int) -> Sequence[int]:
         return sorted(id for (id,) in cursor.fetchall())
 
 
-class NewIds:
+class IdMap:
     """Maps old ids to new ones. It keeps their order, which is the order of import and of revisions."""
 
     def __init__(self, table: type[Model]) -> None:
@@ -55,11 +55,13 @@ def has_own_ids(table: type[Model]) -> bool:
 
 
 def renumbered(
-    table: type[Model], ids: dict[type[Model], Change], changes: dict[str, Change]
+    table: type[Model], ids: dict[type[Model], Converter], changes: dict[str, Converter]
 ) -> Iterator[table_rows.Row]:
     """Yields the rows with new ids. `changes` converts other columns. An invalid value raises ValueError."""
     fields = table_rows.columns_of(table)
-    steps = [(at, step) for at, field in enumerate(fields) if (step := changes.get(field.name) or _step(field, ids))]
+    steps = [
+        (at, step) for at, field in enumerate(fields) if (step := changes.get(field.name) or _converter(field, ids))
+    ]
     for row in table_rows.read(table_rows.every_row(table, SCRATCH)):
         values = list(row)
         for at, step in steps:
@@ -70,27 +72,27 @@ def renumbered(
         yield values
 
 
-def _step(field: Field, ids: dict[type[Model], Change]) -> Change | None:
+def _converter(field: Field, ids: dict[type[Model], Converter]) -> Converter | None:
     if isinstance(field, ForeignKey):
-        return _step(field.target_field, ids)
+        return _converter(field.target_field, ids)
     if isinstance(field, AutoField):
         return ids[field.model]
     if target := next((one.hidden_ids[str(field)] for one in inventories() if str(field) in one.hidden_ids), None):
         new_id = ids[apps.get_model(target)]
         return lambda old: old and new_id(old)
     if isinstance(field, ValueField):
-        return partial(_readable, field)
+        return partial(_checked_json, field)
     if field.get_internal_type() in ("CharField", "TextField"):
-        return partial(_fitting, field.max_length, {"", *dict(field.flatchoices)} if field.choices else None)
+        return partial(_checked_text, field.max_length, {"", *dict(field.flatchoices)} if field.choices else None)
     return None
 
 
-def _readable(field: ValueField, text: str) -> str:
+def _checked_json(field: ValueField, text: str) -> str:
     field.decoder.decode(text)
     return text
 
 
-def _fitting(max_length: int | None, choices: set[str] | None, text: str) -> str:
+def _checked_text(max_length: int | None, choices: set[str] | None, text: str) -> str:
     if (max_length and len(text) > max_length) or (choices and text not in choices):
         raise ValueError(f"{text[:40]!r} is not a value that it can have")
     return text

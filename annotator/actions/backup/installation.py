@@ -17,14 +17,14 @@ from annotator.actions.backup import archive, databases, project_deletion, table
 from annotator.actions.backup.databases import SCRATCH, SNAPSHOT, Migrations
 from annotator.actions.backup.inventory import (
     backed_up,
-    carried,
-    finished,
-    is_switched_off,
+    is_app_disabled,
     label_of,
-    remove,
+    project_tables,
+    remove_path,
     stored_names,
+    visible_rows,
 )
-from annotator.actions.planning import recount_seats
+from annotator.actions.overlap import recount_seats
 from annotator.corpus.errors import InputError
 from annotator.corpus.wording import counted
 from annotator.jobs.queue import cancel, requeue_interrupted
@@ -34,7 +34,7 @@ from annotator.models import Context, HiddenRange, Job, Project, User, bulk
 
 def back_up(out: Path, work: Work) -> list[str]:
     """Backs up the database without migrating it, so that this can run just before an upgrade. Returns a report."""
-    lasting, missing = {label_of(table) for table in carried()}, []
+    lasting, missing = {label_of(table) for table in project_tables()}, []
     with databases.snapshot():
         migrations = databases.applied_migrations(SNAPSHOT)
         if not migrations:
@@ -44,8 +44,10 @@ def back_up(out: Path, work: Work) -> list[str]:
             raise InputError("A later release of Rubricator has migrated this database. Back it up with that one.")
         tables = {table: table_rows.every_row(table, SNAPSHOT) for table in backed_up(registry)}
         if HiddenRange._meta.label in {table._meta.label for table in table_rows.tables_of(registry)}:
-            tables = {table: finished(theirs) for table, theirs in tables.items()}
-        with archive.writing(out, archive.Manifest(archive.BACKUP, archive.VERSION, timezone.now(), migrations)) as to:
+            tables = {table: visible_rows(theirs) for table, theirs in tables.items()}
+        with archive.writing(
+            out, archive.ArchiveManifest(archive.BACKUP, archive.VERSION, timezone.now(), migrations)
+        ) as to:
             # Copy the files first: the snapshot covers only the database, so they could be deleted meanwhile.
             for table in tables:
                 for name in stored_names(tables[table]):
@@ -68,12 +70,12 @@ def back_up(out: Path, work: Work) -> list[str]:
 def is_empty() -> bool:
     present = connection.introspection.table_names()
     found = [table._base_manager.all() for table in (User, Project) if table._meta.db_table in present]
-    return not any((finished(rows) if HiddenRange._meta.db_table in present else rows).exists() for rows in found)
+    return not any((visible_rows(rows) if HiddenRange._meta.db_table in present else rows).exists() for rows in found)
 
 
 def restore(path: Path, work: Work, *, replace: bool = False) -> list[str]:
     """Restores everything, or changes nothing if it fails. Returns a report."""
-    with archive.reading(path, str(path), archive.BACKUP) as source, _alone(needed=replace):
+    with archive.reading(path, str(path), archive.BACKUP) as source, _server_stopped(needed=replace):
         present = databases.applied_migrations(DEFAULT_DB_ALIAS)
         _require_learning(source.manifest.migrations | present)
         if not databases.tables_at(present):
@@ -84,7 +86,7 @@ def restore(path: Path, work: Work, *, replace: bool = False) -> list[str]:
                 source.require_safe(name)
             work.progress("Preparing the database", 0)
             with FileLock(settings.HOME / "migrate.lock"):
-                databases.catch_up(DEFAULT_DB_ALIAS)
+                databases.apply_migrations(DEFAULT_DB_ALIAS)
             with transaction.atomic():
                 _require_empty(unless=replace)
                 outdated = _files_in(DEFAULT_DB_ALIAS) - kept
@@ -92,16 +94,16 @@ def restore(path: Path, work: Work, *, replace: bool = False) -> list[str]:
                 audit.record(None, "backup.restored", f"{path.name}, of {_when(source.manifest)}")
                 for name in source.manifest.files:
                     staged.place(name, name)
-    for name in filter(archive.is_safe, outdated):
+    for name in filter(archive.is_safe_path, outdated):
         if not any(stored == name or stored.startswith(f"{name}/") for stored in source.manifest.files):
-            remove(Path(default_storage.path(name)))
+            remove_path(Path(default_storage.path(name)))
     return [
         f"Restored {_contents(source.manifest)}, as they were on {_when(source.manifest)}.",
         "Everyone signs in again. Passwords and API tokens are those of the backup.",
     ]
 
 
-def _replace_rows(source: archive.Reader, work: Work) -> None:
+def _replace_rows(source: archive.ArchiveReader, work: Work) -> None:
     everything, tables = table_rows.tables_of(apps), backed_up(apps)
     emptying = connection.ops.sql_flush(no_style(), [table._meta.db_table for table in everything])
     connection.ops.execute_sql_flush(emptying)
@@ -136,12 +138,12 @@ def _require_empty(*, unless: bool) -> None:
 
 
 def _require_learning(migrations: Migrations) -> None:
-    if any(map(is_switched_off, migrations)):
+    if any(map(is_app_disabled, migrations)):
         raise InputError("The trained models would be lost. Run this with RUBRICATOR_LEARNING=on.")
 
 
 @contextmanager
-def _alone(*, needed: bool) -> Iterator[None]:
+def _server_stopped(*, needed: bool) -> Iterator[None]:
     """Refuses if a server is running, and holds the lock that stops one from starting on this machine."""
     if not needed:
         yield
@@ -163,12 +165,12 @@ def _alone(*, needed: bool) -> Iterator[None]:
         yield
 
 
-def _contents(manifest: archive.Manifest) -> str:
+def _contents(manifest: archive.ArchiveManifest) -> str:
     projects, people = manifest.count("annotator.Project"), manifest.count("annotator.User")
     total = counted(sum(table.rows for table in manifest.tables.values()), "row")
     files = counted(len(manifest.files), "file")
     return f"{counted(projects, 'project')} and {counted(people, 'account')} ({total} and {files})"
 
 
-def _when(manifest: archive.Manifest) -> str:
+def _when(manifest: archive.ArchiveManifest) -> str:
     return f"{manifest.created:%Y-%m-%d at %H:%M} UTC"

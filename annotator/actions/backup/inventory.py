@@ -76,7 +76,7 @@ def inventories() -> list[Inventory]:
     return [plugin.tables for plugin in plugins() if plugin.tables]
 
 
-def is_switched_off(app: str) -> bool:
+def is_app_disabled(app: str) -> bool:
     return app == OPTIONAL_APP and not apps.is_installed(app)
 
 
@@ -90,7 +90,7 @@ def backed_up(registry: Apps) -> list[type[Model]]:
     return [table for table in tables_of(registry) if label_of(table) not in passing]
 
 
-def carried() -> list[type[Model]]:
+def project_tables() -> list[type[Model]]:
     labels = {label for one in inventories() for label in one.carried}
     return [table for table in tables_of(apps) if label_of(table) in labels]
 
@@ -109,7 +109,7 @@ def stored_names(rows: QuerySet) -> Iterator[str]:
             yield from (name for name in names if isinstance(name, str))
 
 
-def remove(path: Path) -> None:
+def remove_path(path: Path) -> None:
     """Removes a file or folder from storage, and any parents that become empty, except the top folders."""
     if path.is_dir():
         shutil.rmtree(path, ignore_errors=True)
@@ -149,7 +149,7 @@ def rows_of(project: Project, table: type[Model], alias: str = "default") -> Que
     return every_row(table, alias).filter(**{lookup: project.pk})
 
 
-def finished(rows: QuerySet) -> QuerySet:
+def visible_rows(rows: QuerySet) -> QuerySet:
     """Leaves out the rows of an unfinished long write, and those of a project that is being deleted."""
     table: type[Model] = rows.model
     if isinstance(table._meta.pk, models.AutoField):

@@ -7,10 +7,10 @@ from django.apps import apps
 from django.db import IntegrityError, OperationalError, connection, transaction
 
 from annotator import audit
-from annotator.actions.accounts import let_leads_replace
+from annotator.actions.accounts import allow_replacement
 from annotator.actions.backup.cascade_delete import delete_rows, files_of, purge_hidden, remove_files
 from annotator.actions.backup.inventory import inventories, rows_of
-from annotator.actions.long_writes import sole_long_writer
+from annotator.actions.long_writes import long_write_lock
 from annotator.corpus.errors import InputError
 from annotator.corpus.wording import counted, listed, quoted
 from annotator.jobs.queue import cancel, enqueue_sole
@@ -21,7 +21,7 @@ KIND = "delete-project"
 _TRIES = 5
 
 
-def losses(project: Project) -> list[str]:
+def deletion_summary(project: Project) -> list[str]:
     """What deleting the project would remove, such as "3 contexts"."""
     nouns = {label: noun for inventory in inventories() for label, noun in inventory.nouns.items()}
     counts = {noun: rows_of(project, apps.get_model(label)).count() for label, noun in nouns.items()}
@@ -53,7 +53,7 @@ def run_deletion(attempt: Attempt) -> dict[str, Any]:
         delete_project(job.project, attempt, outlive)
     else:
         # An earlier attempt died after hiding the project. Taking the lock purges its rows.
-        with sole_long_writer(attempt):
+        with long_write_lock(attempt):
             remove_files(job.arguments["stored"])
     return {"lines": [f"Deleted {quoted(job.arguments['names'][0], 100)}."]}
 
@@ -62,13 +62,13 @@ def delete_project(project: Project, work: Work, before_rows: Callable[[list[str
     """`before_rows` is called with the project's files, inside the transaction that removes its rows."""
     _stop_jobs(project)
     work.progress("Deleting", 0)
-    with sole_long_writer(work):
-        stored = _take_away(project, work, before_rows)
+    with long_write_lock(work):
+        stored = _delete_or_hide(project, work, before_rows)
         purge_hidden()
     remove_files(stored)
 
 
-def _take_away(project: Project, work: Work, before_rows: Callable[[list[str]], None] | None) -> list[str]:
+def _delete_or_hide(project: Project, work: Work, before_rows: Callable[[list[str]], None] | None) -> list[str]:
     """Deletes the project in one transaction, or on SQLite only hides it. Returns its files."""
     tries_left = _TRIES
     while True:
@@ -78,8 +78,8 @@ def _take_away(project: Project, work: Work, before_rows: Callable[[list[str]], 
                 stored = files_of(project)
                 if before_rows:
                     before_rows(stored)
-                audit.record(project, "project.deleted", f"It had {listed(losses(project))}.")
-                let_leads_replace(project)
+                audit.record(project, "project.deleted", f"It had {listed(deletion_summary(project))}.")
+                allow_replacement(project)
                 if connection.vendor == "sqlite":
                     _hide(project)
                 else:

@@ -10,7 +10,14 @@ from django.utils import timezone
 from annotator import audit
 from annotator.actions.backup import archive, databases, table_rows
 from annotator.actions.backup.databases import SNAPSHOT
-from annotator.actions.backup.inventory import carried, finished, foreign_keys, is_switched_off, rows_of, stored_names
+from annotator.actions.backup.inventory import (
+    foreign_keys,
+    is_app_disabled,
+    project_tables,
+    rows_of,
+    stored_names,
+    visible_rows,
+)
 from annotator.actions.file_jobs import new_folder
 from annotator.corpus.errors import InputError
 from annotator.corpus.wording import counted, listed
@@ -31,19 +38,19 @@ def run_export(attempt: Attempt) -> dict[str, Any]:
 
 def export_project(project: Project, out: Path, work: Work) -> list[str]:
     """Returns a report."""
-    tables, notes = carried(), []
+    tables, notes = project_tables(), []
     with databases.snapshot():
         applied = databases.applied_migrations(SNAPSHOT)
-        migrations = {app: names for app, names in applied.items() if not is_switched_off(app)}
+        migrations = {app: names for app, names in applied.items() if not is_app_disabled(app)}
         if migrations != applied:
             notes.append("Learning is off, so any trained models and their settings are left out.")
-        if not finished(rows_of(project, Project, SNAPSHOT)).exists():
+        if not visible_rows(rows_of(project, Project, SNAPSHOT)).exists():
             raise InputError(f"{project.name} has been deleted.")
-        manifest = archive.Manifest(archive.PROJECT, archive.VERSION, timezone.now(), migrations, project.name)
+        manifest = archive.ArchiveManifest(archive.PROJECT, archive.VERSION, timezone.now(), migrations, project.name)
         with archive.writing(out, manifest) as to:
             for done, table in enumerate(tables):
                 work.progress("Writing the archive", done / len(tables))
-                theirs = finished(rows_of(project, table, SNAPSHOT))
+                theirs = visible_rows(rows_of(project, table, SNAPSHOT))
                 to.add_table(table, table_rows.read(theirs))
                 missing = [name for name in stored_names(theirs) if not to.add_stored(name)]
                 notes += [f"Missing from storage, and so from the archive: {name}" for name in missing]
@@ -53,7 +60,7 @@ def export_project(project: Project, out: Path, work: Work) -> list[str]:
     return [f"Archived {contents(manifest)}.", *notes]
 
 
-def contents(manifest: archive.Manifest) -> str:
+def contents(manifest: archive.ArchiveManifest) -> str:
     nouns = {"annotator.Context": "context", "annotator.Revision": "submitted revision"}
     parts = [counted(manifest.count(label), noun) for label, noun in nouns.items()]
     return listed([*parts, counted(manifest.count("annotator.User"), "person", "people")])
@@ -62,10 +69,12 @@ def contents(manifest: archive.Manifest) -> str:
 def _people(project: Project) -> Iterator[table_rows.Row]:
     """A row for each user that the project refers to. It has their name, and no password or other details."""
     ids: set[int] = set()
-    for table in carried():
+    for table in project_tables():
         for key in foreign_keys(table):
             if key.related_model is User:
-                ids |= set(finished(rows_of(project, table, SNAPSHOT)).values_list(key.attname, flat=True).distinct())
+                ids |= set(
+                    visible_rows(rows_of(project, table, SNAPSHOT)).values_list(key.attname, flat=True).distinct()
+                )
     for id, name in table_rows.every_row(User, SNAPSHOT).order_by("pk").values_list("pk", "username"):
         if id in ids:
             blank = User(pk=id, username=name, password="!")

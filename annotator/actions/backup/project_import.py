@@ -17,21 +17,21 @@ from django.db.models import Model
 from annotator import audit
 from annotator.actions.accounts import accounts_for_archive
 from annotator.actions.backup import archive, databases, table_rows
-from annotator.actions.backup.databases import SCRATCH, Staged
-from annotator.actions.backup.id_mapping import Change, NewIds, has_own_ids, renumbered
+from annotator.actions.backup.databases import SCRATCH, StagedArchive
+from annotator.actions.backup.id_mapping import Converter, IdMap, has_own_ids, renumbered
 from annotator.actions.backup.inventory import (
-    carried,
     file_column,
     inventories,
-    is_switched_off,
+    is_app_disabled,
     path_to_project,
-    remove,
+    project_tables,
+    remove_path,
 )
 from annotator.actions.backup.project_export import contents
 from annotator.actions.file_jobs import new_folder
-from annotator.actions.long_writes import long_write, sole_long_writer
-from annotator.actions.planning import recount_seats
-from annotator.actions.projects import free_name
+from annotator.actions.long_writes import long_write, long_write_lock
+from annotator.actions.overlap import recount_seats
+from annotator.actions.projects import available_name
 from annotator.actions.search_index import reindex
 from annotator.corpus.errors import InputError
 from annotator.corpus.wording import listed, quoted
@@ -41,7 +41,7 @@ from annotator.jobs.runner import Attempt, Work
 from annotator.models import Context, Job, Project, Round, SchemeVersion, User, bulk, write_lock
 
 
-def importer(user: User) -> User:
+def require_administrator(user: User) -> User:
     if not user.is_superuser:
         raise PermissionDenied("Only the administrator can import a project, since it puts work in people's names.")
     return user
@@ -53,7 +53,7 @@ def start_import(upload: UploadedFile, name: str, author: User) -> Job:
         limit = f"An upload may have {settings.MAX_UPLOAD_BYTES // 2**20} MB at most"
         raise InputError(f"{limit}. `rubricator import-project` takes any size.")
     if name:
-        free_name(name)
+        available_name(name)
     with removed_on_failure(new_folder()) as folder:
         stored = default_storage.save(f"{folder}/project.zip", upload)
         return enqueue(None, "import-project", author, upload=stored, names=[upload.name or "upload"], name=name)
@@ -72,7 +72,7 @@ def run_import(attempt: Attempt) -> dict[str, Any]:
     elif stored := Project.objects.filter(slug=job.result["project"]).first():
         # Earlier releases committed the project before indexing it, so its search index may be incomplete.
         reindex(stored)
-    remove(Path(default_storage.path(job.arguments["upload"])).parent)
+    remove_path(Path(default_storage.path(job.arguments["upload"])).parent)
     return job.result
 
 
@@ -87,8 +87,8 @@ def import_project(
     with archive.reading(path, file_name or str(path), archive.PROJECT) as source:
         name = name or source.manifest.project
         # Taking the lock purges any hidden project that a killed import left, which frees its name.
-        with sole_long_writer(work):
-            free_name(name)
+        with long_write_lock(work):
+            available_name(name)
         with databases.staged(source, work) as staged:
             _check(source)
             work.progress("Storing the project", 0)
@@ -105,7 +105,7 @@ def import_project(
     return project, lines
 
 
-def _check(source: archive.Reader) -> None:
+def _check(source: archive.ArchiveReader) -> None:
     """The foreign keys are already checked, so if there is one project, every row belongs to it."""
     main_rounds = Round.objects.using(SCRATCH).filter(kind=Round.Kind.MAIN)
     if table_rows.every_row(Project, SCRATCH).count() != 1:
@@ -117,30 +117,30 @@ def _check(source: archive.Reader) -> None:
             inventory.check(SCRATCH)
 
 
-def _store(source: archive.Reader, staged: Staged, name: str, work: Work) -> tuple[Project, list[str]]:
-    name, slug = free_name(name)
+def _store(source: archive.ArchiveReader, staged: StagedArchive, name: str, work: Work) -> tuple[Project, list[str]]:
+    name, slug = available_name(name)
     people, notes = _match_people()
-    ids: dict[type[Model], Change] = {table: NewIds(table) for table in carried() if has_own_ids(table)}
+    ids: dict[type[Model], Converter] = {table: IdMap(table) for table in project_tables() if has_own_ids(table)}
     ids[User] = people.__getitem__
     id = ids[Project](table_rows.every_row(Project, SCRATCH).values_list("pk", flat=True).get())
     # Insert parents first, so that a purge can reach every row of a killed import from its project.
-    tables = sorted(carried(), key=lambda table: 1 if (path := path_to_project(table)) is None else len(path))
+    tables = sorted(project_tables(), key=lambda table: 1 if (path := path_to_project(table)) is None else len(path))
     for done, table in enumerate(tables):
-        changes: dict[str, Change] = {"name": lambda _: name, "slug": lambda _: slug} if table is Project else {}
+        changes: dict[str, Converter] = {"name": lambda _: name, "slug": lambda _: slug} if table is Project else {}
         if column := file_column(table):
             changes[column[0]] = partial(_move_in, staged, column[1], id, notes)
         theirs = renumbered(table, ids, changes)
         for batch in write_lock.batches(range(table_rows.every_row(table, SCRATCH).count())):
             work.progress("Storing the project", done / len(tables))
             table_rows.insert(table, islice(theirs, len(batch)), DEFAULT_DB_ALIAS)
-    bulk.analyse(*carried())
+    bulk.analyse(*project_tables())
     # An archive made during an import leaves out that import's assignments, but `taken` has counted them.
     for seated in write_lock.batches(
         list(Context.objects.filter(project=id, taken__gt=0).values_list("pk", flat=True))
     ):
         recount_seats(Context.objects.filter(pk__in=seated))
     archived = source.manifest.tables.items()
-    if any(table.rows for label, table in archived if is_switched_off(label.split(".")[0])):
+    if any(table.rows for label, table in archived if is_app_disabled(label.split(".")[0])):
         notes.append("Learning is off here, so its models and their settings are left out. The archive keeps them.")
     return Project.objects.get(pk=id), [f"Imported {quoted(name, 100)}, with {contents(source.manifest)}.", *notes]
 
@@ -157,10 +157,10 @@ def _match_people() -> tuple[dict[int, int], list[str]]:
     return people, notes
 
 
-def _move_in(staged: Staged, folder: str, project: int, notes: list[str], stored: str) -> str:
+def _move_in(staged: StagedArchive, folder: str, project: int, notes: list[str], stored: str) -> str:
     """Moves a stored file from the old project's folder to the new one's. Returns its new name."""
     found = re.fullmatch(rf"{folder}/\d+/(\w+(/[^/]+)?)", stored)
-    if not found or not archive.is_safe(stored):
+    if not found or not archive.is_safe_path(stored):
         raise ValueError(f"the path {quoted(stored, 100)} points outside the project's folder")
     name = f"{folder}/{project}/{found[1]}"
     if (staged.files / stored).exists():

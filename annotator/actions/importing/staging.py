@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from annotator.actions.search_index import Entry, entries_of, flagged_ids
+from annotator.actions.search_index import IndexEntry, entries_of, flagged_ids
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats.records import Record, Split
 from annotator.corpus.formats.spool import Spool
@@ -72,7 +72,7 @@ class Marks(NamedTuple):
     """One markup as JSON, with its rows for the search index."""
 
     encoded: str
-    entries: list[Entry]
+    entries: list[IndexEntry]
     assisted: bool
 
 

@@ -7,8 +7,8 @@ from django.db.models import F, Q
 from django.utils import timezone
 
 from annotator.actions.importing.staging import Marks, Outline
-from annotator.actions.planning import recount_seats
-from annotator.actions.search_index import Row, index_marks
+from annotator.actions.overlap import recount_seats
+from annotator.actions.search_index import IndexRow, index_marks
 from annotator.corpus.errors import InputError
 from annotator.corpus.markup import Markup
 from annotator.corpus.wording import quoted
@@ -101,7 +101,7 @@ def add_annotations(project: Project, batch: Sequence[Marked], user: User) -> Ad
     return Added(Revision, [*first_revisions.values(), *revisions.values()], finish)
 
 
-def _index(marks: Iterable[Row]) -> Q:
+def _index(marks: Iterable[IndexRow]) -> Q:
     """Adds the marks to the search index. Returns a filter that matches just those rows."""
     highest = Mark._base_manager.order_by("-pk").values_list("pk", flat=True)
     before = highest.first() or 0

@@ -7,7 +7,7 @@ import msgspec
 from django.db.models import TextField
 from django.db.models.functions import Cast
 
-from annotator.actions.schemes import Overtaken, change_scheme
+from annotator.actions.schemes import SchemeConflict, change_scheme
 from annotator.corpus.errors import InputError
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.wording import counted, listed
@@ -46,7 +46,7 @@ def save_ideal(project: Project, edits: Sequence[Edit], based_on: int, author: U
 def _require_latest(project: Project, based_on: int) -> None:
     latest = project.schemes.values_list("number", flat=True).latest("number")
     if {latest, project.scheme_version.number} != {based_on}:
-        raise Overtaken(f"Version {latest} was saved meanwhile, so nothing was saved.")
+        raise SchemeConflict(f"Version {latest} was saved meanwhile, so nothing was saved.")
 
 
 def summary(old: Scheme, new: Scheme) -> str:

@@ -15,9 +15,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotator.access import context_for, project_for, signed_in
-from annotator.actions.schemes import Overtaken
-from annotator.api.paging import page_of, paged
-from annotator.api.serializers import ErrorSerializer, JobSerializer, SchemeVersionSerializer, checked
+from annotator.actions.schemes import SchemeConflict
+from annotator.api.paging import paginate, paginated
+from annotator.api.serializers import ErrorSerializer, JobSerializer, SchemeVersionSerializer, validated
 from annotator.corpus.errors import InputError
 from annotator.corpus.markup import Span
 from annotator.corpus.text import Text
@@ -76,7 +76,7 @@ def _roll(project: Project, given: dict[str, Any]) -> Roll:
 def of_class(request: Request, slug: str) -> Response:
     """How many essays have each part of the ideal explanation."""
     project = project_for(request.user, slug, Role.ADJUDICATOR)
-    filters = queries.Filters(**checked(serializers.FeedbackFilterSerializer, request.query_params))
+    filters = queries.Filters(**validated(serializers.FeedbackFilterSerializer, request.query_params))
     report, job = actions.refresh_report(project)
     roll = filters.narrowed(project, report.roll) if report else None
     counts = roll.counts(queries.ideal_of(project)) if roll else []
@@ -91,19 +91,19 @@ def of_class(request: Request, slug: str) -> Response:
     return Response(answer | {"job": _job(job), "marking": _job(marking)})
 
 
-@paged(serializers.EssaySummarySerializer, serializers.EssayFilterSerializer, refusals={409: ErrorSerializer})
+@paginated(serializers.EssaySummarySerializer, serializers.EssayFilterSerializer, refusals={409: ErrorSerializer})
 @api_view(["GET"])
 def essays(request: Request, slug: str) -> Response:
     """The marked essays, or those in which a part is present, missing, reversed or extra."""
     project = project_for(request.user, slug, Role.ADJUDICATOR)
-    given = checked(serializers.EssayFilterSerializer, request.query_params)
+    given = validated(serializers.EssayFilterSerializer, request.query_params)
     id, state = given.pop("part", ""), given.pop("state")
     roll = _roll(project, given)
     parts = {part.id: part for part in (*queries.ideal_of(project).parts, *(part for part, _ in roll.findings))}
     if id and id not in parts:
         raise InputError("There is no such part. Take its id from the class's feedback.")
     entries: Any = roll.having(parts[id], state) if id else roll.entries
-    response = page_of(entries, request, serializers.EntrySerializer)
+    response = paginate(entries, request, serializers.EntrySerializer)
     response.data["results"] = [
         {"number": entry.id, "id": essay.key, "student": student_name(essay.metadata), "metadata": essay.metadata}
         | {"marked_by": entry.by, **roll.totals(entry)}
@@ -120,7 +120,7 @@ def essays(request: Request, slug: str) -> Response:
 def table(request: Request, slug: str) -> StreamingHttpResponse:
     """A row for each essay, and a column for each part."""
     project = project_for(request.user, slug, Role.ADJUDICATOR)
-    roll = _roll(project, checked(serializers.TableFilterSerializer, request.query_params))
+    roll = _roll(project, validated(serializers.TableFilterSerializer, request.query_params))
     headers = {"Content-Disposition": content_disposition_header(True, f"{project.slug}-feedback.csv")}
     return StreamingHttpResponse(actions.table_lines(project, roll), "text/csv; charset=utf-8", headers=headers)
 
@@ -142,7 +142,7 @@ def of_essay(request: Request, number: int) -> Response:
     if request.method == "POST":
         return Response(_job(actions.start_marking_essay(context, signed_in(request.user))), 202)
     queries.ideal_of(context.project)
-    name = checked(serializers.MarksSerializer, request.query_params).get("marks", "")
+    name = validated(serializers.MarksSerializer, request.query_params).get("marks", "")
     marks = queries.version_named(queries.versions_of(context), name)
     feedback = marks and _feedback(context.project, context.text, marks)
     return Response({"feedback": feedback, "job": _job(actions.marking_of(context))})
@@ -153,7 +153,7 @@ def of_essay(request: Request, number: int) -> Response:
 def paste(request: Request, slug: str) -> Response:
     """Have the current model mark an essay that doesn't join the project. Its feedback is kept for a day."""
     project = project_for(request.user, slug, Role.ADJUDICATOR)
-    text = checked(serializers.PasteSerializer, request.data)["text"]
+    text = validated(serializers.PasteSerializer, request.data)["text"]
     return Response(_job(actions.paste(project, text, signed_in(request.user))), 202)
 
 
@@ -171,10 +171,10 @@ def pasted(request: Request, slug: str, id: int) -> Response:
 def edit_ideal(request: Request, slug: str) -> Response:
     """Change the concepts and the ideal links, all or nothing, as one new version of the scheme."""
     project = project_for(request.user, slug, Role.LEAD)
-    given = checked(serializers.IdealEditsSerializer, request.data)
+    given = validated(serializers.IdealEditsSerializer, request.data)
     edits = msgspec.convert(given["edits"], list[Edit])
     try:
         version = save_ideal(project, edits, given["based_on"], signed_in(request.user), given["note"])
-    except Overtaken as error:
+    except SchemeConflict as error:
         raise _Conflict(str(error)) from error
     return Response(SchemeVersionSerializer(version).data, 201)

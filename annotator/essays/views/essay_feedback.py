@@ -19,7 +19,7 @@ from annotator.essays.metadata import short_values, student_name
 from annotator.models import Project, Role
 from annotator.queries.submissions import MODEL
 from annotator.views.comparison import full_rows
-from annotator.views.forms import attempt, bound
+from annotator.views.forms import bind_form, run_if_valid
 from annotator.views.highlighting import Piece, short_name
 
 SIGNS = {"present": "✓", "missing": "", "reversed": "⇅", "extra": "+"}
@@ -124,10 +124,10 @@ def essay_page(request: HttpRequest, id: int) -> HttpResponse:
 
 
 def paste(request: HttpRequest, slug: str) -> HttpResponse:
-    project, form = project_for(request.user, slug, Role.ADJUDICATOR), bound(PasteForm, request)
+    project, form = project_for(request.user, slug, Role.ADJUDICATOR), bind_form(PasteForm, request)
     if not project.scheme.ideal:
         return redirect("class-feedback", slug)
-    if job := attempt(form, lambda given: actions.paste(project, given["text"], signed_in(request.user))):
+    if job := run_if_valid(form, lambda given: actions.paste(project, given["text"], signed_in(request.user))):
         return redirect("pasted-essay", slug, job.pk)
     parts = {"project": project, "form": form, "standing": queries.standing_of(project)}
     return render(request, "essays/paste.html", parts)

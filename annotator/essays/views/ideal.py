@@ -19,7 +19,7 @@ from annotator.essays.drawing.picture import Look, picture
 from annotator.essays.feedback import Ideal, Part
 from annotator.essays.ideal import MAX_EDITS, Action, Edit, InUse
 from annotator.models import Project, Role
-from annotator.views.forms import number
+from annotator.views.forms import posted_id
 
 T = TypeVar("T")
 _LINK_ACTIONS: tuple[Action, ...] = ("unlink", "reverse")
@@ -101,7 +101,7 @@ def edit_ideal(request: HttpRequest, slug: str) -> HttpResponse:
     if request.method == "POST":
         edits = _decoded(given.get("edits", ""), Annotated[list[Edit], msgspec.Meta(max_length=MAX_EDITS)])  # type: ignore[arg-type,var-annotated]
         notices = draft.replay(edits[:-1] if given.get("do") == "undo" else edits)
-        if number(request, "based_on") != latest:
+        if posted_id(request, "based_on") != latest:
             notices.insert(
                 0, f"Version {latest} was saved meanwhile. Here it is with your changes: check it, and save."
             )

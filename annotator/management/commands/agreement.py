@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
-from annotator.actions.agreement import measure
+from annotator.actions.agreement import compute_report
 from annotator.corpus.agreement.figures import Figures
 from annotator.corpus.agreement.rows import MeasureRow, group_rows, label_rows, pair_rows
 from annotator.corpus.agreement.summary import caveats, overlap_rows
@@ -24,7 +24,7 @@ class Command(ProjectCommand):
 
     def run(self, name: str, options: dict[str, Any]) -> str:
         scope = scope_named(self.project(name), options["round"] or (ASSISTED if options["assisted"] else BLIND))
-        figures = measure(scope, self.work).figures
+        figures = compute_report(scope, self.work).figures
         return json.dumps(figures, indent=2, ensure_ascii=False) if options["json"] else "\n".join(_lines(figures))
 
 

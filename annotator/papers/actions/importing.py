@@ -11,7 +11,7 @@ from django.db import transaction
 
 from annotator.actions.importing.pipeline import named_scheme
 from annotator.actions.long_writes import long_write
-from annotator.actions.planning import replan
+from annotator.actions.overlap import replan
 from annotator.actions.projects import create_project
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats.records import MAX_CONTEXT_CHARACTERS, SENT, Record, Split

@@ -12,8 +12,8 @@ from rest_framework.response import Response
 
 from annotator.access import project_for, signed_in
 from annotator.api.fields import ShareField, id_field
-from annotator.api.paging import page_of, paged
-from annotator.api.serializers import JobSerializer, checked
+from annotator.api.paging import paginate, paginated
+from annotator.api.serializers import JobSerializer, validated
 from annotator.corpus.errors import InputError
 from annotator.models import Job, Project, Role
 from annotator.papers.map import actions, download
@@ -66,7 +66,7 @@ class MeaningSerializer(MapFilterSerializer):
 
 
 def _chosen(request: Request, project: Project) -> QuerySet[MapRow]:
-    given, ranked = checked(MapQuerySerializer, request.query_params), None
+    given, ranked = validated(MapQuerySerializer, request.query_params), None
     actions.refresh_people(project)
     if "search" in given:
         search = get_object_or_404(project.jobs, kind="map-search", pk=given.pop("search"))
@@ -77,7 +77,7 @@ def _chosen(request: Request, project: Project) -> QuerySet[MapRow]:
 
 
 @extend_schema(methods=["GET"], parameters=[MapQuerySerializer])
-@paged(MapRowSerializer)
+@paginated(MapRowSerializer)
 @extend_schema(methods=["POST"], request=None, responses={202: JobSerializer})
 @api_view(["GET", "POST"])
 def rows(request: Request, slug: str) -> Response:
@@ -86,7 +86,7 @@ def rows(request: Request, slug: str) -> Response:
     """
     project = project_for(request.user, slug, Role.LEAD)
     if request.method == "GET":
-        return page_of(_chosen(request, project), request, MapRowSerializer)
+        return paginate(_chosen(request, project), request, MapRowSerializer)
     return Response(JobSerializer(actions.start_mining(project, signed_in(request.user))).data, 202)
 
 
@@ -109,7 +109,7 @@ def status(request: Request, slug: str) -> Response:
 @api_view(["POST"])
 def search(request: Request, slug: str) -> Response:
     """Start a search by meaning. When its job is done, give the job's id to the map as `search`."""
-    project, given = project_for(request.user, slug, Role.LEAD), checked(MeaningSerializer, request.data)
+    project, given = project_for(request.user, slug, Role.LEAD), validated(MeaningSerializer, request.data)
     job = actions.search_by_meaning(project, given.pop("question"), Filters(**given), signed_in(request.user))
     return Response(JobSerializer(job).data, 202)
 

@@ -22,7 +22,7 @@ from annotator.papers.map import actions, download
 from annotator.papers.map.findings import Finding, Mark
 from annotator.papers.map.models import MapRow
 from annotator.papers.map.rows import BY_MODEL, BY_PEOPLE, Filters, matching
-from annotator.views.forms import number
+from annotator.views.forms import posted_id
 from annotator.views.highlighting import Piece, short_name
 from mlbackend.queries.learning import current_model
 
@@ -130,7 +130,7 @@ def _pieces(finding: Finding, scheme: Scheme) -> Iterator[Piece]:
 @require_POST
 def send_row(request: HttpRequest, slug: str) -> HttpResponse:
     project = project_for(request.user, slug, Role.LEAD)
-    context = actions.send_for_annotation(get_object_or_404(project.map_rows, pk=number(request, "row")))
+    context = actions.send_for_annotation(get_object_or_404(project.map_rows, pk=posted_id(request, "row")))
     if context.blind:
         messages.success(request, f"{context.key} is one of the blind contexts, so it goes out in its random turn.")
     return redirect(f"{reverse('map', args=[slug])}?{request.GET.urlencode()}")

@@ -24,7 +24,7 @@ from django.test import Client
 
 from annotator.access import project_for
 from annotator.actions import accounts, adjudication, annotating, demo, members, planning, releases, schemes
-from annotator.actions.assignments import take_next
+from annotator.actions.assignments import assign_next
 from annotator.corpus.adjudication import Decision
 from annotator.corpus.markup import Markup, Span
 from annotator.corpus.release.contents import ReleaseOptions
@@ -54,20 +54,20 @@ def save(annotation, token):
 
 training = Round(project=project, name="Training", kind=Round.Kind.TRAINING, size=1)
 planning.save_round(training, [second])
-practice = take_next(project, second)
+practice = assign_next(project, second)
 annotating.submit(practice, save(practice, -2))
 planning.waive_training(training, second)
 planning.save_round(Round(project=project, name="Pilot", kind=Round.Kind.PILOT, size=2, shared_percent=0), [first])
 
-revised = take_next(project, first)
+revised = assign_next(project, first)
 annotating.submit(revised, save(revised, -2))
 annotating.submit(revised, save(revised, -3))
 annotating.answer(annotating.ask(revised, "Is this a solution? 🧪", (0, 4)), "Yes.", lead)
 scheme = msgspec.structs.replace(project.scheme, description="A second version.")
 schemes.change_scheme(project, scheme, lead, "Shorter")
 project = project_for(lead, project.slug, Role.LEAD)
-annotating.skip(take_next(project, first), "Not a problem")
-drafted = take_next(project, first)
+annotating.skip(assign_next(project, first), "Not a problem")
+drafted = assign_next(project, first)
 annotating.save_draft(drafted, save(drafted, -2))
 annotating.ask(drafted, "Where does it end?", None)
 
@@ -83,9 +83,9 @@ third = members.join_as_newcomer(invitation, "third annotator", PASSWORD)
 planning.save_round(
     Round(project=project, name="Pair", kind=Round.Kind.PILOT, size=3, shared_percent=100), [second, third]
 )
-shared = take_next(project, second)
+shared = assign_next(project, second)
 annotating.submit(shared, save(shared, -2))
-take_next(project, second)
+assign_next(project, second)
 
 run("train", project.slug, "--learner", "crf")
 runner.run(enqueue(project, "suggest", model=1, strategy="uncertainty", sample=True).pk)
