@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import product
-from typing import Any
+from typing import NotRequired, TypedDict
 
 from annotator.corpus.answers import answer_keys
 from annotator.corpus.markup import Markup, Span, SpanKey
@@ -13,6 +13,30 @@ from annotator.corpus.statements import statements
 from annotator.corpus.text import Text
 
 LinkKey = tuple[str, SpanKey, SpanKey]
+
+
+class Score(TypedDict):
+    """A macro average has only `f1`."""
+
+    f1: float | None
+    precision: NotRequired[float | None]
+    recall: NotRequired[float | None]
+    support: NotRequired[int]
+    interval: NotRequired[Sequence[float] | None]
+
+
+class LinkScore(Score):
+    macro_f1: float | None
+    pairs: int
+
+
+class Scores(TypedDict):
+    contexts: int
+    # By label, and also "micro" and "macro".
+    spans: dict[str, Score]
+    statements: Score
+    links: LinkScore
+    answers: NotRequired[Score]
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +57,7 @@ class Tally:
     def f1(self) -> float | None:
         return 2 * self.matched / (self.found + self.expected) if self.found + self.expected else None
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self) -> Score:
         return {
             "precision": self.matched / self.found if self.found else None,
             "recall": self.matched / self.expected if self.expected else None,
@@ -194,9 +218,9 @@ class Scorer:
             for linked in (True, False)
         ]
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self) -> Scores:
         by_label = {label: self.spans[label].as_json() for label in self.scheme.label}
-        return {
+        scores: Scores = {
             "contexts": self.contexts,
             "spans": {
                 **by_label,
@@ -209,12 +233,13 @@ class Scorer:
                 "macro_f1": mean_of_defined(tally.f1 for tally in self.by_decision()),
                 "pairs": self.decisions.total(),
             },
-        } | ({"answers": self.answers.as_json()} if self.scheme.learnt_field else {})
+        }
+        return {**scores, "answers": self.answers.as_json()} if self.scheme.learnt_field else scores
 
 
-def score_rows(scores: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
+def score_rows(scores: Scores) -> list[tuple[str, Score]]:
     """The tallies in a scorer's JSON that have anything in them, with their titles."""
-    rows = [
+    rows: list[tuple[str, Score]] = [
         *((label, row) for label, row in scores["spans"].items() if label not in ("micro", "macro")),
         ("All spans (micro)", scores["spans"]["micro"]),
         ("Statements", scores["statements"]),

@@ -8,7 +8,7 @@ from mlbackend.models import Learning, TrainedModel
 
 
 def _require_known_methods(alias: str) -> None:
-    """Weights are read only later, in a worker, by the loaders that read a shared model. None of them runs code."""
+    """Only the names are checked here. A worker reads the weights later, with loaders that run no code."""
     for table in (TrainedModel, Learning):
         for learner, linker in table.objects.using(alias).values_list("learner", "linker").distinct():
             if learner not in LEARNERS or (linker not in LINKERS and (linker or table is TrainedModel)):

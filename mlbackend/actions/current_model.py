@@ -19,7 +19,7 @@ VOUCHED_FOR = "A lead chose it."
 
 
 def lock(project: Project) -> None:
-    """Changes to one project's models take turns. Annotators' rows can still point at the project meanwhile."""
+    """Serialises changes to a project's models. `no_key` lets annotators' rows still reference the project."""
     Project.objects.select_for_update(no_key=True).get(pk=project.pk)
 
 
@@ -41,7 +41,7 @@ def add_model(model: TrainedModel, *, as_current: bool) -> None:
 
 
 def use_model(model: TrainedModel) -> None:
-    """A lead's own choice, or a roll back. It suggests, and stays until they let another take over."""
+    """Makes a lead's choice the current model, and pins it. It suggests even if it had not earned that."""
     if not model.fits(model.project):
         raise InputError(f"Model {model.number} was trained before the scheme's rules changed, so it can't be used.")
     with transaction.atomic():
@@ -53,7 +53,7 @@ def use_model(model: TrainedModel) -> None:
             model.suggests, model.standing = True, VOUCHED_FOR
         _make_current(model, pinned=True)
         audit.record(model.project, "model.chosen", f"Model {model.number}")
-    # A successor's work replaces the old bit by bit. After a roll back, nobody should be handed the old again.
+    # A newer model overwrites suggestions gradually. After a roll back, the ousted model's must go at once.
     if ousted and ousted.number > model.number:
         withdraw_suggestions(model.project)
 
@@ -81,7 +81,7 @@ def change_learning(project: Project, blind_percent: int | None = None, **change
 
 
 def withdraw_suggestions(project: Project) -> None:
-    """Not while holding the lock: a submission takes these rows first and the project's after, and would deadlock."""
+    """Never call this under `lock`: a submission locks these rows before the project's, and would deadlock."""
     Suggestion.objects.filter(context__project=project).delete()
     _forget_order(project)
 

@@ -1,4 +1,4 @@
-"""What pages and the API ask for, mostly of the workers. Nothing here loads torch."""
+"""Queues the jobs that pages and the API ask for. Nothing here loads torch."""
 
 from django.conf import settings
 from django.core.files.storage import default_storage
@@ -35,7 +35,7 @@ def start_mistake_search(project: Project, author: User) -> Job:
 
 
 def refresh_report(project: Project) -> tuple[ModelReport | None, Job | None]:
-    """The latest figures at once, and the job that is bringing them up to date if they are behind."""
+    """Returns the stored report and, if it is out of date, the job that is rebuilding it."""
     report, stamp = ModelReport.objects.filter(project=project).first(), report_stamp(project)
     if not current_model(project) or (report and report.stamp == stamp):
         return report, None

@@ -26,25 +26,25 @@ def find_mistakes(project: Project, work: Work, learner: str = "", linker: str =
     revisions = dict(submitted(project).values_list("context").annotate(Max("revision")))
     contexts = read_training_contexts(project)
     sources, setup = [context.source for context in contexts], storage.project_setup(project, work)
-    doubted = mistakes_out_of_fold(examples_of(contexts), sources, learner, linker, setup)
-    doubts = [
+    mistakes = mistakes_out_of_fold(examples_of(contexts), sources, learner, linker, setup)
+    entries = [
         Doubt(
             context_id=context.id, project=project, score=mistake_score(found), suspicions=found, digest=context.digest,
             last_gold=golds.get(context.id) or 0, last_revision=revisions.get(context.id, 0),
         )
-        for context, found in zip(contexts, doubted, strict=True)
+        for context, found in zip(contexts, mistakes, strict=True)
     ]  # fmt: skip
     with work.publishing():
         dismissed = set(project.doubts.filter(dismissed=True).values_list("context", "digest"))
-        # Whoever adjudicated a context after the last search saw its doubts, and settled on the marks that it has now.
+        # Whoever adjudicated a context after the last search saw its probable mistakes, so it counts as dismissed.
         settled = project.doubts.filter(context__gold__method=Gold.Method.ADJUDICATED, context__gold__gt=F("last_gold"))
         adjudicated = set(settled.values_list("context", "context__gold"))
-        for doubt in doubts:
-            id = doubt.context_id
-            doubt.dismissed = (id, doubt.digest) in dismissed or (id, doubt.last_gold) in adjudicated
+        for entry in entries:
+            id = entry.context_id
+            entry.dismissed = (id, entry.digest) in dismissed or (id, entry.last_gold) in adjudicated
         project.doubts.all().delete()
-        Doubt.objects.bulk_create(doubts, batch_size=1000)
-    return len(doubts)
+        Doubt.objects.bulk_create(entries, batch_size=1000)
+    return len(entries)
 
 
 @storage.showing_downloads

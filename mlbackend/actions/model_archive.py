@@ -20,13 +20,14 @@ from annotator.models import Project
 from mlbackend.actions import storage
 from mlbackend.actions.current_model import add_model, kept_out_by, lock
 from mlbackend.learners import model_zip
+from mlbackend.learners.options import without_blanks
 from mlbackend.models import TrainedModel
 from mlbackend.queries.learning import kept_model, model_state, require_model
 
 
 def export_model(model: TrainedModel, out: Path) -> None:
     options = {name: value for name, value in model.options.items() if name != "encoder"}
-    described = model_zip.Manifest(
+    described = model_zip.ModelManifest(
         "rubricator-model", 1, model.imported_from or model.project.name, model.learner, model.linker,
         model.encoder, model.sentence_encoder, model.contexts, options,
     )  # fmt: skip
@@ -44,7 +45,7 @@ def export_model(model: TrainedModel, out: Path) -> None:
 
 
 def import_model(project: Project | str, archive: Path, name: str, work: Work) -> TrainedModel:
-    """It becomes the current model, unless a lead keeps another. Given a name, it creates a project with its scheme."""
+    """The model becomes current, unless a lead has pinned another. A `project` given by name is created."""
     with tempfile.TemporaryDirectory() as scratch:
         work.progress("Unpacking", 0)
         unpacked = model_zip.unpack(archive, name, Path(scratch))
@@ -53,11 +54,12 @@ def import_model(project: Project | str, archive: Path, name: str, work: Work) -
             _require_fit(scheme, project, name)
         setup = storage.setup_for(scheme, manifest.encoder, work, manifest.sentence_encoder)
         model_zip.load_checked(unpacked, name, setup)
+        options = without_blanks({**manifest.options, "encoder": manifest.encoder})
         with work.publishing():
             owner = create_project(project, scheme) if isinstance(project, str) else project
             model = TrainedModel(
                 project=owner, scheme=owner.scheme_version, data_version=owner.data_version,
-                learner=manifest.learner, linker=manifest.linker, options=manifest.options, encoder=manifest.encoder,
+                learner=manifest.learner, linker=manifest.linker, options=options,
                 sentence_encoder=manifest.sentence_encoder, contexts=manifest.contexts, held_out=0, seconds=0,
                 imported_from=manifest.project[:100], imported_scheme=scheme, folder=storage.new_folder(owner),
                 standing="It is imported, and trusted until enough contexts are held out here to judge it by.",

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from annotator.corpus.scores import Score
 from annotator.corpus.suggestion_outcomes import was_worked_from
 from annotator.jobs.runner import Attempt, Work
 from annotator.models import AgreementReport, Assignment, Project, Split
@@ -10,7 +11,8 @@ from annotator.queries.submissions import submitted
 from mlbackend.actions import storage
 from mlbackend.actions.pruning import LATEST_KEPT, worth_keeping
 from mlbackend.actions.score_cache import outcomes_on
-from mlbackend.evaluation.measures import MICRO, STATEMENTS, Measure, Run, all_measures
+from mlbackend.evaluation.figures import ModelRow, ReportFigures
+from mlbackend.evaluation.measures import MICRO, STATEMENTS, F1Measure, Run, all_measures
 from mlbackend.evaluation.suggestion_use import Submitted, acceptance, effects
 from mlbackend.learners.contract import EncoderUnavailable
 from mlbackend.models import ModelReport, TrainedModel
@@ -19,11 +21,9 @@ from mlbackend.queries.learning import learning_of, report_stamp, require_model
 from mlbackend.selection.policy import RANDOM
 from mlbackend.selection.stopping import Stage, advise
 
-# These bound the job, however old and large the project.
+# These limits keep the job short, however old and large the project is.
 MOST_CONTEXTS, LATEST_MODELS, LATEST_ANNOTATIONS = 300, LATEST_KEPT, 2000
 _FEWEST_CONTEXTS = 5
-
-Figures = dict[str, Any]
 
 
 def build_report(project: Project, work: Work) -> ModelReport:
@@ -40,27 +40,34 @@ def build_report(project: Project, work: Work) -> ModelReport:
     trained = [model for model in on_held_out if not model.imported_from]
     learner = max((model.learner for model in trained), key=[model.learner for model in trained].count, default="")
     stages = [Stage(one.contexts, on_held_out[one], one.number) for one in reversed(trained) if one.learner == learner]
-    figures = {
+    advice, (shown, assisted, blind) = advise(stages, human.get(MICRO.key)), _work_with_suggestions(project)
+    figures: ReportFigures = {
         "basis": basis,
         "contexts": len(contexts),
         "current": current.number,
         "human": human.get(MICRO.key),
         "runs": [_run_row(model, run, runs.get(current), project) for model, run in runs.items()],
         "scores": [
-            _score(measure, runs[current]) | {"title": measure.title, "human": human.get(measure.key)}
+            {**_score(measure, runs[current]), "title": measure.title, "human": human.get(measure.key)}
             for measure in all_measures(project.scheme)
             if current in runs and measure.of(runs[current]) is not None
         ],
-        "advice": advise(stages, human.get(MICRO.key))._asdict()
-        | {"learner": learner, "model": stages[-1].number if stages else None},
-        **_suggestion_figures(project),
+        "advice": {
+            "verdict": advice.verdict,
+            "headline": advice.headline,
+            "evidence": advice.evidence,
+            "learner": learner,
+            "model": stages[-1].number if stages else None,
+        },
+        "acceptance": acceptance(shown, project.scheme),
+        "effects": effects(assisted, blind, project.scheme),
     }
     with work.publishing():
         return ModelReport.objects.update_or_create(project=project, defaults={"stamp": stamp, "figures": figures})[0]
 
 
 @storage.showing_downloads
-def run_report(attempt: Attempt) -> Figures:
+def run_report(attempt: Attempt) -> dict[str, Any]:
     build_report(attempt.project, attempt)
     return {}
 
@@ -86,18 +93,22 @@ def _runs(models: list[TrainedModel], contexts: list[MarkedContext], work: Work)
     return runs
 
 
-def _score(measure: Measure, run: Run) -> Figures:
-    precision, recall = measure.precision_and_recall(run)
-    scores = {"f1": measure.of(run), "interval": measure.interval(run), "precision": precision, "recall": recall}
-    return scores | {"support": measure.support(run)}
+def _score(measure: F1Measure, run: Run) -> Score:
+    return {**measure.score(run), "support": measure.support(run)}
 
 
-def _run_row(model: TrainedModel, run: Run, current: Run | None, project: Project) -> Figures:
-    row = {"number": model.number, "learner": model.learner, "contexts": model.contexts, **_score(MICRO, run)}
-    row |= {"imported": bool(model.imported_from), "statements": STATEMENTS.of(run) if project.scheme.roles else None}
-    if current is None or current is run or row["f1"] is None:
-        return row
-    return row | {"lead": row["f1"] - (MICRO.of(current) or 0), "p": MICRO.p_value([run], [current])}
+def _run_row(model: TrainedModel, run: Run, current: Run | None, project: Project) -> ModelRow:
+    row: ModelRow = {
+        "number": model.number,
+        "learner": model.learner,
+        "contexts": model.contexts,
+        **_score(MICRO, run),
+        "imported": bool(model.imported_from),
+        "statements": STATEMENTS.of(run) if project.scheme.roles else None,
+    }
+    if current is not None and current is not run and row["f1"] is not None:
+        row["lead"], row["p"] = row["f1"] - (MICRO.of(current) or 0), MICRO.p_value([run], [current])
+    return row
 
 
 def _human_agreement(project: Project) -> dict[str, float | None]:
@@ -114,7 +125,8 @@ def _human_agreement(project: Project) -> dict[str, float | None]:
     }
 
 
-def _suggestion_figures(project: Project) -> Figures:
+def _work_with_suggestions(project: Project) -> tuple[list[Submitted], list[Submitted], list[Submitted]]:
+    """All work that started from a suggestion, the part of it that is comparable with blind work, and blind work."""
     work = submitted(project).exclude(suggestion__isnull=True, withheld__isnull=True).order_by("-revision")
     columns = ("revision__markup", "suggestion", "withheld", "active_seconds", "assignment__reason")
     rows = list(work.values_list(*columns, "context")[:LATEST_ANNOTATIONS])
@@ -126,9 +138,6 @@ def _suggestion_figures(project: Project) -> Figures:
         if seen is not None and was_worked_from(seen, markup)
     ]
     blind = [Submitted(markup, withheld, seconds) for markup, _, withheld, seconds, *_ in rows if withheld is not None]
-    # Only those that might have gone out blind: not one that was asked for, or opened before a model had scored it.
+    # A context that was asked for, or opened before a model had scored it, could not have gone out blind.
     drawn = Assignment.Reason.RANDOM if learning_of(project).strategy == RANDOM else Assignment.Reason.UNCERTAINTY
-    return {
-        "acceptance": acceptance([one for one, _ in shown], project.scheme),
-        "effects": effects([one for one, why in shown if why == drawn], blind, project.scheme),
-    }
+    return [one for one, _ in shown], [one for one, why in shown if why == drawn], blind

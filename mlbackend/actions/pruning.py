@@ -21,18 +21,18 @@ RULE = (
 
 
 def worth_keeping(project: Project) -> list[TrainedModel]:
-    """Newest first. It applies `RULE`."""
+    """The models that `RULE` keeps, newest first."""
     models = list(models_of(project).select_related("scheme"))
     trained = [model for model in models if not model.imported_from]
     latest_of_method = {model.recipe: model for model in reversed(trained)}
-    # The first model of each size, and not the last, so that a point of the learning curve stays where it is.
+    # Keep the first model of each size, not the last, so that the learning curve's points don't move.
     curve = {(model.learner, model.contexts.bit_length()): model for model in trained if model.fits(project)}
     kept = {*trained[:LATEST_KEPT], *latest_of_method.values(), *curve.values()}
     return [model for model in models if model in kept or model.current or model.chosen or model.imported_from]
 
 
 def prune_models(project: Project) -> None:
-    """Not while another job may be reading their files. The next training then catches up."""
+    """Does nothing while another job may be reading model files. The next training then catches up."""
     with transaction.atomic():
         lock(project)
         jobs = list(project.jobs.filter(state__in=Job.ACTIVE).exclude(kind="train"))

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 from annotator.jobs.runner import Work
 from mlbackend.actions import storage
-from mlbackend.evaluation.outcomes import Outcome, outcome_of
+from mlbackend.evaluation.outcomes import ContextOutcome, outcome_of
 from mlbackend.learners.pipeline import Pipeline
 from mlbackend.models import TrainedModel, Trial
 from mlbackend.queries.contexts import MarkedContext
 
 
 def score_contexts(model: TrainedModel, pipeline: Pipeline, contexts: Sequence[MarkedContext]) -> list[Trial]:
-    """They are not stored."""
+    """Returns unsaved rows."""
     attempts = pipeline.attempt([context.example for context in contexts])
     return [
         Trial(model=model, context_id=context.id, digest=context.digest, outcome=outcome_of(*tried, model.own_scheme))
@@ -19,7 +19,7 @@ def score_contexts(model: TrainedModel, pipeline: Pipeline, contexts: Sequence[M
     ]
 
 
-def outcomes_on(model: TrainedModel, contexts: Sequence[MarkedContext], work: Work) -> list[Outcome]:
+def outcomes_on(model: TrainedModel, contexts: Sequence[MarkedContext], work: Work) -> list[ContextOutcome]:
     trials = {trial.context_id: trial for trial in model.trials.all()}
     if due := [one for one in contexts if one.id not in trials or trials[one.id].digest != one.digest]:
         fresh = score_contexts(model, storage.load(model, Work()), due)

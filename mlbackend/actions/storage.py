@@ -1,4 +1,4 @@
-"""Between a model's row and its fitted pipeline."""
+"""Finds a stored model's files, and loads its pipeline from them."""
 
 import secrets
 from collections.abc import Callable
@@ -42,7 +42,7 @@ def project_setup(project: Project, work: Work, encoder: str = "") -> Setup:
 
 
 def showing_downloads(handler: Callable[[Attempt], T]) -> Callable[[Attempt], T]:
-    """For a job that may have to download a pretrained model. It shows the progress, and can be cancelled."""
+    """Decorates a job that may download a pretrained model, so that it shows progress and can be cancelled."""
 
     @wraps(handler)
     def run(attempt: Attempt) -> T:

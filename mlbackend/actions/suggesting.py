@@ -17,12 +17,12 @@ from mlbackend.queries.learning import learning_of, require_model
 from mlbackend.selection.policy import RANDOM, SAMPLE, rescored
 from mlbackend.selection.strategies import priorities
 
-# Published a few at a time, so that the first suggestions come within seconds.
+# Suggestions are saved in small batches, so that the first ones appear within seconds.
 _BATCH = 16
 
 
 def suggest(project: Project, work: Work, with_sample: bool = True) -> int:
-    """Mark the contexts that people have open or asked for, and a sample of those that wait, which it puts in order."""
+    """Suggests for the contexts that people have open or asked for, then for a sample of the queue, and ranks it."""
     model, strategy = require_model(project), learning_of(project).strategy
     if not model.is_suggesting(project):
         return 0
@@ -50,7 +50,7 @@ def suggest(project: Project, work: Work, with_sample: bool = True) -> int:
             if strategy != RANDOM:
                 _set_priorities(batch, priorities(strategy, list(batch.values())))
     if strategy != RANDOM and with_sample:
-        # A context's worth may depend on the others, so the order is final only now.
+        # A context's priority may depend on the other contexts, so the final order needs all the batches.
         order = priorities(strategy, list(scored.values()))
         with work.publishing():
             if _still_wanted(model, strategy):
@@ -60,7 +60,7 @@ def suggest(project: Project, work: Work, with_sample: bool = True) -> int:
 
 
 def _sample(project: Project, strategy: str) -> list[int]:
-    """Those that earlier models put first, whose features are cached, and then a random few that none has seen."""
+    """The contexts that earlier models ranked highest, whose features are cached, and then some unscored ones."""
     queue = waiting(project).filter(priority__lt=URGENT).order_by("-priority", "draw").values_list("pk", flat=True)
     if strategy == RANDOM:
         return list(queue[:SAMPLE])
@@ -68,7 +68,7 @@ def _sample(project: Project, strategy: str) -> list[int]:
 
 
 def _still_wanted(model: TrainedModel, strategy: str) -> bool:
-    """A lead may roll back or change the rules or the strategy meanwhile."""
+    """False if a lead has rolled back, or changed the rules or the strategy, since the job began."""
     now = TrainedModel.objects.filter(pk=model.pk).first()
     return now is not None and now.is_suggesting(now.project) and learning_of(now.project).strategy == strategy
 

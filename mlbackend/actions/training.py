@@ -17,7 +17,7 @@ from mlbackend.actions.current_model import add_model, kept_out_by, lock, withdr
 from mlbackend.actions.pruning import prune_models
 from mlbackend.actions.score_cache import outcomes_on, score_contexts
 from mlbackend.actions.training_set import training_set
-from mlbackend.evaluation.outcomes import Outcome
+from mlbackend.evaluation.outcomes import ContextOutcome
 from mlbackend.learners.catalogue import (
     LEARNERS,
     LINKERS,
@@ -41,11 +41,11 @@ from mlbackend.queries.learning import (
     model_state,
     project_options,
 )
-from mlbackend.selection.promotion import Decision, earns_suggesting, takes_over
+from mlbackend.selection.promotion import PromotionDecision, earns_suggesting, takes_over
 
 logger = logging.getLogger(__name__)
 
-# Their features take about 1.3 GB. Without a bound, importing a large corpus would start a training that fills memory.
+# The features of this many contexts take about 1.3 GB. Without a limit, a large import would exhaust memory.
 MOST_CONTEXTS_IN_A_JOB = 5000
 
 
@@ -92,7 +92,7 @@ def train(
     if tests := reported_on(project, Split.TEST, most_contexts):
         model.scores = pipeline.evaluate(examples_of(tests))
     incumbent = current_model(project)
-    verdict = _against(incumbent, model, run, held_out, work) if only_if_better else Decision(True, "")
+    verdict = _against(incumbent, model, run, held_out, work) if only_if_better else PromotionDecision(True, "")
     model.verdict = verdict.reason
 
     folder = storage.folder_of(model)
@@ -103,11 +103,11 @@ def train(
         with work.publishing():
             lock(project)
             if kept := kept_model(project):
-                verdict = Decision(not only_if_better, "")
+                verdict = PromotionDecision(not only_if_better, "")
                 ousts = f"It was made the current one in place of model {kept.number}, which a lead had kept."
                 model.verdict = kept_out_by(kept) if only_if_better else ousts
             elif only_if_better and current_model(project) != incumbent:
-                verdict = Decision(False, "")
+                verdict = PromotionDecision(False, "")
                 model.verdict = "Another model became the current one while this one was being judged."
             add_model(model, as_current=bool(verdict.yes))
             Trial.objects.bulk_create(trials)
@@ -156,24 +156,30 @@ def _options_used(model: TrainedModel, pipeline: Pipeline) -> Options:
 
 
 def _against(
-    incumbent: TrainedModel | None, model: TrainedModel, run: list[Outcome], held_out: list[MarkedContext], work: Work
-) -> Decision:
+    incumbent: TrainedModel | None,
+    model: TrainedModel,
+    run: list[ContextOutcome],
+    held_out: list[MarkedContext],
+    work: Work,
+) -> PromotionDecision:
     if not incumbent or not incumbent.fits(model.project):
-        return Decision(True, "")
+        return PromotionDecision(True, "")
     if kept := kept_model(model.project):
-        return Decision(False, kept_out_by(kept))
+        return PromotionDecision(False, kept_out_by(kept))
     if incumbent.held_out is None:
-        return Decision(model.suggests, f"Model {incumbent.number} held no contexts out, so they can't be compared.")
+        return PromotionDecision(
+            model.suggests, f"Model {incumbent.number} held no contexts out, so they can't be compared."
+        )
     try:
         old = outcomes_on(incumbent, held_out, work)
     except EncoderUnavailable:
-        return Decision(True, f"The encoder of model {incumbent.number} could not be loaded.")
+        return PromotionDecision(True, f"The encoder of model {incumbent.number} could not be loaded.")
     _review(incumbent, old, work)
     return takes_over(run, old, old_suggests=incumbent.suggests, is_successor=incumbent.recipe == model.recipe)
 
 
-def _review(incumbent: TrainedModel, run: list[Outcome], work: Work) -> None:
-    """As more contexts are held out, a model can lose the right to suggest. Until then an imported one is trusted."""
+def _review(incumbent: TrainedModel, run: list[ContextOutcome], work: Work) -> None:
+    """Judges the current model again on more held-out contexts. It may lose the right to suggest."""
     earned = earns_suggesting(run, on_trust=bool(incumbent.imported_from))
     if earned.yes is not None:
         with work.publishing():

@@ -24,7 +24,7 @@ class TrainingSet(NamedTuple):
 
 
 def _at_most(project: Project, most: int) -> list[MarkedContext]:
-    """Those that are held out, and a random sample of the others that changes little from one training to the next."""
+    """All held-out contexts, and a random sample of the others that changes little between trainings."""
     drawn = training_contexts(project).order_by("draw").values_list("pk", flat=True)[:most]
     chosen = {*drawn, *held_out_contexts(project).values_list("pk", flat=True)}
     return read_marked(project, project.contexts.filter(pk__in=chosen))
@@ -55,7 +55,7 @@ def training_set(project: Project, work: Work, most: int | None = None) -> Train
 
 
 def _overlapping(contexts: list[MarkedContext]) -> set[int]:
-    """Windows that share a sentence of their paper with another. A model would know it from there."""
+    """Contexts that share a sentence of their paper with another. Holding one out would leak that sentence."""
     holders: defaultdict[tuple[str, int], list[int]] = defaultdict(list)
     for one in contexts:
         for sentence in range(*one.stretch) if one.stretch else ():

@@ -3,21 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import combinations
 from pkgutil import resolve_name
 from statistics import mean, stdev
-from typing import Any
 
 import numpy as np
 
 from annotator.corpus.markup import Markup
-from mlbackend.evaluation.measures import LINKING, Measure, Run, span_measures
-from mlbackend.evaluation.outcomes import Outcome, outcome_of
+from mlbackend.evaluation.figures import ComparisonFigures, MeasureComparison, SeedScores
+from mlbackend.evaluation.measures import LINKING, F1Measure, Run, span_measures
+from mlbackend.evaluation.outcomes import ContextOutcome, outcome_of
 from mlbackend.evaluation.result_cache import ResultCache
 from mlbackend.learners.catalogue import LEARNERS, LINKERS
 from mlbackend.learners.contract import Example, Setup
-
-Figures = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -28,7 +25,7 @@ class MethodComparison:
     seeds: int
     kept: ResultCache
 
-    def compare(self, learners: Sequence[str], linkers: Sequence[str]) -> Figures:
+    def compare(self, learners: Sequence[str], linkers: Sequence[str]) -> ComparisonFigures:
         scheme = self.setup.scheme
         marking = {name: self._runs(name) for name in learners}
         linking = {name: self._runs(name) for name in linkers if scheme.relations}
@@ -42,9 +39,11 @@ class MethodComparison:
 
     def _runs(self, name: str) -> list[Run]:
         seeds = range(self.seeds if (LINKERS.get(name) or LEARNERS[name]).random else 1)
-        return [self.kept.result(f"{name}-{seed}", list[Outcome], partial(self._run, name, seed)) for seed in seeds]
+        return [
+            self.kept.result(f"{name}-{seed}", list[ContextOutcome], partial(self._run, name, seed)) for seed in seeds
+        ]
 
-    def _run(self, name: str, seed: int) -> list[Outcome]:
+    def _run(self, name: str, seed: int) -> list[ContextOutcome]:
         setup = replace(self.setup.during(0, 1, f"{name}, seed {seed}"), seed=seed)
         model = resolve_name((LINKERS.get(name) or LEARNERS[name]).path).fit(self.learnt, setup)
         if name in LINKERS:
@@ -54,8 +53,8 @@ class MethodComparison:
         return [outcome_of(case, *both, setup.scheme) for case, both in zip(self.scored_on, marked, strict=True)]
 
 
-def _compared(measure: Measure, methods: dict[str, list[Run]]) -> Figures:
-    def over_seeds(runs: list[Run]) -> Figures:
+def _compared(measure: F1Measure, methods: dict[str, list[Run]]) -> MeasureComparison:
+    def over_seeds(runs: list[Run]) -> SeedScores:
         scores = [score for run in runs if (score := measure.of(run)) is not None]
         spread = stdev(scores) if len(scores) > 1 else None
         return {"mean": mean(scores) if scores else None, "spread": spread, "runs": scores}
@@ -63,12 +62,12 @@ def _compared(measure: Measure, methods: dict[str, list[Run]]) -> Figures:
     return {
         "title": measure.title,
         "f1": {name: over_seeds(runs) for name, runs in methods.items()},
-        "p": [{"a": a, "b": b, "p": measure.p_value(methods[a], methods[b])} for a, b in combinations(methods, 2)],
+        "p": measure.pairwise_tests(methods),
     }
 
 
 def _confusion(runs: list[Run]) -> list[list[float]]:
-    """Rows are the gold and columns the model's, not linked first. Counts are means over the seeds."""
+    """Rows are the gold and columns the prediction, with "not linked" first. Counts are means over the seeds."""
     counts = np.mean([LINKING.counts(run).sum(0) for run in runs], axis=0).tolist()
     linked, _, truly_linked, unlinked, _, truly_unlinked = counts
     return [[unlinked, truly_unlinked - unlinked], [truly_linked - linked, linked]]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pkgutil import resolve_name
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -13,16 +13,16 @@ from annotator.corpus.markup import Markup
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.scores import Tally, link_keys
 from annotator.corpus.splits import folds
+from mlbackend.evaluation.figures import CrossValidationFigures, MethodScores
 from mlbackend.evaluation.measures import f1_interval
 from mlbackend.evaluation.result_cache import ResultCache
 from mlbackend.learners.catalogue import LEARNERS, LINKERS
 from mlbackend.learners.contract import Example, Setup
 from mlbackend.learners.links.shift_reduce import out_of_reach
 
-# A method that stops early holds one part in this many out of its training folds.
+# A method with early stopping holds out a tenth of its training folds.
 _HELD_OUT_PARTS = 10
 
-Figures = dict[str, Any]
 Items = Callable[[Example, Scheme], Iterable[Hashable]]
 
 
@@ -68,7 +68,7 @@ class CrossValidation:
     setup: Setup
     kept: ResultCache
 
-    def figures(self, methods: Sequence[Method]) -> Figures:
+    def figures(self, methods: Sequence[Method]) -> CrossValidationFigures:
         scheme = self.setup.scheme
         lost = [out_of_reach(example, scheme) for example in self.examples]
         links = [len(link_keys(example.markup, scheme)) for example in self.examples]
@@ -79,13 +79,11 @@ class CrossValidation:
             "by_source": sum(len({self.sources[at] for at in part}) for part in self.parts) == len(set(self.sources)),
             "seed": self.setup.seed,
             "concepts": [
-                {"learner": learner, **self._scores(Method(learner), _CONCEPTS)}
+                self._scores(Method(learner), _CONCEPTS)
                 for learner in dict.fromkeys(method.learner for method in methods)
             ],
             "links": [
-                {**method._asdict(), **self._scores(method, _LINKS)}
-                for method in dict.fromkeys(methods)
-                if method.linker and scheme.relations
+                self._scores(method, _LINKS) for method in dict.fromkeys(methods) if method.linker and scheme.relations
             ],
             "out_of_parsers_reach": {
                 "links": sum(lost),
@@ -95,7 +93,7 @@ class CrossValidation:
             },
         }
 
-    def _scores(self, method: Method, measures: dict[str, Items]) -> Figures:
+    def _scores(self, method: Method, measures: dict[str, Items]) -> MethodScores:
         """Counts are pooled over the folds, and the interval resamples contexts."""
         scheme = self.setup.scheme
         marked = [
@@ -103,19 +101,19 @@ class CrossValidation:
             for fold, part in enumerate(self.parts)
             for at, found in zip(part, self.marked_in(method, fold), strict=True)
         ]
-        scores = {}
+        scores = {part: name for part, name in method._asdict().items() if name}
         for name, items in measures.items():
             tallies = [Tally.of(items(found, scheme), items(right, scheme)) for found, right in marked]
             counts = np.array([(one.matched, one.found, one.expected) for one in tallies], float)
-            scores[name] = sum(tallies, Tally()).as_json() | {"interval": f1_interval(counts)}
-        return scores
+            scores[name] = {**sum(tallies, Tally()).as_json(), "interval": f1_interval(counts)}
+        return cast(MethodScores, scores)
 
     @cached_property
     def _done(self) -> dict[str, list[Markup]]:
         return {}
 
     def marked_in(self, method: Method, fold: int) -> list[Markup]:
-        """A learner's spans are found once, whichever linkers go on from them."""
+        """The method's markup for a fold. A learner's spans are computed once, and shared by all its linkers."""
         name = f"{'+'.join(filter(None, method))}-seed{self.setup.seed}-fold{fold + 1}"
         if name not in self._done:
             self._done[name] = self.kept.result(name, list[Markup], partial(self._run, method, fold))

@@ -1,12 +1,15 @@
 """F1 scores over contexts, with their intervals, and tests of whether two models differ."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 
 from annotator.corpus.scheme import Scheme
-from mlbackend.evaluation.outcomes import Counts, Outcome
+from annotator.corpus.scores import Score
+from mlbackend.evaluation.figures import PairTest
+from mlbackend.evaluation.outcomes import ContextOutcome, Counts
 
 RESAMPLES, PERMUTATIONS = 1000, 9999
 _FEWEST_FOR_AN_INTERVAL = 5
@@ -14,16 +17,16 @@ _NOTHING = (0, 0, 0)
 _PERMUTATIONS_AT_ONCE = 500
 
 # The outcomes of one model on some contexts.
-Run = Sequence[Outcome]
+Run = Sequence[ContextOutcome]
 
 
 @dataclass(frozen=True)
-class Measure:
+class F1Measure:
     """The mean F1 of some tallies, leaving out those with nothing in them. Most measures have only one."""
 
     key: str
     title: str
-    tallies: Callable[[Outcome], list[Counts]]
+    tallies: Callable[[ContextOutcome], list[Counts]]
 
     def counts(self, run: Run) -> np.ndarray:
         """A row for each context."""
@@ -33,7 +36,7 @@ class Measure:
         return _defined(_f1(self.counts(run).sum(0))) if run else None
 
     def precision_and_recall(self, run: Run) -> tuple[float | None, float | None]:
-        """A mean of several tallies has neither."""
+        """Both are None for a macro average."""
         matched, found, expected, *others = self.counts(run).sum(0).tolist()
         return (
             matched / found if found and not others else None,
@@ -44,8 +47,15 @@ class Measure:
         return int(self.counts(run)[:, 2::3].sum()) if run else 0
 
     def interval(self, run: Run, baseline: Run | None = None) -> tuple[float, float] | None:
-        """95%, by resampling contexts: of the score, or of its lead over a `baseline` on the same contexts."""
+        """The 95% bootstrap interval of the score, or of its difference from a `baseline` on the same contexts."""
         return f1_interval(self.counts(run), self.counts(baseline) if baseline else None)
+
+    def score(self, run: Run) -> Score:
+        precision, recall = self.precision_and_recall(run)
+        return {"precision": precision, "recall": recall, "f1": self.of(run), "interval": self.interval(run)}
+
+    def pairwise_tests(self, methods: Mapping[str, Sequence[Run]]) -> list[PairTest]:
+        return [{"a": a, "b": b, "p": self.p_value(methods[a], methods[b])} for a, b in combinations(methods, 2)]
 
     def p_value(self, ours: Sequence[Run], theirs: Sequence[Run]) -> float | None:
         """A two-tailed permutation test, which swaps two methods' outcomes context by context.
@@ -89,33 +99,33 @@ def _pooled(*tallies: Counts) -> list[Counts]:
     return [(matched, found, expected)]
 
 
-MICRO = Measure("micro", "All spans (micro)", lambda outcome: _pooled(*outcome.spans.values()))
-MARKS = Measure(
+MICRO = F1Measure("micro", "All spans (micro)", lambda outcome: _pooled(*outcome.spans.values()))
+MARKS = F1Measure(
     "marks",
     "Spans, links and answers",
     lambda outcome: _pooled(*outcome.spans.values(), outcome.links, outcome.answers),
 )
-ANSWERS = Measure("answers", "Answers, by value", lambda outcome: [outcome.answers])
-STATEMENTS = Measure("statements", "Statements", lambda outcome: [outcome.statements])
-LINKS = Measure("links", "Links, end to end", lambda outcome: [outcome.links])
-LINKING = Measure(
+ANSWERS = F1Measure("answers", "Answers, by value", lambda outcome: [outcome.answers])
+STATEMENTS = F1Measure("statements", "Statements", lambda outcome: [outcome.statements])
+LINKS = F1Measure("links", "Links, end to end", lambda outcome: [outcome.links])
+LINKING = F1Measure(
     "linking", "Linked or not, given the spans (macro)", lambda outcome: [outcome.linked, outcome.unlinked]
 )
 
 
-def span_measures(scheme: Scheme) -> list[Measure]:
-    def of_labels(*labels: str) -> Callable[[Outcome], list[Counts]]:
+def span_measures(scheme: Scheme) -> list[F1Measure]:
+    def of_labels(*labels: str) -> Callable[[ContextOutcome], list[Counts]]:
         return lambda outcome: [outcome.spans.get(label, _NOTHING) for label in labels]
 
     return [
-        *(Measure(f"label:{label}", label, of_labels(label)) for label in scheme.label),
+        *(F1Measure(f"label:{label}", label, of_labels(label)) for label in scheme.label),
         *([STATEMENTS] if scheme.roles else []),
         MICRO,
-        Measure("macro", "All spans (macro)", of_labels(*scheme.label)),
+        F1Measure("macro", "All spans (macro)", of_labels(*scheme.label)),
     ]
 
 
-def all_measures(scheme: Scheme) -> list[Measure]:
+def all_measures(scheme: Scheme) -> list[F1Measure]:
     return (
         span_measures(scheme)
         + ([LINKS, LINKING] if scheme.relations else [])

@@ -14,11 +14,11 @@ from mlbackend.learners.contract import Example
 Counts = tuple[int, int, int]
 
 
-class Outcome(Struct, frozen=True):
+class ContextOutcome(Struct, frozen=True):
     spans: dict[str, Counts]
     statements: Counts
     links: Counts
-    # Over the pairs of gold spans: those that the model linked, and those that it left.
+    # Given the gold spans, each pair is classed as linked or not. These are the counts for the two classes.
     linked: Counts
     unlinked: Counts
     edits: int
@@ -26,13 +26,13 @@ class Outcome(Struct, frozen=True):
     answers: Counts = (0, 0, 0)
 
 
-def outcome_of(example: Example, found: Markup, given_spans: Markup, scheme: Scheme) -> Outcome:
+def outcome_of(example: Example, found: Markup, given_spans: Markup, scheme: Scheme) -> ContextOutcome:
     scorer = Scorer(scheme)
     scorer.add(example.text, example.markup, found, given_spans)
     spans = {label: _counts(tally) for label, tally in scorer.spans.items() if tally.f1 is not None}
     linked, unlinked = map(_counts, scorer.by_decision())
     edits = count_edits(found, example.markup, scheme, example.text), edits_from_scratch(example.markup, scheme)
-    return Outcome(
+    return ContextOutcome(
         spans, _counts(scorer.statements), _counts(scorer.links), linked, unlinked, *edits, _counts(scorer.answers)
     )
 
@@ -41,11 +41,11 @@ def _counts(tally: Tally) -> Counts:
     return tally.matched, tally.found, tally.expected
 
 
-def span_f1(outcomes: Iterable[Outcome]) -> float | None:
+def span_f1(outcomes: Iterable[ContextOutcome]) -> float | None:
     return sum((Tally(*counts) for outcome in outcomes for counts in outcome.spans.values()), Tally()).f1
 
 
-def edit_share(outcomes: Iterable[Outcome]) -> float | None:
+def edit_share(outcomes: Iterable[ContextOutcome]) -> float | None:
     """The edits that correct the suggestions, as a share of those that mark the same contexts from scratch."""
     edits = [(outcome.edits, outcome.edits_from_scratch) for outcome in outcomes]
     scratch = sum(count for _, count in edits)

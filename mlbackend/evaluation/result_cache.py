@@ -29,7 +29,7 @@ class ResultCache:
             raise InputError(f"this folder can't be made: {error.strerror}", str(folder)) from error
 
     def only_with(self, *facts: object) -> None:
-        """Whatever else the results depend on."""
+        """Adds to the cache key whatever else the results depend on."""
         self.digest.update(repr(facts).encode())
 
     def result(self, name: str, kind: Any, work_out: Callable[[], T]) -> T:

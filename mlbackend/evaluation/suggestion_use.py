@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -12,13 +12,14 @@ from annotator.corpus.scheme import Scheme
 from annotator.corpus.scores import Tally
 from annotator.corpus.suggestion_outcomes import fates_of, successors
 from annotator.corpus.text import Text
+from mlbackend.evaluation.figures import AcceptanceFigures, AcceptanceRow, EffectFigures, EffectRow
 from mlbackend.evaluation.measures import RESAMPLES
 
 FEWEST_TO_COMPARE = 5
 
 
 class Submitted(NamedTuple):
-    """Someone's work, with the suggestion that they saw or that was kept from them."""
+    """A submission, with the suggestion that its annotator saw or that was withheld from them."""
 
     markup: Markup
     suggestion: Markup
@@ -27,7 +28,7 @@ class Submitted(NamedTuple):
     text: Text | None = None
 
 
-def acceptance(work: Sequence[Submitted], scheme: Scheme) -> dict[str, Any]:
+def acceptance(work: Sequence[Submitted], scheme: Scheme) -> AcceptanceFigures:
     fates: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for markup, suggestion, _, text in work:
         found = fates_of(suggestion, markup, scheme, text)
@@ -47,10 +48,10 @@ def acceptance(work: Sequence[Submitted], scheme: Scheme) -> dict[str, Any]:
             if name in markup.answers and fate in (None, "rejected"):
                 fates[name]["added"] += 1
 
-    def row(title: str, counts: Counter[str]) -> dict[str, Any]:
+    def row(title: str, counts: Counter[str]) -> AcceptanceRow:
         offered = counts.total() - counts["added"]
         shares = {fate: counts[fate] / offered if offered else None for fate in ("accepted", "corrected", "rejected")}
-        return {"title": title, "suggested": offered, "added": counts["added"], **shares}
+        return cast(AcceptanceRow, {"title": title, "suggested": offered, "added": counts["added"], **shares})
 
     scratch = sum(edits_from_scratch(one.markup, scheme) for one in work)
     return {
@@ -63,9 +64,9 @@ def acceptance(work: Sequence[Submitted], scheme: Scheme) -> dict[str, Any]:
     }
 
 
-def effects(assisted: Sequence[Submitted], blind: Sequence[Submitted], scheme: Scheme) -> dict[str, Any]:
-    """Chance decides which group a context falls in, so a difference beyond its interval is the suggestions' doing."""
-    summary = {"assisted": len(assisted), "blind": len(blind), "needed": FEWEST_TO_COMPARE, "rows": []}
+def effects(assisted: Sequence[Submitted], blind: Sequence[Submitted], scheme: Scheme) -> EffectFigures:
+    """Compares assisted with blind work. The groups are random, so suggestions cause any clear difference."""
+    summary: EffectFigures = {"assisted": len(assisted), "blind": len(blind), "needed": FEWEST_TO_COMPARE, "rows": []}
     if min(len(assisted), len(blind)) < FEWEST_TO_COMPARE:
         return summary
 
@@ -76,7 +77,7 @@ def effects(assisted: Sequence[Submitted], blind: Sequence[Submitted], scheme: S
     def share_of(label: str) -> Callable[[Submitted], tuple[float, float]]:
         return lambda one: (sum(span.label == label for span in one.markup.spans), len(one.markup.spans))
 
-    # Each is a ratio of two sums, with the decimal places that it deserves. Work without a time came through the API.
+    # Each has a title, decimal places, and a numerator and denominator. API submissions have no time.
     ratios: list[tuple[str, int, Callable[[Submitted], tuple[float, float]]]] = [
         ("Seconds for a context", 0, lambda one: (one.seconds, one.seconds > 0)),
         ("Spans in a context", 1, lambda one: (len(one.markup.spans), 1)),
@@ -85,7 +86,6 @@ def effects(assisted: Sequence[Submitted], blind: Sequence[Submitted], scheme: S
     ]
     chance = np.random.default_rng(0)
     draws = [chance.multinomial(len(group), [1 / len(group)] * len(group), RESAMPLES) for group in (assisted, blind)]
-    rows = []
     for title, places, terms in ratios:
         groups = [np.array([terms(one) for one in group], float) for group in (assisted, blind)]
         if not all(group[:, 1].any() for group in groups) or not any(group[:, 0].any() for group in groups):
@@ -94,6 +94,9 @@ def effects(assisted: Sequence[Submitted], blind: Sequence[Submitted], scheme: S
             ours, theirs = (np.divide(*(times @ group).T) for times, group in zip(draws, groups, strict=True))
         low, high = np.nanpercentile(ours - theirs, [2.5, 97.5]).tolist()
         with_, without = (float(np.divide(*group.sum(0))) for group in groups)
-        found = {"assisted": with_, "blind": without, "interval": [low, high], "clear": low > 0 or high < 0}
-        rows.append({"title": title, "places": places, "difference": with_ - without, **found})
-    return summary | {"rows": rows}
+        row = EffectRow(
+            title=title, places=places, difference=with_ - without, assisted=with_, blind=without,
+            interval=[low, high], clear=low > 0 or high < 0,
+        )  # fmt: skip
+        summary["rows"].append(row)
+    return summary

@@ -19,7 +19,7 @@ class LearnerSpec:
     summary: str
     # The linker that goes with this learner by default.
     linker: str = "logistic"
-    # Gives it the `encoder` option.
+    # Whether it takes the `encoder` option.
     uses_encoder: bool = False
     # Whether another seed gives another model.
     random: bool = False
@@ -45,7 +45,7 @@ class LearnerSpec:
 
 @dataclass(frozen=True)
 class AnswerLearnerSpec:
-    """What a field type's `learner` points at."""
+    """Describes the learner of a field type's answers. `FieldType.learner` is the path of one of these."""
 
     path: str
     options: tuple[LearnerOption, ...] = ()
@@ -170,7 +170,7 @@ def default_learner(scheme: Scheme) -> str:
 
 
 def offline_learner(scheme: Scheme) -> str:
-    """It stands in for the default one when the encoder can't be downloaded."""
+    """The learner that replaces the default one when the encoder can't be downloaded."""
     return _span_learners(scheme)[1]
 
 

@@ -8,12 +8,12 @@ from typing import Any, Protocol, Self
 from annotator.corpus.errors import InputError
 from annotator.corpus.markup import Answer, Markup, SpanKey
 from annotator.corpus.scheme import Scheme
-from annotator.corpus.scores import LinkKey
+from annotator.corpus.scores import LinkKey, Scores
 from annotator.corpus.text import Text
 from mlbackend.learners.catalogue import SENTENCE_ENCODER
 from mlbackend.learners.options import LearnerOption, Options, T
 
-# Told what is going on and how far along it is, from 0 to 1. It raises to cancel the work.
+# A callback that takes the current step and its progress from 0 to 1. It raises to cancel the work.
 Progress = Callable[[str, float], None]
 
 
@@ -34,10 +34,14 @@ class Example:
 @dataclass(frozen=True)
 class Prediction:
     markup: Markup
-    # How many spans and answers the model expects to have got wrong, by suggesting them or by not.
+    # The expected number of errors, counting both wrong and missed spans and answers.
     uncertainty: float
-    # The probability of each span that it weighed, suggested or not.
+    # The probability of each candidate span, whether or not it is suggested.
     chances: Mapping[SpanKey, float] = field(default_factory=dict)
+
+
+class ModelScores(Scores):
+    calibration_error: dict[str, float | None]
 
 
 @dataclass(frozen=True)
@@ -47,10 +51,10 @@ class Setup:
     cache: Path
     seed: int = 0
     progress: Progress = lambda doing, done: None
-    # For a learner's own choices, such as when to stop. It never fits to them.
+    # Examples for a learner's own choices, such as early stopping. It must not train on them.
     held_out: Sequence[Example] = ()
     sentence_encoder: str = SENTENCE_ENCODER
-    # Spans that are less probable than this are not weighed.
+    # Less probable spans than this are not candidates.
     least_chance: float = 0.05
     # A text file of word vectors, for the methods that were published with GloVe's.
     glove: Path | None = None
@@ -67,7 +71,7 @@ class Setup:
         return fields.get(option.name) or self.options.get(option.name, option.default)  # type: ignore[return-value]
 
     def during(self, start: float, end: float, doing: str = "") -> "Setup":
-        """For one stage of a longer job, whose own 0 to 1 is only this stretch of the whole."""
+        """A setup for one stage of a job. The stage's progress is mapped onto `start` to `end` of the whole."""
         return replace(self, progress=lambda step, done: self.progress(doing or step, start + done * (end - start)))
 
 

@@ -46,7 +46,7 @@ def _try_a_training_step(device: torch.device) -> None:
 
 
 def half_precision() -> torch.autocast:
-    """bfloat16 where the hardware has it, which makes a large network's products about twice as fast."""
+    """Uses bfloat16 if the hardware has it, which about doubles the speed of large matrix products."""
     kind = best_device().type
     if kind == "cpu":
         has_it = hasattr(torch.cpu, "get_capabilities") and torch.cpu.get_capabilities().get("avx512_bf16", False)

@@ -41,7 +41,7 @@ class _Report(msgspec.Struct):
 
 @contextmanager
 def reporting_downloads(progress: Progress) -> Iterator[None]:
-    """Any step of a learner may be the first to need a model, so the listener is not passed down to each."""
+    """Sends the progress of any download inside the block to `progress`, which saves passing it to every step."""
     token = _progress.set(progress)
     try:
         yield
@@ -68,7 +68,7 @@ def local_folder(name: str) -> Path:
 
 
 def missing_from(folder: Path) -> str:
-    """What keeps a folder from being a whole model, or nothing."""
+    """Says what the folder lacks to be a whole model. Blank if it lacks nothing."""
     if not (folder / CONFIG).is_file():
         return f"has no {CONFIG}"
     if not any((folder / file).is_file() for file in VOCABULARIES):
@@ -87,7 +87,7 @@ def _cached(name: str) -> Path | None:
 
 @contextmanager
 def _sole_download(name: str) -> Iterator[None]:
-    """Waiting for the library's own lock would look like a silent hub."""
+    """One process downloads at a time. A wait on the library's own lock would be mistaken for a stalled hub."""
     lock = FileLock(Path(constants.HF_HUB_CACHE, ".locks", f"rubricator--{name.replace('/', '--')}.lock"))
     while not lock.is_locked:
         try:
@@ -130,7 +130,7 @@ def _download(name: str) -> None:
 def _described(name: str, report: _Report) -> tuple[str, float]:
     if not report.total:
         return f"Asking the model hub for {name}", 0
-    # The text stays the same, so that the share can be reported as often as it changes.
+    # Only the fraction changes and not the message, so that frequent reports don't each print a line.
     return f"Downloading {name} ({max(report.total / 1e6, 1):,.0f} MB)", min(report.done / report.total, 1)
 
 

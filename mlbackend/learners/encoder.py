@@ -13,10 +13,10 @@ from mlbackend.learners.devices import best_device
 from mlbackend.learners.feature_cache import FeatureCache
 from mlbackend.learners.pretrained import Pretrained, batches_by_length, word_means
 
-# The top quarter of a masked language model serves its own task; the middle layers carry the syntax we need.
+# The top quarter of a masked language model is specialised for masking. The middle layers carry more syntax.
 DEPTH_KEPT, _DEPTH_AVERAGED = 0.75, 0.5
 ENSEMBLE_SIZE = 3
-# Encoders that were trained differently err differently. Stored models rely on these staying as they are.
+# The encoders that join each one in an ensemble. Stored models rely on this table staying as it is.
 _COMPANIONS = dict.fromkeys(
     ("FacebookAI/roberta-base", "roberta-base"), ("google/flan-t5-base", "sentence-transformers/all-mpnet-base-v2")
 )
@@ -46,7 +46,7 @@ def token_vectors(texts: Sequence[Text], setup: Setup) -> list[np.ndarray]:
 
 
 def ensemble_setups(setup: Setup) -> list[Setup]:
-    """For models whose mean is taken: the encoder and its companions, or if it has none, itself with other seeds."""
+    """A setup for each member of an ensemble: the encoder and its companions, or else itself with other seeds."""
     names = (setup.encoder, *_COMPANIONS.get(setup.encoder, [setup.encoder] * (ENSEMBLE_SIZE - 1)))
     return [
         replace(setup.during(at / ENSEMBLE_SIZE, (at + 1) / ENSEMBLE_SIZE), encoder=name, seed=setup.seed + 1000 * at)
@@ -55,12 +55,12 @@ def ensemble_setups(setup: Setup) -> list[Setup]:
 
 
 def averaged_layers(encoder: Pretrained) -> int:
-    """How many of the top layers that are kept make a token's vector."""
+    """How many of the top kept layers are averaged into a token's vector."""
     return max(1, round(encoder.layers * _DEPTH_AVERAGED / DEPTH_KEPT))
 
 
 def _recalled(sentences: list[list[str]], name: str) -> list[np.ndarray]:
-    """A paper's sentences are read as a whole and then again in windows, so the latest few are remembered."""
+    """Encodes with a small cache in memory, since a paper's sentences are encoded again for each window."""
     keys = [(name, *words) for words in sentences]
     if unread := [key for key in dict.fromkeys(keys) if key not in _recent]:
         _recent.update(zip(unread, _encode([list(key[1:]) for key in unread], _load(name)), strict=True))

@@ -16,7 +16,7 @@ from mlbackend.learners.pretrained import Pretrained, Window, batches_by_length,
 
 @dataclass(frozen=True)
 class Prepared:
-    """A sentence, with each of its windows as the frozen layers leave it."""
+    """A sentence, with the frozen layers' output for each of its windows."""
 
     words: int
     windows: list[Window]
@@ -48,7 +48,7 @@ class TunableEncoder:
 
     @torch.no_grad()
     def _splits_cleanly(self) -> bool:
-        """Not where the layers work on another shape than the input's, as Longformer's and XLNet's do."""
+        """False if the layers reshape their input, as Longformer's and XLNet's do."""
         windows = [window for found in self.pretrained.windows([["One", "two", "three"]]) for window in found]
         inputs = self.pretrained.inputs(windows)
         with self._only(slice(None)) as outputs:

@@ -61,7 +61,7 @@ def read_glove(path: Path) -> Glove:
 
 
 def note_vectors(file: Path, setup: Setup) -> None:
-    """Record which vectors a model learnt from, since with others it would mark nonsense."""
+    """Records which vectors a model learnt from. With other vectors its predictions would be meaningless."""
     file.write_text(json.dumps(read_glove(setup.glove).digest if setup.glove else None), encoding="utf-8")
 
 

@@ -40,7 +40,7 @@ class _Download:
         self.name, self.cache, self.done, self.total = name, cache, 0, 0
 
     def run(self) -> None:
-        """The weights come last, so a cache that has them has the rest."""
+        """Downloads the weights last, so that a cache with the weights has every other file too."""
         if self._size_of(CONFIG) is None:
             raise _Refusal(NO_SUCH_MODEL)
         self._fetch(CONFIG)
@@ -65,7 +65,7 @@ class _Download:
         except errors.GatedRepoError as error:
             raise _Refusal("could not be downloaded (it is gated: accept its terms, and set HF_TOKEN)") from error
         except errors.HfHubHTTPError as error:
-            # By the status alone, since a mirror need not send the hub's own error codes.
+            # Go by the HTTP status alone, since a mirror may not send the hub's own error codes.
             if error.response.status_code in (401, 403, 404):
                 return None
             raise
@@ -103,10 +103,10 @@ def _stop_with_parent() -> None:
 
 
 def main(name: str, cache: str) -> None:
-    # As an exception, the signal lets the library delete its partial file.
+    # Turn SIGTERM into an exception, so that the library deletes its partial file.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     threading.Thread(target=_stop_with_parent, daemon=True).start()
-    # Xet and the usual 10 MB chunks report so seldom that a slow line would pass for a dead one.
+    # Xet and the default 10 MB chunks report progress so seldom that a slow connection would look stalled.
     constants.HF_HUB_DISABLE_XET, constants.DOWNLOAD_CHUNK_SIZE = True, 2**16
     constants.HF_HUB_DISABLE_TELEMETRY = True
     try:

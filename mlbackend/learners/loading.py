@@ -28,13 +28,13 @@ class ModelFiles:
 
     def tokenizer(self, **options: Any) -> Any:
         tokenizer = self.transformers.AutoTokenizer.from_pretrained(self.folder, **_LOCAL, **options)
-        # Without the files that it looks for, a tokenizer loads all the same, and finds every word unknown.
+        # A tokenizer still loads if its vocabulary files are missing, and then treats every word as unknown.
         if len(tokenizer.get_vocab().keys() - {*tokenizer.all_special_tokens}) < 2:
             raise Unusable("has a tokenizer without a vocabulary, which would find every word unknown")
         return tokenizer
 
     def network(self, *, encoder_only: bool = False) -> Any:
-        """Shaped by `config`, as it stands now."""
+        """Loads the network with `self.config`, including any changes that the caller has made to it."""
         library, cut = self.transformers, encoder_only and self.config.is_encoder_decoder
         loads_alone = cut and type(self.config) in library.MODEL_FOR_TEXT_ENCODING_MAPPING
         network, report = (library.AutoModelForTextEncoding if loads_alone else library.AutoModel).from_pretrained(
@@ -66,7 +66,7 @@ def model_files(name: str, kind: str, failure: type[EncoderUnavailable]) -> Iter
         raise failure(f"The {kind} {name} {cause}") from cause
     except SafetensorError as error:
         raise failure(f"The {kind} {name} has a weights file that is damaged or cut short (in {folder})") from error
-    except Exception as error:  # Each of some hundred architectures fails in its own way.
+    except Exception as error:  # Each architecture raises its own kinds of error.
         logger.debug("Loading %s failed", name, exc_info=True)
         cause_line = str(error).strip().partition("\n")[0].rstrip(".")[:300]
         raise failure(f"The {kind} {name} could not be loaded ({type(error).__name__}: {cause_line})") from error

@@ -25,7 +25,7 @@ _MAX_DESCRIPTION_BYTES = 10 * 2**20
 _TRIAL_TEXT = Text.from_words([["A", "first", "sentence", "."], ["And", "another", "."]])
 
 
-class Manifest(Struct, frozen=True, omit_defaults=True):
+class ModelManifest(Struct, frozen=True, omit_defaults=True):
     format: Literal["rubricator-model"]
     version: Literal[1]
     project: Annotated[ShortText, Meta(min_length=1)]
@@ -39,7 +39,7 @@ class Manifest(Struct, frozen=True, omit_defaults=True):
 
 
 class UnpackedModel(NamedTuple):
-    manifest: Manifest
+    manifest: ModelManifest
     scheme: Scheme
     weights: Path
 
@@ -51,7 +51,7 @@ def unpack(archive: Path, name: str, scratch: Path) -> UnpackedModel:
     if not all(part.is_file() and part.stat().st_size <= _MAX_DESCRIPTION_BYTES for part in parts):
         raise InputError(f"this is not a model that Rubricator exported: it lacks {MANIFEST} or {SCHEME}", name)
     try:
-        manifest = msgspec.json.decode(parts[0].read_bytes(), type=Manifest)
+        manifest = msgspec.json.decode(parts[0].read_bytes(), type=ModelManifest)
         scheme = read_scheme(parts[1].read_text(encoding="utf-8"), f"{name}/{SCHEME}")
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise InputError(f"this model is damaged, or from a later Rubricator: {error}", name) from error

@@ -24,7 +24,7 @@ def seeded(seed: int) -> Iterator[None]:
 
 @contextmanager
 def one_thread() -> Iterator[None]:
-    """A small network's steps are too short to share out, and threads that wait for a busy core slow it many times."""
+    """Runs torch on one thread. Small networks gain nothing from more, and slow down badly if a core is busy."""
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:

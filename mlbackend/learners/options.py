@@ -44,10 +44,9 @@ class LearnerOption(Generic[T]):
 
     def parse(self, given: OptionValue) -> T:
         (low, high), kind = self.bounds, type(self.default)
+        allowed: Any = ShortText if kind is str else Annotated[kind, Meta(ge=low, le=high)]
         try:
-            return msgspec.convert(
-                given, ShortText if kind is str else Annotated[kind, Meta(ge=low, le=high)], strict=False
-            )
+            return msgspec.convert(given, allowed, strict=False)
         except msgspec.ValidationError:
             number = f"{'a whole number' if kind is int else 'a number'} from {low:,} to {high:,}"
             raise InputError(f"give {f'at most {_MAX_LENGTH} characters' if kind is str else number}") from None

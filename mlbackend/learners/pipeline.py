@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import msgspec
 
@@ -20,14 +20,14 @@ from mlbackend.learners.calibration import (
     span_observations,
 )
 from mlbackend.learners.catalogue import ANSWERS_FILE, LEARNERS, LINKERS, answer_learner
-from mlbackend.learners.contract import AnswerLearner, Example, LinkLearner, Prediction, Setup, SpanLearner
+from mlbackend.learners.contract import AnswerLearner, Example, LinkLearner, ModelScores, Prediction, Setup, SpanLearner
 
 _CALIBRATION = "calibration.json"
 _TEXTS_AT_ONCE = 64
 
 
 class PredictedExample(NamedTuple):
-    """A marked context, with what the model made of its bare text, and of its spans without their links."""
+    """An example, with the prediction from its text alone, and the links predicted from its gold spans."""
 
     example: Example
     found: Markup
@@ -44,7 +44,7 @@ class Pipeline:
 
     @classmethod
     def fit(cls, learner: str, linker: str, examples: Sequence[Example], setup: Setup) -> Self:
-        """The linker goes first: it is quick, and a download that it lacks should not be found out an hour in."""
+        """Fits the linker first, so that a failed download for it is found before the slow span training."""
         LEARNERS[learner].check_scheme(setup.scheme)
         LINKERS[linker].check_scheme(setup.scheme)
         links = resolve_name(LINKERS[linker].path).fit(examples, replace(setup, learner=learner))
@@ -85,11 +85,13 @@ class Pipeline:
         return [self._completed(*parts) for parts in zip(texts, self.spans.predict(texts), answers, strict=True)]
 
     def _completed(self, text: Text, found: Prediction, answer: Answer | None) -> Prediction:
-        scheme, markup, doubt = self.setup.scheme, self.links.link(text, found.markup), found.uncertainty
+        scheme, markup, uncertainty = self.setup.scheme, self.links.link(text, found.markup), found.uncertainty
         if answer and scheme.learnt_field:
             markup = msgspec.structs.replace(markup, answers={scheme.learnt_field.name: answer})
-            doubt += 1 - (answer.confidence or 0)
-        return Prediction(self.calibration.apply(markup, scheme) if self.calibration else markup, doubt, found.chances)
+            uncertainty += 1 - (answer.confidence or 0)
+        return Prediction(
+            self.calibration.apply(markup, scheme) if self.calibration else markup, uncertainty, found.chances
+        )
 
     def attempt(self, examples: Sequence[Example]) -> Iterator[PredictedExample]:
         for at in range(0, len(examples), _TEXTS_AT_ONCE):
@@ -98,7 +100,7 @@ class Pipeline:
             for case, found in zip(cases, self.predict([case.text for case in cases]), strict=True):
                 yield PredictedExample(case, found.markup, self.links.link(case.text, case.markup))
 
-    def evaluate(self, examples: Iterable[Example]) -> dict[str, Any]:
+    def evaluate(self, examples: Iterable[Example]) -> ModelScores:
         scheme = self.setup.scheme
         scorer, marked, texts = Scorer(scheme), [], []
         for case, found, given_spans in self.attempt(list(examples)):
@@ -107,4 +109,4 @@ class Pipeline:
             texts.append(case.text)
         errors = {"spans": span_observations(marked), "links": link_observations(marked, scheme, as_shown=True)}
         errors |= {"answers": answer_observations(texts, marked, scheme)} if self.answers else {}
-        return scorer.as_json() | {"calibration_error": {name: calibration_error(one) for name, one in errors.items()}}
+        return {**scorer.as_json(), "calibration_error": {name: calibration_error(one) for name, one in errors.items()}}

@@ -21,7 +21,7 @@ _PROBE = ["The", "parser", "fails", "."]
 
 @dataclass(frozen=True)
 class Window:
-    """Pieces of one sentence, and the word that each belongs to: -1 for the encoder's own markers."""
+    """Word pieces of one sentence, with the index of each one's word. Special tokens have -1."""
 
     pieces: Tensor
     words: Tensor
@@ -32,7 +32,7 @@ class Pretrained:
 
     def __init__(self, name: str, depth: float = 1) -> None:
         with model_files(name, "encoder", EncoderUnavailable) as files:
-            # Of T5, BART and their kin only the encoder is read. It has no task of its own to spoil its top layers.
+            # Only the encoder of a model such as T5 or BART is used. Its top layers are not specialised for masking.
             self.had_decoder: bool = files.config.is_encoder_decoder
             self.layers = _keep_layers(files.config, 1 if self.had_decoder and depth else depth)
             self.width: int = files.config.hidden_size
@@ -55,7 +55,7 @@ class Pretrained:
             raise Unusable("does not give one vector for each word piece in every layer")
 
     def mean_of(self, layers: Sequence[Tensor]) -> Tensor:
-        """T5 lets its states grow from layer to layer, past what float16 holds."""
+        """Averages the layers. T5's states are normalised first, since they grow beyond the range of float16."""
         states = torch.stack(list(layers))
         return (torch.nn.functional.layer_norm(states, [self.width]) if self.had_decoder else states).mean(0)
 
@@ -96,7 +96,7 @@ def _keep_layers(config: Any, share: float) -> int:
     for name in ("layer_types", "attention_window"):
         if isinstance(entries := getattr(config, name, None), list) and len(entries) == layers:
             setattr(config, name, entries[:kept])
-    # BigBird's sparse attention is for far longer inputs, and it would switch to this in the middle of its work.
+    # BigBird's sparse attention is for far longer inputs. Left on, it would turn itself off during a pass.
     if getattr(config, "attention_type", "") == "block_sparse":
         config.attention_type = "original_full"
     return kept
@@ -104,12 +104,12 @@ def _keep_layers(config: Any, share: float) -> int:
 
 def _window_pieces(config: Any, tokenizer: Any) -> int:
     limit, positions = tokenizer.model_max_length, getattr(config, "max_position_embeddings", 0) or 0
-    # A tokenizer need not know its model's limit. RoBERTa and its kin keep two positions for padding.
+    # A tokenizer may not know its model's limit. Models like RoBERTa reserve two positions for padding.
     return min(_WINDOW_PIECES, positions - 2 if 0 < positions < limit else limit)
 
 
 def _words_by_offset(words: Sequence[str], encoding: Any) -> list[int | None]:
-    """For a sentence that was joined by spaces. A space goes with the word after it."""
+    """Each piece's word, in a sentence whose words were joined by spaces. A space belongs to the next word."""
     ends = list(accumulate((len(word) + 1 for word in words), initial=-1))[1:]
     return [
         None if sequence is None else min(bisect_right(ends, start), len(words) - 1)
@@ -127,7 +127,7 @@ def word_means(words: int, windows: Sequence[Window], states: Sequence[Tensor]) 
 
 
 def batches_by_length(lengths: Sequence[int]) -> Iterator[list[int]]:
-    """Positions in batches of like length, so that little is padding."""
+    """Groups indices into batches of similar length, to keep padding small."""
     batch: list[int] = []
     for at in sorted(range(len(lengths)), key=lengths.__getitem__):
         if batch and (len(batch) + 1) * lengths[at] > _BATCH_PIECES:

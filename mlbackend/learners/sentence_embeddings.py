@@ -27,7 +27,7 @@ def embed(phrases: Sequence[Sequence[str]], name: str) -> np.ndarray:
 
 
 def cached_embeddings(phrases: Sequence[Sequence[str]], setup: Setup) -> np.ndarray:
-    """For the phrases of one context, which every retraining asks for again."""
+    """Embeds one context's phrases, and caches them on disk for the next training."""
     cache, key = FeatureCache(setup.cache, f"{setup.sentence_encoder} mean with spaces"), Text.from_words(phrases)
     if (found := cache.get(key)) is None:
         found = embed(phrases, setup.sentence_encoder)

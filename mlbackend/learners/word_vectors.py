@@ -1,4 +1,4 @@
-"""One fixed vector for a word, whatever its context. They stand in for Komninos's, fastText's and GloVe's."""
+"""Static word vectors. They replace the Komninos, fastText and GloVe vectors that the published methods use."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -15,14 +15,14 @@ WORD_WIDTH = 300
 
 
 class WordVectors:
-    """The mean of a word's pieces in an encoder's input table, on that table's main axes."""
+    """A word's vector is the mean of its pieces' input embeddings in an encoder, reduced by PCA."""
 
     def __init__(self, name: str) -> None:
         self.encoder = Pretrained(name, depth=0)
         table = self.encoder.network.get_input_embeddings().weight.detach()
         table = table - table.mean(0)
         axes = torch.linalg.eigh((table.T @ table).double()).eigenvectors.flip(1)[:, :WORD_WIDTH]
-        # An axis is only known up to its sign, and a stored model needs the same one on every machine.
+        # A principal axis has an arbitrary sign. Fix it, so that a stored model works on every machine.
         axes = axes * axes.gather(0, axes.abs().argmax(0, keepdim=True)).sign()
         reduced = table @ axes.float()
         self.table = torch.nn.functional.pad(reduced / reduced.std(), (0, WORD_WIDTH - reduced.shape[1]))

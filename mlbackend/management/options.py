@@ -48,6 +48,13 @@ def add_study(parser: ArgumentParser) -> None:
     add_result_cache(parser)
 
 
+def add_cross_validation(parser: ArgumentParser) -> None:
+    parser.add_argument("--folds", type=whole_number(2, 100), default=5, help="default: 5")
+    parser.add_argument("--seed", type=whole_number(0), default=0, help="of the folds and of the training")
+    add_encoder(parser)
+    add_result_cache(parser)
+
+
 def add_result_cache(parser: ArgumentParser) -> None:
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep each run there, and use those already kept")
     parser.add_argument("--json", action="store_true")

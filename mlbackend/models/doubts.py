@@ -13,16 +13,16 @@ class SuspicionsField(ValueField[list[ProbableMistake]]):
 
 
 class Doubt(models.Model):
-    """A context's place in the queue of probable mistakes."""
+    """A context's entry in the queue of probable mistakes. Archives and the API fix the names of its parts."""
 
     context = models.OneToOneField(Context, models.CASCADE, primary_key=True, related_name="doubt")
     project = models.ForeignKey(Project, models.CASCADE, related_name="doubts", db_index=False)
     score = models.FloatField()
     suspicions = SuspicionsField()
-    # Of the markup that was doubted. Someone's word that it is right holds for as long as this does.
+    # The digest of the markup that was judged. A dismissal lapses when it changes.
     digest = models.CharField(max_length=32)
     dismissed = models.BooleanField(default=False)
-    # The last gold and revision that the context had. A later one means that it has been looked at again.
+    # The ids of the context's gold and latest revision at the search. A later one takes it out of the queue.
     last_gold = models.PositiveBigIntegerField(default=0)
     last_revision = models.PositiveBigIntegerField(default=0)
 
@@ -31,6 +31,6 @@ class Doubt(models.Model):
 
     @property
     def sentences(self) -> list[str]:
-        """Beside the strongest suspicion, one that is far weaker would only distract."""
+        """Describes the mistakes, leaving out any that is far less probable than the first."""
         strong = (one for one in self.suspicions if one.odds * _WEAKEST_SHOWN >= self.suspicions[0].odds)
-        return [suspicion.sentence(self.context.text) for suspicion in strong]
+        return [mistake.sentence(self.context.text) for mistake in strong]

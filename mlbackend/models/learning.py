@@ -8,8 +8,10 @@ from annotator.corpus.scheme import Scheme
 from annotator.corpus.scheme_changes import may_affect_work
 from annotator.models import Context, Project, SchemeVersion
 from annotator.models.fields import DataField, OptionalSchemeField, ValueField
-from mlbackend.evaluation.outcomes import Outcome
+from mlbackend.evaluation.figures import ReportFigures
+from mlbackend.evaluation.outcomes import ContextOutcome
 from mlbackend.learners.catalogue import DEFAULT_LEARNER, LEARNERS
+from mlbackend.learners.contract import ModelScores
 from mlbackend.learners.options import Options, without_blanks
 from mlbackend.selection.policy import DEFAULT_STRATEGY
 
@@ -63,18 +65,18 @@ class TrainedModel(WithOptions):
     folder = models.CharField(max_length=200)
     scheme = models.ForeignKey(SchemeVersion, models.RESTRICT, related_name="+")
     data_version = models.PositiveBigIntegerField()
-    # The training contexts, and how many of them were held out. None for a model that may have learnt from any.
+    # The training contexts, and how many were held out. `held_out` is None for a model from before hold-outs.
     contexts = models.PositiveIntegerField()
     held_out = models.PositiveIntegerField(null=True)
     seconds = models.FloatField()
-    # On the test split as it stood then, or None where nobody had marked any of it.
-    scores = DataField(null=True)
+    # Scores on the test split at the time of training. None if none of that split was marked.
+    scores: ValueField[ModelScores | None] = DataField(null=True)
     created = models.DateTimeField(auto_now_add=True)
 
     # Whether annotators see its work while it is current, and why.
     suggests = models.BooleanField(default=True)
     standing = models.TextField(blank=True)
-    # Why it did or did not take over when it was new.
+    # Why it did or did not become the current model when it was trained.
     verdict = models.TextField(blank=True)
     # Whether it has ever been the current one. None for a model from before this was stored.
     was_current = models.BooleanField(null=True, default=None)
@@ -101,14 +103,14 @@ class TrainedModel(WithOptions):
 
     @property
     def recipe(self) -> tuple[Hashable, ...]:
-        """What two models share when they are the same method."""
+        """Equal for two models that were trained by the same method with the same options."""
         return self.learner, self.linker, frozenset(self.options.items()), self.imported_from
 
     def is_suggesting(self, project: Project) -> bool:
         return self.current and self.suggests and self.fits(project)
 
     def fits(self, project: Project) -> bool:
-        """Whether its suggestions are still valid under the project's rules."""
+        """Whether the model's suggestions are still valid under the project's current scheme."""
         return self.scheme_id == project.scheme_version.pk or not may_affect_work(
             self.scheme.definition, project.scheme
         )
@@ -121,16 +123,16 @@ class Placement(models.Model):
     held_out = models.BooleanField()
 
 
-class OutcomeField(ValueField[Outcome]):
-    decoder = msgspec.json.Decoder(Outcome)
+class OutcomeField(ValueField[ContextOutcome]):
+    decoder = msgspec.json.Decoder(ContextOutcome)
 
 
 class Trial(models.Model):
-    """How a model did on a context that it never learnt from. It can always be worked out again."""
+    """A cache of how a model did on one context that it was not trained on."""
 
     model = models.ForeignKey(TrainedModel, models.CASCADE, related_name="trials", db_index=False)
     context = models.ForeignKey(Context, models.CASCADE, related_name="+")
-    # Of the markup that it was scored against.
+    # The digest of the markup that the model was scored against.
     digest = models.CharField(max_length=32)
     outcome = OutcomeField()
 
@@ -139,9 +141,9 @@ class Trial(models.Model):
 
 
 class ModelReport(models.Model):
-    """What the model page shows. It can always be worked out again."""
+    """A cache of the figures that the Model page shows."""
 
     project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="+")
-    # The state of the work and the models that the figures are for.
+    # The `report_stamp` at the time. If that has changed, the figures are out of date.
     stamp = models.CharField(max_length=100)
-    figures = DataField()
+    figures: ValueField[ReportFigures] = DataField()

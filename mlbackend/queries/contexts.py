@@ -18,7 +18,7 @@ class MarkedContext(NamedTuple):
     id: int
     source: str
     example: Example
-    # Its sentences in its paper, and whether someone picked them.
+    # The range of its sentences in its paper, and whether a person picked them from the map.
     stretch: Range | None = None
     is_picked: bool = False
 
@@ -60,7 +60,7 @@ def _described(context: Context, markup: Markup) -> MarkedContext:
 
 
 def reported_on(project: Project, split: str, most: int | None = None) -> list[MarkedContext]:
-    """A split's marked contexts, or a random few. Those picked from the map would flatter a model, so they are out."""
+    """A split's marked contexts, or a sample. Those picked from the map would inflate scores, and are left out."""
     contexts = marked(project).filter(split=split)
     if most:
         contexts = project.contexts.filter(pk__in=list(contexts.order_by("draw").values_list("pk", flat=True)[:most]))

@@ -41,7 +41,7 @@ def current_model(project: Project) -> TrainedModel | None:
 
 
 def require_model(project: Project, number: int | None = None) -> TrainedModel:
-    """The current one, unless a number is given."""
+    """The model with this number, or else the current one."""
     if number is None and (model := current_model(project)):
         return model
     if number is None:
@@ -52,12 +52,12 @@ def require_model(project: Project, number: int | None = None) -> TrainedModel:
 
 
 def model_state(model: TrainedModel) -> dict[str, int | bool]:
-    """For a job's result. What the job says of the model is true for as long as this stays the same."""
+    """Stored in a job's result. The Model page hides the job's message once this state has changed."""
     return {"model": model.number, "current": model.current, "suggesting": model.is_suggesting(model.project)}
 
 
 def kept_model(project: Project) -> TrainedModel | None:
-    """The one that a lead has chosen to keep. A change of the rules ends that, since it can no longer suggest."""
+    """The model that a lead has pinned. The pin lapses if the scheme's rules change."""
     model = current_model(project) if learning_of(project).pinned else None
     return model if model and model.fits(project) else None
 

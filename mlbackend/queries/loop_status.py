@@ -16,14 +16,14 @@ class Suggesting(NamedTuple):
 
 
 def suggesting(model: TrainedModel, project: Project) -> Suggesting:
-    """Of the current model."""
+    """Whether the current model suggests, and why."""
     if not model.fits(project):
         return Suggesting(False, "It was trained before the scheme's rules changed.")
     return Suggesting(model.is_suggesting(project), model.standing)
 
 
 def training_outlook(project: Project) -> str:
-    """When the next model comes."""
+    """A sentence that says when the next model will be trained."""
     obstacle, left = next_training(project)
     match obstacle:
         case Obstacle.UNDER_WAY if project.jobs.filter(kind="train", state=Job.State.RUNNING).exists():
@@ -44,7 +44,7 @@ def training_outlook(project: Project) -> str:
 def first_model_activity(project: Project) -> str:
     """What the workers are doing while everyone waits for the first suggestions."""
     if not (model := current_model(project)):
-        # The demo's first page opens before its training is queued, and must already start to watch it.
+        # The demo's first page opens before its training is queued. It needs a banner already, to start polling.
         doing = _progress(project, "train", "The first model is training")
         return doing or ("" if next_training(project).obstacle else "The first model is about to train.")
     doing = _progress(project, "suggest", f"Model {model.number} is making suggestions")
@@ -52,7 +52,7 @@ def first_model_activity(project: Project) -> str:
 
 
 def note_for_annotators(project: Project, is_served: bool = False) -> str:
-    """A context that `is_served` waits for no suggestion: it has one, or is submitted."""
+    """A note on the model for the editor. `is_served` means that the context has a suggestion or is submitted."""
     if not (model := current_model(project)):
         training = first_model_activity(project)
         if training:

@@ -15,7 +15,7 @@ class Obstacle(Enum):
     SWITCHED_OFF = auto()
     TOO_FEW_MARKED = auto()
     TOO_FEW_CHANGES = auto()
-    # The last training was, and the same data would only meet the same end.
+    # The last training was cancelled or failed, so the loop waits for new data before it tries again.
     CANCELLED = auto()
     FAILED = auto()
 
@@ -32,7 +32,7 @@ def changes_until_retraining(model: TrainedModel, project: Project) -> int:
 
 
 def next_training(project: Project) -> NextTraining:
-    """The loop goes by this, and so does all that the pages say of it."""
+    """The one rule for when to train. Both the loop and the pages call it."""
     last = last_job(project, "train")
     if last and last.is_active:
         return NextTraining(Obstacle.UNDER_WAY)

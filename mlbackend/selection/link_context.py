@@ -1,4 +1,4 @@
-"""A link's probability, given the other links that were drawn. Neighbours are mostly linked alike, so a slip shows."""
+"""A link's probability, given the other links in its context. A link that differs from its neighbours stands out."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -13,7 +13,7 @@ from annotator.corpus.text import Text
 
 
 class Linking(NamedTuple):
-    """One context: the chance that a linker gave each pair by itself, and the links that stand."""
+    """One context: the linker's probability for each pair, and the links that the annotator drew."""
 
     text: Text
     chances: Mapping[LinkKey, float]
@@ -21,7 +21,7 @@ class Linking(NamedTuple):
 
 
 def chances_given_neighbours(contexts: Sequence[Linking]) -> list[dict[LinkKey, float]]:
-    """It has 17 weights, so it can learn from the very contexts that it judges without learning their slips."""
+    """The model has only 17 weights, so it can be fitted on the contexts that it judges without overfitting."""
     rows = [row for context in contexts for row in _rows(context)]
     answers = [key in context.drawn for context in contexts for key in context.chances]
     if len(set(answers)) < 2:

@@ -1,4 +1,4 @@
-"""Where a markup differs from what a model that never saw it expects, and how far that points to a slip."""
+"""Finds probable annotation mistakes: places where a markup differs from a model's out-of-fold prediction."""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -15,21 +15,21 @@ from annotator.corpus.wording import quoted
 
 Kind = Literal["missing", "boundary", "label", "extra", "missing link", "extra link"]
 
-# The least probability that a model is asked about. None is believed below it.
+# Probabilities below this are not computed. It is also added to denominators, to keep the odds finite.
 LEAST_CHANCE = 1e-4
-# How likely each slip is beforehand, against how often a sure model is wrong in that way by itself. These were set
+# Prior odds that the annotator, and not a confident model, is wrong in each way. These were tuned
 # on mistakes planted in the problem-solving corpus's dev split.
 WEIGHTS: dict[Kind, float] = {
     "missing": 1, "boundary": 1, "label": 1, "extra": 0.001, "missing link": 10, "extra link": 10,
 }  # fmt: skip
-# A boundary that is off by a whole phrase is more often a choice than a slip.
+# A boundary that differs by many words is more often a choice than a mistake.
 WEIGHT_FOR_EACH_WORD_OFF = 0.4
 _RIVAL_FROM = 0.1
 _SHOWN = 3
 
 
 class ProbableMistake(Struct, frozen=True, omit_defaults=True):
-    """`marked` is what stands and `expected` what the model would have. For a link they are its two ends."""
+    """`marked` is the annotator's span and `expected` the model's. For a link they are its two ends."""
 
     kind: Kind
     odds: float
@@ -52,13 +52,13 @@ class ProbableMistake(Struct, frozen=True, omit_defaults=True):
 def probable_mistakes(
     text: Text, markup: Markup, spans: Mapping[SpanKey, float], links: Mapping[LinkKey, float], scheme: Scheme
 ) -> list[ProbableMistake]:
-    """The strongest few. Each one's odds are those of the markup with that one change, against it as it stands."""
+    """The most probable few. Each has the odds of the markup with that one correction against the markup as it is."""
     found = [*_about_spans(text, markup, spans, scheme), *_about_links(link_keys(markup, scheme), links)]
-    return sorted(found, key=lambda suspicion: -suspicion.odds)[:_SHOWN]
+    return sorted(found, key=lambda mistake: -mistake.odds)[:_SHOWN]
 
 
 def mistake_score(found: list[ProbableMistake]) -> float:
-    return math.log1p(sum(suspicion.odds for suspicion in found))
+    return math.log1p(sum(mistake.odds for mistake in found))
 
 
 def _odds(kind: Kind, changed: float, standing: float) -> float:
@@ -79,7 +79,7 @@ def _about_spans(
             continue
         rivals = [span.key for span in markup.spans if compete(span.key, key)]
         if not rivals:
-            # With any of its boundaries, the model expects a span here.
+            # The probability of a span with this label here, whatever its exact boundaries.
             anywhere = min(
                 sum(sure for other, sure in chances.items() if other[0] == key[0] and compete(other, key)), 1
             )

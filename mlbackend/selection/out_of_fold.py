@@ -15,7 +15,7 @@ from mlbackend.selection.mistakes import LEAST_CHANCE, ProbableMistake, probable
 from mlbackend.selection.policy import FEWEST_TO_SEARCH
 
 FOLDS = 4
-# Where one model is sure and wrong, another seldom is. So each context is judged by the mean of this many.
+# Two models are seldom confidently wrong in the same place, so each context is judged by the mean of this many.
 ROUNDS = 2
 _TEXTS_AT_ONCE = 64
 
@@ -23,7 +23,7 @@ _TEXTS_AT_ONCE = 64
 def mistakes_out_of_fold(
     examples: Sequence[Example], sources: Sequence[str], learner: str, linker: str, setup: Setup
 ) -> list[list[ProbableMistake]]:
-    """What is doubted in each example."""
+    """The probable mistakes in each example."""
     texts = [example.text.content for example in examples]
     parts = [part for round in range(ROUNDS) for part in folds(sources, texts, FOLDS, setup.seed + round)]
     if len(examples) < FEWEST_TO_SEARCH or len(parts) < 2 * ROUNDS:

@@ -11,7 +11,7 @@ MIN_CHANGES = 3
 SAMPLE = 200
 MOST_HELD_OUT = 60
 MOST_BLIND_PERCENT = 50
-# With fewer marked contexts, a model doubts everything.
+# With fewer marked contexts than this, a model takes nearly every mark for a mistake.
 FEWEST_TO_SEARCH = 20
 
 DEFAULT_STRATEGY = "diverse"
@@ -25,7 +25,7 @@ STRATEGIES = {
 
 
 def changes_between_trainings(contexts: int) -> int:
-    """A tenth more data is about the least that changes a model's suggestions."""
+    """Retrain after 10% more data. Less than that seldom changes a model's suggestions."""
     return max(MIN_CHANGES, contexts // 10)
 
 
@@ -35,12 +35,12 @@ def rescored(sample: int) -> int:
 
 
 def held_out_size(contexts: int) -> int:
-    """A tenth of the training contexts; a third while that is at most five."""
+    """10% of the training contexts, between 5 and 60. With fewer than 14 it is a third, and with fewer than 5, none."""
     return min(max(contexts // 10, min((contexts + 1) // 3, 5)), MOST_HELD_OUT) if contexts >= FIRST_MODEL_AFTER else 0
 
 
 class HoldOutCandidate(NamedTuple):
-    """A marked context that no model has met. It is `blind` if it was marked without a suggestion."""
+    """A marked training context. It is `blind` if it was marked without a suggestion."""
 
     id: int
     source: Hashable
@@ -49,7 +49,7 @@ class HoldOutCandidate(NamedTuple):
 
 
 def choose_held_out(newcomers: Sequence[HoldOutCandidate], room: int, learnt: Collection[HoldOutCandidate]) -> set[int]:
-    """Blind newcomers, taken in the order given. Equal texts stay on one side, and sources do where they can."""
+    """Picks up to `room` blind newcomers, in order. Equal texts stay on one side, and so do sources if possible."""
     texts = {one.text for one in learnt} | {one.text for one in newcomers if not one.blind}
     sources = {one.source for one in learnt} | {one.source for one in newcomers if not one.blind}
     by_source: dict[Hashable, list[HoldOutCandidate]] = {}
@@ -68,6 +68,6 @@ def choose_held_out(newcomers: Sequence[HoldOutCandidate], room: int, learnt: Co
 
 
 def apart_from(contexts: Sequence[T], held_out: Sequence[T], text_of: Callable[[T], Hashable]) -> list[T]:
-    """What is left to learn from. A later copy of a held-out text would give its answers away."""
+    """The contexts to learn from. Copies of a held-out text are left out, since they would leak its answers."""
     unseen = {text_of(one) for one in held_out}
     return [one for one in contexts if text_of(one) not in unseen]

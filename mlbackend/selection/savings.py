@@ -25,25 +25,25 @@ class Reached(NamedTuple):
 
 
 def mean_curve(runs: Sequence[Sequence[Point]]) -> list[MeanPoint]:
-    stands, before = [], (0, 0)
+    means, before = [], (0, 0)
     for points in zip(*runs, strict=True):
         scores = [point.f1 for point in points]
         shares = [point.edit_share for point in points if point.edit_share is not None]
         so_far = sum(point.corrections for point in points), sum(point.corrections_from_scratch for point in points)
         made, scratch = so_far[0] - before[0], so_far[1] - before[1]
-        stands.append(
+        means.append(
             MeanPoint(
                 points[0].contexts, mean(point.edits for point in points), mean(scores), (min(scores), max(scores)),
                 mean(shares) if shares else None, made / scratch if scratch else None,
             )
         )  # fmt: skip
         before = so_far
-    return stands
+    return means
 
 
 def reaching(curve: Sequence[MeanPoint], f1: float) -> Reached | None:
-    """From where on the curve stays at or above this score, by a straight line between two trainings."""
-    last_below = max((at for at, stand in enumerate(curve) if stand.f1 < f1), default=None)
+    """The cost from which the curve stays at or above this F1, interpolated between two trainings."""
+    last_below = max((at for at, point in enumerate(curve) if point.f1 < f1), default=None)
     if last_below is None:
         return Reached(curve[0].contexts, curve[0].edits)
     if last_below == len(curve) - 1:

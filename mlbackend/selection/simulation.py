@@ -1,4 +1,4 @@
-"""Replays a gold corpus through the loop: one annotator who makes no mistakes, and models that are never late."""
+"""Simulates the active-learning loop on a gold corpus, with one perfect annotator and instant training."""
 
 import random
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from annotator.corpus.edits import count_edits, edits_from_scratch
 from annotator.corpus.markup import Markup
 from annotator.corpus.wording import counted
-from mlbackend.evaluation.outcomes import Outcome, edit_share, outcome_of, span_f1
+from mlbackend.evaluation.outcomes import ContextOutcome, edit_share, outcome_of, span_f1
 from mlbackend.learners.contract import Example, Setup
 from mlbackend.learners.pipeline import Pipeline
 from mlbackend.selection import policy
@@ -28,7 +28,7 @@ class Plan:
 
 @dataclass(frozen=True)
 class Point:
-    """Where things stand after a training. The counts run from the start, and the scores are the current model's."""
+    """The state after a training. Counts are totals since the start, and scores are the current model's."""
 
     contexts: int
     edits: int
@@ -55,7 +55,7 @@ def simulate(
     return points
 
 
-def _outcomes(model: Pipeline, examples: Sequence[Example]) -> list[Outcome]:
+def _outcomes(model: Pipeline, examples: Sequence[Example]) -> list[ContextOutcome]:
     return [outcome_of(*attempted, model.setup.scheme) for attempted in model.attempt(examples)]
 
 
@@ -63,7 +63,7 @@ class _Replay:
     def __init__(self, pool: Sequence[Example], sources: Sequence[str], plan: Plan, setup: Setup) -> None:
         self.pool, self.sources, self.plan, self.scheme = pool, sources, plan, setup.scheme
         self.chance = random.Random(setup.seed)
-        # In the order of their draw. A negative priority means that no model has scored the context.
+        # Each waiting context's priority, in random order. It is negative until a model has scored the context.
         self.waiting = dict.fromkeys(self.chance.sample(range(len(pool)), len(pool)), -1.0)
         self.marked: list[policy.HoldOutCandidate] = []
         self.held_out: set[int] = set()

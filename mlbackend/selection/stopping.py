@@ -7,9 +7,9 @@ from annotator.corpus.wording import counted, figure, interval
 from mlbackend.evaluation.measures import MICRO, Run
 
 FEWEST_HELD_OUT = 10
-# Twice the contexts for less than this much F1 is seldom worth it.
+# Doubling the contexts is seldom worth it for a smaller gain in F1 than this.
 WORTHWHILE_GAIN = 0.01
-# An interval that reaches above this can't rule out a gain that would be.
+# Stopping is advised only if the gain's whole interval lies below this.
 _RULED_OUT_ABOVE = 0.04
 # The earlier model must have had at most this share of the contexts, or there is too little difference to see.
 _EARLIER_AT_MOST = 0.6

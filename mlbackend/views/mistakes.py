@@ -56,15 +56,15 @@ def _act(request: HttpRequest, project: Project) -> HttpResponse:
     return redirect(request.get_full_path())
 
 
-def _rows(doubts: Collection[Doubt], project: Project) -> list[dict[str, Any]]:
-    contexts = project.contexts.filter(pk__in=[doubt.pk for doubt in doubts])
+def _rows(entries: Collection[Doubt], project: Project) -> list[dict[str, Any]]:
+    contexts = project.contexts.filter(pk__in=[entry.pk for entry in entries])
     markups = {context.pk: markup for context, markup in best_markup(project, contexts)}
-    return [_row(doubt, markups[doubt.pk], project) for doubt in doubts if doubt.pk in markups]
+    return [_row(entry, markups[entry.pk], project) for entry in entries if entry.pk in markups]
 
 
-def _row(doubt: Doubt, markup: Markup, project: Project) -> dict[str, Any]:
-    """The sentence of the strongest suspicion as it is marked, and as the model would have it."""
-    text, scheme, strongest = doubt.context.text, project.scheme, doubt.suspicions[0]
+def _row(entry: Doubt, markup: Markup, project: Project) -> dict[str, Any]:
+    """Shows the sentence of the most probable mistake twice: as it is marked, and as the model would mark it."""
+    text, scheme, strongest = entry.context.text, project.scheme, entry.suspicions[0]
     keys = [key for key in (strongest.marked, strongest.expected) if key]
     places = [key[1][0] for key in keys]
     numbers = dict.fromkeys(text.sentence_at(start) for start, _ in places)
@@ -76,9 +76,9 @@ def _row(doubt: Doubt, markup: Markup, project: Project) -> dict[str, Any]:
         changed = Markup(spans=(*others, Span(id, *strongest.expected)), links=markup.links)
         readings += [("The model", Marker(text, changed, scheme, places).sentence(number)) for number in numbers]
     return {
-        "doubt": doubt,
-        "context": doubt.context,
+        "doubt": entry,
+        "context": entry.context,
         "kind": strongest.kind,
-        "sentence": doubt.sentences[0],
+        "sentence": entry.sentences[0],
         "readings": readings,
     }

@@ -1,7 +1,6 @@
 """The lead's model page."""
 
 from datetime import timedelta
-from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -17,6 +16,7 @@ from annotator.models import Job, Project, Role
 from annotator.queries.agreement import BLIND, scope_named
 from annotator.views.forms import posted_id
 from mlbackend.actions import current_model, job_requests, loop, pruning
+from mlbackend.evaluation.figures import ModelRow, ReportFigures
 from mlbackend.queries import learning as queries
 from mlbackend.queries import loop_status
 from mlbackend.queries.contexts import learning_counts
@@ -28,8 +28,6 @@ _SIGNIFICANT = 0.05
 _SHOWN_JOBS = ("train", "suggest", "export-model", "import-model")
 _SHOWN_FOR = timedelta(hours=12)
 
-Figures = dict[str, Any]
-
 
 def model_page(request: HttpRequest, slug: str) -> HttpResponse:
     project = project_for(request.user, slug, Role.LEAD)
@@ -40,8 +38,8 @@ def model_page(request: HttpRequest, slug: str) -> HttpResponse:
     model = queries.current_model(project)
     refresh_report(scope_named(project, BLIND))
     report, assessing = job_requests.refresh_report(project)
-    figures = report.figures if report else {}
-    runs = {run["number"]: run for run in figures.get("runs", [])}
+    figures = report.figures if report else None
+    runs = {run["number"]: run for run in figures["runs"]} if figures else {}
     jobs = _jobs_to_show(project)
     parts = {
         "project": project,
@@ -55,7 +53,7 @@ def model_page(request: HttpRequest, slug: str) -> HttpResponse:
         "is_latest": model == queries.latest_trained(project),
         "pruning_rule": pruning.RULE,
         "figures": figures,
-        "curve": _curve(figures),
+        "curve": figures and _curve(figures),
         "models": [
             (one, runs.get(one.number), _reading(runs.get(one.number)), one.fits(project))
             for one in queries.models_of(project).select_related("scheme")[:_LISTED_MODELS]
@@ -70,7 +68,7 @@ def model_page(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 def _jobs_to_show(project: Project) -> list[Job]:
-    """The last of each kind, unless it is old, is routine and went well, or says what is no longer so."""
+    """The last job of each kind, unless it is old, is an automatic one that succeeded, or is out of date."""
     lasts = filter(None, (last_job(project, kind) for kind in _SHOWN_JOBS))
     recent = [job for job in lasts if not job.finished or timezone.now() - job.finished < _SHOWN_FOR]
     return [job for job in recent if job.state != Job.State.DONE or (job.author_id and _still_holds(job, project))]
@@ -83,24 +81,24 @@ def _still_holds(job: Job, project: Project) -> bool:
     return model is not None and queries.model_state(model).items() <= job.result.items()
 
 
-def _curve(figures: Figures) -> Chart | None:
+def _curve(figures: ReportFigures) -> Chart | None:
     series: dict[str, list[DataPoint]] = {}
-    for run in sorted(figures.get("runs", []), key=lambda run: (run["contexts"], run["number"])):
+    for run in sorted(figures["runs"], key=lambda run: (run["contexts"], run["number"])):
         if run["f1"] is not None and not run["imported"]:
             note = f"Model {run['number']}, {counted(run['contexts'], 'context')}: {figure(run['f1'])}"
             note += f" ({interval(run['interval'])})" if run["interval"] else ""
             series.setdefault(run["learner"], []).append(DataPoint(run["contexts"], run["f1"], run["interval"], note))
-    human = figures.get("human")
+    human = figures["human"]
     level = None if human is None else (f"Two people agree at {figure(human)}", human)
     return (
         Chart("Span F1 of each model, by its training contexts", "Training contexts", series, level) if series else None
     )
 
 
-def _reading(run: Figures | None) -> str:
-    if not run or run.get("p") is None:
+def _reading(run: ModelRow | None) -> str:
+    if not run or (p := run.get("p")) is None:
         return ""
-    return "no clear difference" if run["p"] >= _SIGNIFICANT else "better" if run["lead"] > 0 else "worse"
+    return "no clear difference" if p >= _SIGNIFICANT else "better" if run["lead"] > 0 else "worse"
 
 
 @require_POST

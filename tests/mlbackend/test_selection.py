@@ -10,7 +10,7 @@ from annotator.corpus.markup import Markup
 from annotator.corpus.splits import folds
 from annotator.corpus.text import Text
 from mlbackend.evaluation.measures import MICRO, all_measures
-from mlbackend.evaluation.outcomes import Outcome, outcome_of
+from mlbackend.evaluation.outcomes import ContextOutcome, outcome_of
 from mlbackend.learners.contract import Prediction
 from mlbackend.learners.pipeline import Pipeline
 from mlbackend.selection.policy import HoldOutCandidate, choose_held_out, held_out_size
@@ -27,7 +27,7 @@ NONE = (0, 0, 0)
 
 def run(*right):
     """So many right of ten spans in each context."""
-    return [Outcome({"SIGNAL": (count, 10, 10)}, NONE, NONE, NONE, NONE, 10 - count, 10) for count in right]
+    return [ContextOutcome({"SIGNAL": (count, 10, 10)}, NONE, NONE, NONE, NONE, 10 - count, 10) for count in right]
 
 
 def test_each_strategy_puts_its_own_kind_first():

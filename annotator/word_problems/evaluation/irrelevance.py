@@ -1,19 +1,33 @@
-"""The slides' evaluation: F1 for irrelevant sentences over folds, step by step, with tests of each step."""
+"""Cross-validated F1 for irrelevant sentences and numbers, with a test for each pair of learners."""
 
 from collections.abc import Mapping, Sequence
-from itertools import combinations
-from typing import Any
+from typing import TypedDict
 
 from annotator.corpus.markup import Markup
 from annotator.corpus.scheme import ExpressionLabels
+from annotator.corpus.scores import Score
 from mlbackend.evaluation.cross_validation import CrossValidation, Method
-from mlbackend.evaluation.measures import Measure, Run, span_measures
+from mlbackend.evaluation.figures import PairTest
+from mlbackend.evaluation.measures import F1Measure, Run, span_measures
 from mlbackend.evaluation.outcomes import outcome_of
 
-Figures = dict[str, Any]
+
+class LabelComparison(TypedDict):
+    support: int
+    scores: dict[str, Score]
+    p: list[PairTest]
 
 
-def irrelevance_figures(study: CrossValidation, learners: Sequence[str], labels: ExpressionLabels) -> Figures:
+class IrrelevanceFigures(TypedDict):
+    contexts: int
+    folds: list[int]
+    sentences: LabelComparison
+    numbers: LabelComparison
+
+
+def irrelevance_figures(
+    study: CrossValidation, learners: Sequence[str], labels: ExpressionLabels
+) -> IrrelevanceFigures:
     scheme = study.setup.scheme
     runs = {
         learner: [
@@ -32,13 +46,9 @@ def irrelevance_figures(study: CrossValidation, learners: Sequence[str], labels:
     }
 
 
-def _compared(measure: Measure, runs: Mapping[str, Run]) -> Figures:
-    def scores(run: Run) -> Figures:
-        precision, recall = measure.precision_and_recall(run)
-        return {"precision": precision, "recall": recall, "f1": measure.of(run), "interval": measure.interval(run)}
-
+def _compared(measure: F1Measure, runs: Mapping[str, Run]) -> LabelComparison:
     return {
         "support": measure.support(next(iter(runs.values()))),
-        "scores": {name: scores(run) for name, run in runs.items()},
-        "p": [{"a": a, "b": b, "p": measure.p_value([runs[a]], [runs[b]])} for a, b in combinations(runs, 2)],
+        "scores": {name: measure.score(run) for name, run in runs.items()},
+        "p": measure.pairwise_tests({name: [run] for name, run in runs.items()}),
     }

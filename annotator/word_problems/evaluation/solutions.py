@@ -1,7 +1,7 @@
 """Shen and others' evaluation: the share of problems whose first expression has the right value."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import TYPE_CHECKING, TypedDict, cast
 
 import numpy as np
 from scipy.stats import binomtest
@@ -23,10 +23,20 @@ ORDERS: dict[str, Callable[["ScoredExpression"], float]] = {
 _POOLED_FROM = 3
 
 
+class SolutionRow(TypedDict):
+    """A group of problems, and the share that is right under each of `ORDERS` and anywhere in the beam."""
+
+    title: str
+    problems: int
+    generator: float
+    ranker: float
+    both: float
+    in_beam: float
+
+
 class SolutionFigures(TypedDict):
     generator: str
-    # For each group of problems: its title, its size, and the share that is right under each of `ORDERS`.
-    rows: list[dict[str, Any]]
+    rows: list[SolutionRow]
     # How many answers the ranker makes right and makes wrong, with McNemar's exact test.
     gained: int
     lost: int
@@ -59,11 +69,11 @@ def solution_figures(model: "GenerateAndRank", examples: Sequence[Example], fiel
     return {
         "generator": model.generator,
         "rows": [
-            {
-                "title": title,
-                "problems": int(among.sum()),
-                **{name: float(hits[among].mean()) for name, hits in right.items()},
-            }
+            cast(
+                SolutionRow,
+                {"title": title, "problems": int(among.sum())}
+                | {name: float(hits[among].mean()) for name, hits in right.items()},
+            )
             for title, among in groups.items()
             if among.any()
         ],
@@ -74,13 +84,14 @@ def solution_figures(model: "GenerateAndRank", examples: Sequence[Example], fiel
 
 
 def describe_solutions(figures: SolutionFigures) -> list[str]:
-    columns = {"generator": "Generator", "ranker": "Ranker", "both": "Both", "in_beam": "In the beam"}
     rows = [
-        [row["title"], str(row["problems"]), *(figure(100 * row[key], 1) for key in columns)] for row in figures["rows"]
+        [row["title"], str(row["problems"])]
+        + [figure(100 * row[key], 1) for key in ("generator", "ranker", "both", "in_beam")]
+        for row in figures["rows"]
     ]
     test = "" if figures["p"] is None else f" (McNemar's p = {figure(figures['p'], 3)})"
     return [
-        table(["Right value first, %", "N", *columns.values()], rows),
+        table(["Right value first, %", "N", "Generator", "Ranker", "Both", "In the beam"], rows),
         f"Suggestions go by both. The ranker mends {figures['gained']} of the generator's answers, "
         f"and spoils {figures['lost']}{test}.",
     ]

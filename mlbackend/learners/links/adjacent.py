@@ -1,4 +1,4 @@
-"""The trivial baseline for links: two spans next to each other get what neighbours with their labels mostly had."""
+"""The trivial baseline for links: adjacent spans get the link that adjacent spans with their labels usually have."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence

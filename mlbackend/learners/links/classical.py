@@ -10,14 +10,14 @@ from sklearn.svm import LinearSVC
 
 from mlbackend.learners.contract import Setup
 
-# A row for each pair: what stands for its source, then what stands for its target. Words are sparse, embeddings dense.
+# A row for each pair: the source's features, then the target's. Words are sparse, and embeddings dense.
 Rows: TypeAlias = csr_array | np.ndarray
 Weights = dict[str, np.ndarray]
 
 
 class Classifier(Protocol):
     def fit(self, rows: Rows, linked: np.ndarray, setup: Setup) -> Weights:
-        """Both classes are among the rows."""
+        """The rows must include both classes."""
 
     def probabilities(self, weights: Weights, rows: Rows) -> np.ndarray: ...
 
@@ -31,7 +31,7 @@ class MostFrequent:
 
 
 class NaiveBayes:
-    """A word is there or not, and each number of an embedding is Gaussian."""
+    """Bernoulli naive Bayes for words, and Gaussian for embeddings."""
 
     def fit(self, rows: Rows, linked: np.ndarray, setup: Setup) -> Weights:
         if issparse(rows):
@@ -51,8 +51,8 @@ class NaiveBayes:
         return expit((rows * rows) @ weights["square"] + rows @ weights["linear"] + weights["constant"])
 
 
-class Svm:
-    """WEKA's defaults, which the paper kept: a polynomial kernel of degree 1 and C = 1, on features that span 1."""
+class SvmClassifier:
+    """WEKA's defaults, as in the paper: a polynomial kernel of degree 1, C = 1, and features scaled to unit range."""
 
     def fit(self, rows: Rows, linked: np.ndarray, setup: Setup) -> Weights:
         scale = 1.0 if issparse(rows) else 1 / np.maximum(np.ptp(rows, axis=0), 1e-6)
@@ -60,5 +60,5 @@ class Svm:
         return {"linear": fitted.coef_[0] * scale, "constant": fitted.intercept_}
 
     def probabilities(self, weights: Weights, rows: Rows) -> np.ndarray:
-        """The margin, squashed. Calibration makes a probability of it."""
+        """The sigmoid of the margin. Calibration later makes it a probability."""
         return expit(rows @ weights["linear"] + weights["constant"])

@@ -17,14 +17,14 @@ from mlbackend.learners.contract import Example, Setup
 from mlbackend.learners.encoder import ensemble_setups, token_vectors
 from mlbackend.learners.links.graph_network import GraphNetwork
 from mlbackend.learners.links.pairs import Scored, ScoringLinker
-from mlbackend.learners.links.passages import Passage, PassageSplitter
+from mlbackend.learners.links.passages import PassageSplitter, SpanPassage
 from mlbackend.learners.optimization import Batch, one_cycle, one_thread, seeded, shuffled_batches
 from mlbackend.learners.spans.tags import BOTH_FROM, SUGGEST_FROM
 
 LEARNING_RATE, WEIGHT_DECAY = 3e-3, 0.1
 BATCH_PASSAGES, EPOCHS, MIN_STEPS, MAX_STEPS = 8, 8, 600, 3000
-# A link is right only if both its ends are, so this bounds the product of the three probabilities.
-# F1 is highest when it is about half that F1.
+# A threshold on the product of a link's probability and those of its two ends.
+# The threshold that maximises F1 is about half the F1 that the model reaches.
 DRAW_FROM = 0.3
 _WEIGHTS = "graph.safetensors"
 
@@ -49,7 +49,7 @@ class GraphLinker(ScoringLinker):
     def load(cls, folder: Path, setup: Setup) -> Self:
         weights = load_file(folder / _WEIGHTS)
         widths = [len(weights[f"{at}.centre"]) for at, _ in enumerate(cls.members(setup)) if weights]
-        # No memory is taken until the weights are found to be of the size that they state.
+        # Build on the meta device, so that a damaged size allocates nothing before the weights are checked.
         with torch.device("meta"):
             networks = nn.ModuleList(_network(width, setup) for width in widths)
         networks.load_state_dict(weights, assign=True)
@@ -72,12 +72,12 @@ class GraphLinker(ScoringLinker):
         for (number, source_id, target_id), found in opinions.items():
             yield fmean(found), self.cutter.kinds[number], spans[source_id], spans[target_id]
 
-    def _judged(self, example: Example) -> list[tuple[Passage, Tensor]]:
+    def _judged(self, example: Example) -> list[tuple[SpanPassage, Tensor]]:
         if not (passages := list(self.cutter.passages(example)) if self.networks else []):
             return []
         read = [torch.from_numpy(token_vectors([example.text], one)[0]) for one in self.members(self.setup)]
 
-        def chances(passage: Passage) -> Tensor:
+        def chances(passage: SpanPassage) -> Tensor:
             members = zip(self.networks, read, strict=True)
             odds = [network([passage], [vectors[passage.tokens]])[0] for network, vectors in members]
             return torch.cat(odds).sigmoid().mean(0)
@@ -103,7 +103,7 @@ class GraphEnsemble(GraphLinker):
 
 
 def _sure(span: Span) -> float:
-    """A span that a person has taken over is as good as certain."""
+    """A span's probability. One that a person has drawn or accepted counts as certain."""
     return span.confidence if span.origin == "model" and span.confidence is not None else 1.0
 
 
@@ -111,7 +111,7 @@ def _network(features: int, setup: Setup) -> GraphNetwork:
     return GraphNetwork(features, len(setup.scheme.labels), len(setup.scheme.relations))
 
 
-def _trained(cut: list[tuple[Text, list[Passage]]], setup: Setup) -> GraphNetwork:
+def _trained(cut: list[tuple[Text, list[SpanPassage]]], setup: Setup) -> GraphNetwork:
     read = token_vectors([text for text, _ in cut], setup)
     passages = [(one, torch.from_numpy(rows)) for (_, found), rows in zip(cut, read, strict=True) for one in found]
     sample = torch.cat([rows[one.tokens] for one, rows in passages[:: len(passages) // 500 + 1]]).float()

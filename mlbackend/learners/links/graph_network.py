@@ -7,18 +7,18 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, dropout, gelu, one_hot, pad
 from torch.nn.utils.rnn import pad_sequence
 
-from mlbackend.learners.links.passages import Passage
+from mlbackend.learners.links.passages import SpanPassage
 from mlbackend.learners.spans.layers import bidirectional, locked_dropout
 
 INLET, WIDTH, PAIR_WIDTH, ROUNDS = 128, 96, 64, 2
 INPUT_DROPOUT, DROPOUT, PAIR_DROPOUT = 0.3, 0.25, 0.1
-# The share of spans that training hides, as a tagger would miss them.
+# Training hides this share of the spans, to imitate a tagger that misses some.
 HIDDEN_SPANS = 0.05
 _STEPS = torch.tensor([-16, -8, -5, -3, -2, -1, 0, 1, 2, 3, 4, 6, 9, 17])
 
 
 class MessagePassing(nn.Module):
-    """Each pair hears from its reverse, from its ends' other pairs, and from the two-step paths between its ends."""
+    """Updates each pair from its reverse, its ends' other pairs, and the two-step paths between its ends."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -58,11 +58,11 @@ class GraphNetwork(nn.Module):
         self.apart = nn.Parameter(torch.randn(3, len(_STEPS) + 1, PAIR_WIDTH) * 0.2)
         self.rounds = nn.ModuleList(MessagePassing() for _ in range(ROUNDS))
         self.score = nn.Sequential(nn.LayerNorm(PAIR_WIDTH), nn.Linear(PAIR_WIDTH, kinds))
-        # Most pairs have no link. Starting from there saves the first steps.
+        # Most pairs have no link. Starting with that bias saves the first steps.
         nn.init.constant_(self.score[1].get_parameter("bias"), -2.0)
 
-    def forward(self, passages: Sequence[Passage], vectors: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
-        """Log odds shaped (passage, source, target, link type), and which pairs are of two spans that it saw."""
+    def forward(self, passages: Sequence[SpanPassage], vectors: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
+        """Log odds shaped (passage, source, target, link type), and a mask of the pairs whose spans are not hidden."""
         first, last, label, sentence = pad_sequence([one.places for one in passages], True, -1).unbind(2)
         seen = label >= 0
         if self.training:
@@ -105,7 +105,7 @@ class GraphNetwork(nn.Module):
             pairs = one_round(pairs, real)
         return self.score(pairs), real
 
-    def loss(self, passages: Sequence[Passage], vectors: Sequence[Tensor]) -> Tensor:
+    def loss(self, passages: Sequence[SpanPassage], vectors: Sequence[Tensor]) -> Tensor:
         odds, real = self(passages, vectors)
         allowed, linked = _stacked([one.allowed for one in passages]), _stacked([one.linked for one in passages])
         return binary_cross_entropy_with_logits(odds, linked, allowed * real, reduction="sum") / len(passages)

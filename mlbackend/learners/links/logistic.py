@@ -16,7 +16,7 @@ from mlbackend.learners.links.pairs import MAX_SENTENCES_APART, Pair, PairLinker
 
 __all__ = ["INVERSE_PENALTY", "MAX_SENTENCES_APART", "LogisticLinker"]
 
-# Strong, since there are far more word features than pairs. Chosen by cross-validation within train.
+# A strong penalty, since features far outnumber pairs. It was chosen by cross-validation within train.
 INVERSE_PENALTY = 0.08
 _BIAS = "bias"
 

@@ -17,12 +17,12 @@ from mlbackend.learners.optimization import one_thread, seeded, step
 
 TOPICS = TOPIC_EMBEDDING = 30
 _BATCH_PAIRS, _MIN_STEPS = 64, 60
-# With the usual start at 0, noise hides the topics from the MLP for so long that it learns to do without them.
+# Starting at 0, sampling noise would hide the topics for so long that the MLP would learn to ignore them.
 _FIRST_LOG_VARIANCE = -6
 
 
 def _stack(sizes: Sequence[int]) -> nn.Sequential:
-    """With a ReLU between layers, and none after the last."""
+    """Linear layers of these sizes, with a ReLU between them."""
     return nn.Sequential(*[part for pair in pairwise(sizes) for part in (nn.Linear(*pair), nn.ReLU())][:-1])
 
 
@@ -63,7 +63,7 @@ class RelationalTopicModel(PairNetwork):
         self.generate = _stack([TOPICS, 100, 200, 500, features // 2])
         self.embed = nn.Linear(TOPICS, TOPIC_EMBEDDING, bias=False)
         self.relate = _stack([2 * TOPIC_EMBEDDING, 1000, 250, 50, 8, 1])
-        # Ten layers deep, torch's usual start would leave nothing of the words.
+        # With torch's default initialisation, the signal would vanish over these ten layers.
         for layer in self.modules():
             if isinstance(layer, nn.Linear):
                 nn.init.kaiming_uniform_(layer.weight, nonlinearity="relu")
@@ -84,7 +84,7 @@ class RelationalTopicModel(PairNetwork):
         topics = mean + torch.randn_like(mean) * (log_variance / 2).exp()
         rebuilding = -(self.generate(topics).log_softmax(2) * words).sum()
         straying = (mean.square() + log_variance.exp() - log_variance - 1).sum() / 2
-        # Taken per word, the topic model's loss is of a size with the link's and doesn't drown it.
+        # Dividing by the number of words keeps the topic model's loss from dominating the link's.
         per_word = (rebuilding + straying) / words.sum().clamp(min=1)
         return per_word + binary_cross_entropy_with_logits(self._link(topics), linked)
 

@@ -1,4 +1,4 @@
-"""What a linker is told about a source and a target span."""
+"""The features of a pair of spans, for the linkers."""
 
 import math
 from collections.abc import Iterable

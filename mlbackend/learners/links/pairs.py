@@ -14,7 +14,7 @@ from mlbackend.learners.contract import Example, Setup
 
 # Long documents have too many pairs to try them all, and links are seldom further apart than this.
 MAX_SENTENCES_APART = 10
-# Where spans may overlap, ten sentences can hold any number of them.
+# With overlap, ten sentences can hold any number of spans, so the distance in spans is limited too.
 MAX_SPANS_APART = 16
 
 Pair = tuple[Span, Span]
@@ -30,7 +30,7 @@ def pairs_of(markup: Markup, kind: LinkType, text: Text) -> list[Pair]:
 
 
 def can_join(kind: LinkType, source: Span, target: Span, text: Text) -> bool:
-    """Of a symmetric type, only one way round."""
+    """Whether a link of this type may join them. A symmetric type is allowed in one direction only."""
     apart = abs(text.sentence_at(source.start) - text.sentence_at(target.start))
     return (
         kind.joins(source.label, target.label)
@@ -54,7 +54,7 @@ def candidate_pairs(example: Example, kind: LinkType, scheme: Scheme) -> list[Pa
 def answered_pairs(
     examples: Sequence[Example], kind: LinkType, setup: Setup
 ) -> Iterator[tuple[Example, list[Pair], list[bool]]]:
-    """Each example that has pairs, with them and whether each is linked."""
+    """Yields each example that has candidate pairs, with the pairs and whether each is linked."""
     for done, example in enumerate(examples):
         setup.progress("Learning the links", done / len(examples))
         if pairs := candidate_pairs(example, kind, setup.scheme):
@@ -63,7 +63,7 @@ def answered_pairs(
 
 
 def linkable_spans(example: Example, scheme: Scheme) -> list[Span]:
-    """Those that some link could join, each once and in reading order."""
+    """The spans that some link could join, each once and in reading order."""
     ends = {label for kind in scheme.relations.values() for label in (*kind.sources, *kind.targets)}
     distinct = {span.key: span for span in reversed(example.markup.spans) if span.label in ends}
     worded = (span for span in distinct.values() if example.text.tokens_in(span.start, span.end))
@@ -80,7 +80,7 @@ class ScoringLinker(ABC):
         """Each link once, and only those that the scheme allows."""
 
     def likely(self, scored: list[Scored]) -> Iterable[Scored]:
-        """They come, and go, with the surest first."""
+        """Selects the links to draw. Both the input and the output have the most probable first."""
         return (one for one in scored if one[0] > 0.5)
 
     def chances(self, text: Text, markup: Markup) -> dict[LinkKey, float]:

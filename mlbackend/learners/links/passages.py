@@ -20,7 +20,7 @@ _MARGIN = 30
 
 
 @dataclass(frozen=True)
-class Passage:
+class SpanPassage:
     spans: list[Span]
     # Positions in the context of the tokens that are read.
     tokens: Tensor
@@ -44,7 +44,7 @@ class PassageSplitter:
             self.joins[..., number] = forward | forward.T if kind.symmetric else forward
         self.reach = torch.tensor([0 if kind.reach == "sentence" else MAX_SENTENCES_APART for kind in self.kinds])
 
-    def passages(self, example: Example) -> Iterator[Passage]:
+    def passages(self, example: Example) -> Iterator[SpanPassage]:
         text, spans = example.text, linkable_spans(example, self.scheme)
         drawn = link_keys(example.markup, self.scheme)
         joined = {ends for _, source, target in drawn for ends in ((source, target), (target, source))}
@@ -79,4 +79,4 @@ class PassageSplitter:
                         [link_key(kind, source.key, target.key) in drawn for kind in self.kinds]
                     )
             if allowed.any():
-                yield Passage(near, torch.tensor(tokens), places, allowed, linked)
+                yield SpanPassage(near, torch.tensor(tokens), places, allowed, linked)

@@ -13,7 +13,7 @@ from mlbackend.learners.links.pairs import candidate_pairs
 MOST_PATTERNS = 500
 
 
-class Pattern(NamedTuple):
+class LinkPattern(NamedTuple):
     type: str
     source: str
     target: str
@@ -22,7 +22,7 @@ class Pattern(NamedTuple):
 
 
 class CandidateLink(NamedTuple):
-    pattern: Pattern
+    pattern: LinkPattern
     kind: LinkType
     source: Span
     target: Span
@@ -33,12 +33,12 @@ def candidate_links(example: Example, scheme: Scheme) -> Iterator[CandidateLink]
     drawn, sentence_at = link_keys(example.markup, scheme), example.text.sentence_at
     for kind in scheme.relations.values():
         for source, target in candidate_pairs(example, kind, scheme):
-            pattern = Pattern(
+            pattern = LinkPattern(
                 kind.name, source.label, target.label, sentence_at(target.start) - sentence_at(source.start)
             )
             yield CandidateLink(pattern, kind, source, target, link_key(kind, source.key, target.key) in drawn)
 
 
-def commonest_patterns(examples: Sequence[Example], scheme: Scheme) -> list[Pattern]:
+def commonest_patterns(examples: Sequence[Example], scheme: Scheme) -> list[LinkPattern]:
     counts = Counter(one.pattern for example in examples for one in candidate_links(example, scheme) if one.linked)
     return [pattern for pattern, _ in counts.most_common(MOST_PATTERNS)]

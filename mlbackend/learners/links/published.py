@@ -12,7 +12,7 @@ from scipy.sparse import csr_array, vstack
 
 from annotator.corpus.scheme import LinkType
 from mlbackend.learners.contract import Example, Setup
-from mlbackend.learners.links.classical import Classifier, MostFrequent, NaiveBayes, Rows, Svm, Weights
+from mlbackend.learners.links.classical import Classifier, MostFrequent, NaiveBayes, Rows, SvmClassifier, Weights
 from mlbackend.learners.links.neural import Mlp, NeuralClassifier, RelationalTopicModel
 from mlbackend.learners.links.pair_features import PairDescriber
 from mlbackend.learners.links.pairs import Pair, PairLinker, answered_pairs
@@ -103,7 +103,7 @@ class BayesOnEmbeddings(BayesOnWords):
 
 
 class SvmOnWords(PublishedLinker):
-    classifier = Svm()
+    classifier = SvmClassifier()
 
 
 class SvmOnEmbeddings(SvmOnWords):

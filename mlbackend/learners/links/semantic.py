@@ -1,4 +1,4 @@
-"""The logistic linker, told also how close in meaning the two ends are, and what lies between them."""
+"""The logistic linker, with added features for the similarity of the two ends and of the text between them."""
 
 from typing import ClassVar
 
@@ -11,12 +11,12 @@ from mlbackend.learners.links.pair_features import Features, PairDescriber
 from mlbackend.learners.links.pairs import Pair
 from mlbackend.learners.sentence_embeddings import cached_embeddings
 
-# Cosines vary by about a seventh. This puts them on the footing that did best beside the word features.
+# Cosines vary little, so they are centred and scaled. This scale did best beside the word features.
 _USUAL_COSINE, _WEIGHT = 0.3, 3.5
 
 
 def phrase_embeddings(example: Example, pairs: list[Pair], setup: Setup) -> dict[str, np.ndarray]:
-    """By span id."""
+    """The embedding of each span in the pairs, by span id."""
     describer = PairDescriber(example.text, example.markup, setup.scheme)
     spans = {span.id: span for pair in pairs for span in pair}
     return dict(zip(spans, cached_embeddings([describer.phrase(span) for span in spans.values()], setup), strict=True))

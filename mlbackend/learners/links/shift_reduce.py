@@ -28,7 +28,7 @@ _NAMES, _WEIGHTS = "shift-reduce.json", "shift-reduce.safetensors"
 
 
 class Parse:
-    """One context on its way through the parser."""
+    """The parser's state on one context."""
 
     def __init__(self, example: Example, scheme: Scheme) -> None:
         self.example, self.scheme, self.spans = example, scheme, linkable_spans(example, scheme)
@@ -38,7 +38,7 @@ class Parse:
         self.linked: defaultdict[int, dict[str, None]] = defaultdict(dict)
 
     def gold(self) -> list[Arc]:
-        """The markup's links, but for any that no linker may draw."""
+        """The markup's links as arcs, leaving out any that the linkers are not allowed to draw."""
         numbers = {span.key: number for number, span in enumerate(self.spans)}
         keys = link_keys(self.example.markup, self.scheme)
         arcs = (
@@ -62,7 +62,7 @@ class Parse:
         self.state.make(move)
 
     def features(self) -> Iterator[str]:
-        """Of a state with something on the stack."""
+        """The features of the current state. The stack must not be empty."""
         stack, front = self.state.stack, self.state.next
         top, under = stack[-1], stack[-2] if len(stack) > 1 else -1
         labels = f"{self._label(top)}>{self._label(front)}"
@@ -87,7 +87,7 @@ class Parse:
             *(f"next-has={link}" for link in self.linked[front] or ["none"]),
             *(f"between={word}" for word in self._stems(between)),
         ):
-            # Once its arc is drawn, the same two spans call for another move.
+            # The features say whether the two spans are joined already, since the right move then differs.
             yield from (fact, f"{fact},{labels},{bool(joined)}")
         for name, held in (("top", self.held[top]), ("next", self.held[front])):
             yield from (f"{name}-word={word},{bool(joined)}" for word in self._stems(held))
@@ -138,7 +138,7 @@ class ShiftReduceLinker(ScoringLinker):
             LogisticRegression(C=INVERSE_PENALTY, fit_intercept=False, max_iter=500),
         )
         weights = classifier.fit(vectoriser.fit_transform(states), [known.index(move) for move in moves]).coef_
-        # Of two classes, only the second has weights.
+        # With two classes, scikit-learn stores weights only for the second.
         weights = np.pad(weights, ((len(known) - len(weights), 0), (0, 0)))
         return cls(_Names(known, vectoriser.feature_names_), np.ascontiguousarray(weights.T, np.float32), setup)
 

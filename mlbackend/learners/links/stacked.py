@@ -20,14 +20,14 @@ from mlbackend.learners.contract import Example, Setup
 from mlbackend.learners.links.logistic import fit_weights, probability
 from mlbackend.learners.links.pair_features import Features
 from mlbackend.learners.links.pairs import Scored, ScoringLinker
-from mlbackend.learners.links.patterns import CandidateLink, Pattern, candidate_links, commonest_patterns
+from mlbackend.learners.links.patterns import CandidateLink, LinkPattern, candidate_links, commonest_patterns
 
 FOLDS, INVERSE_PENALTY = 3, 1.0
 _WEIGHTS = "stacked.json"
 
-Classifiers = list[tuple[Pattern, Features]]
-# Each link is asked about by its pattern and its source's sentence.
-Question = tuple[Pattern, int]
+Classifiers = list[tuple[LinkPattern, Features]]
+# What the model classifies: a link pattern, and the sentence of the link's source.
+Question = tuple[LinkPattern, int]
 
 
 def out_of_fold(examples: Sequence[Example], setup: Setup) -> list[Markup]:
@@ -52,7 +52,7 @@ class StackedLinker(ScoringLinker):
 
     @classmethod
     def fit(cls, examples: Sequence[Example], setup: Setup) -> Self:
-        asked: dict[Pattern, tuple[list[Features], list[bool]]]
+        asked: dict[LinkPattern, tuple[list[Features], list[bool]]]
         asked = {pattern: ([], []) for pattern in commonest_patterns(examples, setup.scheme)}
         for example, found in zip(examples, out_of_fold(examples, setup), strict=True) if asked else ():
             sentences, right = _by_sentence(example.text, found), _questions(example, setup)

@@ -87,7 +87,7 @@ def reachable(gold: Collection[Arc]) -> list[Arc]:
     for arc in sorted(set(gold)):
         if arc.source != arc.target:
             between[arc.ends].append(arc)
-    # For each pair of ends, by its right end and then its left: the most that can be had with and beneath its arcs.
+    # By right end and then left end: the largest set of non-crossing arcs between the two ends.
     covered: defaultdict[int, dict[int, _Choice]] = defaultdict(dict)
 
     def side_by_side(first: int, last: int) -> _Choice:

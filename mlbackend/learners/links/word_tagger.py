@@ -16,16 +16,16 @@ from annotator.corpus.text import Text
 from mlbackend.learners.contract import Example, Setup
 from mlbackend.learners.glove import note_vectors, with_noted_vectors
 from mlbackend.learners.links.pairs import Scored, ScoringLinker
-from mlbackend.learners.links.patterns import MOST_PATTERNS, Pattern, candidate_links, commonest_patterns
+from mlbackend.learners.links.patterns import MOST_PATTERNS, LinkPattern, candidate_links, commonest_patterns
 from mlbackend.learners.optimization import one_thread, seeded
 from mlbackend.learners.spans.gru import GruTagger
-from mlbackend.learners.spans.recurrent import Line, RecurrentEncoder, cut, in_batches, learn, stored_features
+from mlbackend.learners.spans.recurrent import RecurrentEncoder, SentenceChunk, cut, in_batches, learn, stored_features
 from mlbackend.learners.word_vectors import fixed_vectors
 
 _PATTERNS, _WEIGHTS, _VECTORS = "word-tagger.json", "word-tagger.safetensors", "word-tagger-vectors.json"
-# A word has few of the tags. Starting from there saves the first epochs.
+# Most tags are off for most words. Starting with that bias saves the first epochs.
 _RARE = -3.0
-# F1 is highest when tags are taken from a probability of about half that F1.
+# The threshold that maximises F1 is about half the F1 that the model reaches.
 TAGGED_FROM = 0.3
 
 
@@ -38,29 +38,29 @@ class _Network(nn.Module):
         self.score = nn.Linear(2 * GruTagger.shape.width, max(2 * patterns, 1))
         self.score.bias.data[:] = _RARE
 
-    def forward(self, lines: Sequence[Line]) -> Tensor:
+    def forward(self, lines: Sequence[SentenceChunk]) -> Tensor:
         """Log odds, in a row for each word of the lines."""
         states, mask = self.reader(lines)
         return self.score(states[mask])
 
-    def tagged(self, lines: Sequence[Line]) -> Tensor:
+    def tagged(self, lines: Sequence[SentenceChunk]) -> Tensor:
         grids = [torch.zeros(len(line.words), self.score.out_features) for line in lines]
         for grid, line in zip(grids, lines, strict=True):
             for first, stop, tag in line.marks:
                 grid[first:stop, tag] = 1
         return torch.cat(grids)
 
-    def loss(self, lines: Sequence[Line]) -> Tensor:
+    def loss(self, lines: Sequence[SentenceChunk]) -> Tensor:
         return binary_cross_entropy_with_logits(self(lines), self.tagged(lines), reduction="sum")
 
-    def f1(self, lines: Sequence[Line]) -> float | None:
+    def f1(self, lines: Sequence[SentenceChunk]) -> float | None:
         both = ((self(batch).sigmoid() > TAGGED_FROM, self.tagged(batch) > 0) for batch in in_batches(lines))
         tallies = (Tally(int((found & right).sum()), int(found.sum()), int(right.sum())) for found, right in both)
         return sum(tallies, Tally()).f1
 
 
 class WordTaggerLinker(ScoringLinker):
-    def __init__(self, patterns: list[Pattern], network: _Network, setup: Setup) -> None:
+    def __init__(self, patterns: list[LinkPattern], network: _Network, setup: Setup) -> None:
         self.numbers = {pattern: number for number, pattern in enumerate(patterns)}
         self.network, self.setup = network.eval(), setup
 
@@ -78,7 +78,7 @@ class WordTaggerLinker(ScoringLinker):
 
     @classmethod
     def load(cls, folder: Path, setup: Setup) -> Self:
-        patterns = msgspec.json.decode((folder / _PATTERNS).read_bytes(), type=list[Pattern])
+        patterns = msgspec.json.decode((folder / _PATTERNS).read_bytes(), type=list[LinkPattern])
         weights = load_file(folder / _WEIGHTS)
         if len(patterns) > MOST_PATTERNS:
             raise ValueError("There are more patterns than training keeps.")
@@ -91,8 +91,8 @@ class WordTaggerLinker(ScoringLinker):
         save_file(self.network.state_dict(), folder / _WEIGHTS)
         note_vectors(folder / _VECTORS, self.setup)
 
-    def _lines(self, examples: Sequence[Example]) -> list[Line]:
-        lines: list[Line] = []
+    def _lines(self, examples: Sequence[Example]) -> list[SentenceChunk]:
+        lines: list[SentenceChunk] = []
         for example in examples:
             text = example.text
             stretches = [

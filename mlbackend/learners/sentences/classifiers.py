@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import msgspec
 import numpy as np
@@ -16,13 +16,13 @@ from torch import Tensor
 
 from annotator.corpus.cue_phrases import LIKELY, SentenceScorer, SentenceScores, cue_scorer
 from annotator.corpus.scheme import Focus
-from annotator.corpus.scores import Tally
+from annotator.corpus.scores import Score, Tally
 from annotator.corpus.text import Text
 from mlbackend.learners.contract import Example, Setup
 from mlbackend.learners.encoder import token_vectors
 from mlbackend.learners.sentences.network import SentenceNetwork, fit_network
 
-# With fewer sentences than this of a kind, or not of it, there is little to add to the cue phrases.
+# With fewer positive or negative sentences than this, a classifier is no better than the cue phrases.
 FEWEST_SENTENCES = 30
 # Chosen by cross-validation within the problem-solving corpus's train split.
 INVERSE_PENALTY, WORDS_WEIGHT = 5.0, 0.5
@@ -111,7 +111,7 @@ def _vectors(texts: Sequence[Text], setup: Setup) -> list[Tensor]:
     return [sentence for text, vectors in read for sentence in _by_sentence(text, vectors)]
 
 
-def score_sentences(scorer: SentenceScorer, examples: Iterable[Example], focus: Focus) -> dict[str, Any]:
+def score_sentences(scorer: SentenceScorer, examples: Iterable[Example], focus: Focus) -> dict[str, Score]:
     tallies = [Tally(), Tally()]
     for example in examples:
         for scores, kinds in zip(scorer(example.text), kinds_of(example, focus), strict=True):

@@ -1,4 +1,4 @@
-"""A small network that looks for telling tokens in a sentence, and judges the sentence by them."""
+"""A small network that classifies a sentence by its most indicative tokens."""
 
 import random
 from collections.abc import Sequence
@@ -29,7 +29,7 @@ class SentenceNetwork(nn.Module):
         self.read = nn.Linear(features, WIDTH)
         self.token = nn.Linear(WIDTH, _KINDS)
         self.whole = nn.Linear(2 * WIDTH, _KINDS)
-        # Few tokens are in a span.
+        # Few tokens are in a span, so the bias starts low.
         self.token.bias.data -= 3
 
     def forward(self, sentences: Sequence[Tensor]) -> tuple[Tensor, Tensor, Tensor]:

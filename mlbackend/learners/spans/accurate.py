@@ -1,6 +1,6 @@
-"""`quick`, and beside it a copy that goes on to fine-tune the transformer's upper layers.
+"""The `accurate` learner: the mean of `quick` and a copy that fine-tunes the transformer's upper layers.
 
-Where spans may overlap, a panel of three takes the place of `quick`.
+Where spans may overlap, an ensemble of three takes the place of `quick`.
 """
 
 import copy
@@ -26,9 +26,9 @@ from mlbackend.learners.spans.tags import ScoredSpan, TagSet
 # Chosen on contexts held out of the problem-solving corpus's train split.
 ENCODER_RATE, HEAD_RATE = 1e-4, 1e-3
 TUNED_WEIGHT = 0.7
-# On SciClaim's 284 sentences, tuning took ten times as long as the panel and added nothing on the validation ones.
+# On SciClaim's 284 sentences, fine-tuning took ten times as long as the ensemble and gained nothing.
 TUNE_ENSEMBLE_FROM_SENTENCES, TUNED_WEIGHT_IN_ENSEMBLE = 1000, 0.4
-# More would not leave a safe margin to 45 minutes for 800 contexts on two cores.
+# With more epochs, 800 contexts might take over 45 minutes on two cores.
 EPOCHS, MIN_STEPS = 3, 150
 _LAYERS, _HEAD = "tuned-layers.safetensors", "tuned-head.safetensors"
 
@@ -42,7 +42,7 @@ class AccurateTagger:
         setup: Setup,
         companions: Sequence[QuickTagger] = (),
     ) -> None:
-        """Without an encoder to tune, it is only the panel of `frozen` and its companions."""
+        """With no encoder to fine-tune, the model is only the ensemble of `frozen` and its companions."""
         self.frozen, self.encoder, self.head, self.setup = frozen, encoder, head, setup
         self.panel, self.tags = Ensemble(frozen, *companions), TagSet(setup.scheme)
         self.tuned = _Tuned(encoder, head, setup) if encoder else None
@@ -52,9 +52,9 @@ class AccurateTagger:
         tunes = (
             not setup.scheme.overlap or sum(len(one.text.sentences) for one in examples) >= TUNE_ENSEMBLE_FROM_SENTENCES
         )
-        panel = Ensemble.fit(examples, setup.during(0, 0.15) if tunes else setup)
+        ensemble = Ensemble.fit(examples, setup.during(0, 0.15) if tunes else setup)
         encoder = TunableEncoder(setup.encoder) if tunes else None
-        tagger = cls(panel.first, encoder, copy.deepcopy(panel.first.head), setup, panel.companions)
+        tagger = cls(ensemble.first, encoder, copy.deepcopy(ensemble.first.head), setup, ensemble.companions)
         if tagger.tuned:
             with seeded(setup.seed):
                 tagger.tuned.tune(examples)
@@ -62,13 +62,13 @@ class AccurateTagger:
 
     @classmethod
     def load(cls, folder: Path, setup: Setup) -> Self:
-        panel = Ensemble.load(folder, setup)
-        if panel.companions and not (folder / _LAYERS).exists():
-            return cls(panel.first, None, panel.first.head, setup, panel.companions)
+        ensemble = Ensemble.load(folder, setup)
+        if ensemble.companions and not (folder / _LAYERS).exists():
+            return cls(ensemble.first, None, ensemble.first.head, setup, ensemble.companions)
         encoder = TunableEncoder(setup.encoder)
         encoder.tuned.load_state_dict(load_file(folder / _LAYERS))
         head = stored_head(load_file(folder / _HEAD), TagSet(setup.scheme))
-        return cls(panel.first, encoder, head, setup, panel.companions)
+        return cls(ensemble.first, encoder, head, setup, ensemble.companions)
 
     def save(self, folder: Path) -> None:
         self.panel.save(folder)
@@ -83,8 +83,8 @@ class AccurateTagger:
         ]
 
     def _blended(self, text: Text, frozen: list[ScoredSpan]) -> list[ScoredSpan]:
-        say = TUNED_WEIGHT_IN_ENSEMBLE if self.panel.companions else TUNED_WEIGHT
-        return weighted_mean([(say, self.tuned.candidates(text)), (1 - say, frozen)]) if self.tuned else frozen
+        weight = TUNED_WEIGHT_IN_ENSEMBLE if self.panel.companions else TUNED_WEIGHT
+        return weighted_mean([(weight, self.tuned.candidates(text)), (1 - weight, frozen)]) if self.tuned else frozen
 
 
 class _Tuned:

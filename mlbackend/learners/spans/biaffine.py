@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from annotator.corpus.text import Text
 from mlbackend.learners.contract import Prediction, Setup
-from mlbackend.learners.spans.recurrent import Hyperparameters, Line, RecurrentTagger
+from mlbackend.learners.spans.recurrent import Hyperparameters, RecurrentTagger, SentenceChunk
 from mlbackend.learners.spans.tags import ScoredSpan
 
 _END_WIDTH, _END_DROPOUT = 150, 0.2
@@ -27,9 +27,9 @@ class Biaffine(RecurrentTagger):
     def __init__(self, features: int, setup: Setup) -> None:
         super().__init__(features, setup)
         self.first, self.last = self._end(), self._end()
-        # The extra row and column meet a constant 1, and so hold the linear terms and the bias.
+        # The extra row and column are multiplied by a constant 1, so they hold the linear terms and the bias.
         self.pairing = nn.Parameter(torch.zeros(len(self.tags.kinds) + 1, _END_WIDTH + 1, _END_WIDTH + 1))
-        # Nearly every stretch is no span. Starting from there saves the first epochs.
+        # Nearly every range of words is not a span. Starting with that bias saves the first epochs.
         self.pairing.data[_NO_SPAN, -1, -1] = 7.0
 
     def _end(self) -> nn.Module:
@@ -41,13 +41,13 @@ class Biaffine(RecurrentTagger):
             nn.ConstantPad1d((0, 1), 1.0),
         )
 
-    def _scores(self, lines: Sequence[Line]) -> tuple[Tensor, Tensor]:
+    def _scores(self, lines: Sequence[SentenceChunk]) -> tuple[Tensor, Tensor]:
         """Shaped (line, class, first word, last word), with a mask of the pairs of words that are stretches."""
         states, mask = self.reader(lines)
         halfway = torch.einsum("bxi,cij->bcxj", self.first(states), self.pairing)
         return halfway @ self.last(states)[:, None].mT, (mask[:, :, None] & mask[:, None]).triu()
 
-    def loss(self, lines: Sequence[Line]) -> Tensor:
+    def loss(self, lines: Sequence[SentenceChunk]) -> Tensor:
         scores, stretches = self._scores(lines)
         classes = torch.where(stretches, _NO_SPAN, _NO_STRETCH)
         for grid, line in zip(classes, lines, strict=True):
@@ -55,7 +55,7 @@ class Biaffine(RecurrentTagger):
                 grid[first, stop - 1] = kind + 1
         return nn.functional.cross_entropy(scores, classes, ignore_index=_NO_STRETCH, reduction="sum")
 
-    def mark(self, text: Text, lines: Sequence[Line]) -> Prediction:
+    def mark(self, text: Text, lines: Sequence[SentenceChunk]) -> Prediction:
         weighed: list[ScoredSpan] = []
         picked: list[ScoredSpan] = []
         for batch in self.in_batches(lines):

@@ -8,7 +8,7 @@ from annotator.corpus.text import Text
 from mlbackend.learners.contract import Prediction, Setup
 from mlbackend.learners.spans.lattice import viterbi_prediction
 from mlbackend.learners.spans.linear_chain_crf import LinearChainCRF
-from mlbackend.learners.spans.recurrent import Hyperparameters, Line, RecurrentTagger, line_tags
+from mlbackend.learners.spans.recurrent import Hyperparameters, RecurrentTagger, SentenceChunk, line_tags
 
 
 class BiLstmCrf(RecurrentTagger):
@@ -23,11 +23,11 @@ class BiLstmCrf(RecurrentTagger):
         self.score = nn.Linear(2 * self.shape.width, self.tags.size)
         self.chain = LinearChainCRF(self.tags.size)
 
-    def loss(self, lines: Sequence[Line]) -> Tensor:
+    def loss(self, lines: Sequence[SentenceChunk]) -> Tensor:
         states, mask = self.reader(lines)
         return self.chain.loss(self.score(states), line_tags(lines, mask), mask)
 
-    def mark(self, text: Text, lines: Sequence[Line]) -> Prediction:
+    def mark(self, text: Text, lines: Sequence[SentenceChunk]) -> Prediction:
         lattices = {
             line.start: self.chain.lattice(scores[: len(line.words)])
             for batch in self.in_batches(lines)

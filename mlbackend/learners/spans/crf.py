@@ -1,4 +1,4 @@
-"""A CRF on word features. It needs no download, and stands in when the encoder can't be had."""
+"""A CRF on word features. It needs no download, so it is the fallback when the encoder is unavailable."""
 
 import re
 import tempfile
@@ -17,7 +17,7 @@ _ITERATIONS = 100
 _MODEL = "words.crfsuite"
 
 
-class _Trainer(pycrfsuite.Trainer):
+class _CrfTrainer(pycrfsuite.Trainer):
     setup: Setup
 
     def on_iteration(self, log: str, info: dict[str, int]) -> None:
@@ -37,7 +37,7 @@ class WordCrf:
     @classmethod
     def fit(cls, examples: Sequence[Example], setup: Setup) -> Self:
         tags = TagSet(setup.scheme)
-        trainer = _Trainer(params={"c1": 0.05, "c2": 0.1, "max_iterations": _ITERATIONS})
+        trainer = _CrfTrainer(params={"c1": 0.05, "c2": 0.1, "max_iterations": _ITERATIONS})
         trainer.setup = setup
         for example in examples:
             for features, row in zip(_features(example.text), tags.encode(example.text, example.markup), strict=True):

@@ -22,7 +22,7 @@ from mlbackend.learners.spans.tags import ScoredSpan, TagSet
 WIDTH = 128
 INPUT_DROPOUT, DROPOUT = 0.2, 0.25
 BATCH_SENTENCES = 16
-# Half of all sentences have no mark and soon teach little, so an epoch takes only this share of them.
+# Half of all sentences have no span and teach little, so each epoch samples only this share of them.
 UNMARKED_SHARE = 0.4
 
 
@@ -72,7 +72,7 @@ class CrfHead(nn.Module):
         return head
 
     def read(self, sentences: Sequence[Sentence]) -> tuple[Tensor, Tensor, Tensor]:
-        """Each token's state, what to add to the scores of its tags, and whether it is more than padding."""
+        """Returns each token's hidden state, an offset for its tag scores, and the padding mask."""
         device = self.centre.device
         vectors = pad_sequence([sentence.vectors for sentence in sentences], batch_first=True).to(device).float()
         lengths = torch.tensor([len(sentence.vectors) for sentence in sentences], device=device)[:, None]
@@ -107,7 +107,7 @@ class CrfHead(nn.Module):
 
 
 def plan_batches(targets: Sequence[Tensor], epochs: int, min_steps: int, seed: int) -> list[Batch]:
-    """Every batch of a training. Few sentences get more epochs, up to six times as many, to reach `min_steps`."""
+    """Plans all the batches. A small training set gets up to six times the epochs, to reach `min_steps`."""
     shuffler, lengths = random.Random(seed), [len(row) for row in targets]
     marked = [at for at, row in enumerate(targets) if row.any()]
     unmarked = [at for at, row in enumerate(targets) if not row.any()]

@@ -1,4 +1,4 @@
-"""The mean of `quick` on an encoder and on its companions."""
+"""An ensemble that averages `quick` taggers on different encoders."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -15,7 +15,7 @@ _COMPANION = "companion-{}.safetensors"
 
 
 class Ensemble:
-    """Under a scheme without overlap it has only its first member."""
+    """For a scheme without overlapping spans, it has only one member."""
 
     def __init__(self, first: QuickTagger, *companions: QuickTagger) -> None:
         self.first, self.companions = first, companions
@@ -43,9 +43,9 @@ class Ensemble:
 
 
 def weighted_mean(opinions: Iterable[tuple[float, Iterable[ScoredSpan]]]) -> list[ScoredSpan]:
-    """Each opinion comes with its say."""
-    sure: defaultdict[tuple[int, int, int], float] = defaultdict(float)
-    for say, candidates in opinions:
+    """Takes pairs of a weight and one member's candidates."""
+    totals: defaultdict[tuple[int, int, int], float] = defaultdict(float)
+    for weight, candidates in opinions:
         for found in candidates:
-            sure[found.first, found.stop, found.kind] += say * found.confidence
-    return [ScoredSpan(*stretch, confidence) for stretch, confidence in sure.items()]
+            totals[found.first, found.stop, found.kind] += weight * found.confidence
+    return [ScoredSpan(*stretch, confidence) for stretch, confidence in totals.items()]

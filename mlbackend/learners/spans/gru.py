@@ -10,7 +10,7 @@ from annotator.corpus.text import Text
 from mlbackend.learners.contract import Prediction, Setup
 from mlbackend.learners.glove import note_vectors, with_noted_vectors
 from mlbackend.learners.spans.lattice import TagLattice, forbidden_transitions, viterbi_prediction
-from mlbackend.learners.spans.recurrent import Hyperparameters, Line, RecurrentTagger, line_tags
+from mlbackend.learners.spans.recurrent import Hyperparameters, RecurrentTagger, SentenceChunk, line_tags
 
 _VECTORS = "gru-vectors.json"
 
@@ -34,11 +34,11 @@ class GruTagger(RecurrentTagger):
         super().save(folder)
         note_vectors(folder / _VECTORS, self.setup)
 
-    def loss(self, lines: Sequence[Line]) -> Tensor:
+    def loss(self, lines: Sequence[SentenceChunk]) -> Tensor:
         states, mask = self.reader(lines)
         return nn.functional.cross_entropy(self.score(states[mask]), line_tags(lines, mask)[mask], reduction="sum")
 
-    def mark(self, text: Text, lines: Sequence[Line]) -> Prediction:
+    def mark(self, text: Text, lines: Sequence[SentenceChunk]) -> Prediction:
         barred = forbidden_transitions(self.tags.size)
         lattices = {
             line.start: TagLattice(scores[: len(line.words)], *barred)

@@ -17,12 +17,12 @@ from mlbackend.learners.contract import Example
 from mlbackend.learners.spans.crf_head import BATCH_SENTENCES, CrfHead, Sentence
 from mlbackend.learners.spans.tags import MOST_LAYERS, ScoredSpan, TagSet
 
-# Nearly every token is outside the upper layers' spans. Starting from there saves the first steps.
+# The upper layers' spans are rare. Starting with that bias saves the first steps.
 _RARE = -4.0
 
 
 def targets_of(examples: Sequence[Example], tags: TagSet) -> list[Tensor]:
-    """Each sentence's tags: a row, or if any spans overlap as the scheme lets them, shaped (token, layer)."""
+    """Each sentence's tags. They are shaped (token, layer) if any spans overlap, and else (token)."""
     most = MOST_LAYERS if tags.scheme.overlap else 1
     targets = [
         torch.tensor(rows).T

@@ -15,7 +15,7 @@ from mlbackend.learners.spans.tags import ScoredSpan, TagSet
 _NO_KIND = -1
 _WORDS = "commonest-label.json"
 
-# For each word that is mostly marked: its kind, and the share of times that it had it.
+# For each word that is usually in a span: its commonest kind, and how often it had that kind.
 Lexicon = dict[str, tuple[int, float]]
 
 

@@ -17,7 +17,7 @@ from mlbackend.learners.spans.tags import ScoredSpan, TagSet
 # Chosen on contexts held out of the problem-solving corpus's train split.
 LEARNING_RATE, WEIGHT_DECAY = 2e-3, 0.1
 MIN_STEPS = 400
-# The head's inlet and its epochs. Early on the loop retrains every few submissions, and speed counts for more.
+# The head's input width and epochs. The light one is for the start, when the loop retrains very often.
 LIGHT, FULL, FULL_FROM_SENTENCES = (128, 9), (256, 11), 2500
 _WEIGHTS = "quick.safetensors"
 

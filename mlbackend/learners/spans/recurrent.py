@@ -31,7 +31,7 @@ _MOST_FEATURES = 20_000
 
 
 @dataclass(frozen=True)
-class Line:
+class SentenceChunk:
     """A sentence, or a part of a very long one. `start` counts tokens from the beginning of the context."""
 
     start: int
@@ -68,7 +68,7 @@ class RecurrentEncoder(nn.Module):
         inputs = features + (self.characters.width if self.characters else 0) + 1
         self.lstm = StackedBiLstm(inputs, shape.width, shape.depth, shape.dropout, shape.gated)
 
-    def forward(self, lines: Sequence[Line]) -> tuple[Tensor, Tensor]:
+    def forward(self, lines: Sequence[SentenceChunk]) -> tuple[Tensor, Tensor]:
         vectors = pad_sequence([line.vectors for line in lines], batch_first=True).float()
         mask = torch.arange(vectors.shape[1]) < torch.tensor([len(line.words) for line in lines])[:, None]
         words = torch.cat([vectors, self.characters([line.words for line in lines])], 2) if self.characters else vectors
@@ -86,10 +86,10 @@ class RecurrentTagger(nn.Module, ABC):
         self.reader, self.setup, self.tags = RecurrentEncoder(features, self.shape), setup, TagSet(setup.scheme)
 
     @abstractmethod
-    def loss(self, lines: Sequence[Line]) -> Tensor: ...
+    def loss(self, lines: Sequence[SentenceChunk]) -> Tensor: ...
 
     @abstractmethod
-    def mark(self, text: Text, lines: Sequence[Line]) -> Prediction: ...
+    def mark(self, text: Text, lines: Sequence[SentenceChunk]) -> Prediction: ...
 
     @classmethod
     def fit(cls, examples: Sequence[Example], setup: Setup) -> Self:
@@ -100,7 +100,7 @@ class RecurrentTagger(nn.Module, ABC):
             learn(tagger, cls.shape, lines, tagger.loss, lambda: tagger._score(held_out), setup)
         return tagger
 
-    def _score(self, held_out: list[tuple[Example, list[Line]]]) -> float | None:
+    def _score(self, held_out: list[tuple[Example, list[SentenceChunk]]]) -> float | None:
         marked = ((self.mark(example.text, found).markup, example.markup) for example, found in held_out)
         tallies = (Tally.of(*({span.key for span in markup.spans} for markup in pair)) for pair in marked)
         return sum(tallies, Tally()).f1
@@ -120,11 +120,11 @@ class RecurrentTagger(nn.Module, ABC):
         read = self._lines([Example(text, Markup()) for text in texts], self.setup)
         return [self.mark(text, lines) for text, lines in zip(texts, read, strict=True)]
 
-    def in_batches(self, lines: Sequence[Line]) -> Iterator[Sequence[Line]]:
+    def in_batches(self, lines: Sequence[SentenceChunk]) -> Iterator[Sequence[SentenceChunk]]:
         return in_batches(lines)
 
     @classmethod
-    def _lines(cls, examples: Sequence[Example], setup: Setup) -> Iterator[list[Line]]:
+    def _lines(cls, examples: Sequence[Example], setup: Setup) -> Iterator[list[SentenceChunk]]:
         tags = TagSet(setup.scheme)
         contextual = token_vectors([example.text for example in examples], setup) if cls.shape.contextual else None
         for at, example in enumerate(examples):
@@ -138,14 +138,14 @@ class RecurrentTagger(nn.Module, ABC):
 def learn(
     network: nn.Module,
     shape: Hyperparameters,
-    lines: Sequence[Line],
-    loss: Callable[[Sequence[Line]], Tensor],
+    lines: Sequence[SentenceChunk],
+    loss: Callable[[Sequence[SentenceChunk]], Tensor],
     score: Callable[[], float | None],
     setup: Setup,
 ) -> None:
     shuffler, lengths = random.Random(setup.seed), [len(line.words) for line in lines]
     optimiser = torch.optim.Adam(network.parameters(), LEARNING_RATE, fused=True)
-    # An epoch of very few steps would change too little to judge by.
+    # A tiny training set is repeated within an epoch, or an epoch would change too little for early stopping.
     turns = list(range(len(lines))) * max(1, min(_MIN_EPOCH_STEPS * _BATCH_LINES // len(lines), 5))
 
     def run_epoch(epoch: int) -> None:
@@ -158,17 +158,17 @@ def learn(
 
 
 def stored_features(weights: dict[str, Tensor]) -> int:
-    """Checked, since a network of this size is built before the weights are found to fit it."""
+    """The input width of stored weights. It is checked, since a damaged value could allocate a huge network."""
     if not 0 < (features := int(weights["reader.features"])) <= _MOST_FEATURES:
         raise ValueError("The weights state a size that no word vectors have.")
     return features
 
 
-def in_batches(lines: Sequence[Line]) -> Iterator[Sequence[Line]]:
+def in_batches(lines: Sequence[SentenceChunk]) -> Iterator[Sequence[SentenceChunk]]:
     return (lines[at : at + _BATCH_LINES] for at in range(0, len(lines), _BATCH_LINES))
 
 
-def line_tags(lines: Sequence[Line], mask: Tensor) -> Tensor:
+def line_tags(lines: Sequence[SentenceChunk], mask: Tensor) -> Tensor:
     """BIO tags in the shape of the mask. Of overlapping marks, the first is learnt."""
     tags = torch.zeros_like(mask, dtype=torch.long)
     for row, line in zip(tags, lines, strict=True):
@@ -178,7 +178,7 @@ def line_tags(lines: Sequence[Line], mask: Tensor) -> Tensor:
     return tags
 
 
-def cut(text: Text, vectors: Tensor, stretches: Sequence[tuple[range, int]]) -> Iterator[Line]:
+def cut(text: Text, vectors: Tensor, stretches: Sequence[tuple[range, int]]) -> Iterator[SentenceChunk]:
     for sentence in map(text.sentence_tokens, range(len(text.sentences))):
         for start in range(sentence.start, sentence.stop, LONGEST_LINE):
             stop = min(start + LONGEST_LINE, sentence.stop)
@@ -187,4 +187,6 @@ def cut(text: Text, vectors: Tensor, stretches: Sequence[tuple[range, int]]) -> 
                 for held, kind in stretches
                 if held.start < stop and start < held.stop
             ]
-            yield Line(start, text.words[start:stop], vectors[start:stop], sentence.stop == len(text.tokens), marks)
+            yield SentenceChunk(
+                start, text.words[start:stop], vectors[start:stop], sentence.stop == len(text.tokens), marks
+            )

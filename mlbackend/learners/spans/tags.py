@@ -12,9 +12,9 @@ from annotator.corpus.text import Range, Text
 from mlbackend.learners.contract import Prediction
 
 OUTSIDE = 0
-# F1 is highest when spans are taken from a probability of about half that F1.
+# The threshold that maximises F1 is about half the F1 that the model reaches.
 SUGGEST_FROM = 0.35
-# Of two readings that rule each other out, the probabilities add up to 1 at most. Well above that, both are right.
+# Two exclusive spans have probabilities that add up to 1 at most. Above this sum, both are kept.
 BOTH_FROM = 1.15
 MOST_LAYERS = 4
 _OPPOSITE: dict[Side, Side] = {"LEFT": "RIGHT", "RIGHT": "LEFT"}
@@ -22,7 +22,7 @@ _OPPOSITE: dict[Side, Side] = {"LEFT": "RIGHT", "RIGHT": "LEFT"}
 
 @dataclass(frozen=True)
 class ScoredSpan:
-    """A stretch of tokens, end exclusive, that a tagger takes for a span of some kind."""
+    """A candidate span: a range of tokens, end exclusive, with its kind and probability."""
 
     first: int
     stop: int
@@ -45,7 +45,7 @@ def runs_of(tags: Sequence[int]) -> Iterator[tuple[int, int, int]]:
 
 
 class TagSet:
-    """A kind is a label, with a side where it is an element. Kind k begins with tag 2k+1 and goes on with 2k+2."""
+    """BIO tags. A kind is a label, plus its side of the anchor if it has one. Kind k has B = 2k+1 and I = 2k+2."""
 
     def __init__(self, scheme: Scheme) -> None:
         self.scheme = scheme
@@ -61,7 +61,7 @@ class TagSet:
         return [2 * kind + step for kind, place in enumerate(places) if place == "last-sentence" for step in (1, 2)]
 
     def stretches(self, text: Text, markup: Markup) -> Iterator[tuple[range, int]]:
-        """The tokens and kind of each fragment that can be learnt: the first, then the longest, come first."""
+        """The tokens and kind of each fragment that can be learnt, by start and then longest first."""
         side_of = sides(markup, self.scheme)
         for span in sorted(markup.spans, key=lambda span: (span.start, -span.end)):
             meaning = (span.label, side_of.get(span.id))
@@ -74,7 +74,7 @@ class TagSet:
                     yield held, self.kinds.index(meaning)
 
     def encode(self, text: Text, markup: Markup) -> list[list[int]]:
-        """Of overlapping spans the first, then the longest, is learnt. So is each fragment of a broken one."""
+        """Of overlapping spans, only the earliest and longest is tagged. Each fragment is tagged as a span."""
         return self.layers(text, markup, 1)[0]
 
     def layers(self, text: Text, markup: Markup, most: int = MOST_LAYERS) -> list[list[list[int]]]:
@@ -103,7 +103,7 @@ class TagSet:
             label = self.kinds[candidate.kind][0]
             if stretch := self._fitted(label, candidate, text):
                 rivals[label, (stretch,)].append(candidate)
-        # A span is the same mark whichever side its anchor is on.
+        # Kinds that differ only in their side of the anchor give the same span, so their probabilities add up.
         chances = {key: min(sum(one.confidence for one in found), 1.0) for key, found in rivals.items()}
         if picked is None:
             picked = [
@@ -111,8 +111,8 @@ class TagSet:
                 for key, chance in chances.items()
                 if chance >= SUGGEST_FROM
             ]
-        doubt = sum(min(chance, 1 - chance) for chance in chances.values())
-        return Prediction(self.assemble(text, picked, nested, layered), doubt, chances)
+        uncertainty = sum(min(chance, 1 - chance) for chance in chances.values())
+        return Prediction(self.assemble(text, picked, nested, layered), uncertainty, chances)
 
     def assemble(
         self, text: Text, candidates: Iterable[ScoredSpan], nested: bool = False, layered: bool = False
@@ -138,7 +138,7 @@ class TagSet:
         anchors = Anchors(free, text, self.scheme)
         parts: dict[tuple[str, str], list[Span]] = {}
         for element, side in chosen:
-            # With no anchor on its side, the tagger more likely mistook the side than the element.
+            # If there is no anchor on the predicted side, try the other: the side is more often wrong than the span.
             if side and (anchor := anchors.nearest(element, side) or anchors.nearest(element, _OPPOSITE[side])):
                 role = self.scheme.element_roles[element.label]
                 slot = parts.setdefault((anchor.id, role.name), [])

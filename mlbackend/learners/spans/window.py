@@ -32,14 +32,14 @@ from mlbackend.learners.spans.window_features import CLUSTER_COUNTS, PARSER, fin
 MOST_FEATURES = 100_000
 INVERSE_PENALTY = 1.0
 PERCEPTRON_EPOCHS = 10
-# A perceptron's scores are no log odds. Scaled by this they are near enough for calibration to do the rest.
+# A perceptron's scores are not log odds. This factor brings them close enough for calibration.
 _PERCEPTRON_SCALE = 0.15
 _NEVER = -20.0
 
 Weights = dict[str, np.ndarray]
 
 
-class _Vocabulary(msgspec.Struct):
+class _FeatureIndex(msgspec.Struct):
     features: list[str]
     parses: bool
 
@@ -47,7 +47,7 @@ class _Vocabulary(msgspec.Struct):
 class _LinearTagger(ABC):
     name: ClassVar[str]
 
-    def __init__(self, vocabulary: _Vocabulary, weights: Weights, setup: Setup) -> None:
+    def __init__(self, vocabulary: _FeatureIndex, weights: Weights, setup: Setup) -> None:
         self.vocabulary, self.weights, self.setup, self.tags = vocabulary, weights, setup, TagSet(setup.scheme)
         self.columns = {feature: column for column, feature in enumerate(vocabulary.features)}
 
@@ -67,13 +67,13 @@ class _LinearTagger(ABC):
             described += window_features(example.text, centres, parses, setup)
         common = Counter(feature for features in described for feature in features).most_common(MOST_FEATURES)
         weights = {f"centres{size}": some for size, some in enumerate(centres)}
-        tagger = cls(_Vocabulary([feature for feature, _ in common], parses), weights, setup)
+        tagger = cls(_FeatureIndex([feature for feature, _ in common], parses), weights, setup)
         tagger.weights |= tagger.learn(tagger._rows(described), examples)
         return tagger
 
     @classmethod
     def load(cls, folder: Path, setup: Setup) -> Self:
-        vocabulary = msgspec.json.decode((folder / f"{cls.name}.json").read_bytes(), type=_Vocabulary)
+        vocabulary = msgspec.json.decode((folder / f"{cls.name}.json").read_bytes(), type=_FeatureIndex)
         if vocabulary.parses and parser() is None:
             raise InputError(f"This model learnt from dependency parses. Install spaCy and its pipeline {PARSER}.")
         setup = with_noted_vectors(folder / f"{cls.name}-vectors.json", setup)
@@ -111,7 +111,7 @@ class WindowTagger(_LinearTagger):
             bias[kind, seen := np.unique(answers)] = 0
             if len(seen) > 1:
                 fitted = LogisticRegression(C=INVERSE_PENALTY, max_iter=500).fit(rows, answers)
-                # Of two classes, only the second has weights.
+                # With two classes, scikit-learn stores weights only for the second.
                 scored = seen[-len(fitted.coef_) :]
                 features[:, kind, scored], bias[kind, scored] = fitted.coef_.T, fitted.intercept_
         return {"features": features.reshape(len(features), -1), "bias": bias}

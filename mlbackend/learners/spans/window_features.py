@@ -1,4 +1,4 @@
-"""What the window-based taggers are told about a word: its neighbours, their clusters and its place in the syntax."""
+"""The window taggers' features of a word: its neighbours, their clusters and its dependency relations."""
 
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
@@ -15,10 +15,10 @@ from mlbackend.learners.word_vectors import fixed_vectors
 
 PARSER = "en_core_web_sm"
 REACH = 4
-# Coarse and fine, as the prefixes of a Brown cluster's label are.
+# A coarse and a fine clustering, like the short and long prefixes of Brown clusters.
 CLUSTER_COUNTS = (32, 128)
 _MOST_CLUSTERED = 10_000
-# Parsing takes memory with the length of a sentence, and a longer one is hardly a sentence.
+# Longer sentences are not parsed, since the parser's memory grows with the length.
 _LONGEST_PARSED = 500
 
 
@@ -39,7 +39,7 @@ def parser() -> Any:
 
 
 def find_clusters(words: Sequence[str], setup: Setup) -> list[np.ndarray]:
-    """The centres of each size of clustering, from words with the commonest first."""
+    """The cluster centres for each of `CLUSTER_COUNTS`. `words` must have the commonest first."""
     vectors = np.unique(_directions(words[:_MOST_CLUSTERED], setup), axis=0)
     return [
         KMeans(min(count, len(vectors)), n_init=1, random_state=0).fit(vectors).cluster_centers_
@@ -53,7 +53,7 @@ def _directions(words: Sequence[str], setup: Setup) -> np.ndarray:
 
 
 def window_features(text: Text, centres: Sequence[np.ndarray], parses: bool, setup: Setup) -> Iterator[list[str]]:
-    """A list for each token."""
+    """Yields each token's features."""
     distinct = list(dict.fromkeys(word.lower() for word in text.words))
     directions = _directions(distinct, setup)
     nearest = np.array([pairwise_distances_argmin(directions, some) for some in centres]).T

@@ -7,10 +7,12 @@ from annotator.corpus.wording import counted, figure, p_value, table
 from annotator.management.base import ProjectCommand
 from mlbackend.actions import storage
 from mlbackend.actions.training_set import training_set
-from mlbackend.evaluation.comparison import Figures, MethodComparison
+from mlbackend.evaluation.comparison import MethodComparison
+from mlbackend.evaluation.figures import ComparisonFigures, MeasureComparison, SeedScores
 from mlbackend.evaluation.result_cache import ResultCache
 from mlbackend.learners.catalogue import LEARNERS, LINKERS, PUBLISHED_LEARNERS, PUBLISHED_LINKERS
 from mlbackend.management.options import add_study
+from mlbackend.management.tables import p_value_table
 from mlbackend.queries.contexts import examples_of, marked_split
 
 
@@ -34,9 +36,9 @@ class Command(ProjectCommand):
         study = MethodComparison(
             learnt, scored_on, setup, options["seeds"], ResultCache(options["keep"], setup, learnt, scored_on)
         )
-        figures = study.compare(options["learners"], options["linkers"]) | {"split": options["split"]}
+        figures = study.compare(options["learners"], options["linkers"])
         if options["json"]:
-            return json.dumps(figures, indent=2)
+            return json.dumps({**figures, "split": options["split"]}, indent=2)
         heading = (
             f"Trained on {counted(len(learnt), 'context')} with {len(held_out):,} more held out, and scored by exact "
             f"match on {len(scored_on):,} of {options['split']}.\n± is the standard deviation over "
@@ -45,11 +47,11 @@ class Command(ProjectCommand):
         return "\n\n".join([heading, *_marking_tables(figures["marking"]), *_linking_tables(figures)])
 
 
-def _score(found: Figures) -> str:
+def _score(found: SeedScores) -> str:
     return figure(found["mean"]) + (f" ± {figure(found['spread'])}" if found["spread"] is not None else "")
 
 
-def _marking_tables(rows: list[Figures]) -> list[str]:
+def _marking_tables(rows: list[MeasureComparison]) -> list[str]:
     if not rows:
         return []
     scores = [[row["title"], *map(_score, row["f1"].values())] for row in rows]
@@ -60,7 +62,7 @@ def _marking_tables(rows: list[Figures]) -> list[str]:
     return parts
 
 
-def _linking_tables(figures: Figures) -> list[str]:
+def _linking_tables(figures: ComparisonFigures) -> list[str]:
     if not (linking := figures["linking"]):
         return []
     scores = linking["f1"]
@@ -73,9 +75,7 @@ def _linking_tables(figures: Figures) -> list[str]:
         for name in sorted(scores, key=lambda name: scores[name]["mean"] or 0)
     }
     if len(best := [name for name in scores if name in by_family.values()]) > 1:
-        p = {(pair["a"], pair["b"]): p_value(pair["p"]) for pair in linking["p"]}
-        rows = [[b, *(p.get((a, b), "") for a in best[:-1])] for b in best[1:]]
-        parts += ["Table 4b: linking, p, each method with its better features", table(["", *best[:-1]], rows)]
+        parts += ["Table 4b: linking, p, each method with its better features", p_value_table("", best, linking["p"])]
     confusion = [
         [f"{name}: {gold}", *(f"{count:.0f} ({count / sum(row):.0%})" if sum(row) else "0" for count in row)]
         for name, matrix in figures["confusion"].items()

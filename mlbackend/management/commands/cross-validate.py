@@ -2,17 +2,18 @@ import json
 from argparse import ArgumentParser, ArgumentTypeError
 from dataclasses import replace
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, Literal
 
 from annotator.corpus.wording import counted, figure, interval, listed, quoted, table
 from annotator.management.base import ProjectCommand
 from mlbackend.actions import storage
-from mlbackend.evaluation.cross_validation import CrossValidation, Figures, Method, parts_of
+from mlbackend.evaluation.cross_validation import CrossValidation, Method, parts_of
+from mlbackend.evaluation.figures import CrossValidationFigures, MethodScores
 from mlbackend.evaluation.result_cache import ResultCache
 from mlbackend.learners.catalogue import ESSAY_METHODS, LEARNERS, LINKERS
 from mlbackend.learners.glove import read_glove
 from mlbackend.learners.spans.window_features import PARSER
-from mlbackend.management.options import add_encoder, add_result_cache, whole_number
+from mlbackend.management.options import add_cross_validation
 from mlbackend.queries.contexts import examples_of, read_training_contexts
 
 
@@ -36,10 +37,7 @@ class Command(ProjectCommand):
             "--methods", nargs="+", type=_method, default=[*map(_method, ESSAY_METHODS)], metavar="LEARNER[+LINKER]",
             help=f"default: the paper's and two baselines, which are {' '.join(ESSAY_METHODS)}",
         )  # fmt: skip
-        parser.add_argument("--folds", type=whole_number(2, 100), default=5, help="default: 5")
-        parser.add_argument("--seed", type=whole_number(0), default=0, help="of the folds and of the training")
-        add_encoder(parser)
-        add_result_cache(parser)
+        add_cross_validation(parser)
 
     def run(self, name: str, options: dict[str, Any]) -> str:
         project = self.project(name)
@@ -54,7 +52,7 @@ class Command(ProjectCommand):
         return json.dumps(figures, indent=2) if options["json"] else "\n\n".join(_report(figures))
 
 
-def _report(figures: Figures) -> list[str]:
+def _report(figures: CrossValidationFigures) -> list[str]:
     how = "by source" if figures["by_source"] else "that divide sources, since one is too large for a fold,"
     parts = [
         f"Table 1: {len(figures['folds'])} folds {how} of {counted(figures['contexts'], 'context')} from "
@@ -73,10 +71,10 @@ def _report(figures: Figures) -> list[str]:
     return parts
 
 
-def _table(title: str, exact: str, level: str, rows: list[Figures]) -> str:
+def _table(title: str, exact: str, level: Literal["words", "sentences"], rows: list[MethodScores]) -> str:
     cells = [
         [
-            "+".join(row[part] for part in Method._fields if part in row),
+            "+".join(filter(None, [row["learner"], row.get("linker")])),
             *(figure(row[level][ratio], 3) for ratio in ("recall", "precision", "f1")),
             figure(row["exact"]["f1"], 3),
             interval(row["exact"]["interval"], 3),

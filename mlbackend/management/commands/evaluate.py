@@ -3,7 +3,7 @@ from argparse import ArgumentParser
 from pkgutil import resolve_name
 from typing import Any
 
-from annotator.corpus.scores import score_rows
+from annotator.corpus.scores import Score, score_rows
 from annotator.corpus.wording import counted, figure, listed, table
 from annotator.management.base import ProjectCommand
 from annotator.models import Split
@@ -43,5 +43,5 @@ class Command(ProjectCommand):
         return "\n\n".join([heading, table(["", "Precision", "Recall", "F1", "N"], rows), *calibration, *answers])
 
 
-def _row(title: str, tally: dict[str, Any]) -> list[str]:
-    return [title, *(figure(tally[key], 3) for key in ("precision", "recall", "f1")), str(tally["support"])]
+def _row(title: str, score: Score) -> list[str]:
+    return [title, *(figure(score[key], 3) for key in ("precision", "recall", "f1")), str(score["support"])]

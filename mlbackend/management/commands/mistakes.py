@@ -21,8 +21,8 @@ class Command(ProjectCommand):
         project = self.project(name)
         ranked = find_mistakes(project, self.work, options["learner"], options["linker"])
         if options["json"]:
-            doubts = project.doubts.select_related("context").order_by("-score", "pk")
-            rows = [{"id": doubt.context.key, "score": doubt.score, "doubts": doubt.sentences} for doubt in doubts]
+            entries = project.doubts.select_related("context").order_by("-score", "pk")
+            rows = [{"id": entry.context.key, "score": entry.score, "doubts": entry.sentences} for entry in entries]
             return json.dumps(rows, indent=2, ensure_ascii=False)
-        lines = [f"{doubt.context.key}: {doubt.sentences[0]}" for doubt in mistake_queue(project)[: options["top"]]]
+        lines = [f"{entry.context.key}: {entry.sentences[0]}" for entry in mistake_queue(project)[: options["top"]]]
         return "\n".join([f"Ranked {counted(ranked, 'context')}. The Adjudicate page leads to the queue.", *lines])

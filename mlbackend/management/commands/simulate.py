@@ -62,7 +62,7 @@ class Command(ProjectCommand):
         curves = {strategy: mean_curve(found) for strategy, found in runs.items()}
         out.write_text(_plot(curves), encoding="utf-8")
         if options["json"]:
-            means = {strategy: [stand._asdict() for stand in curve] for strategy, curve in curves.items()}
+            means = {strategy: [point._asdict() for point in curve] for strategy, curve in curves.items()}
             return json.dumps({"means": means, "runs": msgspec.to_builtins(runs)}, indent=2)
         heading = (
             f"Means over {counted(options['seeds'], 'seed')}, scored on {counted(len(scored_on), 'context')} of "
@@ -78,10 +78,10 @@ def _table(named: tuple[str, list[MeanPoint]]) -> str:
 
     rows = [
         [
-            *(f"{stand.contexts:,}", f"{stand.edits:,.0f}", figure(stand.f1, 3)),
-            *(share(stand.edit_share), share(stand.edit_share_in_the_loop)),
+            *(f"{point.contexts:,}", f"{point.edits:,.0f}", figure(point.f1, 3)),
+            *(share(point.edit_share), share(point.edit_share_in_the_loop)),
         ]
-        for stand in named[1]
+        for point in named[1]
     ]
     return table([named[0], "Edits", "Span F1", "Share, scored", "Share, handed out"], rows)
 
@@ -101,7 +101,7 @@ def _savings(curves: Curves) -> list[str]:
 def _plot(curves: Curves) -> str:
     def against(cost: str) -> Chart:
         series = {
-            strategy: [DataPoint(getattr(stand, cost), stand.f1, stand.f1_range, f"{stand.f1:.3f}") for stand in curve]
+            strategy: [DataPoint(getattr(point, cost), point.f1, point.f1_range, f"{point.f1:.3f}") for point in curve]
             for strategy, curve in curves.items()
         }
         return Chart(f"Span F1 against {cost}", f"{cost.capitalize()} (bars: lowest to highest seed)", series)

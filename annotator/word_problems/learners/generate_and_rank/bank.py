@@ -31,7 +31,7 @@ def edit(part: Tree, leaves: Sequence[Leaf], chance: random.Random) -> Tree | No
 
 
 def delete(part: Tree, leaves: Sequence[Leaf], chance: random.Random) -> Tree | None:
-    """A leaf goes, and its sibling takes their operator's place."""
+    """Deletes a leaf, and puts its sibling in their operator's place."""
     pairs = [(part.left, part.right), (part.right, part.left)] if isinstance(part, Operation) else []
     siblings = [sibling for one, sibling in pairs if not isinstance(one, Operation)]
     return chance.choice(siblings) if siblings else None
@@ -55,7 +55,7 @@ def disturbed(tree: Tree, change: Disturbance, leaves: Sequence[Leaf], chance: r
 
 @dataclass(frozen=True)
 class Bank:
-    """One problem's share."""
+    """The ranker's training expressions for one problem."""
 
     generated: list[Labelled]
     disturbed: list[Labelled]

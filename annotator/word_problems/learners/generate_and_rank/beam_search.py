@@ -14,7 +14,7 @@ class _Beam(NamedTuple):
     score: float
     problem: int
     ids: tuple[int, ...]
-    # The decoder's row that it grew from.
+    # The row of the decoder's batch that this hypothesis extends.
     row: int
 
     @property

@@ -1,4 +1,4 @@
-"""A training's state after its last whole epoch, from which a later one on the same work goes on."""
+"""Saves a training's state after each epoch, so that an interrupted training can resume."""
 
 import hashlib
 import os
@@ -16,7 +16,7 @@ from safetensors.torch import load_file, save_file
 from annotator.word_problems.learners.generate_and_rank.network import Network
 from annotator.word_problems.learners.generate_and_rank.problems import SolvedProblem
 
-# People go on submitting while a job waits for its next attempt.
+# New submissions may arrive before a job resumes. It starts afresh if it has seen less than this share.
 _LEAST_SHARE_KNOWN = 0.8
 _KEPT_SECONDS = 7 * 24 * 3600
 
@@ -33,7 +33,7 @@ def _digest(*facts: object) -> str:
 
 
 class Checkpoint:
-    """An earlier one is taken up only if all that it learnt from is still there to learn from."""
+    """A saved checkpoint is used only if all its training problems are still in the training set."""
 
     def __init__(self, folder: Path, recipe: object, solved: Iterable[SolvedProblem]) -> None:
         folder.mkdir(parents=True, exist_ok=True)

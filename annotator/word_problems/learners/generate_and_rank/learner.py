@@ -1,4 +1,4 @@
-"""The learner of expression fields: the generator proposes, and the ranker has its say on the order."""
+"""The learner of expression fields: a generator proposes expressions, and a ranker helps to order them."""
 
 import math
 from collections import defaultdict
@@ -40,7 +40,7 @@ _PROBLEMS_AT_ONCE = 16
 class ScoredExpression(NamedTuple):
     tree: Tree
     value: Fraction
-    # Log probabilities: of its being generated, and by the ranker, of its being right.
+    # The generator's log probability of the expression, and the ranker's log probability that it is right.
     generated: float
     ranked: float
 
@@ -59,13 +59,13 @@ class _Description(msgspec.Struct):
 class GenerateAndRank:
     network: Network
     generator: str
-    # Of the problems that it learnt from, so that a score can leave out those that recur.
+    # The wordings of the training problems, so that evaluation can leave out problems that recur.
     wordings: frozenset[str]
     checkpoint: Checkpoint | None = None
 
     @classmethod
     def fit(cls, examples: Sequence[Example], setup: Setup) -> Self | None:
-        """None where no example has an expression."""
+        """Returns None if no example has an expression."""
         if not (setup.scheme.expression and (solved := solved_among(examples, setup.scheme.expression))):
             return None
         network, checkpoint = fit_network(solved, setup)
@@ -101,7 +101,7 @@ class GenerateAndRank:
         return describe_solutions(scores["solutions"]) if scores.get("solutions") else []
 
     def candidates(self, problems: Sequence[MaskedProblem]) -> list[list[ScoredExpression]]:
-        """There are none for a problem without numbers, or too long for the encoder."""
+        """Each problem's scored expressions. One without numbers, or too long for the encoder, has none."""
         readable = [problem for problem in dict.fromkeys(problems) if self.network.can_read(problem)]
         readable.sort(key=lambda problem: len(problem.masked))
         found: defaultdict[MaskedProblem, list[ScoredExpression]] = defaultdict(list)
@@ -132,7 +132,7 @@ class GenerateAndRank:
 def in_order(
     candidates: Sequence[ScoredExpression], score: Callable[[ScoredExpression], float]
 ) -> list[ScoredExpression]:
-    """The best first, and of those with one value only the best."""
+    """Sorts the best first, and keeps only the best expression for each value."""
     best: dict[Fraction, ScoredExpression] = {}
     for candidate in sorted(candidates, key=score, reverse=True):
         best.setdefault(candidate.value, candidate)

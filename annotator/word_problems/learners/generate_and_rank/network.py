@@ -24,10 +24,10 @@ class EncodedProblems(NamedTuple):
 
     states: Tensor
     mask: Tensor
-    # For every symbol, what the decoder is given once it is written, and what bars it from being written.
+    # For each symbol: its input vector for the decoder, and the penalty that forbids it where it is not allowed.
     inputs: Tensor
     bars: Tensor
-    # For each of a problem's numbers, what the decoder points at.
+    # The vector of each of a problem's numbers, for the decoder's pointer.
     keys: Tensor
 
     def rows(self, which: Tensor) -> "EncodedProblems":
@@ -93,7 +93,7 @@ class Network(nn.Module):
     ) -> tuple[Tensor, Any]:
         """The state after each symbol, and the cache with which to go on from the last."""
         decoder = self.pretrained.get_decoder()
-        # transformers renames it within version 5.
+        # This argument's name differs between releases of transformers 5.
         name = "cache" if "cache" in inspect.signature(decoder.forward).parameters else "past_key_values"
         decoded = decoder(
             inputs_embeds=read.inputs.gather(1, written[..., None].expand(-1, -1, read.inputs.shape[2])),
@@ -130,7 +130,7 @@ def _load(name: str) -> tuple[Any, Any]:
     with model_files(name, "encoder-decoder", AnswerModelUnavailable) as files:
         if not files.config.is_encoder_decoder:
             raise Unusable("has no decoder")
-        # Drawing these masks takes a CPU a third of its time, and the dropout between layers stays.
+        # These two dropouts take a third of the time on a CPU. The dropout between layers stays on.
         files.config.attention_dropout = files.config.activation_dropout = 0.0
         return files.tokenizer(padding_side="right"), files.network()
 
@@ -144,13 +144,13 @@ def _normed(states: Tensor) -> Tensor:
 
 
 def _size_ranks(problem: MaskedProblem) -> list[int]:
-    """Masking hides which number is the larger, and with it which to take from which."""
+    """Each number's rank by size. Masking hides the sizes, which a subtraction needs."""
     sizes = sorted({number.value for number in problem.numbers}, reverse=True)
     return [min(sizes.index(number.value), _SIZE_RANKS - 1) for number in problem.numbers]
 
 
 def _value_facts(problem: MaskedProblem, tree: Tree) -> list[bool]:
-    """What only a finished expression shows."""
+    """Features of a finished expression's value, for the ranker."""
     value, used = value_of(tree, problem.numbers), slots_of(tree)
     are_whole = all(problem.numbers[at].value.denominator == 1 for at in used)
     return [

@@ -38,7 +38,7 @@ class MaskedProblem:
 
     @property
     def wording(self) -> str:
-        """What problems share that differ only in their numbers, letter case and spacing."""
+        """The same for problems that differ only in their numbers, letter case and spacing."""
         return hashlib.sha256("".join(self.masked.casefold().split()).encode()).hexdigest()[:16]
 
 

@@ -21,12 +21,12 @@ EPOCHS, MOST_EPOCHS, LEAST_STEPS = 14, 30, 120
 # The share of the epochs before the ranker joins in, and of those in which the learning rates rise.
 _GENERATOR_ALONE, _WARMING = 0.4, 0.08
 _BATCH, _SEARCHED_AT_ONCE, _BANK_BEAMS = 16, 32, 4
-# The first is for BART-base's width, and a narrower model takes larger steps.
+# The learning rate is for BART-base's width, and is scaled up for a narrower model.
 _RATE, _RATE_WIDTH, _HEAD_RATE = 8e-5, 768, 5e-4
 
 
 def fit_network(solved: Sequence[SolvedProblem], setup: Setup) -> tuple[Network, Checkpoint]:
-    """The checkpoint is to be discarded once the model is stored."""
+    """The caller must discard the checkpoint once the model is stored."""
     generator = setup.option(catalogue.GENERATOR)
     checkpoint = Checkpoint(
         setup.cache / "checkpoints", (generator, setup.seed, setup.option(catalogue.EPOCHS)), solved

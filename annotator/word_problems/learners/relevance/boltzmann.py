@@ -1,4 +1,4 @@
-"""The slides' Boltzmann machine: one distribution over which of a problem's sentences are irrelevant.
+"""A Boltzmann machine: one distribution over which of a problem's sentences are irrelevant.
 
 A state's log weight is α1 Σ score·[irrelevant] + α0 Σ [relevant] + Σ β(a, b) · similarity · score · score, where the
 last sum is over pairs in reading order, and a and b are their two states. The question is always relevant.
@@ -23,7 +23,7 @@ _PULL_TO_START = 0.01
 class Sentences:
     scores: np.ndarray
     similarities: np.ndarray
-    # Which of them may be irrelevant.
+    # Whether each sentence may be irrelevant.
     free: np.ndarray
 
     @property

@@ -1,4 +1,4 @@
-"""How well a number's unit, or a sentence, goes with the question and with the rest of its problem."""
+"""Features for how well a number's unit, or a sentence, matches the question and the rest of its problem."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -74,7 +74,7 @@ class ClueFinder:
         return [*counts, *outside, *place, here == 0, here > 1, self.numbers_in[problem.question] > 0]
 
     def _clues(self, measures: np.ndarray, own: np.ndarray, sentences: list[int], rivals: list[int]) -> Clues:
-        """Being irrelevant is matching less well than the others do."""
+        """Adds how each item compares with its rivals, since an irrelevant one matches less well than they do."""
         among = measures[rivals or [0]]
         setting = np.array([self._setting(at) for at in sentences])
         rows = np.hstack([measures, measures - among.mean(0), measures - among.max(0), setting])

@@ -19,7 +19,7 @@ from mlbackend.learners.contract import Example, Prediction, Setup
 from mlbackend.learners.encoder import token_vectors
 from mlbackend.learners.optimization import one_cycle, one_thread, seeded, shuffled_batches
 
-# F1 is highest when items are taken from a probability of about half that F1.
+# The threshold that maximises F1 is about half the F1 that the model reaches.
 THRESHOLD = 0.4
 _MEMBERS, _WIDTH, _PROJECTED = 3, 128, 32
 _EPOCHS, _LEAST_STEPS, _BATCH, _RATE, _DECAY = 20, 200, 32, 2e-3, 0.1
@@ -55,7 +55,7 @@ class _Scorer(nn.Module):
 
 
 class _Member(nn.Module):
-    """A sentence is judged after its numbers, and is told how needless the most needed of them seems."""
+    """Scores the numbers first. A sentence's input includes the score of its most relevant number."""
 
     def __init__(self, features: int) -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""The slides' three steps, for an SVM and for Bayesian logistic regression: alone, with similarity, and jointly."""
+"""An SVM and Bayesian logistic regression, each in three forms: on words, with similarity, and joint."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -20,7 +20,7 @@ from annotator.word_problems.learners.relevance.similarity import TermWeights, W
 from mlbackend.learners.contract import Example, Prediction, Setup
 
 _FILE = "irrelevance.json"
-# No term has a space in it.
+# These feature names have spaces, so they can't collide with a word.
 _SIMILARITY, _HAS_NUMBER = "similarity to the question", "has a number"
 _INNER_FOLDS, _INVERSE_PENALTIES = 4, (0.1, 0.3, 1, 3, 10, 30)
 _NEVER = -5.0
@@ -30,9 +30,9 @@ class _Fitted(msgspec.Struct, frozen=True):
     terms: TermWeights
     weights: Weights = {}
     bias: float = _NEVER
-    # On the probabilities that it gives.
+    # A sentence is marked irrelevant from this probability up.
     threshold: float = 0.5
-    # The Boltzmann machine's, where it is used. Otherwise the slope and shift that make a score log odds.
+    # The Boltzmann machine's weights. Without one, they hold the slope and shift that turn a score into log odds.
     machine: Annotated[Sequence[float], msgspec.Meta(min_length=6, max_length=6)] = (1, 0, 0, 0, 0, 0)
 
 
@@ -95,7 +95,7 @@ class Svm:
         return [self._predict(SegmentedProblem(text)) for text in texts]
 
     def _predict(self, problem: SegmentedProblem) -> Prediction:
-        """A number goes with its sentence."""
+        """A number gets the probability of its sentence."""
         fitted = self.fitted
         scores = [
             sum(fitted.weights.get(name, 0) * value for name, value in row.items()) for row in self._features(problem)

@@ -37,7 +37,7 @@ class SegmentedProblem:
 
     @cached_property
     def stems(self) -> list[str]:
-        """For each token. All numbers are one term, and punctuation has none."""
+        """Each token's stem. All numbers share one, and punctuation has none."""
         numeric = {token for number in self.numbers for token in self.text.tokens_in(*number.place)}
         return [
             A_NUMBER if at in numeric else _stem(word.lower()) if word[0].isalnum() else ""
@@ -46,7 +46,7 @@ class SegmentedProblem:
 
     @cached_property
     def terms(self) -> list[list[str]]:
-        """For each sentence."""
+        """Each sentence's stems."""
         return [[*filter(None, self.stems[held.start : held.stop])] for held in self.text.tokens_by_sentence]
 
     def unused_sentences(self, markup: Markup, labels: ExpressionLabels) -> list[bool]:
@@ -59,7 +59,7 @@ class SegmentedProblem:
     def prediction(
         self, scheme: Scheme, sentences: Sequence[float], numbers: Sequence[float], threshold: float
     ) -> Prediction:
-        """From the probability that each sentence and each number is unused."""
+        """Builds the markup from the probability that each sentence and each number is unused."""
         labels, text = labels_of(scheme), self.text
         asked = text.sentences[self.question]
         sure_of_question = 0.99 if "?" in text.quote([asked]) else 0.8
@@ -67,14 +67,14 @@ class SegmentedProblem:
         chances: dict[SpanKey, float] = {(labels.question, (asked,)): sure_of_question}
         chances |= {(labels.unused_sentence, (text.sentences[at],)): chance for at, chance in unused.items()}
         taken = [key for key, chance in chances.items() if chance >= threshold or key[0] == labels.question]
-        doubt = sum(min(chance, 1 - chance) for chance in chances.values())
+        uncertainty = sum(min(chance, 1 - chance) for chance in chances.values())
         for number, home, chance in zip(self.numbers, self.homes, numbers, strict=True):
             spare, needed = ((label, (number.place,)) for label in (labels.unused_number, labels.used_number))
             chances |= {spare: chance, needed: 1 - chance}
             taken.append(spare if max(chance, unused.get(home, 0)) >= threshold else needed)
-            doubt += min(chance, 1 - chance)
+            uncertainty += min(chance, 1 - chance)
         builder = MarkupBuilder("model")
         for label, fragments in sorted(taken, key=lambda key: key[1]):
             if not scheme.label[label].retired:
                 builder.span(label, *fragments, confidence=round(chances[label, fragments], 3))
-        return Prediction(builder.build(), doubt, chances)
+        return Prediction(builder.build(), uncertainty, chances)

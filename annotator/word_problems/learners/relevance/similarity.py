@@ -1,4 +1,4 @@
-"""The slides' TF-IDF weights, with a sentence as a document."""
+"""TF-IDF weights and cosine similarity, with each sentence as a document."""
 
 import math
 from collections import Counter

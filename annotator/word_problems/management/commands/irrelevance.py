@@ -7,15 +7,16 @@ from typing import Any
 
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats.records import InputFile
-from annotator.corpus.wording import counted, figure, interval, p_value, quoted, table
+from annotator.corpus.wording import counted, figure, interval, quoted, table
 from annotator.management.base import ProjectCommand
-from annotator.word_problems.evaluation.irrelevance import Figures, irrelevance_figures
+from annotator.word_problems.evaluation.irrelevance import IrrelevanceFigures, irrelevance_figures
 from annotator.word_problems.learners.catalogue import RELEVANCE_LEARNERS, labels_of
 from mlbackend.actions import storage
 from mlbackend.evaluation.cross_validation import CrossValidation, parts_of
 from mlbackend.evaluation.result_cache import ResultCache
 from mlbackend.learners.catalogue import LEARNERS
-from mlbackend.management.options import add_encoder, add_result_cache, whole_number
+from mlbackend.management.options import add_cross_validation
+from mlbackend.management.tables import p_value_table
 from mlbackend.queries.contexts import examples_of, read_training_contexts
 
 
@@ -30,11 +31,8 @@ class Command(ProjectCommand):
             "--learners", nargs="+", choices=list(LEARNERS), default=RELEVANCE_LEARNERS, metavar="NAME",
             help=f"default: {' '.join(RELEVANCE_LEARNERS)}",
         )  # fmt: skip
-        parser.add_argument("--folds", type=whole_number(2, 100), default=5, help="default: 5")
         parser.add_argument("--fold-files", nargs="+", type=Path, metavar="FILE", help="given folds, as lists of ids")
-        parser.add_argument("--seed", type=whole_number(0), default=0, help="of the folds and of the training")
-        add_encoder(parser)
-        add_result_cache(parser)
+        add_cross_validation(parser)
 
     def run(self, name: str, options: dict[str, Any]) -> str:
         project = self.project(name)
@@ -66,7 +64,7 @@ def _given_parts(files: list[Path], places: dict[str, int]) -> list[list[int]]:
     return [[places[id] for id in ids] for ids in folds.values()]
 
 
-def _report(figures: Figures) -> list[str]:
+def _report(figures: IrrelevanceFigures) -> list[str]:
     sentences, numbers = figures["sentences"], figures["numbers"]
     rows = [
         [
@@ -77,12 +75,10 @@ def _report(figures: Figures) -> list[str]:
         ]
         for name, scores in sentences["scores"].items()
     ]
-    names, p = [*sentences["scores"]], {(pair["a"], pair["b"]): p_value(pair["p"]) for pair in sentences["p"]}
-    tests = [[b, *(p.get((a, b), "") for a in names[:-1])] for b in names[1:]]
     return [
         f"{len(figures['folds'])} folds of {counted(figures['contexts'], 'problem')}, with "
         f"{counted(sentences['support'], 'irrelevant sentence')} and "
         f"{counted(numbers['support'], 'irrelevant number')}.",
         table(["Irrelevant sentences", "Precision", "Recall", "F1", "Its 95% interval", "F1 for numbers"], rows),
-        *([table(["p, by permutation test", *names[:-1]], tests)] if tests else []),
+        *([p_value_table("p, by permutation test", [*sentences["scores"]], sentences["p"])] if sentences["p"] else []),
     ]
