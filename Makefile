@@ -6,12 +6,16 @@ SCRATCH_HOME := RUBRICATOR_HOME=$(CURDIR)/.venv/scratch-home
 
 TEMPLATES = $(shell find templates annotator -path '*templates/*' -type f)
 
-.PHONY: run install test test-team lint
+.PHONY: run install data test test-team lint
 
 run: install
 	@exec $(BIN)/rubricator serve $(if $(HOST),--host $(HOST)) $(if $(PORT),--port $(PORT))
 
 install: .venv/installed
+
+# The public corpora that some tests and benchmarks read.
+data:
+	$(PYTHON) -m tests.corpora
 
 test: .venv/installed-dev node_modules/.package-lock.json .venv/has-browser
 	node --test tests/js/*.test.js

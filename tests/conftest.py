@@ -1,6 +1,5 @@
 import os
 import threading
-from pathlib import Path
 
 import pytest
 import pytest_timeout
@@ -9,6 +8,7 @@ from hypothesis import settings as hypothesis_settings
 
 from annotator.actions.projects import create_project
 from annotator.models import Membership, Role, User
+from tests import corpora
 from tests.helpers import SCHEME
 from tests.study import build_study
 from tests.word_problems import save_tiny_generator
@@ -55,10 +55,10 @@ def pytest_runtest_protocol(item):
 
 @pytest.fixture(scope="session")
 def data():
-    """The public corpora. They aren't part of the repository; docs/development.md says where they come from."""
-    folder = Path(os.environ.get("RUBRICATOR_TEST_DATA") or Path(__file__).parents[2] / "shared" / "data")
+    """The public corpora. They aren't part of the repository; tests/corpora.toml says where they come from."""
+    folder = corpora.find_folder()
     if not (folder / "problem-solving").is_dir():
-        reason = f"the test corpora are not in {folder}; set RUBRICATOR_TEST_DATA"
+        reason = f"the test corpora are not in {folder}; run `make data`, or set RUBRICATOR_TEST_DATA"
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
     return folder
 

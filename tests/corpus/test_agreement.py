@@ -1,7 +1,9 @@
 import json
+import tomllib
 from collections import Counter
 from datetime import datetime
 from itertools import pairwise, permutations
+from pathlib import Path
 
 import krippendorff
 import numpy as np
@@ -82,21 +84,20 @@ def test_alpha_is_krippendorffs_with_missing_ratings(rows):
     assert measure("alpha", rows) == pytest.approx(expected)
 
 
-def test_the_textbook_examples(data):
-    checked = 0
-    for example in json.loads((data / "agreement" / "examples.json").read_bytes()):
-        expected = example["recomputed"]
-        if isinstance(expected, dict) and not (expected := expected.get("nominal")):
-            continue
-        rows = example.get("items_by_raters", [])
-        for a, counts in enumerate(example.get("confusion", [])):
-            rows += [(a, b) for b, count in enumerate(counts) for _ in range(count)]
-        for counts in example.get("items_by_category_counts", []):
-            rows.append([category for category, count in enumerate(counts) for _ in range(count)])
-        name = {"cohen_kappa": "cohen", "fleiss_kappa": "fleiss", "krippendorff_alpha": "alpha"}[example["measure"]]
-        assert measure(name, rows) == pytest.approx(expected, abs=1e-6), example["source"]
-        checked += 1
-    assert checked == 7
+TEXTBOOK = tomllib.loads((Path(__file__).parents[1] / "cases" / "agreement.toml").read_text())["example"]
+
+
+@pytest.mark.parametrize("example", TEXTBOOK, ids=lambda example: example["source"])
+def test_the_textbook_examples(example):
+    items = zip(*example.get("raters", []), strict=True)
+    rows = [[None if rating == "." else int(rating) for rating in item] for item in items]
+    for a, counts in enumerate(example.get("confusion", [])):
+        rows += [(a, b) for b, count in enumerate(counts) for _ in range(count)]
+    for counts in example.get("counts", []):
+        rows.append([category for category, count in enumerate(counts) for _ in range(count)])
+    value, places = measure(example["measure"], rows), len(example["printed"].partition(".")[2])
+    assert f"{value:.{places}f}" == example["printed"]
+    assert value == pytest.approx(example["exact"], abs=1e-6)
 
 
 def test_the_interval_is_that_of_resampling_the_contexts_one_by_one():

@@ -65,7 +65,7 @@ def test_the_client(demo_folder):
         with pytest.raises(rubricator.JobFailed, match="nothing to export"):
             client.create_project("empty").export("out.bio")
         assert not Path("out.bio").exists()
-        with pytest.raises(rubricator.ServerError, match="no project “other”, but in .*“study”"):
+        with pytest.raises(rubricator.ServerError, match=r"no project “other”, but in .*“study”"):
             client.project("other")
         with pytest.raises(rubricator.ServerError, match="no round “Pilot”"):
             project.agreement("Pilot")
