@@ -4,9 +4,10 @@ import random
 
 from annotator.corpus.demo_notation import read_notation
 from annotator.schemes import built_in
+from annotator.word_problems.field_type import expression_field
 
 WORD_PROBLEM = built_in("word-problem")
-SOLUTION = WORD_PROBLEM.expression
+SOLUTION = expression_field(WORD_PROBLEM)
 
 _THINGS = ["apples", "stamps", "shells", "bricks", "candles", "buttons"]
 _ASIDES = ["A dog has {} bones.", "The street has {} lamps.", "A clock shows {} hands."]

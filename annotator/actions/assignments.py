@@ -45,7 +45,7 @@ def assign_next(project: Project, user: User) -> Annotation:
     with transaction.atomic():
         # Lock the membership, so that simultaneous requests from one person don't each get a context.
         members = Membership.objects.select_for_update()
-        members.get_or_create(project=project, user=user, defaults={"role": lambda: project.role})
+        members.get_or_create(project=project, user=user, defaults={"role": lambda: project.role})  # type: ignore[misc]
         found = _Assigner(project, user).next()
         if isinstance(found, Assignment):
             return _open(project, found)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from django.db import transaction
+from msgspec.structs import replace
 
 from annotator import audit
 from annotator.actions.cached_counts import clear_cached_counts
@@ -148,6 +149,19 @@ def add_version(project: Project, scheme: Scheme, author: User | None, note: str
     project.annotations.filter(assignment__round__scheme=None).update(scheme=project.scheme_version)
     audit.record(project, "scheme.changed", f"{project.scheme_version}{f': {note}' if note else ''}")
     return project.scheme_version
+
+
+def add_example(project: Project, name: str, example: str, author: User) -> SchemeVersion:
+    """Add an example to the label or link type of this name."""
+    scheme = project.scheme
+    if name not in scheme.label and name not in scheme.link:
+        raise InputError("The scheme has no such label or link.")
+    labels, links = (
+        tuple(replace(one, examples=(*one.examples, example)) if one.name == name else one for one in parts)
+        for parts in (scheme.labels, scheme.links)
+    )
+    note = f"An example of {name}, from adjudication"
+    return add_version(project, replace(scheme, labels=labels, links=links), author, note)
 
 
 def run_reindex(attempt: Attempt) -> dict[str, Any]:

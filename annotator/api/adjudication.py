@@ -156,7 +156,7 @@ def queue(request: Request, slug: str) -> Response:
 def accept_unanimous(request: Request, slug: str) -> Response:
     """Make gold of every context whose annotations are all in and all alike."""
     job = enqueue_sole(project_for(request.user, slug, Role.ADJUDICATOR), "unanimous", signed_in(request.user))
-    return Response(serializers.JobSerializer(job).data, 202)
+    return serializers.job_started(job)
 
 
 @extend_schema(request=None, responses=LeasedSerializer)

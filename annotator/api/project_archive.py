@@ -10,7 +10,7 @@ from rest_framework.serializers import Serializer
 
 from annotator import access
 from annotator.actions.backup import project_deletion, project_export, project_import
-from annotator.api.serializers import JOB_STARTED, JobSerializer, validated
+from annotator.api.serializers import JOB_STARTED, job_started, validated
 from annotator.models import Role
 
 
@@ -28,7 +28,7 @@ class ProjectDeletionSerializer(Serializer):
 def archives(request: Request, slug: str) -> Response:
     """Write the whole project, with its history, to one file. When the job is done, `download` is where to get it."""
     project = access.project_for(request.user, slug, Role.LEAD)
-    return Response(JobSerializer(project_export.start_export(project, access.signed_in(request.user))).data, 202)
+    return job_started(project_export.start_export(project, access.signed_in(request.user)))
 
 
 @extend_schema(request=ProjectImportSerializer, responses=JOB_STARTED)
@@ -38,7 +38,7 @@ def project_imports(request: Request) -> Response:
     """For the administrator: make a new project from an archive. The job's `result.project` is its slug."""
     author = project_import.require_administrator(access.signed_in(request.user))
     given = validated(ProjectImportSerializer, request.data)
-    return Response(JobSerializer(project_import.start_import(given["file"], given["name"], author)).data, 202)
+    return job_started(project_import.start_import(given["file"], given["name"], author))
 
 
 @extend_schema(request=ProjectDeletionSerializer, responses=JOB_STARTED)
@@ -47,6 +47,4 @@ def deletion(request: Request, slug: str) -> Response:
     """Delete the project for good. Once it has gone it answers 404, as does the job for all but the administrator."""
     project = access.project_for(request.user, slug, Role.LEAD)
     typed = validated(ProjectDeletionSerializer, request.data)["confirm"]
-    return Response(
-        JobSerializer(project_deletion.start_deletion(project, typed, access.signed_in(request.user))).data, 202
-    )
+    return job_started(project_deletion.start_deletion(project, typed, access.signed_in(request.user)))

@@ -82,7 +82,7 @@ def imports(request: Request, slug: str) -> Response:
     found = access.project_for(request.user, slug, Role.LEAD)
     given = serializers.validated(serializers.ImportSerializer, request.data)
     started = file_jobs.start_import(found, given.pop("files"), ImportOptions(**given), access.signed_in(request.user))
-    return Response(serializers.JobSerializer(started).data, 202)
+    return serializers.job_started(started)
 
 
 @extend_schema(request=serializers.ImportOptionsSerializer, responses=serializers.JOB_STARTED)
@@ -93,7 +93,7 @@ def retry_import(request: Request, id: int) -> Response:
     given = serializers.ImportOptionsSerializer(data=request.data, partial=True)
     given.is_valid(raise_exception=True)
     started = file_jobs.retry_import(stopped, given.validated_data, access.signed_in(request.user))
-    return Response(serializers.JobSerializer(started).data, 202)
+    return serializers.job_started(started)
 
 
 @extend_schema(request=serializers.ExportSerializer, responses=serializers.JOB_STARTED)
@@ -105,7 +105,7 @@ def exports(request: Request, slug: str) -> Response:
     selection = Selection(found, given["origin"], given["split"], include_unmarked=given["include_unmarked"])
     author = access.signed_in(request.user)
     started = file_jobs.start_export(selection, given["format"], author, by_annotator=given["by_annotator"])
-    return Response(serializers.JobSerializer(started).data, 202)
+    return serializers.job_started(started)
 
 
 @extend_schema(

@@ -15,7 +15,7 @@ from annotator.access import project_for, signed_in
 from annotator.actions.releases import start_release
 from annotator.api.fields import percent_field
 from annotator.api.paging import paginate, paginated, query_filters
-from annotator.api.serializers import JobSerializer, validated_strictly
+from annotator.api.serializers import JobSerializer, job_started, validated_strictly
 from annotator.corpus.release.contents import ReleaseOptions
 from annotator.models import Release, Role
 
@@ -61,7 +61,7 @@ def releases(request: Request, slug: str) -> Response:
     job = start_release(
         project, ReleaseOptions(**validated_strictly(RecipeSerializer, request.data)), signed_in(request.user)
     )
-    return Response(JobSerializer(job).data, 202)
+    return job_started(job)
 
 
 @extend_schema(responses={(200, "application/zip"): OpenApiTypes.BINARY})

@@ -5,6 +5,7 @@ from typing import Any
 from django.http import QueryDict
 from django.urls import reverse
 from rest_framework import fields
+from rest_framework.response import Response
 from rest_framework.serializers import Serializer
 
 from annotator.actions.members import INVITATION_LIFE, MAX_INVITATION_DAYS
@@ -274,6 +275,10 @@ class JobSerializer(Serializer):
 
 # The responses of an endpoint that starts a job.
 JOB_STARTED = {202: JobSerializer, 400: ErrorSerializer}
+
+
+def job_started(job: Job) -> Response:
+    return Response(JobSerializer(job).data, 202)
 
 
 class AgreementSerializer(Serializer):

@@ -27,6 +27,8 @@ class FieldType:
     release_note: str = ""
     # An agreement report describes its items as "the answer of every context, by" this.
     compared_by: str = ""
+    # Whether its fields may have `labels`, which tie an answer to the spans.
+    takes_labels: bool = False
 
     def normalize(self, answer: str, text: Text) -> str:
         """The form that all equal answers share. Raises InputError to refuse the answer, which is never blank."""

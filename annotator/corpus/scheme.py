@@ -190,11 +190,6 @@ class Scheme(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
         return next((field for field in self.fields if field.field_type.learner), None)
 
     @cached_property
-    def expression(self) -> Field | None:
-        """The field of the type "expression", of which a scheme has one at most."""
-        return next((field for field in self.fields if field.type == "expression"), None)
-
-    @cached_property
     def roles(self) -> dict[str, LinkType]:
         return {link.name: link for link in self.links if link.role}
 

@@ -91,8 +91,9 @@ def _field_faults(scheme: Scheme) -> Iterator[str]:
         if field.labels:
             names = msgspec.structs.astuple(field.labels)
             yield from _unknown(f"field {field.name}", names, scheme.label)
-            if field.type != "expression" or not scheme.overlap or len(set(names)) < len(names):
-                yield f'the labels of field {field.name} must differ, and need the type "expression" and overlap = true'
+            if not field.field_type.takes_labels or not scheme.overlap or len(set(names)) < len(names):
+                types = listed((f'"{name}"' for name, one in FIELD_TYPES.items() if one.takes_labels), "or")
+                yield f"the labels of field {field.name} must differ, and need the type {types} and overlap = true"
 
 
 def _ideal_faults(scheme: Scheme) -> Iterator[str]:

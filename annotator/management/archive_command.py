@@ -1,7 +1,5 @@
 """Shared code of the commands that back up, restore and delete."""
 
-from argparse import ArgumentParser
-
 from annotator.corpus.errors import InputError
 from annotator.management.base import ProjectCommand
 
@@ -9,9 +7,7 @@ from annotator.management.base import ProjectCommand
 class FileCommand(ProjectCommand):
     """A command whose positional argument is a file instead of a project."""
 
-    def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("project", metavar="FILE")
-        self.add_options(parser)
+    metavar = "FILE"
 
 
 def ask(question: str) -> str:

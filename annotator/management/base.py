@@ -36,6 +36,7 @@ class ConsoleProgress(Work):
 
 
 class ProjectCommand(BaseCommand):
+    metavar = "PROJECT"
     requires_system_checks = []
     suppressed_base_arguments = {
         "--version",
@@ -48,7 +49,7 @@ class ProjectCommand(BaseCommand):
     }
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("project", metavar="PROJECT")
+        parser.add_argument("project", metavar=self.metavar)
         self.add_options(parser)
 
     def add_options(self, parser: ArgumentParser) -> None:

@@ -16,7 +16,7 @@ from rest_framework.serializers import Serializer
 from annotator import access
 from annotator.api.fields import id_field
 from annotator.api.paging import paginate, paginated, query_filters
-from annotator.api.serializers import ErrorSerializer, JobSerializer, validated
+from annotator.api.serializers import ErrorSerializer, JobSerializer, job_started, validated
 from annotator.corpus.text import Range
 from annotator.models import Role
 from annotator.papers import paper as values
@@ -146,8 +146,7 @@ def choose_contexts(request: Request, slug: str) -> Response:
     """Choose contexts from the project's papers. Only those that are new are added."""
     project, author = access.project_for(request.user, slug, Role.LEAD), access.signed_in(request.user)
     given = validated(MoreContextsSerializer, request.data)
-    started = start_choosing(project, given["contexts"], given["window"], author, given["papers"])
-    return Response(JobSerializer(started).data, 202)
+    return job_started(start_choosing(project, given["contexts"], given["window"], author, given["papers"]))
 
 
 @paginated(UploadSummarySerializer)

@@ -16,6 +16,7 @@ from annotator.corpus.scheme_changes import changed_rules
 from annotator.corpus.wording import listed, quoted
 from annotator.models import AgreementReport, Annotation, Context, Project, Round
 from annotator.queries.submissions import Submission, submitted, with_submissions
+from annotator.queries.workload import Workload
 
 BLIND, ASSISTED = "blind", "assisted"
 _RULES_NAMED = 6
@@ -113,10 +114,9 @@ class Scope:
 
 
 def scopes(project: Project) -> list[Scope]:
-    rounds = sorted(project.rounds.all(), key=lambda round: round.order)
     return [
         Scope(project, BLIND, BLIND_WORK),
-        *(Scope(project, f"round-{round.pk}", round.name, round) for round in rounds),
+        *(Scope(project, f"round-{round.pk}", round.name, round) for round in Workload(project).rounds),
         Scope(project, ASSISTED, ASSISTED_WORK),
     ]
 

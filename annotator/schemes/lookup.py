@@ -27,7 +27,7 @@ def load_scheme(name: str) -> Scheme:
 def scheme_from_files(intake: Intake, usual: Scheme) -> Scheme:
     """Files that fit the `usual` scheme get it whole, since they can't hold its roles and rubric."""
     if intake.has_word_problems:
-        return usual if usual.expression else built_in(WORD_PROBLEMS)
+        return usual if any(field.type == "expression" for field in usual.fields) else built_in(WORD_PROBLEMS)
     found = intake.scheme()
     return usual if found is None else usual_if_it_fits(found, usual)
 

@@ -118,11 +118,8 @@ def _listing(request: HttpRequest, project: Project, chosen: SearchResult) -> di
 def browse(request: HttpRequest, slug: str) -> HttpResponse:
     project = project_for(request.user, slug, Role.ADJUDICATOR)
     chosen = search_result(request, project)
-    total = (
-        cached_count(project, sizes)["contexts"]
-        if chosen.filters == search.SearchFilters() and not chosen.title
-        else None
-    )
+    is_everything = chosen.filters == search.SearchFilters() and not chosen.title
+    total = cached_count(project, sizes)["contexts"] if is_everything else None
     checking = pending_reindex(project) if chosen.filters.flag == "rule" else None
     parts = _listing(request, project, chosen) | {"total": total, "checking": checking}
     return render(request, "browse/browse.html", parts)

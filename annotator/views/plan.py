@@ -78,17 +78,13 @@ class SettingsForm(forms.Form):
     )
 
 
-def _save_settings(project: Project, given: dict[str, Any]) -> bool:
-    update_settings(project, **given)
-    return True
-
-
 def plan(request: HttpRequest, slug: str) -> HttpResponse:
     project = project_for(request.user, slug, Role.LEAD)
     form = bind_form(
         SettingsForm, request, initial={"test_percent": project.test_percent, "lease_hours": project.lease_hours}
     )
-    if run_if_valid(form, lambda given: _save_settings(project, given)):
+    if form.is_valid():
+        update_settings(project, **form.cleaned_data)
         messages.success(request, "The settings are saved.")
         return redirect("plan", slug)
     parts = {

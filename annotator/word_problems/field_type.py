@@ -16,6 +16,11 @@ from annotator.word_problems.arithmetic.parsing import parse
 from annotator.word_problems.arithmetic.trees import Slot, in_infix, slots_of, value_of, with_leaves, without_hundreds
 
 
+def expression_field(scheme: Scheme) -> Field | None:
+    """A scheme has one at most."""
+    return next((field for field in scheme.fields if field.type == "expression"), None)
+
+
 class Expression(FieldType):
     learner = "annotator.word_problems.learners.catalogue:GENERATE_AND_RANK"
     help = (
@@ -24,6 +29,7 @@ class Expression(FieldType):
     )
     release_note = "NUM0, NUM1 and so on are the text's numbers in reading order. 15% is 0.15."
     compared_by = "its exact value"
+    takes_labels = True
 
     def normalize(self, answer: str, text: Text) -> str:
         numbers = find_numbers(text.content)
@@ -42,7 +48,7 @@ class Expression(FieldType):
         return "" if one == other else "its text has other numbers, so the expression would mean something else"
 
     def scheme_faults(self, field: Field, scheme: Scheme) -> Iterator[str]:
-        if field is not scheme.expression:
+        if field is not expression_field(scheme):
             yield f"field {field.name} is a second expression, and a scheme may have only one"
 
     def errors(self, field: Field, markup: Markup, text: Text) -> Iterable[Violation]:

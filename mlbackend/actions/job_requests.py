@@ -12,7 +12,7 @@ from annotator.disk import removed_on_failure
 from annotator.jobs.queue import enqueue, enqueue_sole
 from annotator.models import Job, Project, User
 from mlbackend.models import ModelReport, TrainedModel
-from mlbackend.queries.learning import current_model, last_job, report_stamp
+from mlbackend.queries.learning import current_model, report_stamp
 
 _SECONDS_AFTER_FAILURE = 60
 
@@ -39,7 +39,7 @@ def refresh_report(project: Project) -> tuple[ModelReport | None, Job | None]:
     report, stamp = ModelReport.objects.filter(project=project).first(), report_stamp(project)
     if not current_model(project) or (report and report.stamp == stamp):
         return report, None
-    last = last_job(project, "assess")
+    last = project.last_job("assess")
     if last and last.state == Job.State.FAILED and (timezone.now() - last.created).seconds < _SECONDS_AFTER_FAILURE:
         return report, last
     return report, enqueue_sole(project, "assess")

@@ -13,7 +13,7 @@ from mlbackend.learners.catalogue import all_options, default_learner
 from mlbackend.learners.options import OptionValue, without_blanks
 from mlbackend.models import Learning, TrainedModel
 from mlbackend.queries.contexts import waiting
-from mlbackend.queries.learning import current_model, last_job, learning_of
+from mlbackend.queries.learning import current_model, learning_of
 from mlbackend.queries.schedule import next_training
 from mlbackend.selection.policy import SAMPLE
 
@@ -58,7 +58,7 @@ def start_due_work() -> None:
 def _need_of_suggestions(
     project: Project, model: TrainedModel, learning: Learning
 ) -> Literal["sample", "requested", ""]:
-    last = last_job(project, "suggest")
+    last = project.last_job("suggest")
     if last is None or (last.arguments["model"], last.arguments.get("strategy")) != (model.number, learning.strategy):
         return "sample"
     if last.state != Job.State.DONE and timezone.now() - last.created < _PAUSE_AFTER_FAILURE:

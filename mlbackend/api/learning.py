@@ -11,7 +11,7 @@ from rest_framework.response import Response
 
 from annotator.access import project_for, signed_in
 from annotator.api.paging import paginate, paginated, query_filters
-from annotator.api.serializers import JobSerializer, validated
+from annotator.api.serializers import JobSerializer, job_started, validated
 from annotator.models import Job, Role, Suggestion
 from mlbackend.actions import current_model, job_requests
 from mlbackend.actions.dismissals import dismiss_mistakes
@@ -21,7 +21,6 @@ from mlbackend.learners.options import LearnerOption
 from mlbackend.models import Doubt, TrainedModel
 from mlbackend.queries import contexts, loop_status, schedule
 from mlbackend.queries import learning as queries
-from mlbackend.queries.learning import last_job
 from mlbackend.queries.mistakes import mistake_queue
 from mlbackend.selection.policy import FIRST_MODEL_AFTER, MOST_BLIND_PERCENT, STRATEGIES
 
@@ -129,7 +128,7 @@ class MistakeFilterSerializer(serializers.Serializer):
 
 
 def _started(job: Job) -> Response:
-    return Response(JobSerializer(job).data, 202)
+    return job_started(job)
 
 
 @paginated(ModelSerializer, ModelFilterSerializer)
@@ -196,8 +195,8 @@ def model_status(request: Request, slug: str) -> Response:
         "suggesting": current is not None and current.is_suggesting(project),
         "waiting": waiting.count(),
         "suggested": Suggestion.objects.filter(context__in=waiting).count(),
-        "training": last_job(project, "train"),
-        "mistake_search": last_job(project, "mistakes"),
+        "training": project.last_job("train"),
+        "mistake_search": project.last_job("mistakes"),
     }
     return Response(ModelStatusSerializer(parts).data)
 

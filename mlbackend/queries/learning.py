@@ -6,7 +6,7 @@ from django.conf import settings
 from django.db.models import QuerySet
 
 from annotator.corpus.errors import InputError
-from annotator.models import AgreementReport, Job, Project
+from annotator.models import AgreementReport, Project
 from annotator.queries.agreement import BLIND
 from mlbackend.learners.catalogue import all_options, default_learner, stored_options
 from mlbackend.learners.options import Options
@@ -72,7 +72,3 @@ def report_stamp(project: Project) -> str:
     version = Project.objects.values_list("data_version", flat=True).get(pk=project.pk)
     newest = models_of(project).values_list("number", flat=True).first()
     return f"{version} {project.scheme_version.number} {newest} {current and current.number} {agreed}"
-
-
-def last_job(project: Project, kind: str) -> Job | None:
-    return project.jobs.filter(kind=kind).order_by("pk").last()

@@ -10,9 +10,10 @@ from django.shortcuts import redirect, render
 from annotator.access import project_for, signed_in
 from annotator.models import Role
 from annotator.views.forms import run_if_valid
-from mlbackend.actions import current_model, job_requests, loop
+from mlbackend.actions import job_requests, loop
+from mlbackend.actions.current_model import change_learning
 from mlbackend.learners.catalogue import stored_options
-from mlbackend.queries import learning as queries
+from mlbackend.queries.learning import current_model, kept_model, learning_of, loop_settings
 from mlbackend.views.forms import LearningForm, MethodForm, ModelUploadForm
 
 F = TypeVar("F", bound=Form)
@@ -20,7 +21,7 @@ F = TypeVar("F", bound=Form)
 
 def methods_page(request: HttpRequest, slug: str) -> HttpResponse:
     project, author = project_for(request.user, slug, Role.LEAD), signed_in(request.user)
-    learning, model = queries.learning_of(project), queries.current_model(project)
+    learning, model = learning_of(project), current_model(project)
 
     def form(kind: type[F], prefix: str, **options: Any) -> F:
         posted = (request.POST, request.FILES) if prefix in request.POST else ()
@@ -28,13 +29,13 @@ def methods_page(request: HttpRequest, slug: str) -> HttpResponse:
 
     def save(given: dict[str, Any]) -> bool:
         if changes := settings.changes():
-            current_model.change_learning(project, **changes)
+            change_learning(project, **changes)
         return True
 
     # A blank option is the installation's in the loop's settings, and the project's in a single training.
     installed = {f"usual_{name}": "" for name in stored_options(project.scheme)}
     own = {f"usual_{name}": learning.options.get(name, "") for name in stored_options(project.scheme)}
-    initial = queries.loop_settings(project)
+    initial = loop_settings(project)
     settings = form(LearningForm, "loop", initial=initial, current=model and model.number, **installed)
     another = {"learner": learning.learner if project.scheme.learnt_field else "accurate"}
     once = form(MethodForm, "once", initial=another, **own)
@@ -49,4 +50,4 @@ def methods_page(request: HttpRequest, slug: str) -> HttpResponse:
     if run_if_valid(upload, lambda given: job_requests.start_model_import(project, given["file"], author)):
         return redirect("model", slug)
     forms = {"settings": settings, "once": once, "upload": upload}
-    return render(request, "model/methods.html", {"project": project, "kept": queries.kept_model(project), **forms})
+    return render(request, "model/methods.html", {"project": project, "kept": kept_model(project), **forms})

@@ -18,7 +18,6 @@ from mlbackend.actions import job_requests
 from mlbackend.actions.dismissals import dismiss_mistakes
 from mlbackend.models import Doubt
 from mlbackend.queries.contexts import learning_counts
-from mlbackend.queries.learning import last_job
 from mlbackend.queries.mistakes import mistake_queue
 from mlbackend.selection.policy import FEWEST_TO_SEARCH
 
@@ -37,7 +36,7 @@ def mistakes_page(request: HttpRequest, slug: str) -> HttpResponse:
         "rows": _rows(list(page), project),
         "shows_kept": shows_kept,
         "kept": mistake_queue(project, dismissed=True).count(),
-        "job": last_job(project, "mistakes"),
+        "job": project.last_job("mistakes"),
         **cached_count(project, learning_counts),
         "needed": FEWEST_TO_SEARCH,
     }

@@ -20,7 +20,6 @@ from mlbackend.evaluation.figures import ModelRow, ReportFigures
 from mlbackend.queries import learning as queries
 from mlbackend.queries import loop_status
 from mlbackend.queries.contexts import learning_counts
-from mlbackend.queries.learning import last_job
 from mlbackend.selection.policy import STRATEGIES
 
 _LISTED_MODELS = 60
@@ -69,7 +68,7 @@ def model_page(request: HttpRequest, slug: str) -> HttpResponse:
 
 def _jobs_to_show(project: Project) -> list[Job]:
     """The last job of each kind, unless it is old, is an automatic one that succeeded, or is out of date."""
-    lasts = filter(None, (last_job(project, kind) for kind in _SHOWN_JOBS))
+    lasts = filter(None, (project.last_job(kind) for kind in _SHOWN_JOBS))
     recent = [job for job in lasts if not job.finished or timezone.now() - job.finished < _SHOWN_FOR]
     return [job for job in recent if job.state != Job.State.DONE or (job.author_id and _still_holds(job, project))]
 

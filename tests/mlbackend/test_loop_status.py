@@ -13,8 +13,8 @@ from annotator.jobs.queue import cancel
 from annotator.jobs.runner import Work
 from annotator.models import Job
 from annotator.queries.editor import editor_state
-from mlbackend.actions import current_model as choosing
 from mlbackend.actions import loop, training
+from mlbackend.actions.current_model import change_learning, use_model
 from mlbackend.actions.model_report import build_report
 from mlbackend.queries.learning import current_model, learning_of
 from tests.helpers import PARSER, SCHEME, corpus, inline, load, pool, run_jobs, submit
@@ -70,7 +70,7 @@ def test_after_a_roll_back_the_page_says_which_models_had_taken_over(site, proje
     load(project, gold(15), gold=True)
     first_model = train(project)
     assert train(project, only_if_better=True).current
-    choosing.use_model(first_model)
+    use_model(first_model)
     loop.queue_training(project, lead, "hmm", only_if_better=True)
     run_jobs()
     page = words_on(site)
@@ -83,7 +83,7 @@ def test_after_a_roll_back_the_page_says_which_models_had_taken_over(site, proje
 def test_a_model_from_before_a_new_label_is_not_said_to_suggest_or_to_stay(site, project, first, lead):
     load(project, gold(15), gold=True)
     pool(project, 2)
-    choosing.use_model(train(project))
+    use_model(train(project))
     assert " Suggesting " in words_on(site) and "stays the current one" in words_on(site)
     added = replace(SCHEME.labels[-1], name="METHOD", key="")
     add_version(project, replace(SCHEME, labels=(*SCHEME.labels, added)), lead, "")
@@ -99,7 +99,7 @@ def test_a_model_from_before_a_new_label_is_not_said_to_suggest_or_to_stay(site,
 def test_advice_names_the_model_whose_score_it_quotes(site, project):
     load(project, corpus(*varied_bodies(100)), gold=True)
     first_model, _ = train(project), train(project)
-    choosing.use_model(first_model)
+    use_model(first_model)
     build_report(project, Work())
     page = words_on(site)
     assert "model 2's span F1 is" in page and "and not about the current one" in page
@@ -115,8 +115,8 @@ def test_a_kept_model_outlasts_an_import_and_a_settings_page_that_was_opened_bef
     load(project, gold(15), gold=True)
     first_model, _ = train(project), train(project)
     earlier = opened_form(site) | {"loop-blind_percent": 0}
-    choosing.use_model(first_model)
-    choosing.change_learning(project, strategy="random")
+    use_model(first_model)
+    change_learning(project, strategy="random")
 
     assert site.post(site.url("model-methods"), earlier | {"loop-learner": "hmm"}).status_code == 302
     learning = learning_of(project)
@@ -131,7 +131,7 @@ def test_a_kept_model_outlasts_an_import_and_a_settings_page_that_was_opened_bef
     site.post(site.url("model-methods"), unticked | {"loop-blind_percent": 0})
     assert not learning_of(project).pinned
 
-    choosing.use_model(first_model)
+    use_model(first_model)
     assert "in place of model 1, which a lead had kept" in call_command("train", "Study", learner="hmm")
 
 

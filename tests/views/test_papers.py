@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from annotator.corpus.errors import InputError
 from annotator.jobs.queue import cancel
-from annotator.papers.actions import uploads as paper_uploads
+from annotator.papers.actions.uploads import choose_again, commit, discard, discard_old_uploads, leave_out
 from annotator.papers.models import UploadedPaper
 from tests.helpers import run_jobs
 from tests.papers import PDF, TEI, TITLE, as_uploads, load_papers, upload_papers
@@ -79,7 +79,7 @@ def test_a_paper_that_came_in_meanwhile_is_not_added_twice(project, lead):
     upload = upload_papers(project, lead, {"a.pdf": PDF})
     run_jobs()
     load_papers(project, {"b.xml": TEI})
-    paper_uploads.commit(upload, lead)
+    commit(upload, lead)
     run_jobs()
     upload.job.refresh_from_db()
     assert project.papers.count() == 1 and "a.pdf is already there, as b.xml." in upload.job.result["lines"]
@@ -89,18 +89,18 @@ def test_a_cancelled_upload_can_be_read_again_but_not_committed(project, lead):
     upload = upload_papers(project, lead, {"a.pdf": PDF})
     cancel(upload.job)
     with pytest.raises(InputError, match="didn't finish"):
-        paper_uploads.commit(upload, lead)
-    paper_uploads.choose_again(upload, "", 6, lead)
+        commit(upload, lead)
+    choose_again(upload, "", 6, lead)
     run_jobs()
     assert upload.files.get().context_count == 1
 
 
 def test_discarding_leaves_nothing_behind(project, lead):
     old, new = (upload_papers(project, lead, {"a.pdf": PDF}) for _ in range(2))
-    paper_uploads.discard(new)
+    discard(new)
     run_jobs()
     project.paper_uploads.update(created=timezone.now() - timedelta(days=8))
-    paper_uploads.discard_old_uploads()
+    discard_old_uploads()
     assert not (project.paper_uploads.exists() or UploadedPaper.objects.exists() or project.sources.exists())
     assert not any(default_storage.exists(upload.folder) for upload in (old, new))
 
@@ -110,11 +110,11 @@ def test_a_copy_takes_the_place_of_a_paper_that_is_left_out(project, lead):
     run_jobs()
     tei = upload.files.get(name="a.xml").pk
     for is_left_out, added in ((True, "a.pdf"), (False, "a.xml"), (True, "a.pdf")):
-        paper_uploads.leave_out(upload, tei, is_left_out=is_left_out)
+        leave_out(upload, tei, is_left_out=is_left_out)
         assert list(upload.files.filter(same_as="", left_out=False).values_list("name", "context_count")) == [
             (added, 1)
         ]
-    paper_uploads.commit(upload, lead)
+    commit(upload, lead)
     run_jobs()
     assert (project.papers.get().format, project.contexts.count()) == ("pdf", 1)
 
@@ -139,7 +139,7 @@ def test_only_what_the_preview_shows_is_added(client, project, lead):
     # Another tab still has the first method.
     assert "The preview has changed" in add(first) and shown()["method"] == "paragraphs"
     before = shown()
-    paper_uploads.leave_out(upload, upload.files.get(name="c.txt").pk, is_left_out=True)
+    leave_out(upload, upload.files.get(name="c.txt").pk, is_left_out=True)
     assert "The preview has changed" in add(before) and not project.papers.exists()
     before = shown()
     load_papers(project, {"same.pdf": PDF})

@@ -82,9 +82,10 @@ def _delete_if_unused(user: User) -> None:
 
 def _delete_bulk(project: Project) -> None:
     _delete_from_disabled_app(Project, [project.pk])
-    large: list[type[Model]] = [apps.get_model(label) for inventory in inventories() for label in inventory.large]
+    large = [apps.get_model(label) for inventory in inventories() for label in inventory.large]
     # Sources go last, since contexts and papers refer to them.
-    for table in (Context, *large, Source):
+    tables: list[type[Model]] = [Context, *large, Source]
+    for table in tables:
         _delete_in_batches(table, list(rows_of(project, table).order_by("pk").values_list("pk", flat=True)))
 
 

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from django.apps import apps
 from django.conf import settings
-from django.core.files.storage import default_storage
 from django.core.management.color import no_style
 from django.db import DEFAULT_DB_ALIAS, DatabaseError, connection, transaction
 from django.utils import timezone
@@ -14,13 +13,13 @@ from filelock import FileLock, Timeout
 
 from annotator import audit
 from annotator.actions.backup import archive, databases, project_deletion, table_rows
+from annotator.actions.backup.cascade_delete import remove_files
 from annotator.actions.backup.databases import SCRATCH, SNAPSHOT, Migrations
 from annotator.actions.backup.inventory import (
     backed_up,
     is_app_disabled,
     label_of,
     project_tables,
-    remove_path,
     stored_names,
     visible_rows,
 )
@@ -94,9 +93,8 @@ def restore(path: Path, work: Work, *, replace: bool = False) -> list[str]:
                 audit.record(None, "backup.restored", f"{path.name}, of {_when(source.manifest)}")
                 for name in source.manifest.files:
                     staged.place(name, name)
-    for name in filter(archive.is_safe_path, outdated):
-        if not any(stored == name or stored.startswith(f"{name}/") for stored in source.manifest.files):
-            remove_path(Path(default_storage.path(name)))
+    restored = source.manifest.files
+    remove_files([name for name in outdated if not any(f"{one}/".startswith(f"{name}/") for one in restored)])
     return [
         f"Restored {_contents(source.manifest)}, as they were on {_when(source.manifest)}.",
         "Everyone signs in again. Passwords and API tokens are those of the backup.",

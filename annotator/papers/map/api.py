@@ -13,7 +13,7 @@ from rest_framework.response import Response
 from annotator.access import project_for, signed_in
 from annotator.api.fields import ShareField, id_field
 from annotator.api.paging import paginate, paginated
-from annotator.api.serializers import JobSerializer, validated
+from annotator.api.serializers import JobSerializer, job_started, validated
 from annotator.corpus.errors import InputError
 from annotator.models import Job, Project, Role
 from annotator.papers.map import actions, download
@@ -87,7 +87,7 @@ def rows(request: Request, slug: str) -> Response:
     project = project_for(request.user, slug, Role.LEAD)
     if request.method == "GET":
         return paginate(_chosen(request, project), request, MapRowSerializer)
-    return Response(JobSerializer(actions.start_mining(project, signed_in(request.user))).data, 202)
+    return job_started(actions.start_mining(project, signed_in(request.user)))
 
 
 @extend_schema(responses=MapStatusSerializer)
@@ -111,7 +111,7 @@ def search(request: Request, slug: str) -> Response:
     """Start a search by meaning. When its job is done, give the job's id to the map as `search`."""
     project, given = project_for(request.user, slug, Role.LEAD), validated(MeaningSerializer, request.data)
     job = actions.search_by_meaning(project, given.pop("question"), Filters(**given), signed_in(request.user))
-    return Response(JobSerializer(job).data, 202)
+    return job_started(job)
 
 
 _SENT = inline_serializer("SentContext", {"number": serializers.IntegerField(), "id": serializers.CharField()})

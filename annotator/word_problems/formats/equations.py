@@ -28,6 +28,7 @@ from annotator.word_problems.arithmetic.trees import (
     with_leaves,
     without_hundreds,
 )
+from annotator.word_problems.field_type import expression_field
 
 # The metadata of a context whose file gave an answer that its equation doesn't have.
 STATED, EQUATION_VALUE = "stated answer", "value of the imported equation"
@@ -36,14 +37,14 @@ _PLAIN = re.compile(r"[-+]?(?:\d{1,60}(?:\.\d{0,60})?|\.\d{1,60})(?:[eE][-+]?\d{
 
 
 def suits(scheme: Scheme) -> bool:
-    return bool(scheme.expression and scheme.expression.labels)
+    return bool((field := expression_field(scheme)) and field.labels)
 
 
 def field_of(scheme: Scheme, file: str = "") -> tuple[Field, ExpressionLabels]:
-    if not (scheme.expression and scheme.expression.labels):
+    if not ((field := expression_field(scheme)) and field.labels):
         cause = "word problems need a scheme with an expression field and its labels, such as word-problem"
         raise InputError(f"{cause}, and this project's has none", file)
-    return scheme.expression, scheme.expression.labels
+    return field, field.labels
 
 
 def plain_number(written: str) -> Fraction | None:

@@ -2,16 +2,17 @@
 
 from annotator.corpus.errors import InputError
 from annotator.corpus.scheme import ExpressionLabels, Scheme
+from annotator.word_problems.field_type import expression_field
 from mlbackend.learners.catalogue import AnswerLearnerSpec, LearnerSpec
 from mlbackend.learners.options import LearnerOption
 
 
 def labels_of(scheme: Scheme) -> ExpressionLabels:
-    if not (scheme.expression and scheme.expression.labels):
+    if not ((field := expression_field(scheme)) and field.labels):
         raise InputError(
             "This learner is for word problems. It needs a scheme with an expression field and its labels."
         )
-    return scheme.expression.labels
+    return field.labels
 
 
 def _relevance(path: str, method: str, *, neural: bool = False) -> LearnerSpec:
@@ -21,7 +22,7 @@ def _relevance(path: str, method: str, *, neural: bool = False) -> LearnerSpec:
 
 def _span_learners(scheme: Scheme) -> tuple[str, str] | None:
     """These predict only the expression field's own labels, so a scheme with more needs a general tagger."""
-    labels = scheme.expression and scheme.expression.labels
+    labels = field.labels if (field := expression_field(scheme)) else None
     return ("relevance", "svm-joint") if labels and len(scheme.labels) == len(labels.__struct_fields__) else None
 
 

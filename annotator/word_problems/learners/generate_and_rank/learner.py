@@ -17,6 +17,7 @@ from annotator.corpus.scheme import Scheme
 from annotator.corpus.text import Text
 from annotator.word_problems.arithmetic.trees import Tree, in_infix, value_or_none
 from annotator.word_problems.evaluation.solutions import SolutionFigures, describe_solutions, solution_figures
+from annotator.word_problems.field_type import expression_field
 from annotator.word_problems.learners.catalogue import GENERATOR
 from annotator.word_problems.learners.generate_and_rank.beam_search import beam_search
 from annotator.word_problems.learners.generate_and_rank.checkpoints import Checkpoint
@@ -66,7 +67,7 @@ class GenerateAndRank:
     @classmethod
     def fit(cls, examples: Sequence[Example], setup: Setup) -> Self | None:
         """Returns None if no example has an expression."""
-        if not (setup.scheme.expression and (solved := solved_among(examples, setup.scheme.expression))):
+        if not ((field := expression_field(setup.scheme)) and (solved := solved_among(examples, field))):
             return None
         network, checkpoint = fit_network(solved, setup)
         fitted = cls(network, setup.option(GENERATOR), frozenset(one.problem.wording for one in solved), checkpoint)
@@ -94,7 +95,7 @@ class GenerateAndRank:
         return [_offer(found) if found else None for found in self.candidates([*map(MaskedProblem.of, texts)])]
 
     def evaluate(self, examples: Sequence[Example], scheme: Scheme) -> dict[str, SolutionFigures | None]:
-        return {"solutions": solution_figures(self, examples, scheme.expression) if scheme.expression else None}
+        return {"solutions": solution_figures(self, examples, field) if (field := expression_field(scheme)) else None}
 
     @staticmethod
     def describe(scores: Mapping[str, Any]) -> list[str]:
