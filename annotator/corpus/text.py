@@ -95,27 +95,3 @@ class Text:
                 return f"the sentence at {start}–{end} holds no token or cuts one"
             inside += len(held)
         return None if inside == len(self.tokens) else "a token lies outside every sentence"
-
-
-class EncodedText(Text):
-    """Its offsets stay JSON until they are used. Decoding and encoding them is half the time of a JSONL export."""
-
-    _DECODER = json.Decoder(tuple[Range, ...])
-
-    def __init__(self, content: str, sentences: str, tokens: str) -> None:
-        vars(self).update(content=content, encoded={"sentences": sentences, "tokens": tokens})
-
-    def __getattr__(self, name: str) -> tuple[Range, ...]:
-        if name not in ("sentences", "tokens"):
-            raise AttributeError(name)
-        return vars(self).setdefault(name, self._DECODER.decode(vars(self)["encoded"][name]))
-
-    def __eq__(self, other: object) -> bool:
-        return Text(self.content, self.sentences, self.tokens) == other
-
-    __hash__ = Text.__hash__
-
-    @property
-    def offsets_as_json(self) -> tuple[Raw, Raw]:
-        sentences, tokens = map(Raw, vars(self)["encoded"].values())
-        return sentences, tokens

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple, cast
 
-from django.db.models import ExpressionWrapper, F, QuerySet, TextField
+from django.db.models import QuerySet
 
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats.records import Record, Split
@@ -15,24 +15,14 @@ from annotator.corpus.markup import Markup
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.scores import most_central
 from annotator.corpus.suggestion_outcomes import ShownSuggestion, with_fates
-from annotator.corpus.text import EncodedText
+from annotator.corpus.text import Text
 from annotator.corpus.wording import listed, quoted
 from annotator.models import Annotation, Context, Project
 from annotator.queries.users import find_member
 
 GOLD, MODEL = "gold", "model"
 _CHUNK = 250
-_UNDECODED = [ExpressionWrapper(F(name), output_field=TextField()) for name in ("sentences", "tokens")]
-_RECORD_FIELDS: tuple[Any, ...] = (
-    "key",
-    "source__name",
-    "content",
-    *_UNDECODED,
-    "split",
-    "before",
-    "after",
-    "metadata",
-)
+_RECORD_FIELDS = ("key", "source__name", "content", "sentences", "tokens", "split", "before", "after", "metadata")
 # A submitted markup, the suggestion that its author was shown, and that model's number.
 _Work = tuple[Markup, Markup | None, int | None]
 
@@ -155,7 +145,7 @@ class Selection:
             for id, gold, key, source, content, sentences, tokens, split, before, after, metadata in contexts.filter(
                 pk__range=stretch
             ).values_list("pk", "gold__markup", *_RECORD_FIELDS):
-                text = EncodedText(content, sentences, tokens)
+                text = Text(content, sentences, tokens)
                 rest = {"split": split, "before": before, "after": after, "metadata": metadata}
                 yield partial(Record, key, source, text, **rest), gold, markups[id]
 

@@ -16,9 +16,8 @@ from annotator.actions.importing.pipeline import ImportOptions, has_marks
 from annotator.actions.releases import start_release
 from annotator.corpus.formats import plain
 from annotator.corpus.formats.choices import ASK, CONTEXT_UNITS, PARAGRAPH
-from annotator.corpus.formats.registry import FORMATS, export_formats, import_formats
+from annotator.corpus.formats.registry import export_choices, import_formats
 from annotator.corpus.release.contents import ReleaseOptions
-from annotator.corpus.scheme import Scheme
 from annotator.extensions import model_backend
 from annotator.jobs.queue import cancel
 from annotator.models import Job, Project, Role, Split
@@ -26,7 +25,6 @@ from annotator.queries.adjudication import backlog
 from annotator.queries.overview import sizes
 from annotator.queries.search import flagged
 from annotator.queries.submissions import GOLD, MODEL, Selection
-from annotator.schemes import DEFAULT_SCHEME
 from annotator.schemes.lookup import AUTO
 from annotator.views.forms import bind_form, percent_field, referring_page, run_if_valid
 from annotator.views.import_choices import AnswerForm, NamesForm
@@ -93,14 +91,6 @@ class ImportForm(forms.Form):
         return [(field, field.errors) for field in self if field.name in _ADVANCED]
 
 
-def _export_choices(scheme: Scheme) -> list[tuple[str, str]]:
-    """The formats made for this kind of scheme come first, and then the most used. Inline is always offered."""
-    offered = [name for name in export_formats() if FORMATS[name].suits(scheme) or name == "inline"]
-    special = [name for name in offered if FORMATS[name].scheme not in ("", DEFAULT_SCHEME)]
-    names = dict.fromkeys([*special, "bio", "brat", *offered])
-    return [(name, FORMATS[name].title) for name in names if FORMATS[name].title]
-
-
 class ExportForm(forms.Form):
     prefix = "export"
     format = forms.ChoiceField()
@@ -114,7 +104,7 @@ class ExportForm(forms.Form):
         model = [(MODEL, "The current model's")] if model_backend() else []
         choices = [("", "Gold, or the only annotation"), (GOLD, "Gold only"), *model, *((name, name) for name in names)]
         choices.insert(2, (_EVERYONE, "Everyone's, by annotator"))
-        self.fields["format"] = forms.ChoiceField(choices=_export_choices(project.scheme))
+        self.fields["format"] = forms.ChoiceField(choices=export_choices(project.scheme))
         self.fields["origin"] = forms.ChoiceField(label="Whose marks", required=False, choices=choices)
 
 

@@ -54,6 +54,7 @@ FORMAT = Format(
     title="BIO (CoNLL)",
     suffixes=BIO_SUFFIXES,
     any_suffix=True,
+    in_release=lambda scheme: True,
     recognises_text=lambda sample: recognises(sample.head),
     is_fallback_for=lambda sample: sample.suffix in BIO_SUFFIXES,
     detection_order=2,

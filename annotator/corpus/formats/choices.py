@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import NotRequired, TypedDict, Unpack
 
 from annotator.corpus.errors import InputError
 from annotator.corpus.wording import listed, quoted
@@ -46,22 +46,49 @@ class Choices:
     unknown: str = ""
 
 
-class Undecided(InputError):
-    """The files can be imported once someone has answered `question`, whose "option" names one of the Choices."""
+class UnknownName(TypedDict):
+    kind: str
+    name: str
+    count: int
 
-    def __init__(self, cause: str, file: str, line: int | None, question: dict[str, Any]) -> None:
+
+class QuestionDetails(TypedDict, total=False):
+    # By answer: a sample of what it would give.
+    previews: dict[str, str]
+    summary: str
+    cases: list[str]
+    # Other options that settle the question when they are true, each with a description.
+    instead: dict[str, str]
+    # For the option "unknown": the names that the scheme lacks, and what else adding them would change.
+    names: list[UnknownName]
+    effect: str
+
+
+class Question(QuestionDetails):
+    """A failed import job stores this as JSON, and the API shows it."""
+
+    # The field of `Choices` to set.
+    option: str
+    # The values that it can take, each with a description.
+    answers: NotRequired[dict[str, str]]
+
+
+class Undecided(InputError):
+    """The files can be imported once someone has answered `question`."""
+
+    def __init__(self, cause: str, file: str, line: int | None, question: Question) -> None:
         super().__init__(cause, file, line)
         self.question = question
 
 
 def ask(
-    option: str, answers: Mapping[str, str], cause: str, file: str, line: int | None = None, **details: Any
+    option: str,
+    answers: Mapping[str, str],
+    cause: str,
+    file: str,
+    line: int | None = None,
+    **details: Unpack[QuestionDetails],
 ) -> Undecided:
-    """`answers` are the values that the option could take, each with a description.
-
-    `details` may hold `previews`, by answer; the `cases` in question, with a `summary`; and, under `instead`, other
-    options that answer it by being true.
-    """
     return Undecided(cause, file, line, {"option": option, "answers": dict(answers), **details})
 
 

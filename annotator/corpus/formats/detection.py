@@ -1,22 +1,22 @@
-"""Tells a file's format from its name and content."""
-
-from typing import get_args
+"""Detects a file's format from its name and content, by asking each entry of `FORMATS`."""
 
 from annotator.corpus.errors import InputError
-from annotator.corpus.formats import doccano, jsonl, registry
+from annotator.corpus.formats import jsonl, registry
 from annotator.corpus.formats.choices import Choices
 from annotator.corpus.formats.json_objects import JSON_SUFFIXES, objects
-from annotator.corpus.formats.records import InputFile, Split
+from annotator.corpus.formats.records import InputFile
 from annotator.corpus.formats.registry import Format, Sample, import_formats
 from annotator.corpus.wording import listed
 
-TABLE = "table"
+# What no format claims is read as a table if it is JSON or the user names a column, and as plain text otherwise.
+TABLE, TEXT = "table", "text"
 _NOT_PROSE = {".xml", ".nxml", ".html", ".htm", ".rtf", ".conf"}
 _NOT_TEXT = {".pdf", ".doc", ".docx", ".odt", ".ods", ".xls", ".gz", ".tgz"}
 
 
 def format_of(file: InputFile, named: str, is_collection: bool, choices: Choices) -> str:
     """`named` is the format that the user gave, if any. `is_collection` says that the file's folder has .ann files."""
+    # People also say "jsonl" of any file with an object on each line.
     if named == "jsonl" and _json_format(file, choices) == TABLE:
         return TABLE
     if named:
@@ -36,7 +36,7 @@ def format_of(file: InputFile, named: str, is_collection: bool, choices: Choices
         return found
     if suffix in _NOT_PROSE:
         raise _no_format(file)
-    return TABLE if choices.column else "text"
+    return TABLE if choices.column else TEXT
 
 
 def _in_detection_order() -> list[tuple[str, Format]]:
@@ -46,14 +46,14 @@ def _in_detection_order() -> list[tuple[str, Format]]:
 def _json_format(file: InputFile, choices: Choices) -> str:
     """The first object that has marks decides, however far down the file it is."""
     formats = _in_detection_order()
-    is_ours, has_span_lists = not (choices.column or choices.id_column or choices.ignore_ids), False
     for _, values in objects(file):
         found = next((name for name, format in formats if format.recognises_json(values)), None)
         if found and not (registry.FORMATS[found].has_fixed_columns and choices.column):
             return found
-        is_ours &= values.keys() <= jsonl.KEYS and values.get("split", "") in get_args(Split)
-        has_span_lists |= bool(doccano.span_keys(values))
-    return "jsonl" if is_ours else "doccano" if has_span_lists else TABLE
+    for name, format in formats:
+        if format.is_json_fallback_for((values for _, values in objects(file)), choices):
+            return name
+    return TABLE
 
 
 def _no_format(file: InputFile) -> InputError:

@@ -164,6 +164,7 @@ FORMAT = Format(
     title="doccano",
     suffixes=JSON_SUFFIXES,
     recognises_json=lambda values: any(values[key] for key in span_keys(values)),
+    is_json_fallback_for=lambda lines, choices: any(map(span_keys, lines)),
     detection_order=2,
     read=read,
     write=write,

@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any, Literal, TextIO, cast, get_args
+from typing import Any, Literal, TextIO, get_args
 
 import msgspec
 
 from annotator.corpus.errors import InputError
+from annotator.corpus.formats.choices import Choices
 from annotator.corpus.formats.import_log import Ledger
 from annotator.corpus.formats.infer_scheme import Sketch
-from annotator.corpus.formats.json_objects import objects, shaped, write_line
+from annotator.corpus.formats.json_objects import Object, objects, shaped, write_line
 from annotator.corpus.formats.records import InputFile, Losses, Record, Split
 from annotator.corpus.formats.registry import Format
 from annotator.corpus.formats.text_rows import segmented
@@ -47,6 +48,12 @@ _OPENING = re.compile(r'[\[ \t]*\{\s*("|$)')
 
 def recognises(content: str) -> bool:
     return any(_OPENING.match(line) for line in content[:100_000].lstrip().split("\n", 5)[:5])
+
+
+def _has_only_our_keys(lines: Iterator[Object], choices: Choices) -> bool:
+    if choices.column or choices.id_column or choices.ignore_ids:
+        return False
+    return all(line.keys() <= KEYS and line.get("split", "") in get_args(Split) for line in lines)
 
 
 def _lines(file: InputFile) -> Iterator[tuple[int, _Line]]:
@@ -128,15 +135,14 @@ def write(records: Iterable[Record], scheme: Scheme, out: TextIO, losses: Losses
     traits = {link.name: tuple(trait for trait in get_args(_Trait) if getattr(link, trait)) for link in scheme.links}
     for record in records:
         links = record.markup.links if record.markup else ()
-        sentences, tokens = cast(tuple[Any, Any], record.text.offsets_as_json)
         line = _Line(
             version=1,
             id=record.id,
             source=record.source,
             split=record.split,
             text=record.text.content,
-            sentences=sentences,
-            tokens=tokens,
+            sentences=tuple(record.text.sentences),
+            tokens=tuple(record.text.tokens),
             annotator=record.annotator,
             markup=record.markup,
             link_types={link.type: traits[link.type] for link in links if traits.get(link.type)},
@@ -154,7 +160,9 @@ FORMAT = Format(
     title="JSONL (lossless)",
     suffixes=(".jsonl",),
     any_suffix=True,
+    in_release=lambda scheme: True,
     recognises_json=lambda values: isinstance(values.get("markup"), dict),
+    is_json_fallback_for=_has_only_our_keys,
     read=read,
     survey=lambda file, sketch, ledger: survey(file, sketch),
     write=write,

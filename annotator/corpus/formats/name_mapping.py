@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from annotator.corpus.formats.choices import ADD, DROP, Choices, Undecided, some, some_names
+from annotator.corpus.formats.choices import ADD, DROP, Choices, Undecided, UnknownName, some, some_names
 from annotator.corpus.formats.flatten import Spellings
 from annotator.corpus.formats.import_log import Ledger
 from annotator.corpus.formats.infer_scheme import Sketch
@@ -197,5 +197,5 @@ class Names:
         allowances = self._allowances()
         effect = f"Adding these labels also lets all spans {allowances}." if allowances else ""
         cause = f"the scheme has {listed(lacks)}.{labels} Map, add or drop each name. {effect}".rstrip()
-        names = [{"kind": kind, "name": name, "count": count} for kind in KINDS for name, count in found[kind]]
+        names = [UnknownName(kind=kind, name=name, count=count) for kind in KINDS for name, count in found[kind]]
         return Undecided(cause, *self._first_unknown, {"option": "unknown", "names": names, "effect": effect})

@@ -7,7 +7,7 @@ from pathlib import Path
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats.annotator_folders import Owner, owners
 from annotator.corpus.formats.choices import Choices, ask
-from annotator.corpus.formats.detection import format_of
+from annotator.corpus.formats.detection import TEXT, format_of
 from annotator.corpus.formats.discovery import Found, find
 from annotator.corpus.formats.flatten import CORPUS_CODES
 from annotator.corpus.formats.import_log import Ledger
@@ -43,7 +43,7 @@ class Intake:
 
     @property
     def plain_texts(self) -> list[InputFile]:
-        return self._of("text")
+        return self._of(TEXT)
 
     @property
     def has_word_problems(self) -> bool:

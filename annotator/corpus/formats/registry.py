@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
+from annotator.corpus.formats.choices import Choices
 from annotator.corpus.formats.import_log import Ledger
 from annotator.corpus.formats.infer_scheme import Sketch
 from annotator.corpus.formats.json_objects import Object
@@ -38,7 +39,7 @@ class FolderIO(NamedTuple):
     earlier_export: Callable[[Path], list[Path]]
 
 
-def _never(_: object) -> bool:
+def _never(*_: object) -> bool:
     return False
 
 
@@ -48,17 +49,23 @@ class Format:
 
     # Shown on the export form, which leaves out a format that has none.
     title: str = ""
-    # Of the files that are taken from an imported folder.
+    # An import of a folder takes the files with these suffixes.
     suffixes: tuple[str, ...] = ()
     # Its files often have other suffixes, so naming the format doesn't narrow what is taken from a folder.
     any_suffix: bool = False
-    suits: Callable[[Scheme], bool] = lambda scheme: True
+    # If set, the export form offers the format only for these schemes, and lists it first.
+    only_for: Callable[[Scheme], bool] | None = None
+    # Whether a dataset release with this scheme includes files in this format.
+    in_release: Callable[[Scheme], bool] = _never
     # The built-in scheme that its files assume, if any. No scheme is inferred from such files.
     scheme: str = ""
 
-    # Detection runs these four tests in turn, each on every format. The first is asked before the file is opened.
+    # Detection tries each of these tests on every format before the next test. The first doesn't open the file.
     recognises_path: Callable[[InputFile], bool] = _never
+    # For JSON files. The first gets each object in turn; the second gets them all, if no format claimed any.
     recognises_json: Callable[[Object], bool] = _never
+    is_json_fallback_for: Callable[[Iterator[Object], Choices], bool] = _never
+    # For other text files. The second is for weaker signs, such as the suffix.
     recognises_text: Callable[[Sample], bool] = _never
     is_fallback_for: Callable[[Sample], bool] = _never
     # Within a test, lower numbers go first. A format whose test also fits others' files needs a higher one.
@@ -114,7 +121,9 @@ FORMATS: Registry[Format] = Registry(
         "xlsx": "annotator.corpus.formats.tables.reader:XLSX",
     },
 )
-_LISTED_FIRST_FOR_EXPORT = ("jsonl", "bio", "brat", "inline", "conll")
+# Only the order in which people see them. A format that is not named here comes after these.
+_FIRST_IN_HELP = ("jsonl", "bio", "brat", "inline", "conll")
+_FIRST_ON_THE_FORM = ("bio", "brat")
 
 
 def import_formats() -> list[str]:
@@ -122,5 +131,13 @@ def import_formats() -> list[str]:
 
 
 def export_formats() -> list[str]:
-    names = dict.fromkeys([*_LISTED_FIRST_FOR_EXPORT, *FORMATS])
+    names = dict.fromkeys([*_FIRST_IN_HELP, *FORMATS])
     return [name for name in names if FORMATS[name].write or FORMATS[name].folder]
+
+
+def export_choices(scheme: Scheme) -> list[tuple[str, str]]:
+    """The names and titles for the export form."""
+    special = [name for name in export_formats() if (suits := FORMATS[name].only_for) and suits(scheme)]
+    general = [name for name in export_formats() if not FORMATS[name].only_for]
+    names = dict.fromkeys([*special, *_FIRST_ON_THE_FORM, *general])
+    return [(name, FORMATS[name].title) for name in names if FORMATS[name].title]

@@ -1,4 +1,4 @@
-"""From records to a file or folder, all at once or not at all."""
+"""Writes records to a file or folder. It writes a draft first, so a failed export changes nothing."""
 
 import shutil
 import tempfile
@@ -13,8 +13,6 @@ from annotator.corpus.formats.records import MODEL, Losses, Record
 from annotator.corpus.formats.registry import FORMATS
 from annotator.corpus.formats.spool import Spool
 from annotator.corpus.scheme import Scheme
-
-RELEASE_FORMATS = ("jsonl", "bio", "brat", "inline")
 
 
 def is_folder(format: str, by_annotator: bool) -> bool:

@@ -15,7 +15,7 @@ from annotator.corpus.agreement.figures import Figures
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats import writing
 from annotator.corpus.formats.records import Losses, Record, Split
-from annotator.corpus.formats.registry import FORMATS
+from annotator.corpus.formats.registry import FORMATS, export_formats
 from annotator.corpus.markup import Markup
 from annotator.corpus.release.card import BREAKS_FILE, RuleBreak, data_card
 from annotator.corpus.release.rubric import rubric
@@ -87,12 +87,12 @@ def write_release(
     for name, records in dataset.annotations.items():
         parts[f"annotations/{name}"] = [replace(record, split=split_of[record.id]) for record in records]
 
-    formats = [format for format in writing.RELEASE_FORMATS if FORMATS[format].suits(dataset.scheme)]
+    formats = [format for format in export_formats() if FORMATS[format].in_release(dataset.scheme)]
     losses = {format: Losses() for format in formats}
     for done, (stem, records) in enumerate(parts.items()):
         for format in formats:
             progress("Writing the files", done / len(parts))
-            out = folder / (f"{stem}-brat" if format == "brat" else stem + FORMATS[format].export_suffix)
+            out = folder / (f"{stem}-{format}" if FORMATS[format].folder else stem + FORMATS[format].export_suffix)
             lost = writing.write(records, dataset.scheme, format, out)[1]
             if stem.startswith("gold/"):
                 losses[format].update(lost)

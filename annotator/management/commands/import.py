@@ -6,7 +6,7 @@ from typing import Any
 from annotator.actions.importing.pipeline import ImportOptions, import_files
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats import choices
-from annotator.corpus.formats.choices import ADD, CODE_POINTS, DROP, UTF_16, Undecided, parse_mapping
+from annotator.corpus.formats.choices import ADD, CODE_POINTS, DROP, UTF_16, Question, Undecided, parse_mapping
 from annotator.corpus.formats.registry import import_formats
 from annotator.extensions import importers
 from annotator.management.base import ProjectCommand
@@ -95,7 +95,7 @@ class Command(ProjectCommand):
         return "\n".join(report.lines())
 
 
-def _how_to_answer(question: dict[str, Any]) -> str:
+def _how_to_answer(question: Question) -> str:
     """The hint under an import's question: a fixed sentence, or else each answer as a flag with its effect."""
     option, previews = question["option"], question.get("previews", {})
     answers = [] if option in _HOW_TO_ANSWER else [(option, *answer) for answer in question["answers"].items()]

@@ -173,7 +173,7 @@ def _bracketed(tree: Tree, numbers: list[Number]) -> str:
 FORMAT = Format(
     title="CogComp (JSON)",
     suffixes=JSON_SUFFIXES,
-    suits=equations.suits,
+    only_for=equations.suits,
     scheme="word-problem",
     recognises_json=is_problem,
     has_fixed_columns=True,

@@ -187,7 +187,7 @@ def _spelt(symbol: str | Fraction) -> str:
 FORMAT = Format(
     title="MAWPS (CSV)",
     suffixes=(*tables.DELIMITED_SUFFIXES, ".xlsx"),
-    suits=equations.suits,
+    only_for=equations.suits,
     scheme="word-problem",
     recognises_text=lambda sample: sample.suffix in tables.DELIMITED_SUFFIXES and recognises(sample.head),
     has_fixed_columns=True,

@@ -114,7 +114,7 @@ def _markup(
 FORMAT = Format(
     suffixes=(".txt",),
     any_suffix=True,
-    suits=suits,
+    only_for=suits,
     scheme="word-problem",
     recognises_text=lambda sample: sample.suffix not in DELIMITED_SUFFIXES and has_tags(sample.head),
     is_fallback_for=lambda sample: sample.suffix == ".txt" and any(map(has_tags, sample.file.each_line())),

@@ -7,6 +7,7 @@ FORMAT = Format(
     title="brat",
     suffixes=(".txt", ".ann"),
     any_suffix=True,
+    in_release=lambda scheme: True,
     recognises_path=lambda file: file.path.suffix.lower() == ".txt" and file.sibling(".ann").path.is_file(),
     is_fallback_for=lambda sample: sample.suffix == ".txt" and sample.is_among_ann_files,
     detection_order=1,
