@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
 from annotator.corpus.errors import InputError
-from annotator.corpus.formats.infer_scheme import Sketch
+from annotator.corpus.formats.infer_scheme import SchemeBuilder
 from annotator.corpus.formats.limits import check_limits
 from annotator.corpus.formats.records import Record, Split
 from annotator.corpus.formats.text_rows import segmented
@@ -176,7 +176,7 @@ def _shared_scheme(contexts: Sequence[Context]) -> Scheme:
 
 
 def _merged(schemes: Sequence[Scheme], contexts: Sequence[Context]) -> Scheme:
-    sketch, usual = Sketch(), built_in(DEFAULT_SCHEME)
+    sketch, usual = SchemeBuilder(), built_in(DEFAULT_SCHEME)
     sketch.overlap = not schemes or any(scheme.overlap for scheme in schemes)
     sketch.gaps = not schemes or any(scheme.gaps for scheme in schemes)
     for scheme in schemes:

@@ -11,7 +11,7 @@ from typing import Unpack
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats import reading, writing
 from annotator.corpus.formats.annotator_folders import idle_owners
-from annotator.corpus.formats.choices import Choices, Undecided, some
+from annotator.corpus.formats.choices import AnswerNeeded, Choices, some
 from annotator.corpus.formats.flatten import CORPUS_CODES
 from annotator.corpus.formats.infer_scheme import NoLabels
 from annotator.corpus.formats.records import Record
@@ -52,7 +52,7 @@ def read(path: StrPath | Iterable[StrPath], *, scheme: SchemeChoice = "", **opti
             intake = reading.gather(as_paths(path), format, Path(scratch), choices)
             found = _scheme_to_read_with(intake, scheme)
             records = list(intake.records(found or built_in(DEFAULT_SCHEME)))
-    except Undecided as error:
+    except AnswerNeeded as error:
         raise ImportQuestion(str(error), error.question) from None
     except OSError as error:
         raise InputError(f"this can't be read: {error.strerror}", str(error.filename or "")) from error
@@ -69,7 +69,7 @@ def read(path: StrPath | Iterable[StrPath], *, scheme: SchemeChoice = "", **opti
     return Corpus((Context.from_record(record, found and intake.fitted_scheme) for record in records), notes)
 
 
-def _scheme_to_read_with(intake: reading.Intake, choice: SchemeChoice) -> Scheme | None:
+def _scheme_to_read_with(intake: reading.CorpusReader, choice: SchemeChoice) -> Scheme | None:
     """Returns None for files without labels, which fit any scheme."""
     if choice not in ("", AUTO):
         return given_scheme(choice)
@@ -83,7 +83,7 @@ def _scheme_to_read_with(intake: reading.Intake, choice: SchemeChoice) -> Scheme
     return usual if is_abbreviated and not choice else found
 
 
-def _without_idle_work(records: Sequence[Record], intake: reading.Intake) -> list[Record]:
+def _without_idle_work(records: Sequence[Record], intake: reading.CorpusReader) -> list[Record]:
     busy = {record.annotator for record in records if record.markup and not record.markup.is_empty}
     if idle := idle_owners(intake.owners.values(), busy):
         intake.ledger.remark(f"The files of {some(sorted(idle))} have no marks, so their contexts are unmarked.")

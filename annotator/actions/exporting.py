@@ -1,4 +1,4 @@
-"""A project's markup into files."""
+"""Exports a project's markup to files."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -36,7 +36,9 @@ def export(selection: Selection, format: str, out: Path, work: Work, *, by_annot
     if by_annotator and selection.origin:
         raise InputError("An export by annotator has everyone's marks, so it can't be of one origin too.")
     exported: set[str] = set()
-    records = _everyones(selection) if by_annotator else selection.records(name_gold=FORMATS[format].flags_gold)
+    records = (
+        _records_by_annotator(selection) if by_annotator else selection.records(name_gold=FORMATS[format].flags_gold)
+    )
     records = _with_progress(records, selection, exported, work)
     if selection.origin == MODEL:
         if not (backend := model_backend()):
@@ -44,7 +46,7 @@ def export(selection: Selection, format: str, out: Path, work: Work, *, by_annot
         records = (replace(record, annotator=MODEL) for record in backend.mark_records(selection.project, records))
     written, losses = writing.write(records, selection.project.scheme, format, out, by_annotator=by_annotator)
     written = len(exported) if by_annotator else written
-    lines = [f"Exported {counted(written, 'context')} as {format}{', by annotator' * by_annotator}."]
+    lines = [f"Exported {counted(written, 'context')} as {format}{', by annotator' if by_annotator else ''}."]
     lines += [f"Left out {counted(count, 'context')} {why}." for why, count in selection.left_out.items()]
     lines += [
         f"Wrote the text alone of {counted(count, 'context')} {why}." for why, count in selection.unmarked.items()
@@ -57,7 +59,7 @@ def export(selection: Selection, format: str, out: Path, work: Work, *, by_annot
     return ExportReport(written, lines)
 
 
-def _everyones(selection: Selection) -> Iterator[Record]:
+def _records_by_annotator(selection: Selection) -> Iterator[Record]:
     for context, submissions in with_submissions(selection.contexts(), submitted(selection.project)):
         scheme = selection.project.scheme
         versions = [(one.name, one.markup, suggestion_behind(one, context, scheme)) for one in submissions]

@@ -19,7 +19,7 @@ from annotator.actions.exporting import export
 from annotator.actions.importing.pipeline import ImportOptions, import_files
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats import archives
-from annotator.corpus.formats.choices import Undecided
+from annotator.corpus.formats.choices import AnswerNeeded
 from annotator.corpus.formats.registry import FORMATS
 from annotator.corpus.formats.writing import is_folder
 from annotator.corpus.wording import quoted
@@ -74,7 +74,7 @@ def run_import(attempt: Attempt) -> dict[str, Any]:
     job, paths = attempt.job, uploaded_paths(attempt.job)
     try:
         report = import_files(attempt.project, paths, ImportOptions(**job.arguments["options"]), attempt, job.author)
-    except Undecided as error:
+    except AnswerNeeded as error:
         attempt.update(result={"question": error.question})
         raise
     return report.as_json()

@@ -62,7 +62,7 @@ class Text:
 
     @property
     def offsets_as_json(self) -> tuple[Raw, Raw]:
-        """Of its sentences, and of its tokens."""
+        """The sentences' and the tokens' offsets. Only released programs use this."""
         return Raw(json.encode(self.sentences)), Raw(json.encode(self.tokens))
 
     def stretch(self, first: int, stop: int) -> "Text":

@@ -70,7 +70,7 @@ def roomy_cache() -> Iterator[None]:
 
 
 def analyse(*models: type[Model]) -> None:
-    """PostgreSQL would go on planning for nearly empty tables until it noticed by itself, a minute later."""
+    """Updates PostgreSQL's statistics. Until autovacuum does, queries are planned as if the tables were empty."""
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute(f"ANALYZE (SKIP_LOCKED) {', '.join(model._meta.db_table for model in models)}")

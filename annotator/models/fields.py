@@ -56,7 +56,7 @@ class SchemeField(ValueField[Scheme]):
 
 @lru_cache(64)
 def _shared_scheme(encoded: str) -> Scheme:
-    """Nearly every request needs one, and a scheme never changes."""
+    """Cached, since nearly every request decodes a scheme, and schemes are immutable."""
     return SchemeField.decoder.decode(encoded)
 
 

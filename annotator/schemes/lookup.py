@@ -4,7 +4,7 @@ from pathlib import Path
 
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats.brat.infer_scheme import configured_scheme
-from annotator.corpus.formats.reading import Intake
+from annotator.corpus.formats.reading import CorpusReader
 from annotator.corpus.formats.records import InputFile
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.scheme_changes import removes_names
@@ -24,7 +24,7 @@ def load_scheme(name: str) -> Scheme:
     return configured_scheme(file) if file.path.suffix == ".conf" else read_scheme(file.read(), name)
 
 
-def scheme_from_files(intake: Intake, usual: Scheme) -> Scheme:
+def scheme_from_files(intake: CorpusReader, usual: Scheme) -> Scheme:
     """Files that fit the `usual` scheme get it whole, since they can't hold its roles and rubric."""
     if intake.has_word_problems:
         return usual if any(field.type == "expression" for field in usual.fields) else built_in(WORD_PROBLEMS)

@@ -4,7 +4,7 @@ import pytest
 
 from annotator.actions.importing.pipeline import ImportOptions, import_files
 from annotator.actions.projects import create_project
-from annotator.corpus.formats.choices import Undecided
+from annotator.corpus.formats.choices import AnswerNeeded
 from annotator.jobs.runner import Work
 from annotator.models import Gold
 from annotator.schemes import built_in
@@ -23,7 +23,7 @@ def texts(project):
 
 def test_a_changed_text_is_asked_about_and_can_be_stored_as_new_once(project):
     load(project, FIRST)
-    with pytest.raises(Undecided, match=r"another text under 2 ids: “1” is .*120.* and .*310"):
+    with pytest.raises(AnswerNeeded, match=r"another text under 2 ids: “1” is .*120.* and .*310"):
         load(project, SECOND)
     assert len(texts(project)) == 2
     assert load(project, SECOND, changed_texts="new").new == 3
@@ -56,7 +56,7 @@ def test_stored_texts_can_be_kept_and_the_report_says_so(project):
 def test_marks_on_quite_another_text_can_come_in_as_a_new_context(project):
     load(project, FIRST)
     marked = {"a.jsonl": json_lines({"id": 1, "text": "It leaks.", "label": [[3, 8, "SIGNAL"]]})}
-    with pytest.raises(Undecided, match="its text is a different one"):
+    with pytest.raises(AnswerNeeded, match="its text is a different one"):
         load(project, marked)
     load(project, marked, changed_texts="new")
     assert Gold.objects.get().context.key == "1 (2)"
@@ -68,19 +68,19 @@ def test_a_text_is_not_lost_to_an_import_that_ran_meanwhile(project, tmp_path):
             if doing == "Storing":
                 load(project, FIRST)
 
-    with pytest.raises(Undecided, match="its text is a different one"):
+    with pytest.raises(AnswerNeeded, match="its text is a different one"):
         import_files(project, [write_files(tmp_path, SECOND)], ImportOptions(), Overtaken())
     assert [*texts(project)] == ["1", "2"]
 
 
 def test_an_edited_text_file_is_asked_about_too(project):
     load(project, {"a.txt": "The trial enrolled 120 patients in four centres."})
-    with pytest.raises(Undecided, match="another text under 1 id"):
+    with pytest.raises(AnswerNeeded, match="another text under 1 id"):
         load(project, {"a.txt": "The trial enrolled 310 patients in four centres."})
 
 
 def test_ids_can_be_ignored(project):
-    with pytest.raises(Undecided) as raised:
+    with pytest.raises(AnswerNeeded) as raised:
         load(project, FIRST | SECOND)
     assert [*raised.value.question["instead"]] == ["ignore_ids"]
     load(project, FIRST | SECOND | {"a.jsonl": json_lines({"id": 1, "text": "So.", "markup": {}})}, ignore_ids=True)
@@ -96,7 +96,7 @@ def test_new_metadata_is_added_and_changed_metadata_is_asked_about(project):
     load(project, {"a.jsonl": json_lines({"id": 1, "text": "So.", "year": 2019, "class": "7a"})})
     assert metadata() == {"year": "2019", "class": "7a"}
     changed = {"a.csv": "id,text,year\n1,So.,2020\n"}
-    with pytest.raises(Undecided, match="year of “1” is “2019” in the project, and “2020” here"):
+    with pytest.raises(AnswerNeeded, match="year of “1” is “2019” in the project, and “2020” here"):
         load(project, changed)
     marked = {"a.jsonl": json_lines({"id": 1, "text": "So.", "year": 2021, "label": [[0, 2, "SIGNAL"]]})}
     for report in (load(project, changed, changed_metadata="keep"), load(project, marked)):
@@ -175,7 +175,7 @@ PREDICTED = {"a.jsonl": json_lines({"text": "It leaks.", "markup": {"spans": [SP
 
 
 def test_a_models_marks_are_not_gold_unless_someone_says_so(project):
-    with pytest.raises(Undecided, match="these marks are a model's"):
+    with pytest.raises(AnswerNeeded, match="these marks are a model's"):
         load(project, PREDICTED)
     assert (load(project, PREDICTED, model_marks="drop").new, Gold.objects.count()) == (2, 0)
     for options in ({"model_marks": "accept"}, {"gold": True}):

@@ -8,7 +8,7 @@ from annotator.actions.exporting import export
 from annotator.actions.importing.pipeline import ImportOptions, import_files
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats import archives
-from annotator.corpus.formats.choices import Undecided
+from annotator.corpus.formats.choices import AnswerNeeded
 from annotator.jobs.runner import Work
 from annotator.models import Context, Gold, Revision, User
 from annotator.queries.submissions import Selection, submissions_of
@@ -35,7 +35,7 @@ def everyones(project):
 
 
 def test_all_unknown_names_are_listed_with_counts_and_nothing_is_stored(project):
-    with pytest.raises(Undecided, match=r"a.ann, line 1: .*no label “Heat” \(1\) or “Fault” \(2\)") as raised:
+    with pytest.raises(AnswerNeeded, match=r"a.ann, line 1: .*no label “Heat” \(1\) or “Fault” \(2\)") as raised:
         load(project, BRAT)
     assert [tuple(one.values()) for one in raised.value.question["names"]] == [
         ("label", "Heat", 1),
@@ -113,7 +113,7 @@ def test_folders_that_look_like_annotators_are_pointed_out(project, tmp_path):
 def test_doccanos_file_for_each_member_leaves_out_those_who_marked_nothing(project):
     spans = {"A": [[3, 8, "SIGNAL"]], "B": [[0, 2, "ROOT"]], "idle": []}
     files = {f"{name}.jsonl": json_lines({"id": 1, "text": "It leaks.", "label": spans[name]}) for name in spans}
-    with pytest.raises(Undecided, match="import them by annotator"):
+    with pytest.raises(AnswerNeeded, match="import them by annotator"):
         load(project, files)
     assert "Stored no work for idle, whose files have no marks." in load(project, files, by_annotator=True).lines()
     assert set(everyones(project)) == {("1", "A"), ("1", "B")}
@@ -183,7 +183,7 @@ OVERLAPPING = {
 
 
 def test_added_labels_may_overlap_and_have_gaps_as_they_do_in_the_files(project):
-    with pytest.raises(Undecided, match="Adding these labels also lets all spans overlap and have gaps"):
+    with pytest.raises(AnswerNeeded, match="Adding these labels also lets all spans overlap and have gaps"):
         load(project, OVERLAPPING)
     lines = " ".join(load(project, OVERLAPPING, unknown="add").lines())
     assert "flagged" not in lines and "now lets spans overlap and have gaps" in lines
@@ -199,6 +199,6 @@ def test_statements_survive_jsonl_into_a_project_that_lacks_their_scheme(db, tmp
 
 
 def test_a_published_corpus_with_a_span_that_is_too_short_can_be_mended(db, data):
-    with pytest.raises(Undecided, match="“microarray analysi”, not “microarray analysis”"):
+    with pytest.raises(AnswerNeeded, match="“microarray analysi”, not “microarray analysis”"):
         bring("In", data / "eco/brat/T1", scheme="auto")
     assert "Mended 1 mark:" in bring("In", data / "eco/brat/T1", scheme="auto", bad_marks="mend").lines()

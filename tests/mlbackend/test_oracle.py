@@ -3,7 +3,7 @@
 import random
 from itertools import combinations
 
-from annotator.corpus.formats.infer_scheme import Sketch
+from annotator.corpus.formats.infer_scheme import SchemeBuilder
 from mlbackend.learners.contract import Example
 from mlbackend.learners.links.shift_reduce import Parse, out_of_reach
 from mlbackend.learners.links.transitions import REDUCE, SHIFT, Arc, Move, State, oracle
@@ -61,7 +61,7 @@ def test_the_oracle_takes_a_long_essay_in_its_stride():
 
 
 def test_the_oracle_on_sciclaim(data):
-    records, sketch = read_path(data / "causal" / "sciclaim", None), Sketch()
+    records, sketch = read_path(data / "causal" / "sciclaim", None), SchemeBuilder()
     for record in records:
         sketch.observe(record.markup)
     scheme, lost = sketch.scheme(), []

@@ -8,6 +8,7 @@ import pytest
 from django.core.management import call_command
 
 import rubricator
+from annotator.corpus.formats import inline
 from annotator.corpus.formats.registry import FORMATS, export_formats
 
 pytestmark = pytest.mark.filterwarnings("ignore::rubricator.DataLossWarning")
@@ -43,7 +44,8 @@ def test_every_format_is_written_as_export_writes_it(db, data, tmp_path, corpus,
     command("import", "study", data / corpus, "--gold", *options)
     contexts, as_gold = rubricator.read(data / corpus), rubricator.read(data / corpus, annotator="gold")
     for format in export_formats():
-        if FORMATS[format].suits(contexts.scheme):
+        suits = inline.suits if format == "inline" else FORMATS[format].only_for
+        if not suits or suits(contexts.scheme):
             command("export", "study", "--format", format, "--out", tmp_path / f"command.{format}")
             written = rubricator.write(
                 as_gold if FORMATS[format].flags_gold else contexts, tmp_path / f"python.{format}"

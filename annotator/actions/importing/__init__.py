@@ -1,1 +1,1 @@
-"""Files into a project. `pipeline` is the way in."""
+"""Imports files into a project. Start at `pipeline.import_files`."""

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import msgspec
 
 from annotator.actions.importing.staging import Outline, Staging, text_digest
-from annotator.corpus.formats.bad_marks import ink
-from annotator.corpus.formats.choices import KEEP, NEW, UPDATE, Undecided, ask
-from annotator.corpus.formats.import_log import Ledger
+from annotator.corpus.formats.bad_marks import without_spaces
+from annotator.corpus.formats.choices import KEEP, NEW, UPDATE, AnswerNeeded, ask
+from annotator.corpus.formats.import_log import ImportLog
 from annotator.corpus.formats.records import MAX_ID_CHARACTERS
 from annotator.corpus.formats.tables.workbook import ESCAPE
 from annotator.corpus.wording import counted, quoted, quoted_apart
@@ -28,9 +28,9 @@ class _Stored(NamedTuple):
 def _normalized(value: object) -> str:
     """Two values give the same result if they differ only in spacing, or if one is the other as a string."""
     if not isinstance(value, str):
-        return ink(msgspec.json.encode(value, order="deterministic").decode())
+        return without_spaces(msgspec.json.encode(value, order="deterministic").decode())
     # Earlier releases left a workbook's escapes, such as _x000B_, in the texts that they stored.
-    return ink(ESCAPE.sub("", value))
+    return without_spaces(ESCAPE.sub("", value))
 
 
 def _rows(project: Project, keys: Collection[str], *fields: str) -> Iterator[tuple[Any, ...]]:
@@ -43,7 +43,7 @@ def known_ids(project: Project, ids: Collection[str]) -> set[str]:
     return {id for (id,) in _rows(project, ids)}
 
 
-def match(project: Project, staging: Staging, ledger: Ledger) -> dict[int, dict[str, Any]]:
+def match(project: Project, staging: Staging, ledger: ImportLog) -> dict[int, dict[str, Any]]:
     """Gives each staged record its id in the project, or raises a question for the user. It writes nothing.
 
     Returns the new metadata of each stored context whose metadata changes, by primary key.
@@ -61,7 +61,7 @@ def store_metadata(updates: dict[int, dict[str, Any]]) -> None:
 
 
 class _Matcher:
-    def __init__(self, project: Project, staging: Staging, ledger: Ledger) -> None:
+    def __init__(self, project: Project, staging: Staging, ledger: ImportLog) -> None:
         self.project, self.staging, self.ledger = project, staging, ledger
         self.outlines, self.choices = staging.outlines, ledger.choices
         self.stored: dict[str, _Stored] = {}
@@ -128,7 +128,7 @@ class _Matcher:
                     free_ids[outline] = id
         return {outline: free_ids[outline] for outline in self.outlines if outline in free_ids}
 
-    def _texts_question(self, outlines: list[Outline]) -> Undecided:
+    def _texts_question(self, outlines: list[Outline]) -> AnswerNeeded:
         cases = []
         for outline in outlines[:_CASES_SHOWN]:
             stored = Context.objects.values_list("content", flat=True).get(pk=self.stored[outline.id].id)
@@ -179,5 +179,5 @@ def _rename(outline: Outline, id: str) -> None:
     outline.id = id
 
 
-def _question(option: str, answers: dict[str, str], summary: str, cases: list[str], first: Outline) -> Undecided:
+def _question(option: str, answers: dict[str, str], summary: str, cases: list[str], first: Outline) -> AnswerNeeded:
     return ask(option, answers, f"{summary}: {cases[0]}", first.file, first.line, summary=summary, cases=cases)

@@ -22,7 +22,7 @@ from annotator.corpus.formats import discovery, plain, reading
 from annotator.corpus.formats.annotator_folders import idle_owners
 from annotator.corpus.formats.choices import ACCEPT, ADD, CONTEXT_UNITS, DROP, Choices, ask, some
 from annotator.corpus.formats.encodings import codec_named
-from annotator.corpus.formats.import_log import Ledger
+from annotator.corpus.formats.import_log import ImportLog
 from annotator.corpus.formats.records import GOLD, InputFile, Record, Split
 from annotator.corpus.formats.spool import Spool
 from annotator.corpus.markup import as_accepted
@@ -138,7 +138,7 @@ def _earlier_units(project: Project, files: Sequence[InputFile]) -> dict[str, st
     return dict(cut for id, cut in firsts.items() if id in known)
 
 
-def _choose_scheme(project: Project | None, choice: str, intake: reading.Intake) -> Scheme:
+def _choose_scheme(project: Project | None, choice: str, intake: reading.CorpusReader) -> Scheme:
     if choice == AUTO and not (project and has_marks(project)):
         return scheme_from_files(intake, named_scheme(project, ""))
     if intake.has_word_problems and not (choice or project):
@@ -169,7 +169,7 @@ def _with_progress(records: Iterable[Record], work: Work) -> Iterator[Record]:
         yield record
 
 
-def _settle_model_marks(record: Record, options: ImportOptions, ledger: Ledger) -> Record:
+def _settle_model_marks(record: Record, options: ImportOptions, ledger: ImportLog) -> Record:
     """A model's marks become a person's or gold only if someone says so."""
     if (accepted := record.markup and as_accepted(record.markup)) is record.markup:
         return record
@@ -201,7 +201,7 @@ def _one_markup_per_context(records: Iterable[Record]) -> Iterator[Record]:
             yield replace(record, annotator="") if record.annotator else record
 
 
-def _leave_unmarked_files_unstarted(staging: Staging, intake: reading.Intake) -> None:
+def _leave_unmarked_files_unstarted(staging: Staging, intake: reading.CorpusReader) -> None:
     """A file without any mark may never have been read, so it is imported as work to do and not as empty gold."""
     if idle := idle_owners(intake.owners.values(), staging.busy):
         intake.ledger.remark(f"Stored no work for {some(sorted(idle))}, whose files have no marks.")

@@ -9,7 +9,7 @@ from annotator.actions.importing.staging import Incoming, Staging, staged
 from annotator.actions.importing.store import ImportStore
 from annotator.corpus.formats.annotator_folders import folders_with_same_texts
 from annotator.corpus.formats.choices import some
-from annotator.corpus.formats.reading import Intake
+from annotator.corpus.formats.reading import CorpusReader
 from annotator.corpus.wording import counted
 from annotator.models import Project
 
@@ -57,7 +57,7 @@ class ImportReport:
 
 
 def report_on(
-    project: Project, incoming: Staging | list[Incoming], store: ImportStore, intake: Intake, *, has_owner: bool
+    project: Project, incoming: Staging | list[Incoming], store: ImportStore, intake: CorpusReader, *, has_owner: bool
 ) -> ImportReport:
     """`has_owner` says that the marks were declared gold or one annotator's."""
     staging = staged(project.scheme, incoming)

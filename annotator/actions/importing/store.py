@@ -12,7 +12,7 @@ from annotator.actions.planning import replan
 from annotator.actions.schemes import add_version
 from annotator.corpus import splits
 from annotator.corpus.alignment import AlignmentError, align
-from annotator.corpus.formats.bad_marks import ink
+from annotator.corpus.formats.bad_marks import without_spaces
 from annotator.corpus.formats.choices import NEW, ask
 from annotator.corpus.formats.records import Split
 from annotator.corpus.scheme import Scheme
@@ -134,7 +134,7 @@ class ImportStore:
         existed = self._pks[outline.id] in self._existing
         try:
             # Matching has settled the changed texts, so another import must have stored this id since then.
-            if existed and outline.is_text_only and ink(theirs.content) != ink(ours.content):
+            if existed and outline.is_text_only and without_spaces(theirs.content) != without_spaces(ours.content):
                 raise AlignmentError("its text is a different one")
             moved = align(MarkupField.decoder.decode(marks.encoded), theirs, ours, self._staging.scheme)
         except AlignmentError as error:

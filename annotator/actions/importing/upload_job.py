@@ -1,4 +1,4 @@
-"""The job behind an upload under Files. A project's archive, or a plugin's files, go on to where they belong."""
+"""The job for an upload on the Files page. It passes on a project's archive or a plugin's files, and imports others."""
 
 from itertools import count
 from typing import Any

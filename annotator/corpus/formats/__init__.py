@@ -1,1 +1,1 @@
-"""The file formats. `reading` and `writing` are the ways in and out; docs/formats.md describes each format."""
+"""The file formats. `registry` lists them, `reading` and `writing` use them, and docs/formats.md describes each."""

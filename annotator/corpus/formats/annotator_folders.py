@@ -1,4 +1,4 @@
-"""Whose marks a file holds, where each annotator has a folder or a file."""
+"""Works out whose marks each file holds, for an import in which each annotator has a folder or a file."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -9,7 +9,7 @@ from annotator.corpus.errors import InputError
 from annotator.corpus.formats.discovery import Found
 from annotator.corpus.formats.records import GOLD, Record
 
-# In the ids that are made of a file's name, this stands for the names of people's own files.
+# Replaces an annotator's file name in ids such as "ann.jsonl#3", so that everyone's ids match.
 _ANY_FILE = "contexts"
 
 
@@ -34,14 +34,14 @@ class Owner:
 
 
 def owners(found: Sequence[Found]) -> list[Owner]:
-    """Several paths are a person's each. So is each folder or file in a single one, below any that holds them all."""
+    """Given several paths, each is one person's. Given one, each folder or file inside it is, wrappers aside."""
     if len({one.root for one in found}) > 1:
         return [_of_path(one) for one in found]
     names = [one.file.name.split("/") for one in found]
     depth = 0
     while all(len(name) > depth + 2 and name[depth] == names[0][depth] for name in names):
         depth += 1
-    # Like a folder that holds all the people's folders, one may hold all their files.
+    # If all the files are in one folder, each file is one person's.
     if len(names) > 1 and len({tuple(name[:-1]) for name in names}) == 1 and not found[0].is_collection:
         depth = len(names[0]) - 1
     return [
@@ -51,7 +51,7 @@ def owners(found: Sequence[Found]) -> list[Owner]:
 
 
 def idle_owners(owners: Iterable[Owner], busy: set[str]) -> set[str]:
-    """The people who marked nothing. Their files are not work: doccano exports one for every member."""
+    """The people who marked nothing. Their files don't count as work, since doccano exports one for every member."""
     return {owner.name for owner in owners} - busy - {GOLD}
 
 

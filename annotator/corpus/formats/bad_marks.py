@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from annotator.corpus.errors import InputError
-from annotator.corpus.formats.choices import DROP, MEND, MEND_OR_DROP, Undecided, ask
+from annotator.corpus.formats.choices import DROP, MEND, MEND_OR_DROP, AnswerNeeded, ask
 from annotator.corpus.text import Range
 from annotator.corpus.wording import counted, quoted, quoted_apart
 
@@ -14,22 +14,24 @@ _MAX_LISTED = 1000
 Fragments = tuple[Range, ...]
 
 
-def ink(words: str) -> str:
-    """Without spaces, which tools quote in different ways."""
+def without_spaces(words: str) -> str:
+    """For comparing quotes, since tools differ in how they quote whitespace."""
     return "".join(words.split())
 
 
 def fits(content: str, fragments: Sequence[Range], quote: str | None) -> bool:
     if not all(0 <= start <= end <= len(content) for start, end in fragments):
         return False
-    return quote is None or ink(quote) == ink("".join(content[start:end] for start, end in fragments))
+    return quote is None or without_spaces(quote) == without_spaces(
+        "".join(content[start:end] for start, end in fragments)
+    )
 
 
 def mended(content: str, fragments: Sequence[Range], quote: str) -> Fragments | None:
     """The nearest place within REACH that has the quoted words, best on whole words. None if two are equally good."""
     ranks = {
         place: (_cuts_a_word(content, place), abs(place[0][0] - fragments[0][0]) + abs(place[-1][1] - fragments[-1][1]))
-        for place in _nearby(content, fragments, ink(quote))
+        for place in _nearby(content, fragments, without_spaces(quote))
         if fits(content, place, quote)
     }
     best = [place for place, rank in ranks.items() if rank == min(ranks.values())]
@@ -37,7 +39,7 @@ def mended(content: str, fragments: Sequence[Range], quote: str) -> Fragments | 
 
 
 def _nearby(content: str, fragments: Sequence[Range], wanted: str) -> Iterator[Fragments]:
-    """The edges of a span's gaps move with its start, or else stay."""
+    """Yields candidate places. For a span with gaps, it tries the inner edges both shifted and as they are."""
     start, *inner, end = (edge for fragment in fragments for edge in fragment)
     shifts = range(-REACH, REACH + 1) if wanted else ()
     ends = [end + shift for shift in shifts if content[end + shift - 1 : end + shift] == wanted[-1]]
@@ -68,7 +70,7 @@ class _Listing:
 
 class BadMarks:
     def __init__(self, policy: str, *, collects: bool) -> None:
-        """Unless it `collects` them, the first mark that the policy doesn't settle is an error."""
+        """If the policy neither mends nor drops a mark, that is an error: at once, or in `close` with `collects`."""
         self._mends, self._drops = policy in (MEND, MEND_OR_DROP), policy in (DROP, MEND_OR_DROP)
         self._collects = collects
         self.mended, self.dropped, self._unsettled = _Listing(), _Listing(), _Listing()
@@ -102,7 +104,7 @@ class BadMarks:
         if self._unsettled.count:
             raise self._question()
 
-    def _question(self) -> Undecided:
+    def _question(self) -> AnswerNeeded:
         total, mendable = self._unsettled.count + self.mended.count, self._mendable + self.mended.count
         answers = {DROP: f"Leave out {counted(total, 'mark')}"}
         if mendable:

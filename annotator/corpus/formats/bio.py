@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from typing import TextIO
 
 from annotator.corpus.formats import conll
-from annotator.corpus.formats.import_log import Ledger
-from annotator.corpus.formats.infer_scheme import Sketch
+from annotator.corpus.formats.import_log import ImportLog
+from annotator.corpus.formats.infer_scheme import SchemeBuilder
 from annotator.corpus.formats.records import InputFile, Losses, Record
 from annotator.corpus.formats.registry import Format
 from annotator.corpus.formats.tagging import Tagger, chunks, tags_of
@@ -19,14 +19,14 @@ BIO_SUFFIXES = (".bio", ".iob", ".iob2", ".conll")
 recognises = conll.recognises
 
 
-def survey(file: InputFile, sketch: Sketch, ledger: Ledger | None = None) -> None:
-    for sentences in conll.each_context(file, ledger or Ledger()):
+def survey(file: InputFile, sketch: SchemeBuilder, ledger: ImportLog | None = None) -> None:
+    for sentences in conll.each_context(file, ledger or ImportLog()):
         for chunk in chunks(sentences):
             sketch.label(chunk.name)
 
 
-def read(file: InputFile, scheme: Scheme, ledger: Ledger | None = None) -> Iterator[Record]:
-    ledger = ledger or Ledger()
+def read(file: InputFile, scheme: Scheme, ledger: ImportLog | None = None) -> Iterator[Record]:
+    ledger = ledger or ImportLog()
     tagger = Tagger(scheme, file.name, ledger)
     for position, sentences in enumerate(conll.each_context(file, ledger), 1):
         text = Text.from_words([token.word for token in sentence] for sentence in sentences)
@@ -39,8 +39,8 @@ def write(records: Iterable[Record], scheme: Scheme, out: TextIO, losses: Losses
     for record in records:
         text, tags = tags_of(record, scheme, losses)
         losses.add("the ids and sources of contexts")
-        losses.add_placing(record)
-        # Filled by slices, since a string for each line would be a fifth of the export's time.
+        losses.add_split_and_metadata(record)
+        # Four pieces make a line. Filling them by slices saves a fifth of the export's time over a string a line.
         pieces = ["", "\t", "", "\n"] * len(tags)
         pieces[0::4], pieces[2::4] = text.words, tags
         for held in text.tokens_by_sentence:

@@ -1,4 +1,4 @@
-"""What a person may decide about an import, and the errors that ask them to."""
+"""The user's choices about how files are read, and the error that asks for a missing one."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -31,7 +31,7 @@ class Choices:
     bad_marks: str = ""
     # Of plain text: one of CONTEXT_UNITS, or "" for the usual one. ASK is the same, but asks where there is doubt.
     context_per: str = ""
-    # Know rows and objects by their file and position, and keep their ids as metadata.
+    # Identify rows and objects by their file and position, and keep their ids as metadata.
     ignore_ids: bool = False
     # Where the project has an id with another text (NEW or KEEP) or other metadata (UPDATE or KEEP). "" asks.
     changed_texts: str = ""
@@ -73,7 +73,7 @@ class Question(QuestionDetails):
     answers: NotRequired[dict[str, str]]
 
 
-class Undecided(InputError):
+class AnswerNeeded(InputError):
     """The files can be imported once someone has answered `question`."""
 
     def __init__(self, cause: str, file: str, line: int | None, question: Question) -> None:
@@ -88,8 +88,8 @@ def ask(
     file: str,
     line: int | None = None,
     **details: Unpack[QuestionDetails],
-) -> Undecided:
-    return Undecided(cause, file, line, {"option": option, "answers": dict(answers), **details})
+) -> AnswerNeeded:
+    return AnswerNeeded(cause, file, line, {"option": option, "answers": dict(answers), **details})
 
 
 def parse_mapping(pairs: Iterable[str]) -> dict[str, str]:

@@ -11,7 +11,7 @@ from statistics import mode
 
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats.choices import ask
-from annotator.corpus.formats.import_log import Ledger
+from annotator.corpus.formats.import_log import ImportLog
 from annotator.corpus.formats.records import InputFile
 from annotator.corpus.formats.spool import Spool
 from annotator.corpus.formats.tagging import TAG, Token
@@ -45,7 +45,7 @@ def _layout(lines: list[str]) -> _Layout | None:
     sample = [line[:1000] for line in first][:_SAMPLE_LINES]
     if not sample:
         return None
-    # Titles above the first tag would outvote the tokens of a short file.
+    # Skip the lines above the first tag: in a short file, titles could outnumber the tokens.
     titles = next((at for at, line in enumerate(sample) if any(map(TAG.fullmatch, re.split(r"[\s,;\"]", line)))), 0)
     sample = sample[titles:] if titles <= _TITLE_LINES and len(sample) - titles > 3 else sample
     for separator in "\t;,":
@@ -111,7 +111,7 @@ class _Table:
     """The rows of a file, and what must be known of them all before the first can be read."""
 
     header: list[str] = field(default_factory=list)
-    # Each with whether it starts a context.
+    # Each sentence, with whether it starts a context.
     sentences: Spool[tuple[bool, list[_Row]]] = field(default_factory=Spool)
     has_contexts: bool = False
     tags: defaultdict[int, set[str]] = field(default_factory=lambda: defaultdict(set))
@@ -126,7 +126,7 @@ class _Table:
         self.worded.update(at for at in unsure if not all(cells[at].isdecimal() for _, cells in rows))
 
 
-def _table(file: InputFile, head: list[str], layout: _Layout, ledger: Ledger) -> _Table:
+def _table(file: InputFile, head: list[str], layout: _Layout, ledger: ImportLog) -> _Table:
     has_tags = _tag_test((_cells(line, layout.separator) for line in file.each_line()), layout)
     table, starts_context = _Table(), True
     sentence: list[_Row] = []
@@ -169,7 +169,7 @@ def _table(file: InputFile, head: list[str], layout: _Layout, ledger: Ledger) ->
 
 
 def _is_title(cells: list[str], following: list[list[str]], layout: _Layout) -> bool:
-    """As against a first token whose tag is missing or mistyped."""
+    """Tells a title line from a first token whose tag is missing or mistyped."""
     words = " ".join(cells).split()
     stands_apart = not any(following) or _is_header(following[0])
     is_prose = len(words) > layout.width and len(cells) != layout.width
@@ -202,17 +202,17 @@ def _tag_column(table: _Table, layout: _Layout, file: InputFile) -> int:
 
 
 def _word_column(worded: set[int], others: list[int], header: list[str]) -> int:
-    """The one so headed, or else the first that doesn't just count the tokens."""
+    """The column whose header says so, or else the first that isn't just the tokens' numbers."""
     headed = (at for at in others if header and _WORD_HEADING.fullmatch(header[at]))
     return next(headed, next((at for at in others if at in worded), others[0]))
 
 
-def contexts(file: InputFile, ledger: Ledger) -> list[list[list[Token]]]:
+def contexts(file: InputFile, ledger: ImportLog) -> list[list[list[Token]]]:
     return list(each_context(file, ledger))
 
 
-def each_context(file: InputFile, ledger: Ledger) -> Iterator[list[list[Token]]]:
-    """With no sign of contexts at all, each sentence is one."""
+def each_context(file: InputFile, ledger: ImportLog) -> Iterator[list[list[Token]]]:
+    """If the file marks no contexts, each sentence is a context."""
     head = list(islice(file.each_line(), 8 * _SAMPLE_LINES))
     try:
         found = layout = _layout(head) or _Layout("\t", 2, [1])

@@ -48,7 +48,8 @@ def find(paths: Sequence[Path], format: str, scratch: Path, passed_over: list[st
             found.setdefault(file.path.resolve(), Found(file, root, file.path.parent in collections))
     if not found:
         suffixes = listed(sorted(_own_suffixes(format) or _all_suffixes()), "or")
-        nested = "; a zip inside a folder or zip is not opened" * any(name.endswith(".zip") for name in passed_over)
+        has_zip = any(name.endswith(".zip") for name in passed_over)
+        nested = "; a zip inside a folder or zip is not opened" if has_zip else ""
         raise InputError(f"found no {suffixes} file to import{nested}", listed(path.name for path in paths))
     return list(found.values())
 

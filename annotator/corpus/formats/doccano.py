@@ -8,9 +8,9 @@ from typing import Any, TextIO
 import msgspec
 
 from annotator.corpus.formats import text_rows
-from annotator.corpus.formats.flatten import unbroken
-from annotator.corpus.formats.import_log import Ledger
-from annotator.corpus.formats.json_objects import JSON_SUFFIXES, Object, objects, shaped, write_line
+from annotator.corpus.formats.flatten import without_gapped_spans
+from annotator.corpus.formats.import_log import ImportLog
+from annotator.corpus.formats.json_objects import JSON_SUFFIXES, Object, convert, objects, write_line
 from annotator.corpus.formats.offsets import ASTRAL, Offsets, Stretch
 from annotator.corpus.formats.records import InputFile, Losses, Record
 from annotator.corpus.formats.registry import Format
@@ -54,13 +54,13 @@ class _Example:
 
 
 def span_keys(values: Object) -> list[str]:
-    """A list of words under one of these keys is a text's categories, and no spans."""
+    """The keys that hold spans. A list of plain words is left out, since it holds the text's categories."""
     lists = {key: values[key] for key in values if key.lower() in SPAN_KEYS and isinstance(values[key], list)}
     return [key for key, items in lists.items() if not items or any(isinstance(item, list | dict) for item in items)]
 
 
-def read(file: InputFile, scheme: Scheme, ledger: Ledger) -> Iterator[Record]:
-    rows, made = Spool(objects(file)), text_rows.Entries(file, ledger)
+def read(file: InputFile, scheme: Scheme, ledger: ImportLog) -> Iterator[Record]:
+    rows, made = Spool(objects(file)), text_rows.RecordBuilder(file, ledger)
     if not rows:
         return
     keys, wanted = text_rows.keys_of(values for _, values in rows), ledger.choices.column
@@ -89,11 +89,11 @@ def _example(values: Object, column: str, file: InputFile, line: int) -> _Exampl
         for key in keys
         for item in values[key]
     ]
-    return _Example(line, values, values[column], keys, shaped(items, list[_Entity], "a list of spans", file, line))
+    return _Example(line, values, values[column], keys, convert(items, list[_Entity], "a list of spans", file, line))
 
 
-def _versions(example: _Example, ranges: list[Range | None], file: InputFile, ledger: Ledger) -> dict[str, Markup]:
-    """Each person's markup, or under "" that of nobody in particular."""
+def _versions(example: _Example, ranges: list[Range | None], file: InputFile, ledger: ImportLog) -> dict[str, Markup]:
+    """Each person's markup, by name. The key "" is for marks that name nobody."""
     builders: defaultdict[str, MarkupBuilder] = defaultdict(lambda: MarkupBuilder("imported"))
     username = str(example.values.get("username") or "")
     # Under "annotations" each span names its user, so an empty list is nobody's work.
@@ -106,7 +106,7 @@ def _versions(example: _Example, ranges: list[Range | None], file: InputFile, le
         builder = builders[name]
         spans[str(entity.id)].append((name, builder.span(str(entity.label).strip(), stretch) if stretch else None))
     relations = example.values.get("relations") or []
-    for relation in shaped(relations, list[_Relation], "a list of relations", file, example.line):
+    for relation in convert(relations, list[_Relation], "a list of relations", file, example.line):
         ids = str(relation.from_id), str(relation.to_id)
         if unclear := [id for id in ids if len(spans[id]) != 1]:
             count = "several" if spans[unclear[0]] else "no"
@@ -127,7 +127,7 @@ def write(records: Iterable[Record], scheme: Scheme, out: TextIO, losses: Losses
     written = 0
     for record in records:
         losses.add_details(record.markup or Markup())
-        markup, content = unbroken(record.markup or Markup(), losses), record.text.content
+        markup, content = without_gapped_spans(record.markup or Markup(), losses), record.text.content
         if first := ASTRAL.search(content):
             shifted = sum(span.end > first.start() for span in markup.spans)
             losses.add("the place in its editor of spans after an emoji, which it counts as two characters", shifted)
@@ -144,7 +144,7 @@ def write(records: Iterable[Record], scheme: Scheme, out: TextIO, losses: Losses
             for number, link in enumerate(markup.links)
         ]
         line: dict[str, Any] = {"id": record.id, "text": content, "entities": spans, "relations": relations}
-        out.write(write_line(line | text_rows.placing(record, _OWN_KEYS, losses)))
+        out.write(write_line(line | text_rows.extra_fields(record, _OWN_KEYS, losses)))
         written += 1
     return written
 

@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 
 from annotator.corpus.errors import InputError
-from annotator.corpus.formats.choices import Undecided, ask
+from annotator.corpus.formats.choices import AnswerNeeded, ask
 from annotator.corpus.wording import quoted
 
 _USUAL = {
@@ -59,7 +59,7 @@ def _is_utf8_beyond_ascii(path: Path) -> bool:
     return not is_ascii
 
 
-def which_encoding(path: Path, tried: str, file: str, line: int, *, has_nul: bool = False) -> Undecided:
+def which_encoding(path: Path, tried: str, file: str, line: int, *, has_nul: bool = False) -> AnswerNeeded:
     sample = _sample(path)
     previews = {name: preview for name in _USUAL if (preview := _preview(sample, name))}
     answers = {name: f"{_USUAL[name]} ({name})" for name in previews if codec_named(name) != codec_named(tried)}

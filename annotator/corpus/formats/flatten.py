@@ -95,7 +95,7 @@ def flatten(markup: Markup, text: Text, losses: Losses) -> tuple[Markup, Text]:
     return replace(markup, spans=tuple(kept), links=links), finer
 
 
-def unbroken(markup: Markup, losses: Losses) -> Markup:
+def without_gapped_spans(markup: Markup, losses: Losses) -> Markup:
     """Without the spans that have gaps, and their links, which are counted."""
     spans = tuple(span for span in markup.spans if len(span.fragments) == 1)
     ids = {span.id for span in spans}

@@ -8,9 +8,9 @@ from typing import TextIO
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats import text_rows
 from annotator.corpus.formats.choices import ask, some_names
-from annotator.corpus.formats.import_log import Ledger
+from annotator.corpus.formats.import_log import ImportLog
 from annotator.corpus.formats.infer_scheme import NO_SCHEME
-from annotator.corpus.formats.json_objects import JSON_SUFFIXES, Object, objects, shaped, write_line
+from annotator.corpus.formats.json_objects import JSON_SUFFIXES, Object, convert, objects, write_line
 from annotator.corpus.formats.records import InputFile, Losses, Record
 from annotator.corpus.formats.registry import Format
 from annotator.corpus.formats.tagging import Tagger, Token, chunks, tags_of
@@ -45,15 +45,15 @@ def _tags_key(values: Object, wanted: str, file: InputFile, line: int) -> str:
     raise ask("column", answers, f"{cause}; the columns are {some_names(values)}", file.name, line)
 
 
-def read(file: InputFile, scheme: Scheme, ledger: Ledger) -> Iterator[Record]:
-    made, tagger = text_rows.Entries(file, ledger), Tagger(scheme, file.name, ledger)
+def read(file: InputFile, scheme: Scheme, ledger: ImportLog) -> Iterator[Record]:
+    made, tagger = text_rows.RecordBuilder(file, ledger), Tagger(scheme, file.name, ledger)
     tag_names = ledger.choices.tag_names.replace(",", " ").split()
     for line, values in objects(file):
         words_key = _words_key(values) or "tokens"
-        words = shaped(values.get(words_key), list[str], "an object with a list of tokens", file, line)
+        words = convert(values.get(words_key), list[str], "an object with a list of tokens", file, line)
         tags_key = _tags_key(values, ledger.choices.column, file, line)
-        tags = shaped(values[tags_key], list[str | int], "a list of tags", file, line)
-        lengths = shaped(values.get(_LENGTHS) or [len(words)], list[int], "a list of sentence lengths", file, line)
+        tags = convert(values[tags_key], list[str | int], "a list of tags", file, line)
+        lengths = convert(values.get(_LENGTHS) or [len(words)], list[int], "a list of sentence lengths", file, line)
         if len(tags) != len(words):
             raise InputError(
                 f"there are {counted(len(words), 'token')} but {counted(len(tags), 'tag')}", file.name, line
@@ -89,7 +89,7 @@ def write(records: Iterable[Record], scheme: Scheme, out: TextIO, losses: Losses
         text, tags = tags_of(record, scheme, losses)
         sentences = text.sentence_words()
         losses.add("the spacing of contexts", Text.from_words(sentences).content != text.content)
-        losses.add_placing(replace(record, split=""))
+        losses.add_split_and_metadata(replace(record, split=""))
         line = {"id": record.id, "tokens": text.words, "ner_tags": tags, _LENGTHS: [*map(len, sentences)]}
         out.write(write_line(line | {"source": record.source, "split": record.split}))
         written += 1

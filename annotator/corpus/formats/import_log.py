@@ -1,4 +1,4 @@
-"""What the readers of one import share: the choices made, and an account of what they could not keep."""
+"""What the readers of one import share: the user's choices, and a log of what was left out or needs a look."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -14,9 +14,9 @@ _PLACES_NAMED = 3
 
 
 @dataclass
-class Ledger:
+class ImportLog:
     choices: Choices = field(default_factory=Choices)
-    # Whether someone will see to unknown labels and bad marks afterwards. If not, the first one is an error.
+    # Whether to collect unknown labels and bad marks for one question at the end. If not, the first one is an error.
     collects: bool = False
     left_out: Counter[str] = field(default_factory=Counter)
     remarks: dict[str, None] = field(default_factory=dict)
@@ -24,13 +24,13 @@ class Ledger:
     # For names that the scheme lacks: where each was first met, and what the file says of a link type.
     first_met: dict[str, tuple[str, int]] = field(default_factory=dict)
     link_traits: dict[str, LinkType] = field(default_factory=dict)
-    _doubts: Counter[str] = field(default_factory=Counter)
+    _warnings: Counter[str] = field(default_factory=Counter)
     _places: defaultdict[str, dict[str, None]] = field(default_factory=lambda: defaultdict(dict))
     _: KW_ONLY
     # The names of the files that are not imported.
     passed_over: list[str] = field(default_factory=list)
-    # The import's files of plain text, and by a file's name, the unit into which an earlier import cut it.
     plain_texts: Sequence[InputFile] = ()
+    # By file name: whether an earlier import made a context of the file, of each paragraph or of each line.
     earlier_units: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -41,9 +41,9 @@ class Ledger:
             self.left_out[what] += count
             self._place(what, file, line)
 
-    def doubt(self, what: str, file: str, line: int) -> None:
-        """For what is kept, but worth a look."""
-        self._doubts[what] += 1
+    def warn(self, what: str, file: str, line: int) -> None:
+        """Notes something that was imported, but that the user should check."""
+        self._warnings[what] += 1
         self._place(what, file, line)
 
     def _place(self, what: str, file: str, line: int | None) -> None:
@@ -53,8 +53,8 @@ class Ledger:
     def remark(self, sentence: str) -> None:
         self.remarks[sentence] = None
 
-    def stranger(self, label: str, scheme: Scheme, file: str, line: int) -> str:
-        """Takes note of a label that the scheme lacks, and returns it."""
+    def note_unknown_label(self, label: str, scheme: Scheme, file: str, line: int) -> str:
+        """Returns the label, so that the reader can carry on with it."""
         if not self.collects:
             raise unknown_label(label, scheme, file, line)
         self.first_met.setdefault(label, (file, line))
@@ -64,9 +64,9 @@ class Ledger:
         lines = list(self.remarks)
         if self.metadata_keys:
             lines.append(f"Kept {some_names(self.metadata_keys)} as metadata.")
-        for verb, counts in (("Kept", self._doubts), ("Left out", self.left_out)):
+        for verb, counts in (("Kept", self._warnings), ("Left out", self.left_out)):
             for what, count in counts.items():
                 places = [*self._places[what]]
-                more = "; and elsewhere" * (len(places) > _PLACES_NAMED)
+                more = "; and elsewhere" if len(places) > _PLACES_NAMED else ""
                 lines.append(f"{verb} {what} ({count:,}): {'; '.join(places[:_PLACES_NAMED])}{more}")
         return lines + self.bad_marks.lines()

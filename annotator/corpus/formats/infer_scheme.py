@@ -1,4 +1,4 @@
-"""Builds a scheme from what files are seen to hold."""
+"""Infers a scheme from the labels, link types, attributes and fields that files use."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
@@ -24,7 +24,7 @@ class NoLabels(InputError):
 NO_SCHEME = Scheme("none", ())
 
 
-class Sketch:
+class SchemeBuilder:
     def __init__(self) -> None:
         # Dicts stand in for sets here, to keep the order in which things were met.
         self.labels: dict[str, None] = {}
@@ -80,13 +80,13 @@ class Sketch:
             check_limits(record)
             self.observe(record.markup)
 
-    def renamed(self, rename: Callable[[str, str], str]) -> "Sketch":
+    def renamed(self, rename: Callable[[str, str], str]) -> "SchemeBuilder":
         """`rename` takes a kind, such as "label", and a name. It gives the new name, or "" to leave it out."""
 
         def each(kind: str, names: Iterable[str]) -> tuple[str, ...]:
             return tuple(filter(None, (rename(kind, name) for name in names)))
 
-        other = Sketch()
+        other = SchemeBuilder()
         other.overlap, other.gaps = self.overlap, self.gaps
         other.labels, other.fields = (
             dict.fromkeys(each("label", self.labels)),

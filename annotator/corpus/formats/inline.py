@@ -7,7 +7,7 @@ from typing import TextIO, cast
 
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats.flatten import CORPUS_CODES, WORD, cut_tokens, flatten
-from annotator.corpus.formats.import_log import Ledger
+from annotator.corpus.formats.import_log import ImportLog
 from annotator.corpus.formats.records import InputFile, Losses, Record
 from annotator.corpus.formats.registry import Format
 from annotator.corpus.markup import Markup, MarkupBuilder, Span
@@ -47,15 +47,15 @@ def has_marks(content: str) -> bool:
 
 
 def recognises(content: str) -> bool:
-    """Without marks, every context must have an id like the corpus's. A title above them is refused when read."""
+    """An unmarked file counts only if every context has an id like the corpus's. `read` refuses a title line."""
     if has_marks(content):
         return True
     has_id = [bool(_CORPUS_ID.fullmatch(block[0][1])) for block in _blocks_of(content[:100_000].splitlines())]
     return bool(has_id) and (all(has_id) or (len(has_id) > 2 and all(has_id[1:-1])))
 
 
-def read(file: InputFile, scheme: Scheme, ledger: Ledger | None = None) -> Iterator[Record]:
-    ledger = ledger or Ledger()
+def read(file: InputFile, scheme: Scheme, ledger: ImportLog | None = None) -> Iterator[Record]:
+    ledger = ledger or ImportLog()
     for block in _blocks(file.each_line(), by_id=any(map(_CORPUS_ID.fullmatch, file.each_line()))):
         yield _read_context(block, file.name, scheme, ledger)
 
@@ -82,7 +82,7 @@ def _blocks(lines: Iterable[str], by_id: bool) -> Iterator[list[tuple[int, str]]
         yield block
 
 
-def _read_context(block: list[tuple[int, str]], file: str, scheme: Scheme, ledger: Ledger) -> Record:
+def _read_context(block: list[tuple[int, str]], file: str, scheme: Scheme, ledger: ImportLog) -> Record:
     (first, heading), *rows = block
     id = " ".join(heading.split())
     if _ANY_MARK.search(heading) or (len(id.split()) > 3 and id[-1] in ".?!"):
@@ -152,7 +152,7 @@ def _closes_next(row: str, position: int, delimiter: str) -> bool:
     return following > 0 and bool(row[following - 1].strip() and _CLOSERS[delimiter].match(row, following))
 
 
-def _markup(marks: list[_Mark], text: Text, scheme: Scheme, file: str, ledger: Ledger) -> Markup:
+def _markup(marks: list[_Mark], text: Text, scheme: Scheme, file: str, ledger: ImportLog) -> Markup:
     builder = MarkupBuilder("imported")
     elements: list[tuple[Span, Side]] = []
     solutions: dict[int, Span] = {}
@@ -198,7 +198,7 @@ def write(records: Iterable[Record], scheme: Scheme, out: TextIO, losses: Losses
         if not _reads_back(lines, text, scheme):
             losses.add("whole contexts whose own words would read as marks or ids")
             continue
-        losses.add_placing(record)
+        losses.add_split_and_metadata(record)
         losses.add("sources that aren't the first word of the id", record.source != lines[0].split()[0])
         out.write("\n".join(lines) + "\n\n")
         written += 1
@@ -255,7 +255,7 @@ def _write_sentences(markup: Markup, text: Text, scheme: Scheme, losses: Losses)
 
 
 def _side_without_anchor(span: Span, markup: Markup, text: Text) -> Side:
-    """For a loose element, a side that has no signal, so that it stays loose when read."""
+    """For an element in no statement: a side with no signal, so that reading it back attaches it to none."""
     opening = text.sentences[text.sentence_at(span.start)][0]
     taken = any(other.label == SIGNAL and opening <= other.start < span.start for other in markup.spans)
     return "RIGHT" if taken else "LEFT"
@@ -265,7 +265,7 @@ def _reads_back(lines: list[str], text: Text, scheme: Scheme) -> bool:
     """The format has no escapes, so words such as // can't always be written."""
     try:
         blocks = _blocks_of(["x S-0", "x", "", *lines])
-        return len(blocks) == 2 and _read_context(blocks[1], "", scheme, Ledger()).text.words == text.words
+        return len(blocks) == 2 and _read_context(blocks[1], "", scheme, ImportLog()).text.words == text.words
     except InputError:
         return False
 

@@ -18,7 +18,7 @@ Object = dict[str, Any]
 JSON_SUFFIXES = (".jsonl", ".json", ".jsonlines", ".ndjson")
 
 _SOMETHING = re.compile(r"[^\s,\ufeff]")
-# Such as -Infinity or an escaped pair. A fault this near the end of what was read may lie in its being cut.
+# A syntax error this close to the end of a chunk may just be a token, such as -Infinity, that was cut in two.
 _LONGEST_WORD = 16
 _FORM = "each line must be one whole JSON object, or the file one list of them"
 
@@ -48,7 +48,7 @@ class _Cursor:
         self.position = position
 
     def read_on(self) -> bool:
-        """At least doubles what lies ahead, so that a huge object is tried only a few times."""
+        """Reads at least as much again as is buffered, so that a huge object is parsed only a few times."""
         ahead = self.content[self.position :]
         if not (more := "".join(islice(self._pieces, 1 + len(ahead) // PIECE_CHARACTERS))):
             return False
@@ -61,7 +61,7 @@ class _Cursor:
         return position - line_end + (self._indent if line_end < 0 else 0)
 
     def skip(self) -> bool:
-        """To the next thing that isn't a separator, if there is one."""
+        """Moves past separators. Returns false at the end of the file."""
         while not (found := _SOMETHING.search(self.content, self.position)):
             self.move_to(len(self.content))
             if not self.read_on():
@@ -83,7 +83,7 @@ class _Cursor:
 
 
 def objects(file: InputFile) -> Iterator[tuple[int, Object]]:
-    """Each with the line on which it starts."""
+    """Yields each object, after the number of the line on which it starts."""
     cursor, line, in_list = _Cursor(file), 1, False
     while cursor.skip():
         line, opening = cursor.line, cursor.content[cursor.position : cursor.position + 50].partition("\n")[0]
@@ -109,8 +109,8 @@ def objects(file: InputFile) -> Iterator[tuple[int, Object]]:
         raise InputError("the JSON list is never closed; has the file been cut short?", file.name, line)
 
 
-def shaped(value: object, shape: type[T], what: str, file: InputFile, line: int) -> T:
-    """`what` completes "this is not …"."""
+def convert(value: object, shape: type[T], what: str, file: InputFile, line: int) -> T:
+    """Converts parsed JSON to a type, or raises the error "this is not <what>"."""
     try:
         return msgspec.convert(value, shape, strict=False)
     except (msgspec.ValidationError, UnicodeError) as error:

@@ -8,9 +8,9 @@ import msgspec
 
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats.choices import Choices
-from annotator.corpus.formats.import_log import Ledger
-from annotator.corpus.formats.infer_scheme import Sketch
-from annotator.corpus.formats.json_objects import Object, objects, shaped, write_line
+from annotator.corpus.formats.import_log import ImportLog
+from annotator.corpus.formats.infer_scheme import SchemeBuilder
+from annotator.corpus.formats.json_objects import Object, convert, objects, write_line
 from annotator.corpus.formats.records import InputFile, Losses, Record, Split
 from annotator.corpus.formats.registry import Format
 from annotator.corpus.formats.text_rows import segmented
@@ -33,7 +33,7 @@ class _Line(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True, kw_o
     tokens: tuple[Range, ...] | None = None
     annotator: str = ""
     markup: Markup | None = None
-    # What the markup alone doesn't say of its link types, for a scheme that is built from the file.
+    # Which link types are roles, symmetric or transitive. Inferring a scheme from the file needs this.
     link_types: dict[str, tuple[_Trait, ...]] = {}
     suggestion: ShownSuggestion | None = None
     before: str = ""
@@ -57,7 +57,7 @@ def _has_only_our_keys(lines: Iterator[Object], choices: Choices) -> bool:
 
 
 def _lines(file: InputFile) -> Iterator[tuple[int, _Line]]:
-    """As we write it, the file decodes at twice the speed. The general way takes other layouts, and explains faults."""
+    """Decodes line by line, which is twice as fast. If that fails, `objects` reads other layouts or explains why."""
     for number, row in enumerate(file.each_line(), 1):
         if not row or row.isspace():
             continue
@@ -65,13 +65,13 @@ def _lines(file: InputFile) -> Iterator[tuple[int, _Line]]:
             line = _DECODER.decode(row)
         except (msgspec.DecodeError, RecursionError):
             rest = ((at, values) for at, values in objects(file) if at >= number)
-            yield from ((at, shaped(values, _Line, "a context as jsonl has it", file, at)) for at, values in rest)
+            yield from ((at, convert(values, _Line, "a context as jsonl has it", file, at)) for at, values in rest)
             return
         yield number, line
 
 
-def read(file: InputFile, scheme: Scheme, ledger: Ledger | None = None) -> Iterator[Record]:
-    ledger = ledger or Ledger()
+def read(file: InputFile, scheme: Scheme, ledger: ImportLog | None = None) -> Iterator[Record]:
+    ledger = ledger or ImportLog()
     for position, (number, line) in enumerate(_lines(file), 1):
         if line.suggestion:
             ledger.leave_out("the suggestions that people were shown", file.name, number)
@@ -101,7 +101,7 @@ def _link_types(line: _Line) -> dict[str, LinkType]:
     }
 
 
-def _without_bad_marks(markup: Markup, content: str, ledger: Ledger, file: str, line: int) -> Markup:
+def _without_bad_marks(markup: Markup, content: str, ledger: ImportLog, file: str, line: int) -> Markup:
     spans, links = [], []
     for span in markup.spans:
         edges = [0, *(edge for fragment in span.fragments for edge in fragment), len(content)]
@@ -124,7 +124,7 @@ def _without_bad_marks(markup: Markup, content: str, ledger: Ledger, file: str, 
     return markup if is_whole else msgspec.structs.replace(markup, spans=tuple(spans), links=tuple(links))
 
 
-def survey(file: InputFile, sketch: Sketch) -> None:
+def survey(file: InputFile, sketch: SchemeBuilder) -> None:
     sketch.overlap = sketch.gaps = True
     for _, line in _lines(file):
         sketch.observe(line.markup, _link_types(line))

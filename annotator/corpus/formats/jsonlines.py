@@ -8,8 +8,8 @@ import msgspec
 
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats import text_rows
-from annotator.corpus.formats.import_log import Ledger
-from annotator.corpus.formats.json_objects import Object, objects, shaped
+from annotator.corpus.formats.import_log import ImportLog
+from annotator.corpus.formats.json_objects import Object, convert, objects
 from annotator.corpus.formats.records import InputFile, Record
 from annotator.corpus.formats.registry import Format
 from annotator.corpus.formats.tagging import Chunk, Tagger
@@ -28,10 +28,10 @@ def is_line(values: Object) -> bool:
     return {"sentences", "ners"} <= values.keys()
 
 
-def read(file: InputFile, scheme: Scheme, ledger: Ledger) -> Iterator[Record]:
-    made, tagger = text_rows.Entries(file, ledger), Tagger(scheme, file.name, ledger)
+def read(file: InputFile, scheme: Scheme, ledger: ImportLog) -> Iterator[Record]:
+    made, tagger = text_rows.RecordBuilder(file, ledger), Tagger(scheme, file.name, ledger)
     for number, values in objects(file):
-        line = shaped(values, _Line, "a context as jsonlines has it", file, number)
+        line = convert(values, _Line, "a context as jsonlines has it", file, number)
         text = Text.from_words(filter(None, line.sentences))
         found = list(_chunks(line, file, number, ledger))
         if made.has_text(text.content, number):
@@ -39,7 +39,7 @@ def read(file: InputFile, scheme: Scheme, ledger: Ledger) -> Iterator[Record]:
             yield replace(record, markup=tagger.markup(found, text))
 
 
-def _chunks(line: _Line, file: InputFile, number: int, ledger: Ledger) -> Iterator[Chunk]:
+def _chunks(line: _Line, file: InputFile, number: int, ledger: ImportLog) -> Iterator[Chunk]:
     if len(line.ners) != len(line.sentences):
         cause = f"ners must have a list for each of the {counted(len(line.sentences), 'sentence')}"
         raise InputError(cause, file.name, number)

@@ -1,4 +1,4 @@
-"""The limits that every imported record is held to."""
+"""Checks that an imported record is well formed and within the size limits."""
 
 import msgspec
 

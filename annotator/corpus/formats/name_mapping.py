@@ -7,10 +7,10 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from annotator.corpus.formats.choices import ADD, DROP, Choices, Undecided, UnknownName, some, some_names
+from annotator.corpus.formats.choices import ADD, DROP, AnswerNeeded, Choices, UnknownName, some, some_names
 from annotator.corpus.formats.flatten import Spellings
-from annotator.corpus.formats.import_log import Ledger
-from annotator.corpus.formats.infer_scheme import Sketch
+from annotator.corpus.formats.import_log import ImportLog
+from annotator.corpus.formats.infer_scheme import SchemeBuilder
 from annotator.corpus.formats.records import Record
 from annotator.corpus.markup import Attributes, Link, Markup, Span
 from annotator.corpus.scheme import Scheme
@@ -30,8 +30,8 @@ def names_in(scheme: Scheme) -> dict[str, list[str]]:
     }
 
 
-class Decisions:
-    """What the choices say of a name, whatever its letter case."""
+class NameChoices:
+    """Looks a name up in the user's map, add and drop options, ignoring letter case."""
 
     def __init__(self, choices: Choices) -> None:
         self.choices = choices
@@ -39,7 +39,7 @@ class Decisions:
         self._keys = {option: _by_spelling(getattr(choices, option)) for option in ("mapping", "add", "drop")}
 
     def key(self, option: str, kind: str, name: str) -> str:
-        """The entry of that option which speaks of this name, if one does."""
+        """The entry of `option` that matches this name, or ""."""
         keys = self._keys[option]
         spellings = (f"{kind}:{name}", name, f"{kind}:{name}".casefold(), name.casefold())
         key = next((keys[spelling] for spelling in spellings if spelling in keys), "")
@@ -55,18 +55,18 @@ def _by_spelling(keys: Iterable[str]) -> dict[str, str]:
     return {key.casefold(): key for key in keys} | {key: key for key in keys}
 
 
-class Names:
-    def __init__(self, scheme: Scheme, ledger: Ledger) -> None:
+class NameMapper:
+    def __init__(self, scheme: Scheme, ledger: ImportLog) -> None:
         self.scheme, self.ledger = scheme, ledger
-        self.decisions = Decisions(ledger.choices)
+        self.decisions = NameChoices(ledger.choices)
         self.unknown: Counter[tuple[str, str]] = Counter()
         self.added: dict[tuple[str, str], None] = {}
         self._known = {kind: Spellings(names) for kind, names in names_in(scheme).items()}
         self._values = {one.name: Spellings(one.values) for one in scheme.attributes if one.values}
-        self._fates: dict[tuple[str, str], tuple[str, str]] = {}
+        self._outcomes: dict[tuple[str, str], tuple[str, str]] = {}
         self._plain: set[tuple[str, str]] = set()
         self._first_unknown: tuple[str, int | None] = ("", None)
-        self._sketch = Sketch()
+        self._sketch = SchemeBuilder()
         # What the scheme would have to allow for the spans of its new labels.
         self._needs_overlap = self._needs_gaps = False
 
@@ -88,9 +88,11 @@ class Names:
         return record if fitted == markup else replace_record(record, markup=fitted)
 
     def _note_needs(self, spans: Iterable[Span]) -> None:
-        fates = [(span, self._fates["label", span.label][1]) for span in spans]
-        self._needs_gaps |= any(len(span.fragments) > 1 for span, fate in fates if fate not in ("known", DROP))
-        pieces = sorted((piece, fate != "known") for span, fate in fates if fate != DROP for piece in span.fragments)
+        outcomes = [(span, self._outcomes["label", span.label][1]) for span in spans]
+        self._needs_gaps |= any(len(span.fragments) > 1 for span, outcome in outcomes if outcome not in ("known", DROP))
+        pieces = sorted(
+            (piece, outcome != "known") for span, outcome in outcomes if outcome != DROP for piece in span.fragments
+        )
         reached = reached_by_new = 0
         for (start, end), is_new in pieces:
             self._needs_overlap |= start < (reached if is_new else reached_by_new)
@@ -105,7 +107,7 @@ class Names:
         return listed(what for what, is_needed in needs.items() if is_needed)
 
     def _fits_as_it_is(self, markup: Markup) -> bool:
-        """Whether it has only names that were met before, and that the scheme spells so."""
+        """A shortcut: true if every name has been seen before and is spelled as in the scheme."""
         return (
             not (self.added or markup.answers)
             and all(not span.attributes and ("label", span.label) in self._plain for span in markup.spans)
@@ -131,42 +133,44 @@ class Names:
             elif choice := self._values[name].get(value):
                 kept[name] = choice
             elif self._settle(
-                "attribute", f"{name} {value}", self._fate_of_new("attribute", f"{name} {value}"), record
+                "attribute", f"{name} {value}", self._outcome_of_new("attribute", f"{name} {value}"), record
             ):
                 kept[name] = value
         return kept
 
     def _name(self, kind: str, spelling: str, record: Record) -> str:
-        if (kind, spelling) not in self._fates:
-            self._fates[kind, spelling] = self._fate(kind, spelling)
-            if self._fates[kind, spelling] == (spelling, "known"):
+        if (kind, spelling) not in self._outcomes:
+            self._outcomes[kind, spelling] = self._outcome(kind, spelling)
+            if self._outcomes[kind, spelling] == (spelling, "known"):
                 self._plain.add((kind, spelling))
-        name, fate = self._fates[kind, spelling]
-        return name if fate == "known" or self._settle(kind, name, fate, record) else ""
+        name, outcome = self._outcomes[kind, spelling]
+        return name if outcome == "known" or self._settle(kind, name, outcome, record) else ""
 
-    def _fate(self, kind: str, spelling: str) -> tuple[str, str]:
+    def _outcome(self, kind: str, spelling: str) -> tuple[str, str]:
         if not (name := self.decisions.renamed(kind, spelling)):
             return spelling, DROP
         # A label and a role may share a name, and a mapping to a label then leaves the role alone.
         if not self._known[kind].get(name) and any(known.get(name) for known in self._known.values()):
             name = spelling
         known = self._known[kind].get(name)
-        return (known, "known") if known else (name, self._fate_of_new(kind, name))
+        return (known, "known") if known else (name, self._outcome_of_new(kind, name))
 
-    def _fate_of_new(self, kind: str, name: str) -> str:
-        return next((fate for fate in (DROP, ADD) if self.decisions.key(fate, kind, name)), self.ledger.choices.unknown)
+    def _outcome_of_new(self, kind: str, name: str) -> str:
+        return next(
+            (outcome for outcome in (DROP, ADD) if self.decisions.key(outcome, kind, name)), self.ledger.choices.unknown
+        )
 
-    def _settle(self, kind: str, name: str, fate: str, record: Record) -> bool:
+    def _settle(self, kind: str, name: str, outcome: str, record: Record) -> bool:
         """Counts one use of a name that the scheme lacks or that is dropped. Returns whether it is kept."""
-        if fate == ADD:
+        if outcome == ADD:
             self.added[kind, name] = None
-        elif fate == DROP:
+        elif outcome == DROP:
             self.ledger.leave_out(f"the {KINDS[kind]} {quoted(name)}, as asked", record.file, record.line)
         else:
             if not self.unknown:
                 self._first_unknown = self.ledger.first_met.get(name, (record.file, record.line))
             self.unknown[kind, name] += 1
-        return fate == ADD
+        return outcome == ADD
 
     def close(self) -> Scheme:
         """The scheme with what was added. Asks about every name that is still unknown."""
@@ -186,7 +190,7 @@ class Names:
             self.ledger.remark(f"The scheme now lets spans {allowances}, as those of the added labels do.")
         return scheme
 
-    def _question(self) -> Undecided:
+    def _question(self) -> AnswerNeeded:
         found = {kind: [(name, n) for (its, name), n in self.unknown.items() if its == kind] for kind in KINDS}
         lacks = [
             f"no {KINDS[kind]} {some([f'{quoted(name)} ({count:,})' for name, count in names], 'or')}"
@@ -198,4 +202,4 @@ class Names:
         effect = f"Adding these labels also lets all spans {allowances}." if allowances else ""
         cause = f"the scheme has {listed(lacks)}.{labels} Map, add or drop each name. {effect}".rstrip()
         names = [UnknownName(kind=kind, name=name, count=count) for kind in KINDS for name, count in found[kind]]
-        return Undecided(cause, *self._first_unknown, {"option": "unknown", "names": names, "effect": effect})
+        return AnswerNeeded(cause, *self._first_unknown, {"option": "unknown", "names": names, "effect": effect})

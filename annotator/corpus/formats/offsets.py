@@ -5,9 +5,9 @@ from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from annotator.corpus.formats.bad_marks import ink
+from annotator.corpus.formats.bad_marks import without_spaces
 from annotator.corpus.formats.choices import CODE_POINTS, UTF_16, ask
-from annotator.corpus.formats.import_log import Ledger
+from annotator.corpus.formats.import_log import ImportLog
 from annotator.corpus.text import Range
 from annotator.corpus.wording import quoted
 
@@ -40,7 +40,11 @@ class _Readings:
         start, end = self.in_code_points(stretch, unit)
         if not 0 <= start <= end <= len(self.content):
             return None
-        return (start, end) if stretch.quote is None or _ink(stretch.quote) == _ink(self.content[start:end]) else None
+        return (
+            (start, end)
+            if stretch.quote is None or _normalized(stretch.quote) == _normalized(self.content[start:end])
+            else None
+        )
 
     def _from_utf_16(self, offset: int) -> int:
         before = bisect_left(self._pairs, offset)
@@ -50,14 +54,14 @@ class _Readings:
         return self.under[CODE_POINTS] != self.under[UTF_16]
 
     def evident_unit(self) -> str:
-        """The only one that fits the text; or else the only one that gives the very quotes, or whole words."""
+        """The only unit that fits the text, or else the only one that matches the quotes or whole words, or ""."""
         fitting = [unit for unit, ranges in self.under.items() if all(ranges)]
         if len(fitting) == 2:
             fitting = [unit for unit in fitting if all(map(self._is_telling, self.stretches, self.under[unit]))]
         return fitting[0] if len(fitting) == 1 else ""
 
     def merit(self) -> tuple[int, int]:
-        """Under the better unit: how many stretches fit, and how many give the very quote or whole words."""
+        """For the better unit: how many stretches fit the text, and how many match their quote or cover whole words."""
         return max(
             (sum(map(bool, ranges)), sum(map(self._is_telling, self.stretches, ranges)))
             for ranges in self.under.values()
@@ -77,15 +81,15 @@ def _edges(content: str, stretch: Range) -> list[str]:
     return [content[at - 1 : at + 1] for at in stretch if 0 < at < len(content)]
 
 
-def _ink(words: str) -> str:
+def _normalized(words: str) -> str:
     """Label Studio quotes a line end as a backslash and n, and runs spaces together."""
-    return ink(words.replace("\\n", ""))
+    return without_spaces(words.replace("\\n", ""))
 
 
 class Offsets:
     """Turns the offsets of one file into code points."""
 
-    def __init__(self, texts: Iterable[tuple[str, Sequence[Stretch]]], file: str, ledger: Ledger) -> None:
+    def __init__(self, texts: Iterable[tuple[str, Sequence[Stretch]]], file: str, ledger: ImportLog) -> None:
         self.file, self.ledger = file, ledger
         units = {_Readings(*text).evident_unit() for text in texts if text[1] and ASTRAL.search(text[0])} - {""}
         self._usual = units.pop() if len(units) == 1 else ""
@@ -114,14 +118,14 @@ class Offsets:
         other = readings.under[CODE_POINTS if unit == UTF_16 else UTF_16]
         ranges: list[Range | None] = []
         for stretch, found, otherwise in zip(stretches, readings.under[unit], other, strict=True):
-            # Quoted words settle it span by span, as where a script made some and the editor others.
+            # Quotes decide the unit for each span, since a script may have made some spans and the editor others.
             if not (found := found or (otherwise if stretch.quote else None)):
                 ranges.append(self._misplaced(readings, stretch, unit, line))
                 continue
-            # Only in a script that has capitals, since others may be written without spaces.
+            # Word edges count only in alphabets with capitals, since others may be written without spaces.
             cut = any(pair.isalpha() and pair.lower() != pair.upper() for pair in _edges(content, found))
             if cut and stretch.quote is None:
-                self.ledger.doubt(
+                self.ledger.warn(
                     "spans that start or end inside a word, which may mean shifted offsets", self.file, line
                 )
             ranges.append(found)

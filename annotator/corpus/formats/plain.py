@@ -5,8 +5,8 @@ from itertools import chain, groupby
 from pathlib import PurePosixPath
 
 from annotator.corpus.errors import InputError
-from annotator.corpus.formats.choices import ASK, CONTEXT_UNITS, FILE, LINE, PARAGRAPH, Undecided, ask
-from annotator.corpus.formats.import_log import Ledger
+from annotator.corpus.formats.choices import ASK, CONTEXT_UNITS, FILE, LINE, PARAGRAPH, AnswerNeeded, ask
+from annotator.corpus.formats.import_log import ImportLog
 from annotator.corpus.formats.records import MAX_CONTEXT_CHARACTERS, InputFile, Record
 from annotator.corpus.formats.registry import Format
 from annotator.corpus.scheme import Scheme
@@ -19,7 +19,7 @@ _LINES_OF_A_LIST = 3
 
 
 def usual_unit(scheme: Scheme) -> str:
-    """Feedback compares a whole essay with the ideal one."""
+    """An essay is one context, since feedback compares it as a whole with the ideal essay."""
     return FILE if scheme.ideal else PARAGRAPH
 
 
@@ -31,7 +31,7 @@ def context_id(file: str, unit: str, position: int = 1) -> str:
 
 
 def _parts(file: InputFile, unit: str) -> Iterator[tuple[int, str]]:
-    """Each with the line on which it starts."""
+    """Yields the text of each context, after the number of the line on which it starts."""
     if unit == FILE:
         yield from [(1, content)] if (content := file.unix_text().strip()) else []
         return
@@ -71,7 +71,7 @@ def may_be_a_list(file: InputFile) -> bool:
     return first.count("\n") + 1 >= _LINES_OF_A_LIST and next(paragraphs, None) is None
 
 
-def which_unit(doubtful: InputFile, files: Sequence[InputFile]) -> Undecided:
+def which_unit(doubtful: InputFile, files: Sequence[InputFile]) -> AnswerNeeded:
     answers, previews = {}, {}
     for unit in CONTEXT_UNITS:
         count = sum(1 for file in files for _ in _parts(file, unit))
@@ -81,16 +81,16 @@ def which_unit(doubtful: InputFile, files: Sequence[InputFile]) -> Undecided:
     return ask("context_per", answers, cause, doubtful.name, previews=previews)
 
 
-def _read_as_chosen(file: InputFile, scheme: Scheme, ledger: Ledger) -> Iterator[Record]:
+def _read_as_chosen(file: InputFile, scheme: Scheme, ledger: ImportLog) -> Iterator[Record]:
     """Unless a unit is chosen, a file is cut as it was before, so that importing it again adds nothing."""
     chosen, earlier = ledger.choices.context_per, ledger.earlier_units.get(file.name)
     unit = chosen if chosen in CONTEXT_UNITS else earlier or usual_unit(scheme)
     if chosen not in CONTEXT_UNITS and not earlier and unit == PARAGRAPH and may_be_a_list(file):
         if chosen == ASK:
             raise which_unit(file, ledger.plain_texts)
-        ledger.doubt("whole the files with no blank line, though each line could be a context", file.name, 1)
+        ledger.warn("whole the files with no blank line, though each line could be a context", file.name, 1)
     if earlier not in (None, unit):
-        ledger.doubt(f"the contexts that an earlier import made of each {earlier}", file.name, 1)
+        ledger.warn(f"the contexts that an earlier import made of each {earlier}", file.name, 1)
     ledger.remark(f"Made a context of each {unit} of plain text.")
     records = read(file, scheme, unit)
     if first := next(records, None):

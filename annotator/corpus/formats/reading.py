@@ -1,4 +1,4 @@
-"""From paths to checked records: reads each file in its format, and fits the marks to a scheme."""
+"""Reads files as records, each in its own format, and maps the names in their marks to a scheme's."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -10,10 +10,10 @@ from annotator.corpus.formats.choices import Choices, ask
 from annotator.corpus.formats.detection import TEXT, format_of
 from annotator.corpus.formats.discovery import Found, find
 from annotator.corpus.formats.flatten import CORPUS_CODES
-from annotator.corpus.formats.import_log import Ledger
-from annotator.corpus.formats.infer_scheme import NO_SCHEME, Sketch
+from annotator.corpus.formats.import_log import ImportLog
+from annotator.corpus.formats.infer_scheme import NO_SCHEME, SchemeBuilder
 from annotator.corpus.formats.limits import check_limits, check_structure
-from annotator.corpus.formats.name_mapping import ANNOTATOR, Decisions, Names
+from annotator.corpus.formats.name_mapping import ANNOTATOR, NameChoices, NameMapper
 from annotator.corpus.formats.records import InputFile, Record
 from annotator.corpus.formats.registry import FORMATS, FolderIO
 from annotator.corpus.formats.spool import Spool
@@ -24,18 +24,18 @@ _CORPUS_TAGS = {f"{label}-{side}" if side else label for label, side in CORPUS_C
 
 
 @dataclass
-class Intake:
-    """The files of one import, each with its format."""
+class CorpusReader:
+    """The files of one import, each with its format. `gather` makes one."""
 
     files: list[tuple[InputFile, str]] = field(default_factory=list)
     passed_over: list[str] = field(default_factory=list)
     choices: Choices = field(default_factory=Choices)
-    # By the file's path, where each annotator has a folder or a file.
+    # In an import by annotator: whose work each file is.
     owners: dict[Path, Owner] = field(default_factory=dict)
-    # By the name of a file of plain text: how an earlier import cut it into contexts.
+    # Passed on to `ImportLog`, which explains it.
     earlier_units: dict[str, str] = field(default_factory=dict)
-    # These two are complete once `records` has run out. The scheme is the given one, with any names that were added.
-    ledger: Ledger = field(default_factory=Ledger)
+    # These two are complete only after `records` has finished. The scheme is the given one plus any added names.
+    ledger: ImportLog = field(default_factory=ImportLog)
     fitted_scheme: Scheme = NO_SCHEME
 
     def _of(self, format: str) -> list[InputFile]:
@@ -53,7 +53,7 @@ class Intake:
         """The scheme that the files suggest, or None if they assume a built-in one."""
         if any(FORMATS[name].scheme for _, name in self.files):
             return None
-        sketch, ledger = Sketch(), Ledger(self.choices, collects=True)
+        sketch, ledger = SchemeBuilder(), ImportLog(self.choices, collects=True)
         for folder, files in self._folders():
             folder.survey(files, sketch)
         for file, name in self.files:
@@ -66,30 +66,30 @@ class Intake:
             ledger.bad_marks.close()
         if sketch.labels.keys() <= _CORPUS_TAGS and any("-" in label for label in sketch.labels):
             return None
-        return sketch.renamed(Decisions(self.choices).renamed).scheme()
+        return sketch.renamed(NameChoices(self.choices).renamed).scheme()
 
     def records(self, scheme: Scheme) -> Iterator[Record]:
-        """A context comes once for each person who marked it."""
-        self.ledger = Ledger(
+        """Yields a context once for each person who marked it."""
+        self.ledger = ImportLog(
             self.choices,
             collects=True,
             passed_over=self.passed_over,
             plain_texts=self.plain_texts,
             earlier_units=self.earlier_units,
         )
-        names = Names(scheme, self.ledger)
+        names = NameMapper(scheme, self.ledger)
         seen: dict[tuple[str, str], tuple[str, int | None]] = {}
-        # Those that may have new names are checked once the scheme has them all.
+        # A record that may use an added name is checked at the end, when the scheme is complete.
         waiting: Spool[Record] = Spool()
         for record in self._read(scheme):
             check_limits(record)
-            record = names.fit(self._signed(record, names.decisions))
+            record = names.fit(self._rename_annotator(record, names.decisions))
             if names.added:
                 waiting.append(record)
             else:
                 check_structure(record, scheme)
             if first := seen.get((record.id, record.annotator)):
-                raise self._repeated(record, *first)
+                raise self._duplicate_id_error(record, *first)
             seen[record.id, record.annotator] = record.file, record.line
             yield record
         if not seen:
@@ -103,19 +103,19 @@ class Intake:
     def _read(self, scheme: Scheme) -> Iterator[Record]:
         for file, name in self.files:
             if read := FORMATS[name].read:
-                yield from (self._claimed(record, file) for record in read(file, scheme, self.ledger))
+                yield from (self._with_owner(record, file) for record in read(file, scheme, self.ledger))
         for folder, files in self._folders():
-            yield from (self._claimed(record, file) for file, record in folder.read(files, scheme, self.ledger))
+            yield from (self._with_owner(record, file) for file, record in folder.read(files, scheme, self.ledger))
 
     def _folders(self) -> list[tuple[FolderIO, list[InputFile]]]:
         """The files that must be read together, by format."""
         names = dict.fromkeys(name for _, name in self.files)
         return [(folder, self._of(name)) for name in names if (folder := FORMATS[name].folder)]
 
-    def _claimed(self, record: Record, file: InputFile) -> Record:
+    def _with_owner(self, record: Record, file: InputFile) -> Record:
         return self.owners[file.path].claim(record) if self.owners else record
 
-    def _signed(self, record: Record, decisions: Decisions) -> Record:
+    def _rename_annotator(self, record: Record, decisions: NameChoices) -> Record:
         if not (record.annotator and (self.choices.mapping or self.choices.drop)):
             return record
         if name := decisions.renamed(ANNOTATOR, record.annotator):
@@ -123,7 +123,7 @@ class Intake:
         self.ledger.leave_out(f"the work of {quoted(record.annotator)}, as asked", record.file, record.line)
         return replace(record, markup=None)
 
-    def _repeated(self, record: Record, file: str, line: int | None) -> InputError:
+    def _duplicate_id_error(self, record: Record, file: str, line: int | None) -> InputError:
         place = f"{file}, line {line}" if line else file
         cause = f"the id {quoted(record.id)} is also that of a context in {place}"
         has_id_columns = any(FORMATS[format].has_id_column for _, format in self.files)
@@ -140,15 +140,15 @@ class Intake:
         return ask("by_annotator", answers, cause, record.file, record.line, instead=instead)
 
 
-def gather(paths: Sequence[Path], format: str, scratch: Path, choices: Choices | None = None) -> Intake:
+def gather(paths: Sequence[Path], format: str, scratch: Path, choices: Choices | None = None) -> CorpusReader:
     """Finds the files under `paths` and recognises their formats. Zip files are unpacked into `scratch`."""
     passed_over: list[str] = []
     return recognise(find(paths, format, scratch, passed_over), format, choices or Choices(), passed_over)
 
 
-def recognise(found: Sequence[Found], format: str, choices: Choices, passed_over: list[str]) -> Intake:
+def recognise(found: Sequence[Found], format: str, choices: Choices, passed_over: list[str]) -> CorpusReader:
     """Decides each file's format, unless `format` names it. In an import by annotator, it also finds each owner."""
-    intake = Intake(passed_over=passed_over, choices=choices)
+    intake = CorpusReader(passed_over=passed_over, choices=choices)
     for one in found:
         file = replace(one.file, encoding=choices.encoding)
         intake.files.append((file, format_of(file, format, one.is_collection, choices)))

@@ -1,4 +1,4 @@
-"""What every format reads into and writes from."""
+"""The types that all formats share: a record, an input file, and the losses of an export."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -23,7 +23,7 @@ MAX_JSON_DEPTH = 100
 MAX_FOLDER_DEPTH = 30
 PIECE_CHARACTERS = 2**17
 
-# Nobody can have these names, so they can stand where an annotator's would.
+# No user can have these names, so `Record.annotator` uses them for gold and for a model's marks.
 GOLD, MODEL = "gold", "model"
 
 
@@ -41,7 +41,7 @@ class Record:
     metadata: dict[str, Any] = field(default_factory=dict)
     file: str = field(default="", compare=False)
     line: int | None = field(default=None, compare=False)
-    # Whose markup it is, where a file says so or should.
+    # The author of the markup, or "" if none is named.
     annotator: str = ""
     # What a model had offered the author of the markup.
     suggestion: ShownSuggestion | None = None
@@ -61,7 +61,7 @@ class InputFile:
     encoding: str = ""
 
     def pieces(self, *, as_unix: bool = True) -> Iterator[str]:
-        """The text, a stretch at a time."""
+        """Yields the decoded text in chunks, so that a large file is never in memory at once."""
         if self.path.stat().st_size > MAX_FILE_BYTES:
             raise InputError(f"a file may have {MAX_FILE_BYTES // 2**20} MB at most; split it", self.name)
         refuse_to_garble(self.path, self.encoding, self.name)
@@ -107,12 +107,12 @@ class InputFile:
         return list(self.each_line())
 
     def sibling(self, suffix: str) -> "InputFile":
-        shouted = not self.path.with_suffix(suffix).exists() and self.path.with_suffix(suffix.upper()).exists()
-        suffix = suffix.upper() if shouted else suffix
+        is_upper_case = not self.path.with_suffix(suffix).exists() and self.path.with_suffix(suffix.upper()).exists()
+        suffix = suffix.upper() if is_upper_case else suffix
         return InputFile(self.path.with_suffix(suffix), Path(self.name).with_suffix(suffix).as_posix(), self.encoding)
 
     def folders(self, above: int = 0) -> list[Path]:
-        """From its own folder up to the imported one, and so many above that."""
+        """The folders from the file's own up to the imported one, and `above` more."""
         return list(self.path.resolve().parents)[: len(Path(self.name).parts) + above]
 
 
@@ -133,7 +133,7 @@ class Losses(Counter[str]):
             self[what] += count
 
     def add_details(self, markup: Markup) -> None:
-        """For formats that hold nothing beyond labels on words."""
+        """Counts what is lost by a format that holds only labels on words."""
         self.add("attributes", sum(len(mark.attributes) for marks in (markup.spans, markup.links) for mark in marks))
         self.add("notes", len(markup.notes()))
         self.add("outside references", sum(len(span.references) for span in markup.spans))
@@ -143,7 +143,7 @@ class Losses(Counter[str]):
         self.add("answers to fields", len(markup.answers))
         self.add("the origin of spans", sum(span.origin != "imported" for span in markup.spans))
 
-    def add_placing(self, record: Record) -> None:
+    def add_split_and_metadata(self, record: Record) -> None:
         self.add("the split of contexts", bool(record.split))
         self.add(
             "the metadata and surrounding text of contexts", bool(record.metadata or record.before or record.after)

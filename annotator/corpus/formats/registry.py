@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import NamedTuple, TextIO
 
 from annotator.corpus.formats.choices import Choices
-from annotator.corpus.formats.import_log import Ledger
-from annotator.corpus.formats.infer_scheme import Sketch
+from annotator.corpus.formats.import_log import ImportLog
+from annotator.corpus.formats.infer_scheme import SchemeBuilder
 from annotator.corpus.formats.json_objects import Object
 from annotator.corpus.formats.records import InputFile, Losses, Record
 from annotator.corpus.registry import Registry
@@ -32,8 +32,8 @@ class Sample(NamedTuple):
 class FolderIO(NamedTuple):
     """For a format such as brat, whose files are read together and written to a folder."""
 
-    read: Callable[[Sequence[InputFile], Scheme, Ledger], Iterator[tuple[InputFile, Record]]]
-    survey: Callable[[Sequence[InputFile], Sketch], None]
+    read: Callable[[Sequence[InputFile], Scheme, ImportLog], Iterator[tuple[InputFile, Record]]]
+    survey: Callable[[Sequence[InputFile], SchemeBuilder], None]
     write: Callable[[Iterable[Record], Scheme, Path, Losses], int]
     # The files that an earlier export left in a folder, which a new one replaces.
     earlier_export: Callable[[Path], list[Path]]
@@ -73,13 +73,13 @@ class Format:
     # Its columns have fixed names, so a file whose text column is named by the user is taken for another format.
     has_fixed_columns: bool = False
 
-    read: Callable[[InputFile, Scheme, Ledger], Iterator[Record]] | None = None
+    read: Callable[[InputFile, Scheme, ImportLog], Iterator[Record]] | None = None
     # The format that reads its files, if this one is only another name for it on import.
     read_as: str = ""
     # Its ids come from a column or key, which the user may choose to ignore.
     has_id_column: bool = True
     # Collects a file's labels and link types for the scheme "auto". By default its records are read for them.
-    survey: Callable[[InputFile, Sketch, Ledger], None] | None = None
+    survey: Callable[[InputFile, SchemeBuilder, ImportLog], None] | None = None
 
     # Returns how many contexts it wrote, and counts in `Losses` whatever the format can't hold.
     write: Callable[[Iterable[Record], Scheme, TextIO, Losses], int] | None = None

@@ -10,10 +10,10 @@ import msgspec
 
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats import text_rows
-from annotator.corpus.formats.flatten import unbroken
-from annotator.corpus.formats.import_log import Ledger
-from annotator.corpus.formats.infer_scheme import NO_SCHEME, Sketch
-from annotator.corpus.formats.json_objects import JSON_SUFFIXES, Object, objects, shaped, write_line
+from annotator.corpus.formats.flatten import without_gapped_spans
+from annotator.corpus.formats.import_log import ImportLog
+from annotator.corpus.formats.infer_scheme import NO_SCHEME, SchemeBuilder
+from annotator.corpus.formats.json_objects import JSON_SUFFIXES, Object, convert, objects, write_line
 from annotator.corpus.formats.records import InputFile, Losses, Record
 from annotator.corpus.formats.registry import Format
 from annotator.corpus.markup import Attributes, Markup, MarkupBuilder, Span
@@ -62,7 +62,7 @@ class _Types(msgspec.Struct):
 
 
 def is_document(values: Object) -> bool:
-    """One without entities counts only if it has no text that another format would read."""
+    """An object without entities counts only if it has no text that another format would read."""
     if not (isinstance(values.get("tokens"), list) and isinstance(found := values.get("entities"), list)):
         return False
     return isinstance(found[0], dict) and "start" in found[0] if found else "text" not in values
@@ -72,12 +72,12 @@ def is_types(values: Object) -> bool:
     return "tokens" not in values and all(isinstance(values.get(key), dict) for key in ("entities", "relations"))
 
 
-def survey(file: InputFile, sketch: Sketch) -> None:
+def survey(file: InputFile, sketch: SchemeBuilder) -> None:
     """Takes note of what a types file declares."""
     line, values = next(objects(file), (0, {}))
     if not is_types(values):
         return
-    types = shaped(values, _Types, "SpERT's list of types", file, line)
+    types = convert(values, _Types, "SpERT's list of types", file, line)
     for name in types.entities:
         sketch.label(name)
     for name, kind in types.relations.items():
@@ -86,18 +86,18 @@ def survey(file: InputFile, sketch: Sketch) -> None:
             sketch.link(LinkType(name, sources, targets, symmetric=kind.symmetric))
 
 
-def _survey_types_and_marks(file: InputFile, sketch: Sketch, ledger: Ledger) -> None:
+def _survey_types_and_marks(file: InputFile, sketch: SchemeBuilder, ledger: ImportLog) -> None:
     survey(file, sketch)
     sketch.observe_all(read(file, NO_SCHEME, ledger))
 
 
-def read(file: InputFile, scheme: Scheme, ledger: Ledger) -> Iterator[Record]:
-    made = text_rows.Entries(file, ledger)
+def read(file: InputFile, scheme: Scheme, ledger: ImportLog) -> Iterator[Record]:
+    made = text_rows.RecordBuilder(file, ledger)
     for line, values in objects(file):
         if is_types(values):
             ledger.remark(f"{file.name} declares types and holds no text. Only the scheme “auto” reads it.")
             continue
-        document = shaped(values, _Document, "a document as SpERT has it", file, line)
+        document = convert(values, _Document, "a document as SpERT has it", file, line)
         if not (document.entities or made.has_text("".join(document.tokens), line)):
             continue
         try:
@@ -125,7 +125,7 @@ def _text(document: _Document) -> Text:
     return Text.from_words(words[first:stop] for first, stop in pairwise([0, *accumulate(lengths)]))
 
 
-def _markup(document: _Document, text: Text, ledger: Ledger, file: str, line: int) -> Markup | None:
+def _markup(document: _Document, text: Text, ledger: ImportLog, file: str, line: int) -> Markup | None:
     if document.entities is None and not (document.relations or document.attributes):
         return None
     builder, attributes = MarkupBuilder("imported"), defaultdict[str, Attributes](dict)
@@ -142,7 +142,7 @@ def _markup(document: _Document, text: Text, ledger: Ledger, file: str, line: in
         listed.append(None)
 
     def spans_at(what: str, *places: int) -> list[Span]:
-        """Empty unless all are there."""
+        """Returns nothing if any of the entities is missing."""
         if missing := [at for at in places if not 0 <= at < len(listed)]:
             cause = f"{what} points at entity {missing[0]}, but the list has {len(listed)}, counted from 0"
             ledger.bad_marks.reject(cause, file, line)
@@ -195,7 +195,7 @@ def write(records: Iterable[Record], scheme: Scheme, out: TextIO, losses: Losses
 def _marks(markup: Markup, text: Text, losses: Losses) -> Object:
     bare = tuple(msgspec.structs.replace(span, attributes={}) for span in markup.spans)
     losses.add_details(msgspec.structs.replace(markup, spans=bare))
-    markup = unbroken(markup, losses)
+    markup = without_gapped_spans(markup, losses)
     entities: list[_Entity] = []
     attributes, places = [], {}
     for span in markup.spans:

@@ -1,4 +1,4 @@
-"""Values that wait on disk, so that a corpus of any size takes the memory of one context."""
+"""A list that is kept in a temporary file, so that a large corpus needn't fit in memory."""
 
 import os
 import pickle
@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 
 class Spool(Generic[T]):
-    """Its file has no name, so nothing else can write to it, and nothing is left of it after a crash."""
+    """Pickle is safe here: the file has no name, so nothing else can write to it, and a crash leaves nothing."""
 
     def __init__(self, values: Iterable[T] = ()) -> None:
         self._file = tempfile.TemporaryFile(buffering=2**20)  # noqa: SIM115

@@ -25,20 +25,20 @@ def csv_lines(rows: Iterable[Iterable[object]]) -> Iterator[str]:
     for row in rows:
         line.seek(0)
         line.truncate()
-        writer.writerow(map(inert, row))
+        writer.writerow(map(escape_formula, row))
         yield line.getvalue()
 
 
-def inert(cell: object) -> object:
+def escape_formula(cell: object) -> object:
     if isinstance(cell, int | float | None):
         return cell
     text = str(cell)
     return f"'{text}" if text.startswith(("\t", "\r")) or text.lstrip().startswith(_FORMULA_STARTS) else text
 
 
-def unguarded(cell: str) -> str:
-    """The text that `inert` was given."""
-    return cell[1:] if cell.startswith("'") and inert(cell[1:]) == cell else cell
+def unescape_formula(cell: str) -> str:
+    """The inverse of `escape_formula`."""
+    return cell[1:] if cell.startswith("'") and escape_formula(cell[1:]) == cell else cell
 
 
 def write(records: Iterable[Record], scheme: Scheme, out: TextIO, losses: Losses) -> int:

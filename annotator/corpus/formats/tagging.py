@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import cast
 
 from annotator.corpus.formats.flatten import CORPUS_CODES, Spellings, flatten, spelled
-from annotator.corpus.formats.import_log import Ledger
+from annotator.corpus.formats.import_log import ImportLog
 from annotator.corpus.formats.records import Losses, Record
 from annotator.corpus.markup import Markup, MarkupBuilder, Span
 from annotator.corpus.scheme import Scheme
@@ -25,7 +25,7 @@ class Token:
 
     @classmethod
     def tagged(cls, word: str, tag: str, line: int) -> "Token":
-        """A tag without a prefix is one of IO."""
+        """A tag without a prefix, such as PER, is read as I-PER."""
         if tag.upper() == "O" or (tag[1:2] == "-" and tag[0].upper() in "BIMESLU"):
             return cls(word, tag[0].upper(), tag[2:], line)
         return cls(word, "I", tag, line)
@@ -57,9 +57,9 @@ def chunks(sentences: Iterable[Sequence[Token]]) -> list[Chunk]:
 
 
 class Tagger:
-    """Makes the markup of one file's contexts. An element's name may carry the side of its anchor."""
+    """Makes the markup of one file's contexts. A tag such as ROOT-LEFT says on which side the anchor is."""
 
-    def __init__(self, scheme: Scheme, file: str, ledger: Ledger) -> None:
+    def __init__(self, scheme: Scheme, file: str, ledger: ImportLog) -> None:
         self.scheme, self.file, self.ledger = scheme, file, ledger
         self._labels = Spellings(scheme.label)
 
@@ -84,7 +84,7 @@ class Tagger:
         coded, coded_side = CORPUS_CODES.get(chunk.name.upper(), ("", None))
         if coded in (scheme.element_roles if coded_side else scheme.label):
             return coded, cast(Side | None, coded_side)
-        return self.ledger.stranger(chunk.name, scheme, self.file, chunk.line), None
+        return self.ledger.note_unknown_label(chunk.name, scheme, self.file, chunk.line), None
 
 
 def tags_of(record: Record, scheme: Scheme, losses: Losses) -> tuple[Text, list[str]]:

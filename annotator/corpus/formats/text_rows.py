@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from annotator.corpus.errors import InputError
-from annotator.corpus.formats.choices import Undecided, ask, some_names
-from annotator.corpus.formats.import_log import Ledger
+from annotator.corpus.formats.choices import AnswerNeeded, ask, some_names
+from annotator.corpus.formats.import_log import ImportLog
 from annotator.corpus.formats.records import MAX_CONTEXT_CHARACTERS, InputFile, Losses, Record, Split
 from annotator.corpus.segmentation import segment
 from annotator.corpus.text import Text
@@ -33,7 +33,7 @@ def column_named(name: str, columns: Collection[str]) -> str | None:
 
 
 def text_column(columns: Collection[str], wanted: str) -> str | None:
-    """The one that was asked for; else "text"; else the only one with a usual name."""
+    """The column that was asked for, or else "text", or else the only one in TEXT_COLUMNS."""
     if wanted:
         return column_named(wanted, columns)
     usual = [column for column in columns if folded(column) in TEXT_COLUMNS]
@@ -42,7 +42,7 @@ def text_column(columns: Collection[str], wanted: str) -> str | None:
 
 def which_column(
     columns: Collection[str], wanted: str, file: str, line: int | None = None, others: Mapping[str, str] = {}
-) -> Undecided:
+) -> AnswerNeeded:
     cause = f"there is no column {quoted(wanted)}" if wanted else "it isn't clear which column holds the text"
     answers = {column: column for column in columns} | dict(others)
     return ask("column", answers, f"{cause}; the columns are {some_names(columns)}", file, line)
@@ -61,7 +61,7 @@ def keys_of(objects: Iterable[Mapping[str, Any]]) -> list[str]:
 
 
 def segmented(content: str, file: str, line: int | None) -> Text:
-    """Checked first, since splitting an overlong text would take long."""
+    """Splits a text into sentences and tokens. It checks the length first, since splitting a huge text is slow."""
     if len(content) > MAX_CONTEXT_CHARACTERS:
         raise InputError(f"a context may have {MAX_CONTEXT_CHARACTERS:,} characters at most", file, line)
     try:
@@ -76,15 +76,15 @@ def text_is_elsewhere(address: str, file: str, line: int) -> InputError:
     return InputError(f"{cause}; put each file's text in place of its address", file, line)
 
 
-class Entries:
+class RecordBuilder:
     """Makes the unmarked records of one file."""
 
-    def __init__(self, file: InputFile, ledger: Ledger) -> None:
+    def __init__(self, file: InputFile, ledger: ImportLog) -> None:
         self.file, self.ledger = file, ledger
         self.position = 0
 
     def has_text(self, content: object, line: int) -> bool:
-        """Counts the entries that have none."""
+        """An entry without text is logged as left out."""
         if not isinstance(content, str | None):
             raise InputError(f"the text must be a string, and this is {quoted(str(content))}", self.file.name, line)
         if content and _UPLOADED.fullmatch(content):
@@ -94,7 +94,7 @@ class Entries:
         return found
 
     def record(self, text: Text, id: object, others: Mapping[str, Any], line: int, *, placed: bool = True) -> Record:
-        """If `placed`, a value named source means what it does here, as our exports write it."""
+        """With `placed`, a value named "source" is the context's source, as in our exports, and not metadata."""
         self.position += 1
         if isinstance(id, float) and id.is_integer():
             id = int(id)
@@ -119,7 +119,7 @@ class Entries:
         if split := _SPLITS.get(folded(str(metadata[key])), ""):
             del metadata[key]
         else:
-            self.ledger.doubt("as metadata only the splits that aren't train, dev or test", self.file.name, line)
+            self.ledger.warn("as metadata only the splits that aren't train, dev or test", self.file.name, line)
         return split
 
 
@@ -127,7 +127,7 @@ def without(values: Mapping[str, Any], *keys: str | None) -> dict[str, Any]:
     return {key: value for key, value in values.items() if key not in keys}
 
 
-def placing(record: Record, reserved: Collection[str], losses: Losses) -> dict[str, Any]:
+def extra_fields(record: Record, reserved: Collection[str], losses: Losses) -> dict[str, Any]:
     """The source, split and metadata, to be written beside a text by a format that has the `reserved` keys."""
     metadata = without(record.metadata, "source", "split", *reserved)
     losses.add("metadata under a name that the format uses", len(record.metadata) - len(metadata))

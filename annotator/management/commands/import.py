@@ -6,7 +6,7 @@ from typing import Any
 from annotator.actions.importing.pipeline import ImportOptions, import_files
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats import choices
-from annotator.corpus.formats.choices import ADD, CODE_POINTS, DROP, UTF_16, Question, Undecided, parse_mapping
+from annotator.corpus.formats.choices import ADD, CODE_POINTS, DROP, UTF_16, AnswerNeeded, Question, parse_mapping
 from annotator.corpus.formats.registry import import_formats
 from annotator.extensions import importers
 from annotator.management.base import ProjectCommand
@@ -90,7 +90,7 @@ class Command(ProjectCommand):
         chosen = ImportOptions(**given, mapping=parse_mapping(options["map"]))
         try:
             report = import_files(project, options["paths"], chosen, self.work)
-        except Undecided as error:
+        except AnswerNeeded as error:
             raise InputError(f"{str(error).removesuffix('.')}. {_how_to_answer(error.question)}") from None
         return "\n".join(report.lines())
 

@@ -9,8 +9,8 @@ import msgspec
 
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats import text_rows
-from annotator.corpus.formats.import_log import Ledger
-from annotator.corpus.formats.json_objects import JSON_SUFFIXES, Object, objects, shaped, write_line
+from annotator.corpus.formats.import_log import ImportLog
+from annotator.corpus.formats.json_objects import JSON_SUFFIXES, Object, convert, objects, write_line
 from annotator.corpus.formats.records import InputFile, Losses, Record
 from annotator.corpus.formats.registry import Format
 from annotator.corpus.scheme import Scheme
@@ -53,11 +53,11 @@ def is_problem(values: Object) -> bool:
     return "sQuestion" in values
 
 
-def read(file: InputFile, scheme: Scheme, ledger: Ledger) -> Iterator[Record]:
+def read(file: InputFile, scheme: Scheme, ledger: ImportLog) -> Iterator[Record]:
     equations.field_of(scheme, file.name)
-    made = text_rows.Entries(file, ledger)
+    made = text_rows.RecordBuilder(file, ledger)
     for line, values in objects(file):
-        problem = shaped(values, _Problem, "a CogComp problem", file, line)
+        problem = convert(values, _Problem, "a CogComp problem", file, line)
         if not made.has_text(problem.question, line):
             continue
         text, found = text_rows.segmented(problem.question, file.name, line), find_numbers(problem.question)
@@ -75,7 +75,7 @@ def read(file: InputFile, scheme: Scheme, ledger: Ledger) -> Iterator[Record]:
 
 
 def _rough(value: float) -> str:
-    """These files have floats, even for a third."""
+    """Rounded for comparing, since these files store even a third as a float."""
     return f"{value:.9g}"
 
 
@@ -150,7 +150,7 @@ def write(records: Iterable[Record], scheme: Scheme, out: TextIO, losses: Losses
             [f"X={_bracketed(tree, equation.numbers)}" for tree in trees],
             [equation.answer if answer is None else equations.as_float(answer) for _ in trees],
         )
-        others = text_rows.placing(record, ("quants", *_KEYS.values()), losses)
+        others = text_rows.extra_fields(record, ("quants", *_KEYS.values()), losses)
         others = text_rows.without(
             others, equations.STATED, equations.EQUATION_VALUE, "source" if record.source == record.id else None
         )

@@ -9,7 +9,7 @@ from fractions import Fraction
 import msgspec
 
 from annotator.corpus.errors import InputError
-from annotator.corpus.formats.import_log import Ledger
+from annotator.corpus.formats.import_log import ImportLog
 from annotator.corpus.formats.records import Losses, Record
 from annotator.corpus.markup import Answer, Markup
 from annotator.corpus.scheme import ExpressionLabels, Field, Scheme
@@ -48,7 +48,7 @@ def field_of(scheme: Scheme, file: str = "") -> tuple[Field, ExpressionLabels]:
 
 
 def plain_number(written: str) -> Fraction | None:
-    """As a program or a spreadsheet writes it."""
+    """Parses a number as a program or a spreadsheet writes it."""
     above, _, below = written.partition("/")
     return Fraction(above) / int(below or 1) if _PLAIN.fullmatch(written) else None
 
@@ -58,7 +58,7 @@ def as_float(value: Fraction) -> float:
 
 
 def _agrees(stated: str, value: Fraction) -> bool:
-    """It may be rounded or cut to its own decimals, have a comma for either purpose, and come with a unit."""
+    """The file's answer may be rounded or truncated, have a decimal or thousands comma, and come with a unit."""
     digits = _UNITS.sub("", unicodedata.normalize("NFKC", stated)).replace(" ", "")
     decimals = "".join(re.split("[.,]", digits)[1:][-1:]).rstrip("0")
     step = Fraction(1, 10 ** min(len(decimals) or 2, 60))
@@ -73,7 +73,7 @@ def _agrees(stated: str, value: Fraction) -> bool:
 
 
 def solved(
-    record: Record, quantities: Sequence[Number], tree: Tree, stated: str, scheme: Scheme, ledger: Ledger
+    record: Record, quantities: Sequence[Number], tree: Tree, stated: str, scheme: Scheme, ledger: ImportLog
 ) -> Record:
     """`quantities` are those of the text's numbers that the file counts as such."""
     field, labels = field_of(scheme, record.file)
@@ -85,7 +85,7 @@ def solved(
         value = None
         record = replace(record, metadata=record.metadata | ({STATED: stated} if stated else {}))
     if stated and value is not None and not _agrees(stated, value):
-        ledger.doubt("and flagged answers that disagree with their equation", record.file, record.line or 1)
+        ledger.warn("and flagged answers that disagree with their equation", record.file, record.line or 1)
         note = f"The file gives the answer {quoted(stated)}, which is not this equation's value."
         record = replace(record, metadata=record.metadata | {STATED: stated, EQUATION_VALUE: str(value)})
     ledger.remark(f"What is irrelevant was derived from the equations: {RULE}.")

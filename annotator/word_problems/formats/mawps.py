@@ -9,10 +9,10 @@ from typing import Any, TextIO
 
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats import text_rows
-from annotator.corpus.formats.import_log import Ledger
+from annotator.corpus.formats.import_log import ImportLog
 from annotator.corpus.formats.records import InputFile, Losses, Record
 from annotator.corpus.formats.registry import Format
-from annotator.corpus.formats.spreadsheet import inert, unguarded
+from annotator.corpus.formats.spreadsheet import escape_formula, unescape_formula
 from annotator.corpus.formats.tables import reader as tables
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.wording import counted, listed, quoted
@@ -48,13 +48,16 @@ def recognises(content: str) -> bool:
     )
 
 
-def read(file: InputFile, scheme: Scheme, ledger: Ledger) -> Iterator[Record]:
+def read(file: InputFile, scheme: Scheme, ledger: ImportLog) -> Iterator[Record]:
     equations.field_of(scheme, file.name)
     columns, rows = tables.read_rows(file, ledger, COLUMNS)
     names = [text_rows.column_named(name, columns) for name in COLUMNS]
-    id_column, made = text_rows.id_column(columns, ledger.choices.id_column, file.name), text_rows.Entries(file, ledger)
+    id_column, made = (
+        text_rows.id_column(columns, ledger.choices.id_column, file.name),
+        text_rows.RecordBuilder(file, ledger),
+    )
     for position, (line, values) in enumerate(rows, 1):
-        question, numbers, equation, answer = (unguarded(values.get(name or "") or "") for name in names)
+        question, numbers, equation, answer = (unescape_formula(values.get(name or "") or "") for name in names)
         if not made.has_text(question, line):
             continue
         try:
@@ -65,10 +68,10 @@ def read(file: InputFile, scheme: Scheme, ledger: Ledger) -> Iterator[Record]:
             raise InputError(f"this problem can't be read. {error}", file.name, line) from error
         # The published folds all have one file name, so that can't tell their rows apart.
         id = (
-            unguarded(values.get(id_column or "") or "")
+            unescape_formula(values.get(id_column or "") or "")
             or f"mawps-{position}-{hashlib.sha256(content.encode()).hexdigest()[:8]}"
         )
-        others = {name: unguarded(value) for name, value in text_rows.without(values, *names, id_column).items()}
+        others = {name: unescape_formula(value) for name, value in text_rows.without(values, *names, id_column).items()}
         record = made.record(text, id, others | ({equations.STATED: answer} if tree is None else {}), line)
         places = {place for place, _ in given} - {-1}
         quantities = [number for number in found if not places or number.start in places]
@@ -143,11 +146,11 @@ def write(records: Iterable[Record], scheme: Scheme, out: TextIO, losses: Losses
         answer = equation.answer or record.metadata.get(equations.STATED, "")
         writer.writerow(
             [
-                inert(question),
+                escape_formula(question),
                 " ".join(_spelt(number.written) for number in equation.numbers),
                 " ".join(f"number{one.index}" if isinstance(one, Slot) else _spelt(one) for one in symbols),
-                inert(answer) if equations.plain_number(str(answer)) is None else answer,
-                *map(inert, [*extra, record.id, record.split]),
+                escape_formula(answer) if equations.plain_number(str(answer)) is None else answer,
+                *map(escape_formula, [*extra, record.id, record.split]),
             ]
         )
         kept = (*_EXTRA, equations.STATED, equations.EQUATION_VALUE)

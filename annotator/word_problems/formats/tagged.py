@@ -1,4 +1,4 @@
-"""The slides' own notation: <irrel_S> on both sides of an irrelevant sentence, and <irrel_N> of such a number."""
+"""Word problems with inline tags: <irrel_S> around an irrelevant sentence, and <irrel_N> around such a number."""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -9,7 +9,7 @@ from operator import itemgetter
 
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats import text_rows
-from annotator.corpus.formats.import_log import Ledger
+from annotator.corpus.formats.import_log import ImportLog
 from annotator.corpus.formats.records import InputFile, Record
 from annotator.corpus.formats.registry import Format
 from annotator.corpus.formats.tables.reader import DELIMITED_SUFFIXES
@@ -32,9 +32,9 @@ def has_tags(line: str) -> bool:
     return bool(_TAG.search(line))
 
 
-def read(file: InputFile, scheme: Scheme, ledger: Ledger) -> Iterator[Record]:
+def read(file: InputFile, scheme: Scheme, ledger: ImportLog) -> Iterator[Record]:
     _, labels = field_of(scheme, file.name)
-    made = text_rows.Entries(file, ledger)
+    made = text_rows.RecordBuilder(file, ledger)
     ledger.remark(
         "The question is taken to be the last sentence with a question mark, and an untagged number to be used."
     )
@@ -45,7 +45,7 @@ def read(file: InputFile, scheme: Scheme, ledger: Ledger) -> Iterator[Record]:
         if made.has_text(content, line):
             text = text_rows.segmented(content, file.name, line)
             if content.count("?") > 1:
-                ledger.doubt("problems with several questions; a blank line parts problems", file.name, line)
+                ledger.warn("problems with several questions; a blank line parts problems", file.name, line)
             record = made.record(text, None, {"reference": reference}, line)
             yield replace(record, source=record.id, markup=_markup(text, tagged, labels, record, ledger))
 
@@ -86,7 +86,7 @@ def _around(number: Number, places: list[Range]) -> set[Range]:
 
 
 def _markup(
-    text: Text, tagged: dict[str, list[Range]], labels: ExpressionLabels, record: Record, ledger: Ledger
+    text: Text, tagged: dict[str, list[Range]], labels: ExpressionLabels, record: Record, ledger: ImportLog
 ) -> Markup:
     if any(start >= end for places in tagged.values() for start, end in places):
         raise record.error("a pair of tags has no words between them")
@@ -94,7 +94,7 @@ def _markup(
     numbers = find_numbers(text.content)
     inside = {number for number in numbers if _around(number, tagged["S"])}
     if partly := spare & {text.sentence_at(number.start) for number in numbers if number not in inside}:
-        ledger.doubt(
+        ledger.warn(
             "only the numbers of an <irrel_S> that leaves others of its sentence out", record.file, record.line or 1
         )
         spare -= partly

@@ -7,7 +7,7 @@ import pytest
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats import reading
 from annotator.corpus.formats.bad_marks import mended
-from annotator.corpus.formats.choices import Choices, Undecided
+from annotator.corpus.formats.choices import AnswerNeeded, Choices
 from tests.helpers import OPEN_SCHEME, json_lines, read, words_of, write_files
 
 TEXT = "Heat makes the valve stick."
@@ -47,7 +47,7 @@ def outcome(folder, files, **choices):
 
 @pytest.mark.parametrize("saved", [brat, label_studio, doccano])
 def test_all_misplaced_spans_are_listed_and_then_mended_or_dropped(tmp_path, saved):
-    with pytest.raises(Undecided, match=r"(?s)“valv”, not “valve”.*“e sti”, not “stick”.*2 can be mended") as raised:
+    with pytest.raises(AnswerNeeded, match=r"(?s)“valv”, not “valve”.*“e sti”, not “stick”.*2 can be mended") as raised:
         outcome(tmp_path, saved())
     assert (len(raised.value.question["cases"]), [*raised.value.question["answers"]]) == (2, ["mend", "drop"])
 
@@ -62,7 +62,7 @@ def test_all_misplaced_spans_are_listed_and_then_mended_or_dropped(tmp_path, sav
 
 def test_mending_loses_nothing_unless_it_may_drop_the_rest(tmp_path):
     files = brat([*SPANS, (22, 26, "Heat")])
-    with pytest.raises(Undecided, match=r"line 4: .*\n1 mark can't be mended") as raised:
+    with pytest.raises(AnswerNeeded, match=r"line 4: .*\n1 mark can't be mended") as raised:
         outcome(tmp_path, files, bad_marks="mend")
     assert [*raised.value.question["answers"]] == ["mend-or-drop", "drop"]
     assert outcome(tmp_path, files, bad_marks="mend-or-drop")[0] == ["Heat", "valve", "stick"]
@@ -84,7 +84,7 @@ def test_a_span_moves_to_whole_words_and_never_by_a_toss_up(content, fragments, 
 
 def test_a_long_quote_is_shown_where_it_differs():
     text = "The pump that we bought in the spring of last year for the cellar leaks badly."
-    with pytest.raises(Undecided, match=r"leaks badl”, not “….*leaks badly”"):
+    with pytest.raises(AnswerNeeded, match=r"leaks badl”, not “….*leaks badly”"):
         read(brat([(0, len(text) - 2, text[:-1])], text), OPEN_SCHEME)
 
 
@@ -108,7 +108,7 @@ def span(id, start, end):
     ids=["brat", "doccano", "jsonl", "spert", "jsonlines"],
 )  # fmt: skip
 def test_marks_that_point_outside_the_text_or_at_nothing_can_be_dropped(tmp_path, files):
-    with pytest.raises(Undecided, match="2 marks can't be read as written; none can be mended"):
+    with pytest.raises(AnswerNeeded, match="2 marks can't be read as written; none can be mended"):
         outcome(tmp_path, files)
     assert outcome(tmp_path, files, bad_marks="drop")[:2] == (["Heat"], 0)
 
@@ -119,7 +119,7 @@ def test_an_inline_link_to_a_missing_solution_can_be_dropped():
 
 
 def test_a_file_whose_only_mark_is_bad_says_so_when_it_should_give_the_scheme():
-    with pytest.raises(Undecided, match="not “valve”"):
+    with pytest.raises(AnswerNeeded, match="not “valve”"):
         read(label_studio(SPANS[1:2]), None)
 
 

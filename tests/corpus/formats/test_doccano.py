@@ -3,7 +3,7 @@ import json
 import pytest
 
 from annotator.corpus.errors import InputError
-from annotator.corpus.formats.choices import Undecided
+from annotator.corpus.formats.choices import AnswerNeeded
 from tests.helpers import PARSER, content_of, inline, json_lines, read, read_path, words_of, written
 
 TEXT = "It leaks. We seal it."
@@ -88,7 +88,7 @@ def test_either_way_of_counting_an_emoji_is_told_by_the_edges_of_words(offsets):
 
 def test_offsets_that_could_mean_two_things_follow_their_file_or_are_asked_about():
     unspaced = {"text": "🔋电池寿命太短", "label": [[4, 6, "SIGNAL"]]}
-    with pytest.raises(Undecided, match=r"line 1: a span is “命太” if .* and “寿命” if as two"):
+    with pytest.raises(AnswerNeeded, match=r"line 1: a span is “命太” if .* and “寿命” if as two"):
         one(unspaced)
     assert words_of(one(unspaced, offsets="code-points")[0]) == [("SIGNAL", "命太")]
     telling = {"text": "🧪 assay", "label": [[3, 8, "SIGNAL"]]}

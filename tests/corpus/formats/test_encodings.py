@@ -1,7 +1,7 @@
 import pytest
 
 from annotator.corpus.errors import InputError
-from annotator.corpus.formats.choices import Undecided
+from annotator.corpus.formats.choices import AnswerNeeded
 from tests.helpers import read
 
 TEXT = "Die Größe – stimmt"
@@ -19,14 +19,14 @@ FILES = {
 @pytest.mark.parametrize("format", FILES)
 def test_any_text_format_is_read_in_the_encoding_that_is_named_and_never_guessed(format, encoding):
     files = {name: content.encode(encoding) for name, content in FILES[format].items()}
-    with pytest.raises(Undecided, match="not UTF-8") as raised:
+    with pytest.raises(AnswerNeeded, match="not UTF-8") as raised:
         read(files)
     assert "Größe" in raised.value.question["previews"][encoding.lower()]
     assert read(files, encoding=encoding)[0].text.content == TEXT
 
 
 def test_the_preview_is_of_the_first_line_that_tells_encodings_apart():
-    with pytest.raises(Undecided, match="line 5002") as raised:
+    with pytest.raises(AnswerNeeded, match="line 5002") as raised:
         read({"a.csv": ("text\n" + "It leaks.\n" * 5000 + "电池寿命太短。").encode("gbk")})
     assert raised.value.question["previews"]["gb18030"] == "电池寿命太短。"
     assert "utf-16" not in raised.value.question["answers"]

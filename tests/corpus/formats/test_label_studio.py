@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from annotator.corpus.errors import InputError
-from annotator.corpus.formats.choices import Undecided
+from annotator.corpus.formats.choices import AnswerNeeded
 from tests.helpers import OPEN_SCHEME, PARSER, content_of, inline, markup, read, words_of, written
 
 TEXT = "Heat makes leaks."
@@ -105,7 +105,7 @@ def test_of_two_marked_texts_one_is_chosen_and_the_other_counted():
         {"result": [region("a", 0, 4, "CAUSE", to_name="premise"), region("b", 0, 2, "EFFECT", "It does.", "claim")]},
         data={"premise": TEXT, "claim": "It does."},
     )
-    with pytest.raises(Undecided, match="the columns are “premise” and “claim”"):
+    with pytest.raises(AnswerNeeded, match="the columns are “premise” and “claim”"):
         imported(both)
     left_out = {}
     (record,) = imported(both, column="claim", left_out=left_out)

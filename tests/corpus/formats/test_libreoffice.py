@@ -7,7 +7,7 @@ import openpyxl
 import pytest
 
 from annotator.corpus.errors import InputError
-from annotator.corpus.formats.choices import Undecided
+from annotator.corpus.formats.choices import AnswerNeeded
 from tests.helpers import read_path
 from tests.services import program
 
@@ -69,7 +69,7 @@ def rows(path, **choices):
 
 def test_its_workbook_gives_each_sheet_with_the_results_of_formulas(save_as):
     path = save_as("xlsx")
-    with pytest.raises(Undecided, match="the sheets are “Spring” and “Autumn”"):
+    with pytest.raises(AnswerNeeded, match="the sheets are “Spring” and “Autumn”"):
         rows(path)
     assert rows(path, sheet="Spring") == EXPECTED
     assert [row[:2] for row in rows(path, sheet="Autumn")] == [
@@ -83,14 +83,14 @@ def test_its_csv_reads_as_the_workbook_does(save_as, separator, encoding):
     path = save_as(as_csv(separator, encoding))
     assert rows(path, encoding=encoding) == EXPECTED
     if encoding != "utf-8":
-        with pytest.raises(Undecided) as raised:
+        with pytest.raises(AnswerNeeded) as raised:
             rows(path)
         assert encoding in raised.value.question["answers"]
 
 
 def test_its_chinese_csv_is_previewed_and_read(save_as):
     path = save_as(as_csv(",", "gb18030", sheet=2))
-    with pytest.raises(Undecided) as raised:
+    with pytest.raises(AnswerNeeded) as raised:
         rows(path)
     assert CHINESE in raised.value.question["previews"]["gb18030"]
     assert rows(path, encoding="gb18030")[0][1] == CHINESE

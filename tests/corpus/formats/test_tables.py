@@ -7,7 +7,7 @@ import openpyxl
 import pytest
 
 from annotator.corpus.errors import InputError
-from annotator.corpus.formats.choices import Undecided
+from annotator.corpus.formats.choices import AnswerNeeded
 from annotator.corpus.formats.tables import workbook
 from tests.helpers import json_lines, read
 
@@ -73,11 +73,11 @@ def test_tabs_need_no_quoting():
 def test_an_unclear_column_is_asked_for(name):
     rows = [["key", "question", "kind"], ["S-1", "Why so slow?", "text"]]
     content = {"a.csv": saved(rows), "a.xlsx": book(Data=rows), "a.jsonl": json_lines(dict(zip(*rows, strict=True)))}
-    with pytest.raises(Undecided, match="the columns are “key”, “question” and “kind”"):
+    with pytest.raises(AnswerNeeded, match="the columns are “key”, “question” and “kind”"):
         read({name: content[name]})
-    with pytest.raises(Undecided, match="no column “answer”; the columns are “key”"):
+    with pytest.raises(AnswerNeeded, match="no column “answer”; the columns are “key”"):
         read({name: content[name]}, column="answer")
-    with pytest.raises(Undecided, match="no column “number” for the ids"):
+    with pytest.raises(AnswerNeeded, match="no column “number” for the ids"):
         read({name: content[name]}, column="question", id_column="number")
     assert texts({name: content[name]}, column="Question", id_column="key") == [
         ("S-1", "Why so slow?", {"kind": "text"})
@@ -101,7 +101,7 @@ def test_what_is_not_imported_is_counted():
 
 def test_of_two_sheets_with_texts_one_is_asked_for():
     files = {"a.xlsx": book(Old=ROWS[:2], New=ROWS)}
-    with pytest.raises(Undecided, match="the sheets are “Old” and “New”"):
+    with pytest.raises(AnswerNeeded, match="the sheets are “Old” and “New”"):
         read(files)
     assert texts(files, sheet="new") == EXPECTED
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from annotator.corpus.errors import InputError
-from annotator.corpus.formats.choices import Undecided
+from annotator.corpus.formats.choices import AnswerNeeded
 from tests.helpers import PARSER, PLAIN, content_of, inline, json_lines, read, read_path, words_of, written
 
 
@@ -20,7 +20,7 @@ def test_every_exported_line_has_the_same_keys_and_a_tag_for_each_token():
 
 def test_numbered_tags_need_their_names():
     files = {"a.jsonl": json_lines({"tokens": ["It", "leaks"], "pos_tags": [5, 9], "ner_tags": [0, 1]})}
-    with pytest.raises(Undecided, match="line 1: the tag 0 is a number"):
+    with pytest.raises(AnswerNeeded, match="line 1: the tag 0 is a number"):
         read(files)
     (record,) = read(files, tag_names="O, B-SIGNAL")
     assert (words_of(record), record.metadata) == ([("SIGNAL", "leaks")], {"pos_tags": [5, 9]})

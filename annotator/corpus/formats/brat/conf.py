@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from annotator.corpus.formats.brat.names import BratNames
 from annotator.corpus.scheme import Attribute, LinkType, Scheme
 
-# What would part a line of the labels, call a macro or switch a type off.
+# Characters that brat reads as a separator, a macro or a disabled type.
 _UNSAFE_IN_A_LABEL = re.compile(r"[\s|<>!]+")
 
 

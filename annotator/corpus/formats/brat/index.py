@@ -72,7 +72,7 @@ def read_index(file: InputFile) -> Index:
 
 
 def write_index(entries: Iterable[tuple[str, Entry]], path: Path) -> int:
-    """An `Index`, an entry at a time. Returns how many there were."""
+    """Writes an `Index` one entry at a time. Returns how many entries it wrote."""
     written = 0
     with path.open("wb") as out:
         out.write(b'{"version":1,"contexts":{')

@@ -8,7 +8,7 @@ from pathlib import Path
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats.brat.names import unescaped
 from annotator.corpus.formats.brat.standoff import Standoff, parse
-from annotator.corpus.formats.infer_scheme import Sketch
+from annotator.corpus.formats.infer_scheme import SchemeBuilder
 from annotator.corpus.formats.records import InputFile
 from annotator.corpus.scheme import LinkType, Scheme
 
@@ -16,7 +16,7 @@ _ARGUMENT = re.compile(r"([^\s,:]+?)(?:[?*+]|\{[\d-]+\})?:([^\s,]+)")
 _COLOUR = re.compile(r"bgColor:(#[0-9a-fA-F]{6})\b")
 
 
-def survey(texts: Sequence[InputFile], sketch: Sketch) -> None:
+def survey(texts: Sequence[InputFile], sketch: SchemeBuilder) -> None:
     sketch.overlap = sketch.gaps = True
     # brat looks for its configuration upwards from a document, so a folder per annotator shares the one above.
     folders = {folder: file.encoding for file in texts for folder in file.folders(above=1)}
@@ -31,7 +31,7 @@ def survey(texts: Sequence[InputFile], sketch: Sketch) -> None:
 
 def configured_scheme(conf: InputFile) -> Scheme:
     """From an annotation.conf alone, with the colours of a visual.conf beside it."""
-    sketch = Sketch()
+    sketch = SchemeBuilder()
     sketch.overlap = sketch.gaps = True
     _declare(_sections(conf), sketch)
     _colour(conf.path.parent, conf.encoding, sketch)
@@ -40,7 +40,7 @@ def configured_scheme(conf: InputFile) -> Scheme:
     return sketch.scheme()
 
 
-def _colour(folder: Path, encoding: str, sketch: Sketch) -> None:
+def _colour(folder: Path, encoding: str, sketch: SchemeBuilder) -> None:
     if (folder / "visual.conf").is_file():
         for name, rest in _sections(InputFile(folder / "visual.conf", "visual.conf", encoding))["drawing"]:
             if colour := _COLOUR.search(rest):
@@ -65,7 +65,7 @@ def _sections(file: InputFile) -> defaultdict[str, list[tuple[str, str]]]:
     return sections
 
 
-def _declare(sections: defaultdict[str, list[tuple[str, str]]], sketch: Sketch) -> None:
+def _declare(sections: defaultdict[str, list[tuple[str, str]]], sketch: SchemeBuilder) -> None:
     entities, events = ([name for name, _ in sections[section]] for section in ("entities", "events"))
     groups = {"<ENTITY>": entities, "<EVENT>": events, "<ANY>": entities + events}
     for name in entities + events:
@@ -93,7 +93,7 @@ def _declare(sections: defaultdict[str, list[tuple[str, str]]], sketch: Sketch) 
         sketch.attribute(name, names(arguments.get("Arg", "")), values)
 
 
-def _observe(standoff: Standoff, sketch: Sketch) -> None:
+def _observe(standoff: Standoff, sketch: SchemeBuilder) -> None:
     kinds = {id: bound.label for id, bound in standoff.texts.items()}
     for label in kinds.values():
         sketch.label(label)

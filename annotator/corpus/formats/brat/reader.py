@@ -11,7 +11,7 @@ from annotator.corpus.formats.brat.index import INDEX_NAME, Entry, StoredIndex, 
 from annotator.corpus.formats.brat.standoff import Remark, Standoff, TextBound, parse
 from annotator.corpus.formats.brat.writer import pieces_of
 from annotator.corpus.formats.flatten import Spellings
-from annotator.corpus.formats.import_log import Ledger
+from annotator.corpus.formats.import_log import ImportLog
 from annotator.corpus.formats.records import MAX_CONTEXT_CHARACTERS, InputFile, Record
 from annotator.corpus.markup import Attributes, Link, Markup, MarkupBuilder, Reference, Span
 from annotator.corpus.scheme import LinkType, Scheme
@@ -21,10 +21,10 @@ from annotator.corpus.wording import quoted
 
 
 def read(texts: Sequence[InputFile], scheme: Scheme) -> Iterator[Record]:
-    return (record for _, record in documents(texts, scheme, Ledger()))
+    return (record for _, record in documents(texts, scheme, ImportLog()))
 
 
-def read_folder(texts: Sequence[InputFile], scheme: Scheme, ledger: Ledger) -> Iterator[tuple[InputFile, Record]]:
+def read_folder(texts: Sequence[InputFile], scheme: Scheme, ledger: ImportLog) -> Iterator[tuple[InputFile, Record]]:
     """The documents that are not empty."""
     for file, record in documents(texts, scheme, ledger):
         if record.text.tokens or (record.markup and record.markup.spans):
@@ -33,7 +33,7 @@ def read_folder(texts: Sequence[InputFile], scheme: Scheme, ledger: Ledger) -> I
             ledger.passed_over.append(f"{record.file} (empty)")
 
 
-def documents(texts: Sequence[InputFile], scheme: Scheme, ledger: Ledger) -> Iterator[tuple[InputFile, Record]]:
+def documents(texts: Sequence[InputFile], scheme: Scheme, ledger: ImportLog) -> Iterator[tuple[InputFile, Record]]:
     """Read each .txt with the .ann beside it. Documents that we exported come back in their old order."""
     entries, vocabulary = _indexed(texts), _Vocabulary(scheme, ledger)
     found = [(file, entries.get(str(file.path.resolve()))) for file in texts]
@@ -63,7 +63,7 @@ def _indexed(texts: Sequence[InputFile]) -> dict[str, _Listed]:
 class _Vocabulary:
     """What the documents of a collection share."""
 
-    def __init__(self, scheme: Scheme, ledger: Ledger) -> None:
+    def __init__(self, scheme: Scheme, ledger: ImportLog) -> None:
         self.scheme, self.ledger = scheme, ledger
         self.labels, self.types = Spellings(scheme.label), Spellings(scheme.link)
         self.values = {attribute.name: attribute.values for attribute in scheme.attributes}
@@ -98,7 +98,7 @@ def _read_document(file: InputFile, entry: Entry | None, vocabulary: _Vocabulary
 
 
 def _restore_shapes(standoff: Standoff, entry: Entry, content: str) -> None:
-    """Of the spans that our export had to part or trim, unless they have been changed in brat since."""
+    """Restores the spans that our export had to split or trim, unless they were changed in brat since."""
     for id, fragments in entry.reshaped.items():
         if fragments and (bound := standoff.texts.get(id)) and bound.fragments == pieces_of(fragments, content):
             standoff.texts[id] = TextBound(bound.line, bound.label, fragments, None)
@@ -154,7 +154,7 @@ class _Interpreter:
             triggered[event.trigger].append(id)
         for id, bound in self.standoff.texts.items():
             if not (label := self.vocabulary.labels.get(bound.label)):
-                label = self.ledger.stranger(bound.label, self.scheme, self.file, bound.line)
+                label = self.ledger.note_unknown_label(bound.label, self.scheme, self.file, bound.line)
             fragments = self._fragments(bound)
             for owner in triggered[id] or [id]:
                 self.spans[owner] = self.builder.span(label, *fragments) if fragments else None

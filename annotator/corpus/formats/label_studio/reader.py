@@ -6,8 +6,8 @@ import msgspec
 
 from annotator.corpus.formats import text_rows
 from annotator.corpus.formats.flatten import Spellings
-from annotator.corpus.formats.import_log import Ledger
-from annotator.corpus.formats.json_objects import JSON_SUFFIXES, objects, shaped
+from annotator.corpus.formats.import_log import ImportLog
+from annotator.corpus.formats.json_objects import JSON_SUFFIXES, convert, objects
 from annotator.corpus.formats.label_studio import ID_KEY
 from annotator.corpus.formats.label_studio.tasks import Annotation, Region, Result, Task, is_task, parse
 from annotator.corpus.formats.label_studio.writer import write
@@ -24,7 +24,7 @@ _ADDRESS = re.compile(r"(?:https?|s3|gs|azure-blob)://\S+")
 _ORIGINS: dict[str | None, Origin] = {"prediction": "accepted", "prediction-changed": "corrected"}
 
 
-def read(file: InputFile, scheme: Scheme, ledger: Ledger) -> Iterator[Record]:
+def read(file: InputFile, scheme: Scheme, ledger: ImportLog) -> Iterator[Record]:
     tasks = Spool((line, parse(values, file, line)) for line, values in objects(file))
     if not tasks:
         return
@@ -32,7 +32,7 @@ def read(file: InputFile, scheme: Scheme, ledger: Ledger) -> Iterator[Record]:
     id_key = text_rows.id_column(keys, ledger.choices.id_column, file.name) if ledger.choices.id_column else ID_KEY
     symmetric = Spellings([link.name for link in scheme.links if link.symmetric])
     reader = _Reader(file, ledger, Offsets((), file.name, ledger), symmetric, set(keys) - {column})
-    made = text_rows.Entries(file, ledger)
+    made = text_rows.RecordBuilder(file, ledger)
     only_addresses = all(_ADDRESS.fullmatch(str(task.data.get(column)).strip()) for _, task in tasks)
     for line, task in tasks:
         ledger.leave_out("predictions, which are no person's work", file.name, line, len(task.predictions or ()))
@@ -49,7 +49,7 @@ def read(file: InputFile, scheme: Scheme, ledger: Ledger) -> Iterator[Record]:
 
 
 def _stands_for_a_file(task: Task, content: str, only_addresses: bool) -> bool:
-    """As with valueType="url". But a text may be just a link: one among others, or one that its spans quote."""
+    """Whether the text is a file's URL (valueType="url"). It isn't if spans quote it, or other tasks have prose."""
     if not _ADDRESS.fullmatch(content):
         return False
     quotes = [one.value.get("text") for work in task.work for one in work.result or () if one.type == "labels"]
@@ -57,7 +57,7 @@ def _stands_for_a_file(task: Task, content: str, only_addresses: bool) -> bool:
 
 
 def _keys(tasks: Iterable[Task], wanted: str, file: InputFile) -> tuple[list[str], str]:
-    """All the keys, and that of the text. A result names the tag that it is on, which is mostly called after it."""
+    """Returns all the data keys, and the one that holds the text. A result's `to_name` is usually that key."""
     keys: dict[str, None] = {}
     strings: dict[str, None] = {}
     marked: set[str] = set()
@@ -76,7 +76,7 @@ def _keys(tasks: Iterable[Task], wanted: str, file: InputFile) -> tuple[list[str
 @dataclass(frozen=True)
 class _Reader:
     file: InputFile
-    ledger: Ledger
+    ledger: ImportLog
     offsets: Offsets
     symmetric: Spellings
     other_keys: set[str]
@@ -123,7 +123,7 @@ class _Reader:
             self._leave_out(f"results of the type {quoted(result.type)}", line)
         elif result.to_name in self.other_keys:
             self._leave_out(f"spans on the other text, {quoted(result.to_name)}", line)
-        elif (region := shaped(result.value, Region, "a span of plain text", self.file, line)).labels:
+        elif (region := convert(result.value, Region, "a span of plain text", self.file, line)).labels:
             return region
         else:
             self._leave_out("regions without a label", line)

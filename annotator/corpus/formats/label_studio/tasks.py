@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from annotator.corpus.formats.json_objects import Object, shaped
+from annotator.corpus.formats.json_objects import Object, convert
 from annotator.corpus.formats.records import InputFile
 from annotator.corpus.formats.text_rows import text_column, without
 
@@ -83,7 +83,7 @@ def is_task(values: Object) -> bool:
 def parse(values: Object, file: InputFile, line: int) -> Task:
     if not isinstance(values.get("data"), dict):
         values = _unflattened(values)
-    return shaped(values, Task, "a Label Studio task", file, line)
+    return convert(values, Task, "a Label Studio task", file, line)
 
 
 def _unflattened(values: Object) -> Object:

@@ -5,10 +5,10 @@ from typing import Any, TextIO
 
 import msgspec
 
-from annotator.corpus.formats.flatten import unbroken
+from annotator.corpus.formats.flatten import without_gapped_spans
 from annotator.corpus.formats.label_studio import ID_KEY
 from annotator.corpus.formats.records import GOLD, MODEL, Losses, Record
-from annotator.corpus.formats.text_rows import placing
+from annotator.corpus.formats.text_rows import extra_fields
 from annotator.corpus.markup import Markup, Span
 from annotator.corpus.scheme import Scheme
 
@@ -29,7 +29,7 @@ def write(records: Iterable[Record], scheme: Scheme, out: TextIO, losses: Losses
 
 def _task(versions: list[Record], scheme: Scheme, losses: Losses) -> dict[str, Any]:
     first = versions[0]
-    data = {"text": first.text.content, ID_KEY: first.id} | placing(first, ("text", ID_KEY), losses)
+    data = {"text": first.text.content, ID_KEY: first.id} | extra_fields(first, ("text", ID_KEY), losses)
     task: dict[str, Any] = {"data": data, "annotations": [], "predictions": []}
     for record in versions:
         if record.markup is not None:
@@ -59,7 +59,7 @@ def _results(markup: Markup, content: str, scheme: Scheme, losses: Losses) -> li
     losses.add("notes on links", sum(bool(link.note) for link in markup.links))
     losses.add("outside references", sum(len(span.references) for span in markup.spans))
     losses.add("answers to fields", len(markup.answers))
-    markup = unbroken(markup, losses)
+    markup = without_gapped_spans(markup, losses)
     # It keeps one relation from a region to another, which may have several labels.
     types: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
     for link in markup.links:

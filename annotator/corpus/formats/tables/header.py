@@ -17,14 +17,14 @@ def named_header(rows: Sequence[Row], wanted: str) -> int | None:
     names = {folded(wanted)} if wanted else set(TEXT_COLUMNS)
     found, widest_above = [], 0
     for at, (_, cells) in enumerate(rows[:SAMPLE_ROWS]):
-        # Below a row as wide as itself, a row is data that happens to hold such a word.
+        # If an earlier row is as wide, this row is data that happens to hold a column's name.
         if not names.isdisjoint(map(folded, cells)) and (wanted or filled(cells) > widest_above or widest_above == 1):
             found.append(at)
         widest_above = max(widest_above, filled(cells)) if filled(cells) else 0
-    # A title may be such a word too.
+    # A title above the table may also be a word such as "Text".
     return next((at for at in found if filled(rows[at][1]) > 1), found[0] if found else None)
 
 
 def likely_header(rows: Sequence[Row]) -> int:
-    """For a table without such a row: the first of the fullest."""
+    """For a table in which `named_header` finds none: the first of the rows with the most cells."""
     return max(range(min(len(rows), SAMPLE_ROWS)), key=lambda at: filled(rows[at][1]))

@@ -7,7 +7,7 @@ from typing import Any
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats import jsonl, spreadsheet, text_rows
 from annotator.corpus.formats.choices import ask, some_names
-from annotator.corpus.formats.import_log import Ledger
+from annotator.corpus.formats.import_log import ImportLog
 from annotator.corpus.formats.json_objects import JSON_SUFFIXES, objects
 from annotator.corpus.formats.records import InputFile, Record
 from annotator.corpus.formats.registry import Format
@@ -32,14 +32,14 @@ class _Sheet:
     is_chosen: bool
 
     def placed(self, record: Record, position: int) -> Record:
-        """A row without an id has the name of a chosen sheet in the one that it gets."""
+        """If a sheet was chosen, its name becomes part of the ids that we make for rows."""
         short, full = f"{record.file}#{position}", f"{record.file}#{self.name}#{position}"
         if record.id != short:
             return record
         return replace(record, id=full, alias=short) if self.is_chosen else replace(record, alias=full)
 
 
-def read(file: InputFile, scheme: Scheme, ledger: Ledger) -> Iterator[Record]:
+def read(file: InputFile, scheme: Scheme, ledger: ImportLog) -> Iterator[Record]:
     wanted = ledger.choices.column
     rows: list[_Entry] | Spool[_Entry]
     sheet = None
@@ -56,13 +56,13 @@ def read(file: InputFile, scheme: Scheme, ledger: Ledger) -> Iterator[Record]:
     if not (column := text_rows.text_column(columns, wanted)):
         raise text_rows.which_column(columns, wanted, file.name)
     id_column = text_rows.id_column(columns, ledger.choices.id_column, file.name)
-    made = text_rows.Entries(file, ledger)
+    made = text_rows.RecordBuilder(file, ledger)
     for line, values in rows:
         if not made.has_text(values.get(column), line):
             continue
         if _FORMULA_ERROR.fullmatch(values[column]):
             ledger.leave_out("rows whose text is a formula's error, such as #N/A", file.name, line)
-            # The rows below keep their ids once the formula is put right.
+            # Count the row anyway, so that the rows below keep their ids once the formula is fixed.
             made.position += 1
             continue
         text, others = (
@@ -73,7 +73,7 @@ def read(file: InputFile, scheme: Scheme, ledger: Ledger) -> Iterator[Record]:
         yield sheet.placed(record, made.position) if sheet else record
 
 
-def read_rows(file: InputFile, ledger: Ledger, needed: Sequence[str]) -> tuple[list[str], list[_Entry]]:
+def read_rows(file: InputFile, ledger: ImportLog, needed: Sequence[str]) -> tuple[list[str], list[_Entry]]:
     """For a format with columns of its own, the first of which holds the text."""
     own = replace(ledger, choices=replace(ledger.choices, column=needed[0]))
     is_workbook = file.path.suffix.lower() in WORKBOOK_SUFFIXES
@@ -84,7 +84,7 @@ def read_rows(file: InputFile, ledger: Ledger, needed: Sequence[str]) -> tuple[l
     return columns, found
 
 
-def _sheet(file: InputFile, ledger: Ledger) -> _Sheet:
+def _sheet(file: InputFile, ledger: ImportLog) -> _Sheet:
     """The one that was asked for, or the only one with a column of texts."""
     sheets = {name: rows for name, rows in workbook.sheets(file).items() if any(filled(cells) for _, cells in rows)}
     if wanted := ledger.choices.sheet:
@@ -103,7 +103,7 @@ def _sheet(file: InputFile, ledger: Ledger) -> _Sheet:
     return _Sheet(fitting[0], sheets[fitting[0]], len(sheets) > 1 and bool(wanted or ledger.choices.column))
 
 
-def _entries(rows: list[Row], file: InputFile, ledger: Ledger) -> tuple[list[str], list[_Entry]]:
+def _entries(rows: list[Row], file: InputFile, ledger: ImportLog) -> tuple[list[str], list[_Entry]]:
     """The names of the columns, and each row's cells by name."""
     wanted = ledger.choices.column
     rows = rows[next((at for at, (_, cells) in enumerate(rows) if filled(cells)), len(rows)) :]

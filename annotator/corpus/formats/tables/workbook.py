@@ -21,7 +21,7 @@ _SPACES = {"0009": "\t", "000A": "\n", "000B": "\n", "000C": "\n", "000D": "\r"}
 
 def sheets(file: InputFile) -> dict[str, list[Row]]:
     """A formula gives the value that was saved with it."""
-    # Here, because it loads numpy, which a web process does without.
+    # Imported here because it loads numpy, which a web process doesn't otherwise need.
     import openpyxl
 
     try:
