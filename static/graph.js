@@ -1,4 +1,4 @@
-// Drawing on the graph of an ideal explanation. The server holds the rules and the layout; this only says what was done.
+// Clicks and drags on the graph of an ideal explanation. This only reports them; the server applies rules and layout.
 
 import { hasUnsavedEdits, sendEdit } from "./ideal-edits.js";
 

@@ -1,9 +1,9 @@
-// Sends the edits to an ideal explanation in turn. Each reply redraws the page, so this keeps what was typed meanwhile.
+// Sends edits to an ideal explanation one at a time. Each reply redraws the page, so it restores what was typed since.
 
 const waiting = [];
-// { values, shown } of the request that is under way.
+// The request in flight, as { values, shown }.
 let sent = null;
-// What the server said of earlier edits in this run, which the next reply would wipe off the page.
+// The server's notices on earlier queued edits. They are kept here because the next reply would wipe them off the page.
 let notices = [];
 
 const typingFields = () => [...document.querySelectorAll("#drawing :is(input, select, textarea)[id]")];
@@ -44,7 +44,7 @@ function onSubmit(event) {
   sendEdit(submitter?.name ? { ...own, [submitter.name]: submitter.value } : own);
 }
 
-/** Returns a function that puts it back into the redrawn page. */
+/** Captures what is being typed, and returns a function that puts it back into the redrawn page. */
 function takeTyping() {
   const concepts = [shownConcept(), sent.shown.get("name")?.trim()];
   const typed = typingFields().filter((field) => field.id === "new" || field.value !== sent.shown.get(field.id));
@@ -84,7 +84,7 @@ document.addEventListener("submit", onSubmit, { capture: true });
 document.addEventListener("htmx:beforeSend", ({ target, detail: { xhr } }) => {
   if (target.id !== "sender") return;
   let putBack = null;
-  // This comes before "load", in which htmx redraws the page.
+  // This event fires before "load", in which htmx redraws the page.
   xhr.addEventListener("readystatechange", () => {
     if (xhr.readyState === XMLHttpRequest.DONE && xhr.status === 200) putBack = takeTyping();
   });

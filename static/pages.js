@@ -10,11 +10,11 @@ import "./unsent.js";
 const REPEAT_MS = 500;
 
 let requestsUnderWay = 0;
-// Until then, a press on a [data-confirms] button is the second half of a double press, meant for the page before.
+// Until this time, a press on a [data-confirms] button is ignored, as part of a double press on the previous page.
 let repeatUntil = 0;
 const waitingKeys = [];
 
-/** A line under the words for each person: their label's colour, or a faint track where they have none. */
+/** Draws a line under the words for each person: in their label's colour, or faint where they marked nothing. */
 function drawLanes(element) {
   const colours = element.dataset.lanes.split(",");
   const step = Math.max(Math.min(4, Math.floor(12 / colours.length)), 2);
@@ -25,7 +25,7 @@ function drawLanes(element) {
   Object.assign(element.style, { background: lines.join(","), paddingBottom: `${colours.length * step}px` });
 }
 
-/** Tags on one line make room for each other. */
+/** Shifts the tags on a line so that they don't overlap. */
 function spaceTags(texts) {
   const moves = texts.flatMap((text) => {
     let before = null;
@@ -39,7 +39,7 @@ function spaceTags(texts) {
   for (const [mark, nudge] of moves) if (nudge) mark.style.setProperty("--nudge", `${nudge}px`);
 }
 
-/** A long text outlives leaving the page or signing in again, for as long as the tab is open. */
+/** Keeps a long text in session storage, so that it survives leaving the page or signing in again. */
 function keepTyping(field) {
   const name = `rubricator typed ${field.dataset.keep}`;
   const typed = sessionStorage.getItem(name);
@@ -50,7 +50,7 @@ function keepTyping(field) {
 }
 
 function prepare(root) {
-  // Set from here, since the content security policy allows no style attributes.
+  // Colours are set by script, since the content security policy allows no style attributes.
   for (const element of [root, ...root.querySelectorAll("[data-colour]")]) {
     if (element.dataset?.colour) element.style.setProperty("--hue", element.dataset.colour);
   }
@@ -96,7 +96,7 @@ function onKey(event) {
   }
   if (event.key === "Enter" && (event.repeat || event.target.matches("a, button, summary"))) return;
   const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
-  // A fast typist's next key is meant for the page that is on its way.
+  // Queue keys pressed during a request: a fast typist means them for the page that is loading.
   if (requestsUnderWay) waitingKeys.push(key);
   else if (press(key)) event.preventDefault();
 }
@@ -106,7 +106,7 @@ function requestEnded() {
   if (repeatUntil === Infinity) repeatUntil = performance.now() + REPEAT_MS;
   while (!requestsUnderWay && waitingKeys.length) {
     const key = waitingKeys.shift();
-    // Nobody can confirm a page that they had not yet seen.
+    // A queued key must not confirm a page that the person had not yet seen.
     if (!controlFor(key)?.matches("[data-confirms]")) press(key);
   }
 }

@@ -1,4 +1,4 @@
-// The API reference. Its requests go with the visitor's own sign-in.
+// The API reference. Its trial requests use the visitor's own session.
 
 const root = document.getElementById("reference");
 const dark = matchMedia("(prefers-color-scheme: dark)");
@@ -13,7 +13,7 @@ function withCsrfToken(request) {
   return request;
 }
 
-/** Swagger UI leaves its fields without names for a screen reader. */
+/** Labels Swagger UI's fields, which have no names for a screen reader. */
 function nameFields() {
   for (const field of root.querySelectorAll(":is(input, select, textarea):not([aria-label])")) {
     const parameter = field.closest("tr")?.querySelector(".parameter__name")?.textContent;
@@ -31,6 +31,6 @@ window.SwaggerUIBundle({
   deepLinking: true,
   defaultModelsExpandDepth: -1,
   validatorUrl: null,
-  // A path is otherwise a link inside the button that opens its operation.
+  // Show paths as plain text. Swagger UI would otherwise nest a link inside a button.
   plugins: [() => ({ components: { DeepLink: ({ text }) => text } })],
 });

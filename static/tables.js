@@ -19,7 +19,7 @@ function isTooWide(table) {
   return table.offsetWidth > room + 1;
 }
 
-/** A matrix makes no sense as a list, so it scrolls in its figure. */
+/** Turns tables that don't fit into lists. A matrix makes no sense as a list, so it scrolls instead. */
 function fitTables() {
   const tables = [...document.querySelectorAll("main table:not(.heat)")];
   for (const table of tables) table.classList.remove("as-list");

@@ -1,4 +1,4 @@
-"""The feedback on many essays, kept small enough to be counted afresh for any choice of them."""
+"""The feedback on many essays, stored compactly so that any subset of them can be counted quickly."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -14,7 +14,7 @@ MarkedBy = Literal["gold", "annotator", "model"]
 
 
 class Entry(Struct, frozen=True, array_like=True, gc=False):
-    """One essay. `findings` and `chain` are places in its roll's lists."""
+    """One essay's feedback. `findings` and `chain` are indices into the lists of its `ClassSummary`."""
 
     id: int
     by: MarkedBy
@@ -24,7 +24,7 @@ class Entry(Struct, frozen=True, array_like=True, gc=False):
 
 @dataclass(frozen=True)
 class Count:
-    """How many essays have a part. One that is not in the ideal has `extra`, and the others the other three."""
+    """How many essays have a part. A part outside the ideal uses only `extra`; any other never uses it."""
 
     part: Part
     present: int = 0
@@ -34,7 +34,7 @@ class Count:
 
 
 class Roll(Struct, frozen=True):
-    # Whatever some essay has. What is missing isn't stored.
+    # Each (part, state) that occurs in some essay. Missing parts aren't stored.
     findings: list[tuple[Part, State]]
     chains: list[tuple[str, ...]]
     entries: list[Entry]
@@ -49,7 +49,7 @@ class Roll(Struct, frozen=True):
         return max(len(self.chains[entry.chain]) - 1, 0)
 
     def counts(self, ideal: Ideal) -> list[Count]:
-        """The ideal's parts in its order, and then the others, the commonest first."""
+        """Count the ideal's parts in their order, and then the extra parts, the commonest first."""
         places = Counter(chain.from_iterable(entry.findings for entry in self.entries))
         found = Counter({self.findings[at]: essays for at, essays in places.items()})
         counts = []
@@ -87,7 +87,7 @@ def roll_of(essays: Iterable[tuple[int, MarkedBy, Feedback]]) -> Roll:
 def table(
     roll: Roll, ideal: Ideal, named: Iterable[tuple[Entry, *tuple[str, ...]]], metadata: Sequence[str] = ()
 ) -> Iterator[list[object]]:
-    """A heading, and a row for each entry, which comes with its essay's id, source, split and `metadata`."""
+    """Yield a heading, then a row for each of `named`: (entry, essay id, source, split, *metadata values)."""
     totals = ["concepts present", "links present", "links reversed", "extra links", "links in longest chain"]
     names, findings = (
         ["essay", "source", "split"],

@@ -17,7 +17,7 @@ STATES: tuple[State, ...] = ("present", "missing", "reversed", "extra")
 
 
 class Part(NamedTuple):
-    """A link, or a concept, which has only a `source`."""
+    """A link or a concept of an explanation. A concept has only a `source`."""
 
     source: str
     target: str = ""
@@ -40,9 +40,9 @@ class Part(NamedTuple):
 class Finding:
     part: Part
     state: State
-    # Each time that the essay says it: a concept's span, or a link's source and target as the essay has them.
+    # Each place where the essay says it: (span,) for a concept, and (source, target) for a link.
     mentions: tuple[tuple[Span, ...], ...] = ()
-    # Where an essay has an ideal link and its reverse too, the mentions of the reverse.
+    # The mentions of the reverse link, if the essay has the link in both directions.
     contrary: tuple[tuple[Span, ...], ...] = ()
 
 
@@ -87,7 +87,7 @@ class Ideal:
         return Feedback(findings, longest_chain((link.source, link.target) for link in given))
 
     def _said(self, markup: Markup) -> dict[Part, list[tuple[Span, ...]]]:
-        """In reading order. It passes over retired labels, and links that no ideal could have.
+        """Return each part's mentions in reading order, ignoring retired labels and links that no ideal could have.
 
         Those are links of a type that the ideal doesn't use, and links from a concept to itself.
         """
@@ -106,7 +106,7 @@ class Ideal:
 
 
 def readable(markup: Markup, scheme: Scheme) -> Markup:
-    """A model's stored marks may have names that the scheme has lost since."""
+    """Drop the marks whose label or link type has left the scheme since the model made them."""
     spans = tuple(span for span in markup.spans if span.label in scheme.label)
     kept = {span.id for span in spans}
     links = tuple(link for link in markup.links if link.type in scheme.link and {link.source, link.target} <= kept)

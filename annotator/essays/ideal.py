@@ -22,7 +22,7 @@ InUse = Callable[[str], bool]
 
 
 class Edit(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """`other` is a concept's new name, or a link's target."""
+    """One edit to the ideal explanation. `other` is a concept's new name, or a link's target."""
 
     action: Action
     name: str = ""
@@ -41,12 +41,12 @@ def directed_types(scheme: Scheme) -> list[str]:
 
 
 def may_have_ideal(scheme: Scheme) -> bool:
-    """Where a scheme has statements, its labels are their parts, and no concepts of a topic."""
+    """A scheme with statements can't be given one, since its labels are parts of statements and not concepts."""
     return bool(scheme.ideal or (directed_types(scheme) and not scheme.roles))
 
 
 def edited(scheme: Scheme, edit: Edit, in_use: InUse) -> Scheme:
-    """The result may have no concept, so it needs `finished` before it is stored."""
+    """Apply one edit. The result may be invalid, so pass it through `finished` before storing it."""
     if edit.action == "add":
         return _added(scheme, _fit_name(scheme, edit.name))
     if edit.action == "clear":
@@ -81,7 +81,7 @@ def tidy(name: str) -> str:
 
 
 def _fit_name(scheme: Scheme, name: str, instead_of: str = "") -> str:
-    """Letter case doesn't tell names apart, since importers ignore it."""
+    """Tidy and check a concept's name. Names that differ only in letter case clash, since importers ignore case."""
     name = tidy(name)
     if not 0 < len(name) <= MAX_NAME or not name.isprintable():
         raise InputError(f"A concept's name must have from 1 to {MAX_NAME} printable characters.")
@@ -94,7 +94,7 @@ def _fit_name(scheme: Scheme, name: str, instead_of: str = "") -> str:
 
 
 def _short_name(scheme: Scheme, name: str) -> str:
-    """Its longest word that no other concept goes by."""
+    """Return the name's longest word that isn't already another concept's tag."""
     taken = {label.tag for label in scheme.labels}
     words = [word.upper()[:MAX_TAG] for word in sorted(re.findall(r"\w+", name) or [name], key=len, reverse=True)]
     numbered = (f"{words[0][: MAX_TAG - 3]}{number}" for number in count(2))
@@ -102,7 +102,7 @@ def _short_name(scheme: Scheme, name: str) -> str:
 
 
 def _added(scheme: Scheme, name: str) -> Scheme:
-    """A retired concept comes back as it was, with its links."""
+    """Add a concept. A retired concept of that name is restored with its links."""
     label = new_label(scheme, name)
     if name in scheme.label:
         return _relinked(with_label(scheme, replace(scheme.label[name], retired=False, key=label.key)))
@@ -112,11 +112,11 @@ def _added(scheme: Scheme, name: str) -> Scheme:
 
 
 def _relinked(scheme: Scheme) -> Scheme:
-    """A retired link comes back once both its ends have."""
+    """Restore the retired links whose two concepts are both in use again."""
     live = concepts(scheme).keys()
     due = [link for link in scheme.retired_ideal if {link.source, link.target} <= live]
     for link in due:
-        # An edit to the scheme's file may have drawn it again, or removed its type.
+        # Someone who edited the scheme's TOML may have added the link again, or removed its type.
         with suppress(InputError):
             scheme = _linked(scheme, link)
     return replace(scheme, retired_ideal=tuple(link for link in scheme.retired_ideal if link not in due))
@@ -143,7 +143,7 @@ def _removed(scheme: Scheme, name: str, in_use: InUse) -> Scheme:
 
 
 def _linked(scheme: Scheme, link: IdealLink) -> Scheme:
-    """If its type could not join these two, it now can."""
+    """Add the link, and extend its type's sources and targets if they don't allow these two concepts."""
     if link.type not in directed_types(scheme):
         raise InputError(f"The scheme has no directed link type {quoted(link.type)}.")
     if link.source == link.target:

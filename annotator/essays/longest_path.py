@@ -1,4 +1,4 @@
-"""The longest path through a directed graph that meets no node twice."""
+"""The longest simple path through a directed graph."""
 
 from collections.abc import Iterable, Mapping
 from graphlib import CycleError, TopologicalSorter
@@ -10,7 +10,7 @@ MAX_STEPS = 20_000
 
 class Chain(NamedTuple):
     concepts: tuple[str, ...]
-    # False where the search gave up, and a longer chain may exist.
+    # False if the search gave up, so that a longer chain may exist.
     is_longest: bool = True
 
     @property

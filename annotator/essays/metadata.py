@@ -1,4 +1,4 @@
-"""Whose an essay is and which class it belongs to, from the other columns of the table that it came in."""
+"""An essay's student and class, read from the other columns of the table that it was imported from."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
@@ -11,7 +11,7 @@ GROUP_SEPARATOR = ": "
 
 
 def short_values(metadata: Mapping[str, Any]) -> dict[str, str]:
-    """Those that can name a person or a group."""
+    """Return the values that are short enough to name a person or a group."""
     plain = {key: str(value) for key, value in metadata.items() if type(value) in (str, int)}
     return {key: value for key, value in plain.items() if len(value) <= _MAX_VALUE_LENGTH}
 
@@ -27,7 +27,7 @@ def student_name(metadata: Mapping[str, Any]) -> str:
 
 
 def metadata_groups(essays: Iterable[Mapping[str, Any]]) -> list[str]:
-    """Such as "class: 7A", for each column with few values, some of which repeat. Names make no groups."""
+    """List groups such as "class: 7A", from columns with a few values that repeat. Name columns are skipped."""
     columns: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for metadata in essays:
         for key, value in short_values(metadata).items():

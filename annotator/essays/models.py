@@ -25,11 +25,11 @@ class RollField(ValueField[Roll]):
 
 
 class FeedbackReport(models.Model):
-    """The feedback on all the essays of a large project. It can always be worked out again."""
+    """The cached feedback on all the essays of a large project. It can always be computed again."""
 
     project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="+")
     scheme = models.ForeignKey(SchemeVersion, models.CASCADE, related_name="+")
-    # The state of the work that it is of.
+    # The value of `queries.stamp_of` when the report was computed.
     stamp = models.CharField(max_length=100)
     roll = RollField()
     groups = DataField(default=list)

@@ -1,4 +1,4 @@
-"""The marks that feedback goes by, and the essays that it is given for."""
+"""Queries for feedback: which marks count for an essay, and which essays a filter selects."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -22,7 +22,7 @@ from annotator.essays.models import ModelMarks
 from annotator.models import Context, Project
 from annotator.queries.submissions import GOLD, MODEL, best_markup, submissions_of, submitted
 
-# What each choice of marks takes in. People's marks always stand in place of a model's.
+# The title and the authors of each "Marked by" filter. People's marks always take priority over a model's.
 MARKS: dict[str, tuple[str, tuple[MarkedBy, ...]]] = {
     "": ("People, or else the model", ("gold", "annotator", "model")),
     "people": ("People", ("gold", "annotator")),
@@ -30,7 +30,7 @@ MARKS: dict[str, tuple[str, tuple[MarkedBy, ...]]] = {
     MODEL: ("The model", ("model",)),
 }
 _MAX_GROUPS, _MAX_COLUMNS, _CHUNK = 300, 50, 500
-# Raised when reports are worked out differently, so that stored ones count as behind.
+# Raise this when reports are computed differently, so that stored reports count as stale.
 _REPORT_VERSION = 2
 
 
@@ -38,7 +38,7 @@ class Standing(NamedTuple):
     """Whether there is a model to mark essays, and how far to trust it."""
 
     number: int | None = None
-    # Why there is none.
+    # Why there is no usable model.
     obstacle: str = ""
     is_weak: bool = False
     evidence: str = ""
@@ -68,7 +68,7 @@ class Marks:
 
 
 def versions_of(context: Context) -> list[Marks]:
-    """First the one that the class's figures count."""
+    """List the essay's versions. The first is the one that counts in the class's figures."""
     scheme = context.project.scheme
     people = [Marks(one.name, one.markup) for one in submissions_of(context)]
     if people:
@@ -83,7 +83,7 @@ def versions_of(context: Context) -> list[Marks]:
 
 
 def version_named(versions: Sequence[Marks], name: str) -> Marks | None:
-    """None where the first, or the model's, is asked for and isn't there yet."""
+    """Return None if the default or the model's version doesn't exist yet. Any other missing name is an error."""
     found = next((one for one in versions if name in ("", one.name)), None)
     if not found and name not in ("", MODEL):
         others = f" Choose {listed((one.name for one in versions), 'or')}." if versions else ""
@@ -109,14 +109,14 @@ def counted_marks(project: Project) -> Iterator[tuple[int, MarkedBy, Markup]]:
 
 
 def stamp_of(project: Project) -> str:
-    """It changes whenever the roll would. A model's new marks are always new rows."""
+    """Return a cache key for the class summary. A model's new marks are always new rows, so their id shows them."""
     version = Project.objects.values_list("data_version", flat=True).get(pk=project.pk)
     newest = ModelMarks.objects.filter(context__project=project).aggregate(last=Max("pk"))["last"]
     return f"{_REPORT_VERSION} {version} {project.scheme_version.number} {newest} {project.contexts.count()}"
 
 
 def groups_of(project: Project) -> list[str]:
-    """Classes and the like, the folders that essays came in, and the sources that have several essays."""
+    """List the groups to filter by: metadata values such as classes, and folders or sources with several essays."""
     sizes: Counter[str] = Counter()
     for key, source in project.contexts.values_list("key", "source__name").iterator(_CHUNK):
         sizes.update({source, *(key[: at + 1] for at, letter in enumerate(key) if letter == "/")})
@@ -125,7 +125,7 @@ def groups_of(project: Project) -> list[str]:
 
 
 def _has_metadata(group: str) -> Q:
-    """Metadata is stored as JSON text, where a key and its value stand side by side. Either may hold the separator."""
+    """Search the stored JSON text for "key":value. The key or value may hold the separator, so try each split."""
     pieces, found = group.split(GROUP_SEPARATOR, 10), Q()
     for at in range(1, len(pieces)):
         key, value = GROUP_SEPARATOR.join(pieces[:at]), GROUP_SEPARATOR.join(pieces[at:])
@@ -177,7 +177,7 @@ def metadata_columns(entries: Sequence[Entry]) -> list[str]:
 
 
 def named(entries: Sequence[Entry], columns: Sequence[str] = ()) -> Iterator[tuple[Entry, *tuple[str, ...]]]:
-    """Each with its essay's id, source and split, and then these `columns` of its metadata."""
+    """Yield each entry with its essay's id, source and split, and then these `columns` of its metadata."""
     for entry, essay in essays_of(entries):
         cells = (essay.key, essay.source, essay.split, *(essay.metadata.get(key, "") for key in columns))
         row: tuple[Entry, *tuple[str, ...]] = (entry, *tuple(cells))

@@ -19,7 +19,7 @@ _CHARACTERS_AROUND = 1500
 
 
 def method_named(name: str, focus: Focus | None) -> str:
-    """The scheme's focus also goes by its own name, and is the default where there is one."""
+    """Resolve a method's name. The scheme's focus is the default, and can also be called by its own name."""
     if name in METHODS[1:]:
         return name
     if focus and name in ("", FOCUS, focus.name):
@@ -36,7 +36,7 @@ class Chooser:
     method: str
     window: int = DEFAULT_WINDOW
     scorer: SentenceScorer | None = None
-    # What it looks for and by what means, for people to read.
+    # What the focus looks for and how, in words for the preview and the report.
     sought: str = ""
 
     def __post_init__(self) -> None:
@@ -49,7 +49,7 @@ class Chooser:
         return f"Contexts are {kinds.get(self.method, self.method)}."
 
     def choose(self, paper: Paper) -> list[Range]:
-        """Stretches of sentences, in order and apart from each other."""
+        """Return the contexts as ranges of sentences, in order and without overlap."""
         count = len(paper.text.sentences)
         if self.method == FOCUS and self.scorer:
             return focused_windows(self.scorer(paper.text), self.window)
@@ -60,7 +60,7 @@ class Chooser:
 
 
 def focused_windows(scores: SentenceScores, size: int) -> list[Range]:
-    """Where two would overlap, the one with the likelier end wins, then the one that holds more."""
+    """Choose windows of the focus. Of two that overlap, prefer the likelier ending, then the likelier contents."""
     size = min(size, len(scores))
     candidates = []
     for end in range(max(size, 1), len(scores) + 1):
@@ -81,12 +81,12 @@ def fits_a_context(text: Text, sentences: Range) -> bool:
 
 
 def context_id(source: str, sentences: Range) -> str:
-    """By place alone, so that the same stretch is the same context however it was chosen."""
+    """The id depends only on the position, so the same sentences are one context whichever method chose them."""
     return f"{source}#s{sentences[0] + 1}-{sentences[1]}"
 
 
 def record_of(paper: Paper, sentences: Range, method: str) -> Record:
-    """A window that was chosen for how it ends is said to be where it ends, and any other where it starts."""
+    """Build a context's record. Its section and page are those of its start, or of its end for a focus window."""
     text, (first, stop) = paper.text, sentences
     start, end = text.sentences[first][0], text.sentences[stop - 1][1]
     before = max(text.sentences[max(first - _SENTENCES_AROUND, 0)][0], start - _CHARACTERS_AROUND)

@@ -17,14 +17,14 @@ _WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]|[\p{L}\p{M}\d]+")
 
 
 def fingerprint(text: Text) -> list[int]:
-    """The lowest hashes of its runs of words: a sample that two readings of one paper mostly share."""
+    """Return a MinHash sample of the text's word n-grams. Two readings of one paper share most of it."""
     words = _WORD.findall(unicodedata.normalize("NFKC", text.content).casefold()) or [text.content]
     runs = (" ".join(words[at : at + _WORDS_IN_A_RUN]) for at in range(max(len(words) - _WORDS_IN_A_RUN + 1, 1)))
     return heapq.nsmallest(_RUNS_KEPT, {zlib.crc32(run.encode()) for run in runs})
 
 
 class Shelf:
-    """The papers seen so far."""
+    """The fingerprints of the papers seen so far, for finding duplicates."""
 
     def __init__(self) -> None:
         self._names: list[str] = []

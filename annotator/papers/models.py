@@ -23,7 +23,7 @@ class OptionalPaperField(ValueField[values.Paper | None]):
 
 
 class Paper(models.Model):
-    """The whole body of a source, of which its contexts are stretches. It never changes."""
+    """A paper's whole body. Its contexts are ranges of its sentences. It never changes."""
 
     # The large columns, for a list to defer.
     BODY = ("content", "sentences", "tokens", "outline", "dropped", "fingerprint")
@@ -32,7 +32,7 @@ class Paper(models.Model):
     source = models.OneToOneField(Source, models.CASCADE, related_name="paper")
     title = models.TextField()
     format = models.CharField(max_length=10)
-    # The split that it was imported for. Without one, its contexts follow the first of them.
+    # The split given at import. If it is empty, the paper's contexts take the split of its first context.
     split = models.CharField(max_length=5, blank=True)
     content = models.TextField()
     sentences = RangesField()
@@ -69,7 +69,7 @@ class PaperUpload(models.Model):
     """Files that a lead has yet to add to the project, or to discard."""
 
     class State(models.TextChoices):
-        # Its job is reading or choosing, or was stopped at that.
+        # Its job is reading the files or choosing contexts, or was stopped while doing so.
         READING = "reading"
         READY = "ready"
         ADDED = "added"
@@ -77,7 +77,7 @@ class PaperUpload(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="paper_uploads")
     folder = models.CharField(max_length=100)
     names = DataField(default=list)
-    # Of its plain text files. Empty for UTF-8.
+    # The encoding of its plain text files. Empty means UTF-8.
     encoding = models.TextField(blank=True, default="")
     method = models.CharField(max_length=20)
     window = models.PositiveSmallIntegerField()
@@ -86,7 +86,7 @@ class PaperUpload(models.Model):
     passed_over = DataField(default=list)
     # How the contexts were chosen, in words.
     description = models.TextField(blank=True)
-    # The latest one.
+    # Its latest job.
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
     created = models.DateTimeField(auto_now_add=True)
 

@@ -12,14 +12,14 @@ MAX_PAPER_CHARACTERS = 2_000_000
 MAX_PAGES = 1000
 MAX_NESTING = 100
 
-# The sentence at which something starts, and its heading or number.
+# The index of the first sentence of a section or page, with the heading or page number.
 Section = tuple[int, str]
 Page = tuple[int, int]
 
 
 @dataclass(frozen=True)
 class Outline:
-    """Positions are indices of sentences. Headings stand here, and not in the text."""
+    """A paper's structure, by sentence index. Headings are stored here, and not in the text."""
 
     paragraphs: tuple[Range, ...]
     sections: tuple[Section, ...] = ()
@@ -42,6 +42,6 @@ class Paper:
     title: str
     text: Text
     outline: Outline
-    # For each kind of thing that was left out, such as "footnotes", the start of each.
+    # The opening words of each passage that was left out, by kind, such as "footnotes".
     dropped: dict[str, list[str]] = field(default_factory=dict)
     warnings: Sequence[str] = ()

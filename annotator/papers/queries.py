@@ -19,7 +19,7 @@ NEW = Q(failure="", same_as="")
 
 
 def chooser_for(project: Project | None, scheme: Scheme, method: str, window: int) -> Chooser:
-    """It may load a model, so it is for jobs and commands."""
+    """This may load a model, so call it only from jobs and commands."""
     focus = focus_of(scheme)
     method = method_named(method, focus)
     if method != FOCUS or not focus:
@@ -44,7 +44,7 @@ def listed_papers(project: Project) -> QuerySet[Paper]:
 
 
 def stretches_of(contexts: QuerySet[Context]) -> dict[int, dict[Range, str]]:
-    """By source: the sentences of its paper that each context has, and how it was chosen."""
+    """Map each source's id to its contexts' sentence ranges, and each range to the method that chose it."""
     found: defaultdict[int, dict[Range, str]] = defaultdict(dict)
     for source, metadata in contexts.values_list("source", "metadata").iterator():
         match metadata:
@@ -54,12 +54,12 @@ def stretches_of(contexts: QuerySet[Context]) -> dict[int, dict[Range, str]]:
 
 
 def listed_files(upload: PaperUpload) -> QuerySet[UploadedPaper]:
-    """Failures first, since they need attention."""
+    """List failed files first, since they need attention."""
     return upload.files.defer("paper", "fingerprint").alias(is_sound=Q(failure="")).order_by("is_sound", "pk")
 
 
 def preview_version(upload: PaperUpload) -> str:
-    """It changes whenever other papers or contexts would be added."""
+    """Return a value that changes whenever the upload would add different papers or contexts."""
     wanted = upload.files.filter(NEW, left_out=False).order_by("pk").values_list("pk", "chosen")
     return hashlib.sha256(repr([upload.method, *wanted]).encode()).hexdigest()[:16]
 

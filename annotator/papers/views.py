@@ -164,7 +164,7 @@ def commit(request: HttpRequest, slug: str, id: int) -> HttpResponse:
     found, author = _upload_for(request, slug, id), signed_in(request.user)
     form = ChoiceForm(request.POST, project=found.project, initial={"method": found.method, "window": found.window})
     version = request.POST.get("version", "")
-    # With another version it is the upload that has changed, and not the form.
+    # If the version differs, it is the upload that has changed, and not the form.
     if version in ("", preview_version(found)) and "method" in request.POST and form.has_changed():
         if form.is_valid() and not found.is_busy:
             messages.warning(
@@ -181,7 +181,7 @@ def discard(request: HttpRequest, slug: str, id: int) -> HttpResponse:
 
 
 def _shaded(shown: values.Paper, chosen: Iterable[Range]) -> dict[str, Any]:
-    """Each paragraph with its heading and sentences. The first sentence of a context has the context's number."""
+    """Lay out the paper's paragraphs for its page. The first sentence of a context carries the context's number."""
     stretches = sorted(chosen)
     numbers = {first: at for at, (first, _) in reversed(list(enumerate(stretches, 1)))}
     inside = {sentence for stretch in stretches for sentence in range(*stretch)}

@@ -1,6 +1,6 @@
 const TIMEOUT_MS = 15000;
 
-/** `status` is 0 where no answer came. */
+/** A failed request. `status` is 0 if no answer came. */
 export class Refusal extends Error {
   constructor(status, body = {}) {
     const gone = status === 404 && "This context is no longer open to you. You may have been removed from the project.";
@@ -14,14 +14,14 @@ export class Refusal extends Error {
     return this.status === 401 || this.status === 403;
   }
 
-  /** With no answer, or only a proxy's, the server may have done what was asked. */
+  /** True if no answer came, or only a proxy's, so that the server may have carried out the request. */
   get isUncertain() {
     return this.status === 0 || this.status >= 500;
   }
 }
 
 export async function call(method, url, body, options = {}) {
-  // Read each time, since signing in again in another tab changes it.
+  // Read the token each time, since signing in again in another tab changes it.
   const token = document.cookie.match(/(?:^|; )rubricator_csrf=([^;]*)/)?.[1] ?? "";
   let response;
   let answer;
@@ -37,7 +37,7 @@ export async function call(method, url, body, options = {}) {
   } catch {
     throw new Refusal(0);
   }
-  // A page in place of an answer comes from a proxy or a hotel's network, and confirms nothing.
+  // A reply that isn't JSON comes from a proxy or a captive portal, so it counts as a failure.
   if (!response.ok || (answer === undefined && response.status !== 204))
     throw new Refusal(response.ok ? 0 : response.status, answer);
   return answer;

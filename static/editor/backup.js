@@ -2,7 +2,10 @@
 
 const PREFIX = "rubricator work ";
 
-/** Names one person's work on one context. The text is in it, in case another installation had this address before. */
+/**
+ * The storage key for one person's work on one context. It depends on the text too, in case another installation once
+ * had this address.
+ */
 export const subjectOf = (user, kind, id, context) =>
   `${user} ${kind} ${id} ${JSON.stringify([context.id, context.text.length])}`;
 
@@ -12,7 +15,7 @@ export class Backup {
     Object.assign(this, { subject, writer, key: `${PREFIX}${subject} ${writer}` });
   }
 
-  /** Those whose subject starts with these words. */
+  /** The backups whose subject starts with this prefix. */
   static of(start) {
     try {
       return Object.keys(localStorage)
@@ -23,7 +26,7 @@ export class Backup {
     }
   }
 
-  /** { base, work }, and unless an earlier release wrote it { version, superseded, seconds, page }. Null if gone. */
+  /** Returns { base, work, version, superseded, seconds, page }, or null. Earlier releases wrote only the first two. */
   read() {
     try {
       return JSON.parse(localStorage.getItem(this.key));
@@ -32,7 +35,7 @@ export class Backup {
     }
   }
 
-  /** Whether it could be kept: storage may be full or switched off. */
+  /** Stores the entry, and returns whether that worked: storage may be full or switched off. */
   keep(entry) {
     try {
       localStorage.setItem(this.key, JSON.stringify(entry));
@@ -63,7 +66,7 @@ export const preferences = {
     try {
       localStorage.setItem(`rubricator ${name}`, value);
     } catch {
-      // The choice then lasts as long as the page.
+      // Without storage, the setting lasts only until the page is left.
     }
   },
 };

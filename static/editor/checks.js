@@ -1,4 +1,4 @@
-// The scheme's errors. It mirrors annotator/corpus/validation.py, and tests/cases/checks.json holds both to the same.
+// The scheme's errors. It mirrors annotator/corpus/validation.py, and both are tested on tests/cases/checks.json.
 
 import { contradictions, workOut } from "./arithmetic/relevance.js";
 import { byId, endOf, inReadingOrder, keyOf, startOf, touches } from "./markup.js";

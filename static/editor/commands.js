@@ -1,5 +1,5 @@
 // Every command, once. The keys, the buttons and the help all come from this table.
-// `run` maps the state to the next. `act` names a method of the editor, for what reaches beyond the state.
+// `run` maps the state to the next state. `act` names a method of the editor, for commands with side effects.
 
 import { applyFirstFix } from "./fixes.js";
 import { afterMarking, stepBack, stepOn } from "./guide.js";
@@ -13,7 +13,7 @@ import { viewOf } from "./view.js";
 
 const ARROWS = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -1, ArrowDown: 1 };
 
-/** 1 is on in the text, and -1 back. In a right-to-left sentence, on is to the left. */
+/** The step for an arrow key: 1 is forward in the text, and -1 back. In a right-to-left sentence, forward is left. */
 function stepOf(key, state) {
   const arrow = key.split("+").at(-1);
   const isMirrored = /Left|Right/.test(arrow) && state.text.directionAt(at.cursor(state)?.[0] ?? 0) === "rtl";

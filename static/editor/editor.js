@@ -21,7 +21,7 @@ import { Text } from "./text.js";
 import { viewOf } from "./view.js";
 import { counted, rubricChanged } from "./wording.js";
 
-// An Enter that comes this soon is taken for a second press: after an answer or a warning, and after a dialog closes.
+// An Enter this soon after a server reply, a warning or a closed dialog is ignored as an accidental second press.
 const SLIP_MS = 800;
 const DOUBLE_PRESS_MS = 300;
 
@@ -33,7 +33,7 @@ function withConflicts(state, conflicts) {
 
 export class Editor {
   state = null;
-  /** While the context is being sent or changed for another, what is going on: "Submitting". */
+  /** What the editor is waiting for, such as "Submitting", or null. */
   waiting = null;
   /** How many other contexts have changes that are only in this browser. */
   unsent = 0;
@@ -49,7 +49,7 @@ export class Editor {
     document.addEventListener("pointerdown", () => this.clock?.tick());
     document.addEventListener("visibilitychange", () => (document.hidden ? this.clock?.tick() : this.clock?.resume()));
     this.sheet.element.parentElement.addEventListener("scroll", () => this.state?.picking && this.draw());
-    // Back may bring up a page that was closed on its way out.
+    // The Back button may restore a cached page whose editor was already closed. Reload it.
     addEventListener("pageshow", (event) => event.persisted && !this.state && location.reload());
     addEventListener("online", () => this.saver?.flush());
     addEventListener("pagehide", () => this.saver?.sendParting());
@@ -58,7 +58,7 @@ export class Editor {
     });
   }
 
-  /** `item` is an annotation as the API gives it. `place` says where its draft is kept, as the saver takes it. */
+  /** `item` is an annotation as the API gives it. `place` tells the saver where its draft is kept. */
   open(item, scheme, place) {
     this.close();
     this.item = item;
@@ -83,13 +83,13 @@ export class Editor {
     this.sheet.element.focus({ preventScroll: true });
   }
 
-  /** Only once the server has everything. */
+  /** Closes the context. Call this only once the server has all the work. */
   close() {
     this.saver?.finish();
     this.state = null;
   }
 
-  /** Edits wait from now until this is called with null. */
+  /** Blocks edits until this is called again with null. */
   waitFor(what) {
     if (this.state?.notice === this.#waitNotice) this.state = tell(this.state, "");
     this.waiting = what;
@@ -126,7 +126,7 @@ export class Editor {
     if (this.state) this.#become(tell(this.state, notice));
   }
 
-  /** News from the server, such as suggestions that were not ready when the context opened, or a changed scheme. */
+  /** Takes in updates from the server, such as late suggestions or a changed scheme. */
   learn({ questions, model_note, progress, scheme_version, suggestion }, scheme = this.state.scheme) {
     this.item = { ...this.item, questions, model_note, progress, scheme_version };
     if (scheme === this.state.scheme)
@@ -164,7 +164,7 @@ export class Editor {
     else this.run(command.id, key);
   }
 
-  // What the saver asks and tells.
+  // Callbacks for the saver.
 
   activeSeconds() {
     return Math.round(this.clock.seconds * 10) / 10;
@@ -174,7 +174,7 @@ export class Editor {
     if (this.state?.work === this.saver.work) this.draw();
   }
 
-  /** `change` maps any of my states of the work to that state with the other's changes in it. */
+  /** The draft changed in another tab. `change` merges those changes into any version of this tab's work. */
   changedElsewhere(change, conflicts) {
     const outcome = conflicts.length ? SOME_LOST : "Both sets of changes are here.";
     const state = withConflicts(rebase(this.state, change), conflicts);
@@ -190,9 +190,9 @@ export class Editor {
     this.say(hasArrived ? `It was ${outcome} after all. ${onward} goes on.` : `It was not ${outcome}. Try again.`);
   }
 
-  // The commands that reach beyond the state.
+  // Commands with side effects.
 
-  /** A key pressed twice must not send a context unread or unfinished. Any edit lifts the guard. */
+  /** Ignores Enter for a moment, so that a double press can't submit an unread context. Any edit ends the pause. */
   guardAgainstSlip(why, milliseconds = SLIP_MS) {
     this.#guard = { why, work: this.state?.work, until: performance.now() + milliseconds };
   }
@@ -226,7 +226,7 @@ export class Editor {
     }
   }
 
-  /** Shows the warning the first time, and is true once it has stood long enough to be read. */
+  /** Shows the warning on the first call. Returns true once it has been shown long enough to be read. */
   isConfirmed(warning) {
     if (this.state.notice === warning) return performance.now() - this.#warnedAt > SLIP_MS;
     this.#warnedAt = performance.now();
@@ -284,7 +284,7 @@ export class Editor {
   }
 
   showRubric() {
-    // The page was sent with the graph of the latest scheme, which an older round's work doesn't follow.
+    // The page holds the graph of the latest scheme, which doesn't apply to a round on an older version.
     const isLatest = (this.item.scheme_version ?? this.setup.scheme.number) === this.setup.scheme.number;
     showRubric(this.state.scheme, focused(this.state)?.label, isLatest && document.getElementById("ideal"));
   }

@@ -9,7 +9,7 @@ import { tell } from "./state.js";
 import { viewOf } from "./view.js";
 import { quoted } from "./wording.js";
 
-/** { title, apply(state) }, or null. */
+/** The fix for a problem, as { title, apply(state) }, or null. */
 export function fixFor(problem, state) {
   const { text, scheme, work } = state;
   const view = viewOf(state);

@@ -22,7 +22,7 @@ class Flow {
     addEventListener("online", () => this.sendUnsent());
   }
 
-  /** Edits wait while the server is asked. If it refuses, the context stays open and says why. */
+  /** Runs a request, blocking edits meanwhile. If it fails, the context stays open and shows why. */
   async attempt({ doing, failed, uncertain = failed }, action) {
     const { editor } = this;
     const wasOnline = navigator.onLine;
@@ -52,7 +52,7 @@ class Flow {
     editor.draw();
   }
 
-  /** The page is done with, and takes no more edits while the next one loads. */
+  /** Goes to another page, and blocks edits while it loads. */
   leaveTo(url) {
     this.editor.close();
     location.assign(url);
@@ -88,7 +88,7 @@ export class GoldFlow extends Flow {
 
 export class AnnotationFlow extends Flow {
   #poll = null;
-  /** By annotation, the words of a question that could not be sent. */
+  /** The text of each question that could not be sent, by annotation. */
   #unsentQuestions = new Map();
 
   start(editor) {
@@ -142,7 +142,7 @@ export class AnnotationFlow extends Flow {
     this.sendUnsent();
   }
 
-  /** The context is submitted or skipped, whatever becomes of opening the next. */
+  /** Opens the next context. This one is already submitted or skipped, even if opening the next fails. */
   async #advance(answer, done) {
     this.editor.close();
     await this.attempt({ doing: "Opening", failed: `${done} The next context could not be opened.` }, () =>
@@ -164,7 +164,7 @@ export class AnnotationFlow extends Flow {
     }
   }
 
-  /** Keep asking while suggestions or an answer may yet come. */
+  /** Polls the server while suggestions or an answer may still come. */
   #watch() {
     const { item, state, saver } = this.editor;
     clearTimeout(this.#poll);
@@ -189,7 +189,7 @@ export class AnnotationFlow extends Flow {
     });
   }
 
-  /** Back and Forward change the address first. Where its context can't be opened, the address goes back. */
+  /** Opens the context that Back or Forward has put in the address. If that fails, it restores the address. */
   async #followHistory(id) {
     const { editor } = this;
     if (!editor.waiting) await this.#leaveFor(id, "replaceState");

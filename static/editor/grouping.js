@@ -20,7 +20,7 @@ export function anchorsFor(element, markup, { text, scheme }) {
   return anchors.sort((a, b) => distance(a) - distance(b));
 }
 
-/** The statement being built if it has room for the element, or else the nearest that has. */
+/** The anchor for a new element: that of the statement being built if it has room, or else the nearest with room. */
 export function homeFor(element, markup, state) {
   const role = state.scheme.elementRoles.get(element.label);
   const free = anchorsFor(element, markup, state).filter(
@@ -29,7 +29,7 @@ export function homeFor(element, markup, state) {
   return free.find((anchor) => anchor.id === state.building) ?? free[0];
 }
 
-/** Put an element in a statement. One that is in its place there goes where this one came from. */
+/** Puts an element in a statement. If another element has that role there, the two swap statements. */
 export function place(element, anchor, markup, scheme) {
   const role = scheme.elementRoles.get(element.label);
   const former = roleLinkOf(markup, element.id, scheme);
@@ -42,7 +42,7 @@ export function place(element, anchor, markup, scheme) {
   return withLink(next, role.name, anchor.id, element.id);
 }
 
-/** Give a new span its place: an element joins a statement, and an anchor takes in the loose elements near it. */
+/** Groups a new span: an element joins a statement, and an anchor takes in the loose elements near it. */
 export function settle(id, markup, state) {
   const { scheme } = state;
   const span = byId(markup.spans).get(id);

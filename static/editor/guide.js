@@ -44,7 +44,7 @@ function following(state, { step: at, sentence, subject }) {
   let [first, stop] = [at, at];
   while (steps[first - 1]?.each_sentence) first -= 1;
   while (steps[stop]?.each_sentence) stop += 1;
-  // Without a statement there is no asking for its parts.
+  // If the sentence has no statement, skip the steps that ask for its parts.
   const next = steps.findIndex(
     (each, index) => index > at && index < stop && (subject || !elementRoles.has(each.label)),
   );
@@ -68,7 +68,7 @@ export function stepOn(state) {
   return currentStep(state) ? goTo(state, { ...following(state, state.guide), earlier: state.guide }) : state;
 }
 
-/** Marking what a sentence's step asks for answers it. The guide follows to wherever a statement is begun. */
+/** Advances the guide when the step's label is marked, and moves it to any sentence in which a statement is begun. */
 export function afterMarking(before, after) {
   const step = currentStep(after);
   const span = after.work.markup.spans.length > before.work.markup.spans.length && viewOf(after).span.get(after.focus);

@@ -12,12 +12,12 @@ const SHOWN = {
   Mod: IS_APPLE ? "⌘" : "Ctrl",
 };
 
-/** The key is for an input method. Safari ends the composition before its Enter arrives, and gives only the code. */
+/** Whether the key belongs to an input method. Safari ends the composition before its Enter, so check the code too. */
 export const isComposing = (event) => event.isComposing || event.keyCode === IME_KEY_CODE;
 
 export function keyName(event) {
   let key = event.key === " " ? "Space" : event.key;
-  // On a Hebrew or Russian layout the letters keep the places that they have on a Latin one.
+  // On a non-Latin layout such as Hebrew or Russian, use the Latin letter of the same physical key.
   if (/^[^ -~]$/u.test(key) && /^Key[A-Z]$/.test(event.code)) key = event.code.slice(3);
   const isLetter = /^[a-z]$/i.test(key);
   // Whether a digit or a sign needs Shift depends on the layout.

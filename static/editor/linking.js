@@ -52,7 +52,7 @@ export function reverseLink(state, link) {
   return edit(state, { markup: turned, rejected }, { focus: idOf(state.focus) });
 }
 
-/** The latest of one's own links at the span in focus that could be turned round. */
+/** The annotator's latest link at the span in focus that can be reversed. */
 export const reversible = (state) =>
   state.work.markup.links.findLast(
     (link) => [link.source, link.target].includes(state.focus) && canReverse(state, link),
@@ -67,7 +67,7 @@ export function toggleNumbered(state, number, anchorId = state.building) {
   return toggleLink({ ...state, building: statement.anchor.id }, toggle.type, statement.anchor, toggle.target);
 }
 
-/** An element's links are those of its statement. */
+/** The span that links start from. For an element, that is its statement's anchor. */
 export function linkSource(state) {
   const view = viewOf(state);
   const span = focused(state);
@@ -83,7 +83,7 @@ function linkTargets(state, type, source) {
   );
 }
 
-/** The link types that could start at the span in focus. Roles that elements take by themselves aren't offered. */
+/** The link types that could start at the span in focus, without the roles that elements get automatically. */
 export function linkTypes(state) {
   const source = linkSource(state);
   const automatic = new Set(state.scheme.elementRoles.values());
@@ -115,7 +115,7 @@ export function moveTo(state, element, anchor) {
   return focusOn(edit(state, { markup, rejected: rejecting(state, { links: former ? [former] : [] }) }), element.id);
 }
 
-/** With just one other statement to go to, there is nothing to pick. */
+/** Starts moving an element. If there is only one other statement, it moves there at once. */
 export function startMoving(state) {
   const homes = otherHomes(state);
   if (!homes.length) return tell(state, "There is no other statement that this can go to.");

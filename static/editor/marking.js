@@ -25,7 +25,7 @@ function fitted({ text, scheme }, label, fragments) {
   return isWhole ? [text.sentences[text.mainSentence(fragments)]] : fragments;
 }
 
-/** Why the span can't stand in the markup, or "". Rules that a later edit can mend are left to the checks. */
+/** Why the span can't be added, or "". Rules that a later edit could satisfy are left to the checks. */
 function obstacle(span, markup, { text, scheme }) {
   const others = markup.spans.filter((other) => other.id !== span.id);
   if (others.some((other) => keyOf(other) === keyOf(span))) return `That is marked as ${span.label} already.`;
@@ -112,7 +112,7 @@ export function addFragment(state) {
   return change(state, span, { fragments });
 }
 
-/** The cursor stays on the words, ready for another label. */
+/** Removes marks. The cursor stays on the words, ready for another label. */
 export function remove(state, ids) {
   const spans = ids.map((id) => viewOf(state).span.get(id));
   if (spans[0].suggested) return reject(state, { spans: spans.filter((span) => span.suggested), links: [] });

@@ -8,10 +8,10 @@ export const keyOf = (span) => `${span.label} ${span.fragments.map((fragment) =>
 export const inReadingOrder = (spans) => spans.toSorted((a, b) => startOf(a) - startOf(b) || endOf(a) - endOf(b));
 export const byId = (marks) => new Map(marks.map((mark) => [mark.id, mark]));
 
-/** What is saved of a draft. */
+/** The part of a draft that is saved. */
 export const workOf = ({ markup, rejected = [], unsure = false }) => ({ markup, rejected, unsure });
 
-/** Random, so that marks made in two tabs never share an id. */
+/** Ids are random, so that marks made in two tabs never share one. */
 export function newId() {
   return [...crypto.getRandomValues(new Uint8Array(5))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
 }

@@ -1,4 +1,4 @@
-// Joins two sets of changes to the same draft, and says what it could not keep.
+// A three-way merge of two sets of changes to one draft, which reports what it could not keep.
 
 import { byId, keyOf } from "./markup.js";
 import { quoted } from "./wording.js";
@@ -11,7 +11,7 @@ export function same(one, other) {
   return Object.keys(one).every(agree) && Object.keys(other).every((key) => key in one || agree(key));
 }
 
-/** All that can change on its own, by kind and then by name. */
+/** Splits work into the parts that are merged independently, by kind and then by name. */
 function partsOf({ markup, rejected, unsure }) {
   return {
     spans: byId(markup.spans),
@@ -32,7 +32,7 @@ function fingerprint(...values) {
   return hash;
 }
 
-/** Fingerprints of the values that a change replaced. The server may yet turn out to have one of them. */
+/** Fingerprints of the values that a change replaced. A save whose reply was lost may have stored one of them. */
 export function supersededBy(before, after) {
   const now = partsOf(after);
   return Object.entries(partsOf(before)).flatMap(([kind, was]) =>
@@ -43,8 +43,8 @@ export function supersededBy(before, after) {
 }
 
 /**
- * Returns { work, conflicts }. Where both changed a thing, mine stands, and a change beats a removal.
- * A value of theirs that is in `superseded` is an earlier save of mine whose reply was lost, and no change of theirs.
+ * Returns { work, conflicts }. If both sides changed a part, `mine` wins, but a change always beats a removal.
+ * A value in `theirs` that is in `superseded` is not their change. It is our own earlier save, whose reply was lost.
  */
 export function merge(base, mine, theirs, superseded = []) {
   const parts = [base, mine, theirs].map(partsOf);
@@ -68,7 +68,7 @@ export function merge(base, mine, theirs, superseded = []) {
     return merged;
   }
 
-  // The same words marked alike in both places are one span.
+  // If both sides gave the same words the same label, they become one span.
   const spans = mergeKind("spans");
   const known = byId([...base.markup.spans, ...theirs.markup.spans]);
   const theirIds = new Map(theirs.markup.spans.map((span) => [keyOf(span), span.id]));

@@ -8,8 +8,8 @@ import { same } from "./merge.js";
 const CHANGED_ELSEWHERE = "It was also changed elsewhere. Open it to join the two.";
 
 /**
- * Resolves to a { backup, subject, context, page, problem } for each that is worth telling of. With no problem it is
- * sent. `isOpen(subject)` spares the work that this page's own editor is saving.
+ * Resolves to a { backup, subject, context, page, problem } for each backup to report. One without a problem was
+ * sent. `isOpen(subject)` excludes the work that this page's own editor is saving.
  */
 export async function sendBackups(user, api, isOpen = () => false) {
   const results = [];
@@ -20,17 +20,17 @@ export async function sendBackups(user, api, isOpen = () => false) {
     if (isOpen(subject)) continue;
     const isTheirs = (draft) => subjectOf(user, "annotation", id, draft.context) === subject;
     const outcome = await send(backup, `${api}annotations/${id}/draft/`, isTheirs).catch(explain);
-    // Its own tab may have saved it meanwhile.
+    // The tab that made the backup may have saved it meanwhile.
     if (outcome && !isOpen(subject) && (!outcome.problem || backup.read()))
       results.push({ backup, subject, page, context: JSON.parse(names)[0], ...outcome });
   }
   return results;
 }
 
-/** Only onto the draft that it was built on. Joining two sets of changes is left to the editor, which shows them. */
+/** Sends a backup only if the server's draft is the one that it was built on. Otherwise the editor must merge them. */
 async function send(backup, url, isTheirs) {
   const draft = await call("GET", url);
-  // Read after the answer, so that it is no older than the draft.
+  // Read the backup after the server answers, so that it is no older than the draft.
   const entry = backup.read();
   if (!entry || !isTheirs(draft)) return null;
   const isThere = same(workOf(draft), entry.work);

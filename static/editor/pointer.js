@@ -30,7 +30,9 @@ export function listenToPointer(sheet, editor) {
     return Boolean(found);
   }
 
-  /** Chromium selects nothing in a drag that starts within a pixel of a letter's middle, so go by its two ends. */
+  /**
+   * Selects between a drag's two ends. Chromium selects nothing if a drag starts within a pixel of a letter's middle.
+   */
   function takeDragged(from, event) {
     const to = stretchAt(event);
     if (!from || !to || from[0] === to[0] || event.shiftKey) return false;

@@ -1,5 +1,5 @@
 // Keeps one draft on the server, and knows what the server has of it.
-// Every save carries the whole draft and a number, so a repeated or late one is harmless.
+// Every save carries the whole draft and a sequence number, so a repeated or late one is harmless.
 
 import { Refusal, call } from "./api.js";
 import { Backup } from "./backup.js";
@@ -10,14 +10,14 @@ const QUIET_MS = 250;
 const RETRY_MS = [500, 1000, 2000, 4000];
 
 export class Saver {
-  /** The server's last word: { version, state, submitted, skip_reason }. */
+  /** The server's latest reply: { version, state, submitted, skip_reason }. */
   stored;
   hasUnsaved = false;
   /** Why the last try failed, until one succeeds. */
   failure = null;
-  /** A submission or skip that got no answer, until the server has said: { outcome, hasArrived(draft) }. */
+  /** A submission or skip that got no answer, as { outcome, hasArrived(draft) }, until we learn whether it arrived. */
   doubt = null;
-  /** The work as the server last confirmed it, and what has been replaced since. */
+  /** The work as the server last confirmed it, and the fingerprints of the values replaced since. */
   #base;
   #superseded = [];
   #writer = newId();
@@ -37,7 +37,7 @@ export class Saver {
     this.#base = this.work;
   }
 
-  /** Take in whatever earlier pages could not save. Returns { work, conflicts, seconds }. */
+  /** Merges in the backups that earlier pages could not save. Returns { work, conflicts, seconds }. */
   recover() {
     const backups = Backup.of(this.subject);
     const found = { work: this.work, conflicts: [], seconds: 0 };
@@ -74,7 +74,7 @@ export class Saver {
     return true;
   }
 
-  /** Send the work in place of any waiting save. If that throws, the draft goes on saving itself. */
+  /** Submits the work, in place of any pending save. If that throws, autosaving goes on. */
   submit(query) {
     const { markup } = this.work;
     const hasArrived = (draft) => same(draft.submitted, markup);
@@ -86,7 +86,7 @@ export class Saver {
     return this.#conclude("skip/?next=true", { reason }, { outcome: "skipped", hasArrived });
   }
 
-  /** A last try as the page goes. The backup stays, in case it doesn't arrive. */
+  /** A last attempt to save as the page closes. The backup stays, in case the request doesn't arrive. */
   sendParting() {
     if (this.url && this.hasUnsaved && !this.#closed)
       call("PUT", `${this.url}draft/`, this.#save(), { keepalive: true }).catch(() => {});
@@ -120,7 +120,7 @@ export class Saver {
     return { ...this.work, ...stamp, active_seconds: this.listener.activeSeconds() };
   }
 
-  /** One request. Resolves to whether it is worth going on at once. */
+  /** Makes one request. Resolves to whether another should follow at once. */
   async #exchange() {
     clearTimeout(this.#timer);
     try {
@@ -176,7 +176,7 @@ export class Saver {
     this.#timer = setTimeout(() => this.flush(), delay);
   }
 
-  /** The backup exists exactly while something is unsaved. */
+  /** Reports the status, and keeps a backup for exactly as long as something is unsaved. */
   #report() {
     const { work, page, stored, listener } = this;
     const since = { base: this.#base, version: stored.version, superseded: this.#superseded };

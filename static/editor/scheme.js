@@ -8,7 +8,9 @@ const ENTRY = { definition: "", advice: [], examples: [] };
 const LABEL = { ...ENTRY, colour: "#7a8699", key: "", place: "anywhere", extent: "free" };
 const LINK = { ...ENTRY, reach: "context", limit: null };
 
-/** Work can outlive a name, as when a label is renamed while it is open. A stand-in lets it be shown and mended. */
+/**
+ * A map that gives a placeholder for an unknown name, so that a mark whose label was renamed can be shown and fixed.
+ */
 class ByName extends Map {
   constructor(entries, standIn) {
     super(entries.map((entry) => [entry.name, entry]));
@@ -48,7 +50,7 @@ export function readScheme(definition) {
   };
 }
 
-/** Too many to take in at a glance, or to reach each by a key. */
+/** Whether there are too many labels to see at a glance, or to give each a key. */
 export function hasManyLabels(scheme) {
   const inUse = scheme.labels.filter((label) => !label.retired);
   return inUse.length > FEW_LABELS || inUse.some((label) => !label.key);

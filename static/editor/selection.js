@@ -16,7 +16,7 @@ export function focusOn(state, id) {
   return { ...state, focus: id, lastFocus: id, building, selection: null, picking: null };
 }
 
-/** The stretch that the cursor is at, or null before it has been anywhere. */
+/** The range that the cursor is on, or null if it hasn't been placed yet. */
 export function cursor(state) {
   const span = focused(state);
   if (span) return [startOf(span), endOf(span)];
@@ -50,7 +50,10 @@ function sentenceEdge(state, toEnd) {
 
 export const moveToSentenceEdge = (state, toEnd) => select(state, sentenceEdge(state, toEnd));
 
-/** Up to the sentence's first or last word. A closing full stop is left out, as it is from nearly every span. */
+/**
+ * Extends the selection to the sentence's first or last word. A final full stop is left out, as spans seldom include
+ * it.
+ */
 export function extendToSentenceEdge(state, toEnd) {
   const { text } = state;
   let edge = sentenceEdge(state, toEnd);
@@ -66,7 +69,7 @@ export function extendTo(state, [start, end]) {
   return start < from ? select(state, [start, to], true) : select(state, [from, Math.max(end, to)]);
 }
 
-/** The next place, one token or character on, at which a start or an end could stand. */
+/** The next offset, one token or character away, at which a span could start or end. */
 export function stepped(text, offset, { step, isEnd, exact }) {
   const isBetweenGraphemes = (at) => at === text.length || text.graphemeAt(at)[0] === at;
   if (exact) {

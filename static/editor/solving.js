@@ -6,7 +6,9 @@ import { keyOf, newId, startOf, touches, withoutSpans } from "./markup.js";
 import { edit, tell } from "./state.js";
 import { answerKey } from "./view.js";
 
-/** The model's expressions, the best first. They stay on offer after one is taken, so that another can be. */
+/**
+ * The model's expressions, the best first. They stay on offer after one is taken, so that the choice can be changed.
+ */
 export function offeredExpressions({ suggestion, scheme, work }) {
   const best = scheme.expression && suggestion?.answers?.[scheme.expression.name];
   return best && !work.rejected.includes(answerKey(scheme.expression.name)) ? [best, ...(best.alternatives ?? [])] : [];
@@ -22,7 +24,10 @@ export function takeExpression(state, place) {
 
 export const canImplyMarks = ({ work, text, scheme }) => usedNumbers(work.markup, text, scheme.expression);
 
-/** Marks on words without a number are the annotator's own call, and stay. A quantity in words makes its sentence relevant. */
+/**
+ * Marks the text as the expression implies. Marks on words without a number stay, since the annotator chose them, and a
+ * quantity written in words makes its sentence relevant.
+ */
 export function markAsImplied(state) {
   const { work, text, scheme, suggestion } = state;
   const { labels } = scheme.expression;

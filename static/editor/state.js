@@ -13,11 +13,11 @@ export function initialState({ text, scheme, work, suggestion = null, exact = fa
     lastFocus: null,
     // The anchor of the statement being built.
     building: null,
-    // Set while letters on the spans wait for one to be chosen: { type, source } or { moving }, with `typed`.
+    // Set while the annotator is picking a span by its letter: { type, source } or { moving }, with `typed`.
     picking: null,
     guide: null,
     notice: "",
-    // What joining changes from elsewhere could not keep, in words. They stay until they are dismissed.
+    // Messages on what a merge with another tab could not keep. They stay until they are dismissed.
     conflicts: [],
     past: [],
     future: [],
@@ -45,7 +45,7 @@ export const undo = (state) => travel(state, "past", "future");
 export const redo = (state) => travel(state, "future", "past");
 export const tell = (state, notice) => ({ ...state, notice });
 
-/** Apply a change from elsewhere to the history too, so that undoing my steps doesn't undo theirs. */
+/** Applies a change from another tab to the undo history too, so that Undo doesn't revert it. */
 export function rebase(state, change) {
   const moved = (step) => ({ ...step, work: change(step.work) });
   return { ...moved(state), past: state.past.map(moved), future: state.future.map(moved), picking: null };

@@ -1,4 +1,4 @@
-// What the footer says of the work. It is all read from the saver, so it can't differ from what is being done.
+// The footer's save status. It is all read from the saver, so it can't differ from what is being done.
 
 import { quoted } from "./wording.js";
 
@@ -23,7 +23,7 @@ export function statusOf(saver, waiting = null) {
   return { name: "saved", words };
 }
 
-/** "" where the context can be skipped. */
+/** Why the context can't be skipped, or "". */
 export function whyNotSkipped({ item, saver }) {
   if (saver.stored.state === "submitted") return "This context is submitted already. Revise it, or flag it as unsure.";
   return item.training ? "A training context can't be skipped." : "";

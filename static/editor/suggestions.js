@@ -1,4 +1,4 @@
-// Taking and refusing a model's suggestions. Nothing of them enters the markup any other way.
+// Accepting and rejecting a model's suggestions. This is the only way in which they enter the markup.
 
 import { settle } from "./grouping.js";
 import { byId, keyOf, newId, touches, withLink, withMark } from "./markup.js";
@@ -29,7 +29,7 @@ export function taking(state, spans, links = []) {
   return { markup, idOf };
 }
 
-/** After a decision the focus goes on to the next suggestion, so that a run of them takes a key each. */
+/** Moves the focus to the next suggestion after a decision, so that each takes one key press. */
 function onward(before, after) {
   const place = viewOf(before).spans.findIndex((span) => span.id === before.focus);
   const open = viewOf(after).span;
@@ -55,7 +55,7 @@ export function reject(state, { spans, links, answers = [] }) {
   return keys.length ? onward(state, edit(state, { rejected: [...state.work.rejected, ...keys] })) : state;
 }
 
-/** The suggestion in focus; with none, the first. On a mark of one's own, the links suggested from it. */
+/** The suggestion in focus, or the first if there is no focus. On the annotator's own span, its suggested links. */
 export function suggestedSpan(state) {
   const { offered } = viewOf(state);
   const span = focused(state);
@@ -69,7 +69,7 @@ function relationsFrom(state, id) {
   return viewOf(state).offered.links.filter((link) => link.source === id && !state.scheme.link.get(link.type).role);
 }
 
-/** What is still only suggested in a statement. To accept its links is to accept the spans that they lead to. */
+/** The parts of a statement that are still only suggested. Accepting its links also accepts their targets. */
 export function suggestedStatement(state, { withTargets }, id = state.focus ?? state.building) {
   const view = viewOf(state);
   const statement =
@@ -84,7 +84,7 @@ export function suggestedStatement(state, { withTargets }, id = state.focus ?? s
   };
 }
 
-/** What to reject along with marks that are removed, so that the suggestions behind them don't come back. */
+/** The suggestions to reject when these marks are removed, so that they aren't offered again. */
 export function rejecting(state, { spans = [], links = [] }) {
   const { suggestion, work } = state;
   if (!suggestion) return work.rejected;

@@ -4,7 +4,7 @@ import { directionOf } from "./direction.js";
 
 const graphemes = new Intl.Segmenter(undefined, { granularity: "grapheme" });
 
-/** How many of `items`, which are in order, pass the test. */
+/** Counts the leading `items` that pass the test, by binary search. */
 export function countWhile(items, test) {
   let low = 0;
   let high = items.length;
@@ -78,24 +78,26 @@ export class Text {
     return this.fromUnits(this.#units[this.sentences[sentence][0]] + nodeOffset);
   }
 
-  /** From an index into `content`. */
+  /** Converts a UTF-16 index into `content` to a code point offset. */
   fromUnits(unit) {
     return countWhile(this.#units, (each) => each <= unit) - 1;
   }
 
-  /** The character as a reader sees it, accents and all, that has this offset. */
+  /** The grapheme at this offset: a character with its accents, as a reader sees it. */
   graphemeAt(offset) {
     this.#graphemes ??= graphemes.segment(this.content);
     const { index, segment } = this.#graphemes.containing(this.#units[offset]);
     return [this.fromUnits(index), this.fromUnits(index + segment.length)];
   }
 
-  /** Imported tokens may part a flag, or a letter from its accent. A selection never does. */
+  /** Widens a range to whole graphemes, since imported tokens may split a flag emoji, or a letter from its accent. */
   wholeGraphemes(start, end) {
     return start < end ? [this.graphemeAt(start)[0], this.graphemeAt(end - 1)[1]] : [start, end];
   }
 
-  /** The stretch without spaces at its edges, grown to whole tokens or, if exact, whole characters. Null if blank. */
+  /**
+   * Trims spaces from a range, and widens it to whole tokens, or to whole graphemes if `exact`. Null if it is blank.
+   */
   snap(start, end, exact = false) {
     const isSpace = (offset) => /\s/.test(this.slice(offset, offset + 1));
     while (start < end && isSpace(start)) start += 1;

@@ -42,7 +42,7 @@ function build(work, suggestion, text, scheme) {
   const numbers = new Map(targets.map((target, at) => [target.id, at + 1]));
   for (const [id, statement] of statementOf) numbers.set(id, statement.number);
 
-  // What else is wrong with a mark whose name is unknown mostly follows from that.
+  // A mark with an unknown name gets only that error, since its other errors mostly follow from it.
   const unknown = [...unknownNames(work.markup, text, scheme)];
   const stale = new Set(unknown.flatMap((problem) => problem.spans));
   const others = errors(work.markup, text, scheme).filter((problem) => !problem.spans.some((id) => stale.has(id)));
@@ -93,7 +93,7 @@ function openSuggestions({ markup, rejected }, suggestion, scheme) {
     if (isFull || isPlaced || own.some((each) => sameLink(each, type, source, target))) return [];
     return [{ ...link, id: `?${link.id}`, source, target, key, suggested: true }];
   });
-  // An element is only worth offering together with its place in a statement.
+  // An element is offered only together with the role link that puts it in a statement.
   const placed = new Set(links.filter((link) => scheme.link.get(link.type).role).map((link) => link.target));
   const kept = spans.filter((span) => !scheme.elementRoles.has(span.label) || placed.has(span.id));
   const gone = new Set(spans.filter((span) => !kept.includes(span)).map((span) => span.id));

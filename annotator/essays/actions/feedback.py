@@ -27,7 +27,7 @@ from annotator.models import Context, Job, Project, User
 
 SUM_UP, MARK_CLASS, MARK_ESSAY, PASTED = "sum-up-class", "mark-class", "mark-essay", "pasted-essay"
 MAX_ESSAY_CHARACTERS = 20_000
-# A project of this size is summed up in the request, which takes less time than waiting for a worker.
+# A project up to this size is summed up in the request, which is quicker than waiting for a worker.
 SUMMED_UP_AT_ONCE = 200
 _PASTED_KEPT = timedelta(days=1)
 _PAUSE_AFTER_FAILURE = timedelta(minutes=1)
@@ -35,7 +35,7 @@ _BATCH = 16
 
 
 def sum_up(project: Project, work: Work) -> FeedbackReport:
-    """The report is not stored."""
+    """Compute the project's report, without saving it."""
     ideal, stamp, total = queries.ideal_of(project), queries.stamp_of(project), project.contexts.count()
 
     def essays() -> Iterator[tuple[int, MarkedBy, Feedback]]:
@@ -57,7 +57,7 @@ def run_sum_up(attempt: Attempt) -> dict[str, Any]:
 
 
 def refresh_report(project: Project) -> tuple[FeedbackReport | None, Job | None]:
-    """The latest report by the present scheme, and the job that is bringing it up to date if it is behind."""
+    """Return the latest report for the current scheme, and the job that is updating it if it is stale."""
     queries.ideal_of(project)
     if project.contexts.count() <= SUMMED_UP_AT_ONCE:
         return sum_up(project, Work()), None
@@ -97,7 +97,7 @@ def start_marking_class(project: Project, author: User) -> Job:
 
 
 def marking_of(context: Context) -> Job | None:
-    """The latest job that was asked to mark just this essay."""
+    """Return the latest job that was started to mark this one essay."""
     return context.project.jobs.filter(kind=MARK_ESSAY, arguments={"context": context.pk}).order_by("pk").last()
 
 
@@ -111,7 +111,7 @@ def start_marking_essay(context: Context, author: User) -> Job:
 
 
 def mark_essays(project: Project, work: Work, only: int | None = None) -> int:
-    """Those that neither a person nor the current model has marked, or `only` one. They are stored as they come."""
+    """Have the model mark the essays that neither it nor a person has marked, or `only` one. Saves each batch."""
     number = _model_number(project)
     due = project.contexts.filter(pk=only) if only else queries.awaiting_model(project, number)
     ids = list(due.order_by("pk").values_list("pk", flat=True))
@@ -139,7 +139,7 @@ def _check_length(content: str) -> None:
 
 
 def paste(project: Project, content: str, author: User) -> Job:
-    """The essay lives only in its job, and goes with it."""
+    """Queue a job that marks a pasted essay. The essay is stored only in that job, and is deleted with it."""
     queries.ideal_of(project)
     content = content.replace("\r\n", "\n").strip()
     _check_length(content)
@@ -164,7 +164,7 @@ class Pasted:
 
 
 def pasted_essay(job: Job) -> Pasted | None:
-    """None until the job is done."""
+    """Return the marked essay, or None until the job is done."""
     if job.state != Job.State.DONE or not job.project:
         return None
     sentences, tokens = (msgspec.convert(job.result[name], list[Range]) for name in ("sentences", "tokens"))

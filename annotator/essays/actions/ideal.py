@@ -16,7 +16,7 @@ from annotator.models import Gold, Mark, Project, Revision, SchemeVersion, User
 
 
 def is_in_use(project: Project, label: str) -> bool:
-    """Drafts and superseded work are not in the search table, so the database looks through their JSON."""
+    """Whether stored work uses the label. The search table lacks drafts and old revisions, so search their JSON too."""
     if label not in project.scheme.label:
         return False
     needle = f'"label":{msgspec.json.encode(label).decode()}'
@@ -30,7 +30,7 @@ def is_in_use(project: Project, label: str) -> bool:
 
 
 def save_ideal(project: Project, edits: Sequence[Edit], based_on: int, author: User, note: str = "") -> SchemeVersion:
-    """A concept that is removed, but that stored work uses, is retired. That work is kept, and flagged."""
+    """Save the edits as one version. A removed concept that work uses is retired, and that work is flagged."""
     old = scheme = project.scheme
     if not may_have_ideal(old):
         raise InputError("An ideal explanation needs a scheme with a directed link type, and without roles.")

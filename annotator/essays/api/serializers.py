@@ -95,7 +95,7 @@ class ClassFeedbackSerializer(Serializer):
 
 
 class EntrySerializer(Serializer):
-    """Leaves a page of entries as they are, to be named together."""
+    """Passes entries through unchanged, so that the view can look up a whole page's essays in one query."""
 
     def to_representation(self, entry: Any) -> Any:
         return entry

@@ -1,4 +1,4 @@
-"""Arrows that a layout made no room for, led round what is drawn already."""
+"""Routing extra arrows around a graph that is already laid out."""
 
 from collections.abc import Iterable
 from itertools import pairwise, product
@@ -8,7 +8,7 @@ from annotator.essays.drawing.shapes import Box, Route
 _CELL, _CLEARANCE, _BADGE_RADIUS = 8, 4, 11
 # How far an arrow keeps its direction on leaving or entering a box.
 _REACHES = (24, 80, 170)
-# What a pixel of arrow costs where something else is, against 1 in the open.
+# The cost of an arrow's pixel that crosses a box, a badge or an arrow. In free space it costs 1.
 _ON_BOX, _ON_BADGE, _ON_ARROW = 14, 8, 3
 
 
@@ -17,14 +17,14 @@ def _cell(point: complex) -> tuple[float, float]:
 
 
 def _ports(box: Box) -> list[tuple[complex, complex]]:
-    """Places on its edge, each with the way out."""
+    """Return points on the box's edge, each with its outward direction."""
     across, down = box.width / 2, box.height / 2 * 1j
     sides = [(box.centre + side * across, complex(side)) for side in (-1, 1)]
     return sides + [(box.centre + x * across + y * down, y * 1j) for x in (-0.7, 0.45) for y in (-1, 1)]
 
 
 class Ground:
-    """A coarse map of where things are."""
+    """Routes arrows over a coarse grid that records where the boxes, badges and other arrows are."""
 
     def __init__(self, boxes: Iterable[Box], routes: Iterable[Route], badges: Iterable[complex]) -> None:
         self._costs: dict[tuple[float, float], int] = {}
@@ -47,11 +47,11 @@ class Ground:
         return sum(self._costs.get(_cell(point + _BADGE_RADIUS * way), 0) for way in (0, 1, -1, 1j, -1j))
 
     def _free_ports(self, box: Box) -> list[tuple[complex, complex]]:
-        """Two arrows at one place would hide which of them comes and which goes."""
+        """Prefer unused ports, since two arrows at one port would hide which of them comes and which goes."""
         return [port for port in _ports(box) if port[0] not in self._used] or _ports(box)
 
     def detour(self, source: Box, target: Box) -> tuple[Route, complex]:
-        """The cheapest of some single curves, and a free place on it for a badge. Later ones avoid both."""
+        """Return the cheapest candidate curve and a free spot on it for a badge. Later routes avoid both."""
         curves = (
             Route(((start, start + out * leaving, end + back * entering, end),))
             for (start, out), (end, back) in product(self._free_ports(source), self._free_ports(target))

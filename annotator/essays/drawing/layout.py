@@ -11,14 +11,14 @@ from statistics import fmean
 
 from annotator.essays.drawing.shapes import BOX_WIDTH, Box, Curve, Route, height_of, straight
 
-# A concept's name, or where a link passes through a row: its number and the row's.
+# A node is a concept's name, or a (link number, row number) where a link passes through a row.
 _Node = str | tuple[int, int]
 _Neighbours = defaultdict[_Node, list[_Node]]
 
 MARGIN = 14
 _ROW_GAP, _BOX_GAP, _LANE, _PORT_GAP, _CORNER = 34, 26, 18, 46, 26
 _SWEEPS, _LOOSE_ABREAST, _LEAST_SPREAD = 8, 3, 440
-# Links that would pass through more rows than this between them go straight, so that the work stays bounded.
+# If the links pass through more rows than this in all, they are drawn straight, to bound the work.
 _MAX_PASSAGES = 3000
 
 
@@ -70,7 +70,7 @@ def _width(node: _Node) -> int:
 
 
 def _ranks(links: Sequence[tuple[str, str]]) -> dict[str, int]:
-    """The row of each linked concept. A link that would close a cycle points upwards."""
+    """Assign a row to each linked concept. A link that would close a cycle points upwards."""
     after: dict[str, list[str]] = {end: [] for link in links for end in link}
     for source, target in links:
         upper, lower = (target, source) if _reaches(after, target, source) else (source, target)
@@ -80,7 +80,7 @@ def _ranks(links: Sequence[tuple[str, str]]) -> dict[str, int]:
     for name in reversed(last_first):
         for target in after[name]:
             rank[target] = max(rank[target], rank[name] + 1)
-    # A short chain sinks towards the place where it joins a long one.
+    # Move a short chain down, towards the place where it joins a longer one.
     for name in last_first:
         rank[name] = min((rank[target] - 1 for target in after[name]), default=rank[name])
     return rank
@@ -96,7 +96,7 @@ def _reaches(after: dict[str, list[str]], start: str, goal: str) -> bool:
 
 
 def _paths(links: Sequence[tuple[str, str]], rank: dict[str, int]) -> dict[int, list[_Node]]:
-    """By the link's number, a node in each row from its upper end to its lower."""
+    """Map each link's number to its nodes: one in each row, from its upper end to its lower end."""
     paths: dict[int, list[_Node]] = {}
     room = _MAX_PASSAGES
     for at in sorted(range(len(links)), key=lambda at: abs(rank[links[at][0]] - rank[links[at][1]])):
@@ -132,7 +132,7 @@ def _untangled(rows: list[list[_Node]], above: _Neighbours, below: _Neighbours) 
 
 
 def _spaced(wishes: Sequence[float], gaps: Sequence[float], low: float, high: float) -> list[float]:
-    """The places nearest to those wished for that keep their order, gaps and bounds: an isotonic regression."""
+    """Find the positions nearest to `wishes` that keep their order, gaps and bounds, by isotonic regression."""
     offsets = [0.0, *accumulate(gaps)]
     blocks: list[tuple[float, int]] = []
     for wish, offset in zip(wishes, offsets, strict=False):
@@ -153,7 +153,7 @@ def _centres(rows: list[list[_Node]], above: _Neighbours, below: _Neighbours) ->
         if not below[node] or [below[upper] for upper in above[node]] == [[node]]:
             in_line[node] = above[node]
     gaps = [[(_width(one) + _width(other)) / 2 + _BOX_GAP for one, other in pairwise(row)] for row in rows]
-    # Left to itself, a deep graph would drift sideways.
+    # Limit the spread, or a deep graph would drift sideways.
     reach = max([*map(sum, gaps), _LEAST_SPREAD]) / 2
     for fixed in [*[above, below] * (_SWEEPS // 2), in_line]:
         for row, its_gaps in list(zip(rows, gaps, strict=True))[:: -1 if fixed is below else 1]:
@@ -179,7 +179,7 @@ def _add_loose(names: list[str], rows: list[list[_Node]], centres: dict[_Node, f
 
 
 def _routes(paths: dict[int, list[_Node]], places: dict[_Node, Box]) -> Iterator[tuple[int, Route]]:
-    """Each from the top down. The links on one side of a box get a place each, towards where they go."""
+    """Route each link from the top down. Links that share a side of a box are spread along that side."""
     sides: defaultdict[tuple[_Node, bool], list[tuple[float, int]]] = defaultdict(list)
     for at, path in paths.items():
         sides[path[0], True].append((places[path[1]].centre.real, at))

@@ -1,4 +1,4 @@
-"""A scheme's ideal explanation, ready for templates/explanations/graph.svg."""
+"""The drawing of a scheme's ideal explanation, which templates/essays/graph.svg renders."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -11,13 +11,13 @@ from annotator.essays.feedback import Ideal, Part
 
 # A wider graph is drawn small and scrolls, since shrinking it to fit would make it unreadable.
 _SHRINKS_UP_TO, _SMALL = 900, 0.78
-# A shorter arrow has its badge beside it, where the badge doesn't hide it.
+# An arrow shorter than this has its badge beside it, since the badge would hide it.
 _SHORT_ARROW = 64
 
 
 @dataclass(frozen=True)
 class Look:
-    """How a page shows one part. `says` is what its style and badge mean, in words."""
+    """How a page shows one part. `says` explains its style and badge in words."""
 
     classes: str = ""
     badge: str = ""
@@ -27,7 +27,7 @@ class Look:
 
 
 def picture(ideal: Ideal, looks: Mapping[Part, Look] | None = None) -> dict[str, Any]:
-    """A link that has a look but isn't in the ideal is drawn around the rest, which stays where it always is."""
+    """Lay out the graph. Extra links in `looks` are routed around it, so that the ideal's parts never move."""
     looks = looks or {}
     layout = lay_out(tuple(ideal.labels), tuple((link.source, link.target) for link in ideal.links))
     routes = dict(zip(ideal.links, layout.routes, strict=True))
@@ -72,7 +72,7 @@ def _badge_width(look: Look) -> int:
 
 
 def _badge_spot(route: Route, look: Look, taken: Collection[complex]) -> complex:
-    """As near to the middle as other badges allow."""
+    """Place the badge as near to the arrow's middle as other badges allow."""
     middle, room = route.middle, _badge_width(look) / 2 + 6
     if not look.badge:
         return middle

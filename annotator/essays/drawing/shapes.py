@@ -3,7 +3,7 @@
 import unicodedata
 from dataclasses import dataclass
 
-# Points are complex numbers, x + y·i, for their arithmetic.
+# Points are complex numbers, x + y·i, which gives us vector arithmetic.
 Curve = tuple[complex, complex, complex, complex]
 
 BOX_WIDTH, LINE_HEIGHT = 172, 16
@@ -12,7 +12,7 @@ _HEAD_LENGTH, _HEAD_WIDTH = 8, 4.5
 
 
 def _width(text: str) -> float:
-    """An estimate for the graph's typeface, since the server has no fonts."""
+    """Estimate the text's width, since the server has no fonts to measure it with."""
 
     def of(letter: str) -> float:
         if unicodedata.east_asian_width(letter) in "WF" or letter in "MW@":
@@ -80,7 +80,7 @@ class Route:
 
     @property
     def path(self) -> str:
-        """It stops inside the head, so that a thick line doesn't blunt the tip."""
+        """The SVG path. It ends inside the arrowhead, so that a thick line doesn't blunt the tip."""
         *others, (_, b, c, tip) = self.curves
         back = self._way_in * (_HEAD_LENGTH - 1)
         rest = [*(_written(*curve[1:]) for curve in others), _written(b, c - back, tip - back)]
@@ -98,7 +98,7 @@ class Route:
 
     @property
     def length(self) -> float:
-        """As the crow flies."""
+        """The straight-line distance between the arrow's ends."""
         return abs(self.curves[-1][3] - self.curves[0][0])
 
     def points(self) -> list[complex]:

@@ -23,7 +23,7 @@ from annotator.views.forms import bind_form, run_if_valid
 from annotator.views.highlighting import Piece, short_name
 
 SIGNS = {"present": "✓", "missing": "", "reversed": "⇅", "extra": "+"}
-# More would bury the graph. The list beside it has them all.
+# More extra links would make the graph unreadable. The list beside it has them all.
 _EXTRA_LINKS_DRAWN = 12
 _MENTIONS_QUOTED = 20
 
@@ -45,7 +45,7 @@ def with_query(request: HttpRequest, **changes: str) -> str:
 
 
 def _quoted(mentions: tuple[tuple[Span, ...], ...], text: Text, ideal: Ideal) -> list[tuple[int, list[Piece]]]:
-    """Each with its sentence's number."""
+    """Quote each mention, with the number of its sentence."""
 
     def piece(span: Span) -> Piece:
         return Piece(text.quote(span.fragments), ideal.labels[span.label], short_name(ideal.labels[span.label]))

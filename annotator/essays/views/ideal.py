@@ -1,4 +1,4 @@
-"""Drawing the ideal explanation. The page carries its unsaved edits, and each request plays them on the scheme."""
+"""The editor of the ideal explanation. The page holds the unsaved edits, and each request replays them."""
 
 from dataclasses import dataclass, field
 from functools import cache
@@ -38,7 +38,7 @@ class Draft:
         self.edits.append(edit)
 
     def replay(self, edits: list[Edit]) -> list[str]:
-        """Returns why some no longer apply."""
+        """Apply the edits, and return a message for each that no longer applies."""
         lost = []
         for edit in edits:
             try:
@@ -68,20 +68,20 @@ def _asked_for(given: QueryDict) -> Edit | None:
 
 
 def _typed(given: QueryDict, scheme: Scheme) -> Edit | None:
-    """What was typed about the chosen concept counts, whichever button came next."""
+    """Return the edit typed into the chosen concept's fields. It applies whichever button was pressed."""
     if not (label := drawing.concepts(scheme).get(given.get("concept", ""))):
         return None
     name, tag, definition = (
         given.get(key, "").replace("\r\n", "\n").replace("\0", "").strip() for key in ("name", "tag", "definition")
     )
-    # Against what the page showed, so that an untouched form undoes nobody else's change.
+    # Compare with what the page showed, so that an untouched form doesn't undo someone else's change.
     if _encoded(edit := Edit("change", label.name, name, tag=tag, definition=definition)) == given.get("as_shown"):
         return None
     return edit
 
 
 def _act(draft: Draft, given: QueryDict) -> str:
-    """Returns the id of the part to show next."""
+    """Apply the form's edits, and return the id of the part to show next."""
     chosen = given.get("choose", given.get("chosen", ""))
     if asked := _asked_for(given):
         draft.add(asked)

@@ -1,4 +1,4 @@
-"""Papers into a project, and more contexts from the papers that it has."""
+"""Importing papers into a project, and choosing more contexts from the papers that it has."""
 
 import random
 import tempfile
@@ -42,13 +42,13 @@ class PaperOptions:
     window: int = DEFAULT_WINDOW
     split: str = ""
     preview: bool = False
-    # Of plain text. XML and PDF name their own.
+    # The encoding of plain text files. XML and PDF name their own.
     encoding: str = ""
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """Of reading one file."""
+    """The result of reading one file."""
 
     name: str
     paper: values.Paper | None = None
@@ -130,7 +130,7 @@ def _preview(arrival: Arrival) -> list[str]:
 
 
 def _further_records(papers: Iterable[Paper], chooser: Chooser, report: PaperReport, work: Work) -> list[Record]:
-    """Windows of the focus keep clear of its earlier ones, so that a better scorer doesn't bring near repeats."""
+    """Yield new contexts. Focus windows may not overlap earlier ones, or a new model would add near-duplicates."""
     records = []
     for paper in papers:
         work.progress("Choosing contexts", 0)
@@ -149,7 +149,7 @@ def checked_method(project: Project, method: str, window: int) -> str:
 
 
 def start_choosing(project: Project, method: str, window: int, author: User, papers: Sequence[int] = ()) -> Job:
-    """From the papers with these ids, or from all."""
+    """Queue a job that chooses more contexts from the papers with these ids, or from all papers."""
     if not project.papers.exists():
         raise InputError("The project has no papers yet.")
     if unknown := set(papers) - set(project.papers.values_list("pk", flat=True)):
@@ -172,7 +172,7 @@ def run_choosing(attempt: Attempt) -> dict[str, Any]:
 
 
 def add_window(paper: Paper, sentences: range) -> Context:
-    """The context of just these sentences, made and planned if it is new.
+    """Return the context of exactly these sentences, creating and planning it if it is new.
 
     It takes the split of the paper's other contexts. Since someone picked it, it is never drawn for the test set,
     and is the last to be shared for agreement.

@@ -1,4 +1,4 @@
-"""Papers and their contexts into the tables, and the report of it. The caller holds the long write."""
+"""Storing papers and their contexts, and reporting on it. The caller must have opened a long write."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -19,7 +19,7 @@ from annotator.papers.context_selection import context_id, fits_a_context, recor
 from annotator.papers.models import Paper
 from annotator.papers.queries import shelf_of
 
-# Leaves room in an id for the sentences' numbers.
+# This leaves room in a context's id for the sentence numbers.
 _NAME_CHARACTERS = 260
 _NAMED_IN_A_NOTE = 5
 
@@ -98,13 +98,13 @@ def lock(project: Project) -> None:
 
 
 def store_papers(project: Project, arrivals: Iterable[Arrival], report: PaperReport, split: str = "") -> list[Record]:
-    """Returns their records, under the names that the sources got."""
+    """Store the new papers. Return their contexts' records, under the source names that the papers were given."""
     shelf, taken = shelf_of(project), set(project.sources.values_list("name", flat=True))
     records = []
     for arrival in arrivals:
         write_lock.pause()
         paper = arrival.paper
-        # Another import may have brought it since it was read.
+        # Another import may have added this paper since we read it.
         if original := shelf.original_of(arrival.fingerprint):
             report.duplicates.append((paper.name, original))
             continue

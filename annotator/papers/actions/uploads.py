@@ -59,7 +59,7 @@ def start_upload(
 
 
 def _paths(upload: PaperUpload) -> list[Path]:
-    """Each in a folder of its own, since different papers are often called the same."""
+    """Each file has a folder of its own, since different papers often have the same file name."""
     return [Path(default_storage.path(upload.folder)) / str(at) / name for at, name in enumerate(upload.names)]
 
 
@@ -69,7 +69,7 @@ def _start(upload: PaperUpload, kind: str, author: User) -> None:
 
 
 def _hold(upload: PaperUpload) -> None:
-    """Lock it, and see that it can still be changed."""
+    """Lock the upload, and check that it can still be changed."""
     try:
         upload.refresh_from_db(from_queryset=PaperUpload.objects.select_for_update())
     except PaperUpload.DoesNotExist:
@@ -98,7 +98,7 @@ def leave_out(upload: PaperUpload, id: int, *, is_left_out: bool) -> None:
 
 
 def _mark_duplicates(upload: PaperUpload, shelf: Shelf) -> None:
-    """Those that are on the project's shelf, or that repeat an earlier file which is not left out."""
+    """Mark the files that repeat a paper of the project, or an earlier file that is not left out."""
     files = list(upload.files.filter(failure="").order_by("pk").only("name", "fingerprint", "left_out", "same_as"))
     originals = {file.pk: shelf.original_of(file.fingerprint) for file in files if file.left_out}
     for file in files:
@@ -111,9 +111,9 @@ def _mark_duplicates(upload: PaperUpload, shelf: Shelf) -> None:
 
 
 def commit(upload: PaperUpload, author: User, version: str = "") -> None:
-    """`version` is that of the preview that the author saw. If that isn't what would be added, it is refused."""
+    """Queue the job that adds the papers. Refuse if the preview has changed since the author saw `version`."""
     if version:
-        # Another upload may have brought some of these papers since.
+        # Another upload may have added some of these papers since the preview was made.
         shelf = shelf_of(upload.project)
         with transaction.atomic():
             _hold(upload)
@@ -133,7 +133,7 @@ def discard(upload: PaperUpload) -> None:
     with transaction.atomic():
         if upload.job:
             cancel(upload.job)
-        # So that nobody can add what is left of it.
+        # Leave the ready state first, so that nobody can add a half-deleted upload.
         PaperUpload.objects.filter(pk=upload.pk, state=_State.READY).update(state=_State.READING)
     _delete_read_papers(upload)
     upload.delete()
@@ -167,7 +167,7 @@ def run_reading(attempt: Attempt) -> dict[str, Any]:
     if not upload.is_read:
         _read(upload, attempt)
     chooser = chooser_for(upload.project, upload.project.scheme, upload.method, upload.window)
-    # For duplicates too, since each may take its original's place.
+    # Choose contexts for duplicates too, since each replaces its original if that is left out.
     ids = list(upload.files.filter(failure="").order_by("pk").values_list("pk", flat=True))
     for at, id in enumerate(ids):
         attempt.progress("Choosing contexts", at / len(ids))
@@ -188,7 +188,7 @@ def run_reading(attempt: Attempt) -> dict[str, Any]:
 
 
 def _read(upload: PaperUpload, attempt: Attempt) -> None:
-    # What an interrupted attempt left.
+    # Delete what an interrupted attempt left behind.
     _delete_read_papers(upload)
     with tempfile.TemporaryDirectory() as scratch:
         findings = reading.gather(_paths(upload), "", Path(scratch), upload.encoding)

@@ -1,4 +1,4 @@
-"""What the map's page and API ask for. Nothing here loads torch."""
+"""The actions behind the map's page and API. Nothing here loads torch."""
 
 from dataclasses import asdict
 from datetime import timedelta
@@ -37,14 +37,14 @@ def model_to_mine_with(project: Project) -> TrainedModel:
 
 @transaction.atomic
 def start_mining(project: Project, author: User) -> Job:
-    """Papers that the current model has marked already are left as they are."""
+    """Queue a job that marks the papers which the current model hasn't marked yet."""
     Project.objects.select_for_update().get(pk=project.pk)
     active = project.jobs.filter(kind="mine", state__in=Job.ACTIVE).order_by("pk").last()
     return active or enqueue(project, "mine", author, model=model_to_mine_with(project).number)
 
 
 def refresh_people(project: Project) -> Job | None:
-    """The job that is bringing people's rows up to date, if they are behind."""
+    """If the rows from people's annotations are stale, return the job that is updating them."""
     seen = MapState.objects.filter(project=project).values_list("data_version", flat=True).first() or 0
     if seen >= project.data_version or not project.papers.exists():
         return None
@@ -55,7 +55,7 @@ def refresh_people(project: Project) -> Job | None:
 
 
 def search_by_meaning(project: Project, question: str, filters: Filters, author: User) -> Job:
-    """The same question on the same map gets the same job. Its result has the ranked `rows`."""
+    """Queue a search, or reuse the job of the same search on the same map. Its result has the ranked `rows`."""
     newest = project.map_rows.aggregate(last=Max("pk"))["last"]
     arguments = {"question": question, "filters": asdict(filters), "up_to": newest}
     searches = project.jobs.filter(kind="map-search")
@@ -71,7 +71,7 @@ def search_by_meaning(project: Project, question: str, filters: Filters, author:
 
 @transaction.atomic
 def send_for_annotation(row: MapRow) -> Context:
-    """A row that people have marked goes to one more person."""
+    """Put the row's context at the head of the queue. If it is already annotated, one more person gets it."""
     context = row.context or add_window(row.paper, range(*window_for(row, DEFAULT_WINDOW)))
     request_annotation(context)
     if row.model_number is not None:

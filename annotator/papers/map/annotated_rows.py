@@ -1,4 +1,4 @@
-"""Keeping people's rows of the map in step with their work: a context's gold, or else its most central annotation."""
+"""Updating the map's rows from people's work: a context's gold, or else its most central annotation."""
 
 from typing import Any
 
@@ -28,7 +28,7 @@ def update_people(project: Project, work: Work) -> None:
 
 
 def _update_paper(paper: Paper, work: Work) -> None:
-    """Where contexts overlap, a statement is taken from the one that links it, or else from the first."""
+    """If overlapping contexts share a statement, take it from the one that links it, or else from the first."""
     project, rows = paper.project, dict[tuple[str, int, int], MapRow]()
     for context, markup in best_markup(project, marked(project).filter(source=paper.source_id)):
         match context.metadata:

@@ -45,7 +45,7 @@ def lines(rows: Iterable[MapRow], scheme: Scheme, format: str) -> Iterator[str]:
 
 
 def _cells(row: MapRow, labels: list[str]) -> Iterator[list[object]]:
-    """A line for each link, or one line if there is none."""
+    """Yield a CSV line for each of the row's links, or one line if it has none."""
     place, finding = described(row), row.finding
     words = ["; ".join(mark.words for mark in finding.marks if mark.label == label) for label in labels]
     is_sure = row.model_number is None

@@ -1,4 +1,4 @@
-"""Markup on a stretch of a paper, as self-contained rows of the map."""
+"""Turning the markup of a passage into self-contained rows of the map."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from annotator.corpus.text import Range, Text
 
 
 class Mark(Struct, frozen=True):
-    """Its offsets are in the paper's text."""
+    """A span, with offsets into the paper's text."""
 
     label: str
     words: str
@@ -33,10 +33,10 @@ class Finding(Struct, frozen=True):
     head: Mark
     parts: list[Mark]
     linked: list[Linked]
-    # The sentences that hold the head and parts, and where they start.
+    # The text of the sentences that hold the head and parts, and its offset in the paper.
     excerpt: str
     excerpt_start: int
-    # Counted in sentences of the paper: the head's, and the stretch that it was marked in.
+    # Sentence indices in the paper: the head's sentence, and the window in which it was marked.
     sentence: int
     window: Range
 

@@ -20,12 +20,12 @@ from mlbackend.learners.contract import EncoderUnavailable
 from mlbackend.models import TrainedModel
 from mlbackend.queries.learning import require_model
 
-# After this a job hands over to another, so that training and suggesting get their turn on the same worker.
+# After this long a job queues its successor, so that training and suggesting get their turn on the same worker.
 SECONDS_IN_A_JOB = 60
 
 
 def mine_papers(model: TrainedModel, work: Work, seconds: float | None = None) -> int:
-    """Each paper is published as it is done. Returns how many are left when the time is up."""
+    """Mark papers until the time is up, saving each when it is done. Return how many are left."""
     project, started = model.project, time.monotonic()
     pipeline, focus = storage.load(model, Work()), focus_of(project.scheme)
     scorer = (storage.load_classifiers(model) or cue_scorer(focus)) if focus else None
@@ -42,7 +42,7 @@ def mine_papers(model: TrainedModel, work: Work, seconds: float | None = None) -
             paper.map_rows.exclude(model_number=None).delete()
             MapRow.objects.bulk_create([new_row(paper, finding, model.number) for finding in found], batch_size=500)
             supersede(paper)
-        # Without the encoder the map still opens and is searched by words. A search by meaning then says why it fails.
+        # The map and its word search work without the encoder. A search by meaning will report the failure.
         try:
             if has_encoder:
                 embed_rows(paper.map_rows.all(), Work())

@@ -22,7 +22,7 @@ class MapRow(models.Model):
     model_number = models.PositiveIntegerField(null=True)
     # The context that people marked, or that a model's row was sent to.
     context = models.ForeignKey(Context, models.SET_NULL, null=True, related_name="+")
-    # People have marked its sentence, and their rows stand in its place.
+    # True for a model's row whose sentence people have since annotated. Their rows replace it.
     superseded = models.BooleanField(default=False)
     finding = FindingField()
 
@@ -31,7 +31,7 @@ class MapRow(models.Model):
     words = models.TextField()
     is_linked = models.BooleanField()
     confidence = models.FloatField()
-    # Half-precision numbers, and the encoder that gave them.
+    # The embedding as float16, and the name of the encoder that made it.
     embedding = models.BinaryField(null=True)
     embedded_by = models.CharField(max_length=300, blank=True)
 
@@ -49,7 +49,7 @@ class MinedPaper(models.Model):
 
 
 class MapState(models.Model):
-    """How far people's rows are up to date: the project's data version, and each context's markup by its digest."""
+    """What people's rows were last built from: the project's data version, and a digest of each context's markup."""
 
     project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="+")
     data_version = models.PositiveBigIntegerField(default=0)

@@ -17,12 +17,12 @@ _PASSAGES_AT_ONCE = 16
 
 class Passage(NamedTuple):
     sentences: Range
-    # Whether its last sentence may hold what the scheme allows only there.
+    # Whether its last sentence may have the labels that the scheme allows only in a last sentence.
     has_an_ending: bool
 
 
 def mine(paper: Text, model: Pipeline, scorer: SentenceScorer | None) -> list[Finding]:
-    """Each statement once, with its links from every passage that holds it."""
+    """Return each statement once, with its links from every passage that holds it."""
     passages = list(_passages(paper, scorer))
     found: dict[tuple[str, int, int], Finding] = {}
     for at in range(0, len(passages), _PASSAGES_AT_ONCE):
@@ -37,7 +37,7 @@ def mine(paper: Text, model: Pipeline, scorer: SentenceScorer | None) -> list[Fi
 
 
 def _passages(paper: Text, scorer: SentenceScorer | None) -> Iterator[Passage]:
-    """A window up to each likely ending, as in the contexts that people mark; then whatever those leave out."""
+    """Yield a window that ends in each likely ending, as in training, and then the sentences that are left over."""
     count, covered = len(paper.sentences), set[int]()
     for last, (_, ends) in enumerate(scorer(paper) if scorer else ()):
         if ends >= LIKELY:
@@ -54,7 +54,7 @@ def _passages(paper: Text, scorer: SentenceScorer | None) -> Iterator[Passage]:
 
 
 def _text_of(paper: Text, passage: Passage) -> Text:
-    """A model finds an ending in nearly any last sentence, so a passage that has none is given a blank one."""
+    """Append a blank sentence to a passage without an ending, or the model would find one in its last sentence."""
     text = paper.stretch(*passage.sentences)
     if passage.has_an_ending:
         return text
@@ -75,7 +75,7 @@ def _joined(earlier: Finding, later: Finding) -> Finding:
 
 
 def _without_overlap(found: list[Finding]) -> list[Finding]:
-    """A sentence that is last in one window and not in the next may be read in two ways. The surer one stays."""
+    """Overlapping windows may mark one sentence in two ways. Keep the more confident statement."""
     kept: dict[int, list[Finding]] = {}
     for finding in sorted(found, key=lambda finding: -(finding.head.confidence or 0)):
         rivals, head = kept.setdefault(finding.sentence, []), finding.head

@@ -24,7 +24,7 @@ class Filters:
     words: str = ""
     by: str = ""
     linked: bool = False
-    # The least confidence. People's marks count as sure.
+    # The minimum confidence. People's marks always pass.
     sure: float = 0
     paper: int | None = None
 
@@ -50,13 +50,13 @@ def supersede(paper: Paper) -> None:
 
 
 def search_terms(query: str) -> list[str]:
-    """Each word, and each phrase in double quotes. A quote that is left open runs to the end."""
+    """Split a query into words and double-quoted phrases. An unclosed quote runs to the end."""
     parts = _QUOTE.split(normalised(query))
     return [*" ".join(parts[::2]).split(), *filter(None, map(str.strip, parts[1::2]))]
 
 
 def matching(project: Project, filters: Filters, ranked: Sequence[int] | None = None) -> QuerySet[MapRow]:
-    """The surest first; or those that a search by meaning has `ranked`, in its order."""
+    """Return the matching rows, the most confident first, or in the `ranked` order of a search by meaning."""
     rows = project.map_rows.filter(superseded=False, confidence__gte=filters.sure)
     rows = rows.filter(*(Q(words__contains=word) for word in search_terms(filters.words)))
     if filters.by:
@@ -73,7 +73,7 @@ def matching(project: Project, filters: Filters, ranked: Sequence[int] | None = 
 
 
 def window_for(row: MapRow, size: int) -> Range:
-    """The stretch in which a person should mark this row: a context that holds it and its links, if there is one."""
+    """Return the sentences to annotate for this row. An existing context that holds it and its links is preferred."""
     finding, paper = row.finding, row.paper
     last = finding.window[1] - 1 if finding.linked else finding.sentence
     known = stretches_of(paper.source.contexts.all()).get(paper.source_id, {})

@@ -23,7 +23,7 @@ def _encoder() -> str:
 
 
 def embed_rows(rows: QuerySet[MapRow], work: Work) -> None:
-    """A row stands for its statement, and for the sentence that says what the statement's “it” or “this” is."""
+    """Embed each row's statement with its sentence, which often explains what an “it” or “this” refers to."""
     due = list(rows.filter(superseded=False).exclude(embedded_by=_encoder()).values_list("pk", flat=True))
     for at in range(0, len(due), _ROWS_AT_ONCE):
         work.progress("Reading the map", at / len(due))

@@ -57,7 +57,7 @@ class MapForm(forms.Form):
 
 
 def _chosen(request: HttpRequest, project: Project, form: MapForm) -> tuple[QuerySet[MapRow], Job | None]:
-    """The rows, and the search by meaning that they wait for or come from."""
+    """Return the rows to show, and the job of the search by meaning, if there is one."""
     form.is_valid()
     given = dict(form.cleaned_data)
     given["sure"] = given.get("sure") or 0
@@ -75,7 +75,7 @@ def map_page(request: HttpRequest, slug: str) -> HttpResponse:
         return redirect("map", slug)
     form, model = MapForm(request, project), current_model(project)
     updating = actions.refresh_people(project)
-    # Before the rows, or a job that ends in between would leave the page stale and no longer polling.
+    # Read the job before the rows. If it ended between the two reads, the page would be stale and stop polling.
     mining = project.last_job("mine")
     rows, search = _chosen(request, project, form)
     page = Paginator(rows, _PAGE).get_page(request.GET.get("page"))

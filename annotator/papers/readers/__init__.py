@@ -1,1 +1,1 @@
-"""Papers as PDF, TEI, JATS or plain text. `reading` is the way in."""
+"""Readers for papers as PDF, TEI, JATS or plain text. Start at `reading`."""

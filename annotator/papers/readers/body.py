@@ -1,4 +1,4 @@
-"""What a reader fills as it goes through a file, and how that becomes a paper."""
+"""`Body` collects the headings and paragraphs that a reader finds, and builds a paper from them."""
 
 from bisect import bisect_right
 from dataclasses import dataclass, field
@@ -36,7 +36,7 @@ class Body:
         self.warnings: list[str] = []
         self._dropped: dict[str, list[str]] = {}
         self._paragraphs: list[_Paragraph] = []
-        # Those since the last paragraph. An empty one ends a section without naming the next.
+        # The headings since the last paragraph. An empty one ends a section without naming the next.
         self._headings: list[str] = []
         self._characters = 0
 
@@ -46,7 +46,7 @@ class Body:
 
     @property
     def last_line(self) -> str:
-        """Of the paragraph that could go on, which none can after a heading."""
+        """The last line of the open paragraph. After a heading no paragraph is open."""
         return self._paragraphs[-1].lines[-1] if self._paragraphs and not self._headings else ""
 
     def start_section(self, heading: str) -> None:

@@ -44,7 +44,7 @@ def is_numbered(heading: str) -> bool:
 
 
 def kind_left_out(heading: str) -> str:
-    """What a section with this heading is counted as, if it is no part of the body."""
+    """If this heading opens a section that is left out, return its kind, such as "references"."""
     if _REFERENCES.fullmatch(heading):
         return "references"
     return "acknowledgements and declarations" if _BACK_MATTER.fullmatch(heading) else ""
@@ -61,7 +61,7 @@ def could_be_heading(line: str) -> bool:
 
 
 def without_digits(line: str) -> str:
-    """What stays the same in a running head from page to page."""
+    """Strip the digits, so that a running head is the same on every page."""
     return regex.sub(r"[\d\s]+", "", line.lower())
 
 

@@ -8,7 +8,7 @@ import regex
 
 _CHARACTERS = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 _CHARACTERS |= {0x2010: "-", 0x2011: "-"}
-# With the colour codes that text copied from a terminal has.
+# Invisible characters, and the colour codes in text that was copied from a terminal.
 _INVISIBLE = regex.compile(r"\x1b\[[\d;]*m|[[\p{Cc}\p{Cs}\u200b\u2060\ufeff\ufffe\uffff]--\s]|\xad(?!\s*$)", regex.V1)
 _RAISED = str.maketrans("0123456789+-−–", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻")
 
@@ -16,7 +16,7 @@ _WORD = regex.compile(r"[\p{L}\p{M}\d]+(?:-[\p{L}\p{M}\d]+)*")
 _LAST_WORD = regex.compile(r"(?r)[\p{L}\p{M}\d]+(?:-[\p{L}\p{M}\d]+)*(?=-$)")
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}，。、；：]")
 _RUNS_ON = regex.compile(r"(?r)(?:\S[–—/]|https?:)$")
-# For a compound that the paper has nowhere else.
+# First words of compounds. They decide on a hyphen when the paper doesn't use the word elsewhere.
 _OPENS_COMPOUND = regex.compile(
     r"low|high|well|ill|self|non|cross|long|short|large|small|fine|coarse|real|open|full|half|semi|so|best|left|right"
     r"|one|two|three|four|five|first|second|third|single|double|state|time|cost|hand|top|zero|few|rule"
@@ -28,13 +28,13 @@ _ENDING = regex.compile(r"e[rds]s?|est|ly|ings?|ness|ments?|ity|i[sz](?:e[ds]?|a
 
 
 def cleaned(text: str) -> str:
-    """With single spaces, and nothing invisible. A soft hyphen stays only at the end, where it says how to join."""
+    """Collapse spaces and drop invisible characters. A final soft hyphen stays, to show how the next line joins."""
     text = " ".join(_INVISIBLE.sub("", text).translate(_CHARACTERS).split())
     return unicodedata.normalize("NFC", text)
 
 
 def raised(text: str) -> str:
-    """A number as a superscript, so that 10³ doesn't turn into 103."""
+    """Write a number in superscript digits, so that 10³ doesn't turn into 103."""
     return text.translate(_RAISED) if regex.fullmatch(r"[-−–+\d, ]+", text) else text
 
 
@@ -52,7 +52,7 @@ class Joiner:
                 self._words.update(parts, map("-".join, pairwise(parts)))
 
     def endings(self, lines: list[str]) -> list[str]:
-        """The lines, each ending so that the next can follow directly."""
+        """Return the lines with their endings adjusted, so that they can be concatenated."""
         return [*map(self._ending, lines, lines[1:]), lines[-1].rstrip("\xad ")]
 
     def _ending(self, line: str, following: str) -> str:

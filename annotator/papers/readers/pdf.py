@@ -1,4 +1,4 @@
-"""A PDF's title, headings and paragraphs, told from all else on its pages by type, place and wording."""
+"""Finding a PDF's title, headings and paragraphs by their font, position and wording."""
 
 from collections import defaultdict
 from itertools import zip_longest
@@ -19,7 +19,7 @@ _FIGURES = "tables and figure text"
 
 
 def read(file: InputFile) -> Body:
-    # Here, so that a process which reads no PDF doesn't load the library.
+    # Imported here, so that a process which reads no PDF doesn't load PDFium.
     from annotator.papers.readers.pdf_lines import read_lines
 
     body = Body()
@@ -37,7 +37,7 @@ def _wordiness(text: str) -> float:
 
 
 def _is_prose(block: Block, fewest_characters: int) -> bool:
-    """Sentences, which lists of names and addresses are not."""
+    """Whether the block reads as sentences, unlike a list of names or addresses."""
     words = _WORD.findall(block.text)
     is_lower = sum(not word[0].isupper() for word in words) > 0.55 * len(words)
     has_stop = ends_sentence(block.text) or ". " in block.text or len(block.lines) > 2
@@ -89,7 +89,7 @@ class _Reader:
             return block.first.depth > title.first.depth and bool(is_opening or is_prose or is_section)
 
         rest = [block for block in blocks if block is not title]
-        # By height, since a footnote or a licence may come first in the file.
+        # Go by position on the page, since a footnote or a licence may come first in the file.
         opening = min(filter(opens_text, rest), key=lambda block: block.first.depth, default=None)
         if opening is None:
             return rest
@@ -103,7 +103,7 @@ class _Reader:
         return kept
 
     def _footnotes(self, blocks: list[Block]) -> set[Block]:
-        """Small print with running text above it in its column, and none below."""
+        """Find the footnotes: small print with body text above it in its column, and none below."""
         lowest: defaultdict[int, float] = defaultdict(float)
 
         def strips(block: Block) -> range:
@@ -142,7 +142,7 @@ class _Reader:
         return stands_out and line.cells == 1 and (self._type.is_large(line) or not self._is_mid_sentence())
 
     def _is_small_heading(self, block: Block, following: Block | None) -> bool:
-        """A little smaller than the text that starts right under it, in a face of its own."""
+        """Whether this is a heading in its own typeface, a little smaller than the text right under it."""
         line, size = block.first, self._type.font.size
         if self._leaving or self._is_mid_sentence() or len(block.lines) > 2 or not following:
             return False
@@ -153,7 +153,7 @@ class _Reader:
         return is_above and is_apart and is_worded and following.first.font.size >= line.font.size
 
     def _is_like_heading(self, line: Line) -> bool:
-        """Among references, where a line in italics is the name of a journal."""
+        """A stricter test for headings among references, where a line in italics is usually a journal's name."""
         return self._type.is_large(line) or bool(self._leaving and line.font.face == self._leaving[1].font.face)
 
     def _is_mid_sentence(self) -> bool:
@@ -186,14 +186,14 @@ class _Reader:
             return ""
         if block in footnotes and _wordiness(block.text) > 0.4:
             return "footnotes"
-        # A quotation, or a section in small print. It never interrupts a sentence in larger type.
+        # Small print may be a quotation or a section, but not if it interrupts a sentence in larger type.
         interrupts = self._is_mid_sentence() and self._last and not self._type.is_small(self._last)
         is_introduced = self._body.last_line.endswith(":")
         is_text = _is_prose(block, 150) and not self._follows_figure and (is_introduced or not interrupts)
         return "" if is_text else _FIGURES
 
     def _is_table(self, block: Block) -> bool:
-        """Running text fills its column, unless it ends a sentence or leads up to something."""
+        """Tell a table from body text, which fills its column unless it ends a sentence or introduces something."""
         lines, text = block.lines, block.text
         is_lower = sum(word.islower() for word in text.split()) > 0.7 * len(text.split())
         if sum(line.cells > 2 for line in lines) > len(lines) / 2:
@@ -205,7 +205,7 @@ class _Reader:
         return is_ragged and (len(lines) > 1 or (block.is_set_off and self._is_mid_sentence()))
 
     def _kind_of_display(self, block: Block) -> str:
-        """For a table, a formula or a figure's label in type as large as the text's."""
+        """Classify a table, formula or figure label that is set as large as the body text."""
         line, text = block.first, block.text
         if self._is_table(block):
             return "formulas" if "=" in text else _FIGURES

@@ -1,4 +1,4 @@
-"""From the lines of a PDF to blocks of like lines, without what every page repeats."""
+"""Grouping a PDF's lines into blocks, and dropping running heads and page numbers."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -24,12 +24,12 @@ class Line:
     page: int
     left: float
     right: float
-    # Of the baseline, from the top of the page.
+    # The baseline's distance from the top of the page.
     depth: float
-    # The font that most of it has, and the face of every letter.
+    # The line's commonest font, and all the typefaces that occur in it.
     font: Font
     faces: frozenset[str]
-    # The parts that wide gaps leave, as in a row of a table.
+    # The number of parts that wide gaps divide it into, as in a row of a table.
     cells: int
 
 
@@ -67,7 +67,7 @@ class Typography:
 
     @classmethod
     def of(cls, lines: list[Line]) -> "Typography":
-        # In a short paper the references may outweigh the text.
+        # Stop at the references, which in a short paper may be longer than the body.
         lines = list(takewhile(lambda line: conventions.kind_left_out(line.text) != "references", lines)) or lines
         fonts: Counter[Font] = Counter()
         for line in lines:
@@ -100,7 +100,7 @@ def without_furniture(pages: list[list[Line]], typography: Typography, body: Bod
     for line in edges:
         for nearby in (-1, 0, 1):
             seen[conventions.without_digits(line.text), round(line.depth / 2) + nearby].add(line.page)
-    # A head that only one page has, as in a paper of two, still lies above where the text of the others starts.
+    # In a two-page paper a running head occurs only once. It still lies above where other pages' text starts.
     tops = sorted(min(line.depth for line in page) for page in pages if page)
     furniture = set()
     for line in edges:
@@ -118,7 +118,7 @@ def without_furniture(pages: list[list[Line]], typography: Typography, body: Bod
 
 
 def _in_margins(page: list[Line], typography: Typography) -> list[Line]:
-    """The few lines at the top and the bottom that a gap parts from the rest."""
+    """Return the few lines at the top and bottom of the page that a gap separates from the rest."""
     ordered = sorted(page, key=lambda line: line.depth)
     gap = 1.25 * typography.leading * typography.font.size
     found: list[Line] = []
@@ -144,7 +144,7 @@ def blocks(page: list[Line], typography: Typography) -> Iterator[Block]:
 
 
 def _parts_display(above: Line, line: Line, typography: Typography) -> bool:
-    """Whether a table, formula or caption starts or ends here, with no more room around it than a line has."""
+    """Whether a table, formula or caption starts or ends between two normally spaced lines."""
     if typography.stands_out(above) and typography.stands_out(line):
         return False
     if conventions.is_caption(line.text) and typography.is_short(above):
@@ -157,7 +157,7 @@ def _parts_display(above: Line, line: Line, typography: Typography) -> bool:
 
 
 def _parts_heading(above: Line, line: Line, typography: Typography, opens_block: bool) -> bool:
-    """Whether one of two close lines of the same size is a heading, and the other is not its second line."""
+    """Whether a heading starts or ends between two close lines of the same size."""
     if opens_block and conventions.is_usual_heading(above.text) and not line.text[0].islower():
         return True
     if typography.stands_out(above) and typography.stands_out(line):

@@ -27,7 +27,7 @@ _ACCENTS = dict(
     zip("`´ˆ˜¯˘˙¨˚˝ˇ¸", "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", strict=True)
 )
 _MOST_ACCENTS_IN_A_ROW = 40
-# A page with less holds a stamp or a number at most.
+# A page with fewer characters holds only a stamp or a page number.
 _FEWEST_CHARACTERS = 15
 
 
@@ -35,7 +35,7 @@ class _Glyph(NamedTuple):
     text: str
     left: float
     right: float
-    # Of the baseline, from the top of the page.
+    # The baseline's distance from the top of the page.
     depth: float
     font: Font
     follows_space: bool
@@ -44,12 +44,12 @@ class _Glyph(NamedTuple):
 @dataclass(frozen=True)
 class _Setting:
     font: Font
-    # Quarter turns, or None at a slant.
+    # The rotation in quarter turns, or None for any other angle.
     turns: int | None
 
 
 def read_lines(path: Path, body: Body) -> list[list[Line]]:
-    """For each page. What can't be read is noted on the body."""
+    """Return the lines of each page. Whatever can't be read is noted on `body`."""
     pages, blank, garbled, characters = [], [], [], 0
     try:
         with closing(pypdfium2.PdfDocument(path)) as document:
@@ -81,7 +81,7 @@ def read_lines(path: Path, body: Body) -> list[list[Line]]:
 
 
 def _upright_glyphs(text: Any, box: tuple[float, ...], body: Body) -> list[_Glyph]:
-    """Those that run the way that most of the page does. Others are stamps, watermarks and labels of axes."""
+    """Keep the glyphs that run in the page's main direction. The rest are stamps, watermarks and axis labels."""
     by_turns: dict[int | None, list[_Glyph]] = {}
     settings: dict[int | None, _Setting] = {}
     handle, rectangle, x, y = text.raw, raw.FS_RECTF(), ctypes.c_double(), ctypes.c_double()
@@ -116,17 +116,17 @@ def _setting(handle: Any, at: int) -> _Setting:
     matrix, name = raw.FS_MATRIX(), ctypes.create_string_buffer(200)
     raw.FPDFText_GetMatrix(handle, at, matrix)
     raw.FPDFText_GetFontInfo(handle, at, name, len(name), None)
-    # The height across the baseline, which a slanted face doesn't change.
+    # Measure the height at right angles to the baseline, so that slanted type has the same size.
     scale = abs(matrix.a * matrix.d - matrix.b * matrix.c) / (math.hypot(matrix.a, matrix.b) or 1)
     size = round(abs(raw.FPDFText_GetFontSize(handle, at)) * scale, 1) or 1
     turns = math.atan2(matrix.b, matrix.a) / (math.pi / 2)
-    # A plus sign parts a face from the tag of its subset, which may stand on either side.
+    # A plus sign separates a font's name from its subset tag, which may stand on either side.
     face = max(regex.sub(r"^[A-Z]{6}\+", "", name.value.decode("latin-1")).split("+"), key=len)
     return _Setting(Font(face, size), round(turns) % 4 if abs(turns - round(turns)) < 0.05 else None)
 
 
 def _rows(glyphs: list[_Glyph]) -> Iterator[list[_Glyph]]:
-    """Superscripts, and formulas in the line, stay in their row."""
+    """Group glyphs into rows. Superscripts and inline formulas stay in their row."""
     start, anchor = 0, None
     for at, glyph in enumerate(glyphs):
         if anchor:
@@ -135,7 +135,7 @@ def _rows(glyphs: list[_Glyph]) -> Iterator[list[_Glyph]]:
             if step > 1.1 or (step > 0.55 and glyph.left < glyphs[at - 1].left - 2 * size):
                 yield glyphs[start:at]
                 start, anchor = at, None
-        # A large initial says nothing of where the row is, so only what follows it counts.
+        # A drop cap doesn't sit on the row's baseline, so the glyph after it sets the baseline.
         if not anchor or at == start + 1 or (glyph.text.isalpha() and glyph.font.size >= anchor.font.size):
             anchor = glyph
     if glyphs:
@@ -147,7 +147,7 @@ def _gaps(row: list[_Glyph], ems: float) -> list[int]:
 
 
 def _in_columns(rows: list[list[_Glyph]], body: Body) -> list[list[_Glyph]]:
-    """Some programs write a page row by row, straight across its columns and the line numbers in its margin."""
+    """Restore column order where a PDF writes each row straight across its columns and line numbers."""
     rows = _without_line_numbers(rows, body)
     starts = Counter(round(row[at].left) for row in rows for at in _gaps(row, 1) if 20 <= at <= len(row) - 20)
     gutters = sorted(left - 2 for left, count in starts.items() if count >= max(4, len(rows) / 4))
@@ -183,12 +183,12 @@ def _without_line_numbers(rows: list[list[_Glyph]], body: Body) -> list[list[_Gl
 
 def _spelt(glyphs: list[_Glyph]) -> str:
     text = "".join(" " * glyph.follows_space + glyph.text for glyph in glyphs)
-    # PDFium gives a character beyond the basic plane as its two halves.
+    # PDFium gives a character outside the Basic Multilingual Plane as a surrogate pair.
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").strip()
 
 
 def _with_accents_placed(row: list[_Glyph]) -> list[_Glyph]:
-    """TeX draws an accent as a character of its own, over its letter but anywhere in the order."""
+    """Combine accents with their letters. TeX draws an accent as a separate glyph, anywhere in the order."""
     for accent in [glyph for glyph in row if glyph.text in _ACCENTS][:_MOST_ACCENTS_IN_A_ROW]:
         middle = (accent.left + accent.right) / 2
         under = (

@@ -44,7 +44,7 @@ def read(file: InputFile) -> Body:
 
 
 def _without_furniture(pages: list[str], body: Body) -> Iterator[str]:
-    """Where form feeds part pages, lines that keep coming back at their top or bottom are running heads."""
+    """Drop running heads: lines that recur at the top or bottom of the pages that form feeds separate."""
     sheets = [["" if _RULE.fullmatch(line) else line for line in map(cleaned, page.split("\n"))] for page in pages]
     edges = []
     for sheet in sheets:
@@ -66,7 +66,7 @@ def _without_furniture(pages: list[str], body: Body) -> Iterator[str]:
 
 
 def _passages(block: list[str]) -> Iterator[list[str]]:
-    """The headings and paragraphs among lines that no blank line parts."""
+    """Split a block that has no blank lines into headings and paragraphs."""
     width = max(map(len, block))
     start = 0
     for at in range(1, len(block)):

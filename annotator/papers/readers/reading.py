@@ -18,7 +18,7 @@ from annotator.papers.readers import jats, pdf, plain, tei
 logger = logging.getLogger(__name__)
 
 MAX_PAPERS = 2000
-# From the most exact to the least, which is the order in which they are read.
+# Formats are read in this order, the most exact first, so that the best copy of a duplicate is kept.
 _READERS = {"jats": jats.read, "tei": tei.read, "pdf": pdf.read, "text": plain.read}
 ANY_FORMAT = "paper"
 PAPER_FORMATS = ("pdf", "tei", "jats", ANY_FORMAT)
@@ -42,7 +42,7 @@ class Findings:
 
 
 def are_papers(paths: Sequence[Path]) -> bool:
-    """Whether they hold a PDF, TEI or JATS file, and are no corpus that comes with one, as its guidelines may."""
+    """Whether the paths hold PDF, TEI or JATS papers. A corpus that includes its guidelines as a PDF doesn't count."""
     has_paper = False
     for name, head in (found for path in paths for found in _heads_under(path)):
         format, opening = _recognise(head, name), head.decode("utf-8-sig", "replace")
@@ -66,12 +66,12 @@ def _heads_under(path: Path) -> Iterator[tuple[str, bytes]]:
             for file in _walk(path) if path.is_dir() else [InputFile(path, path.name)]:
                 yield file.name, _head(file)
     except Exception:
-        # Whatever is wrong with it, the import that follows says so.
+        # The import that follows will report what is wrong with the file.
         return
 
 
 def gather(paths: Sequence[Path], format: str, scratch: Path, encoding: str = "") -> Findings:
-    """Zip files are unpacked into `scratch`. A `format` other than "paper" passes over a folder's other files."""
+    """Find the papers, unpacking zips into `scratch`. A `format` other than "paper" skips a folder's other files."""
     wanted = list(_READERS) if format in ("", ANY_FORMAT) else [format]
     findings = Findings()
     for number, path in enumerate(paths):
@@ -163,7 +163,7 @@ def _recognise(head: bytes, name: str) -> str:
     is_text = PurePosixPath(name).suffix.lower() in _TEXT_SUFFIXES
     if regex.search(rb"%PDF-\d", head[: 10 if is_text else 1024]):
         return "pdf"
-    # Without its NUL bytes, a tag in UTF-16 reads like any other.
+    # Strip NUL bytes, so that a tag in UTF-16 matches too.
     if (tag := _FIRST_TAG.match(head.replace(b"\0", b""))) and (format := _ROOTS.get(tag[1].rpartition(b":")[2])):
         return format
     return "text" if is_text else ""

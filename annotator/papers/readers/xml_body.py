@@ -1,4 +1,4 @@
-"""Walking the sections and paragraphs of a marked-up paper, which TEI and JATS only name differently."""
+"""Walking the sections and paragraphs of an XML paper. TEI and JATS differ only in their `Dialect`."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -19,9 +19,9 @@ class Dialect:
     headings: frozenset[str]
     # Elements that start and end a paragraph. All others are part of a line.
     blocks: frozenset[str]
-    # What an element is counted as, if it is left out.
+    # Gives the kind of an element that is left out, such as "footnotes".
     left_out: Callable[[Element], str]
-    # The text of an element that is not simply its content.
+    # Gives the text to use for an element in place of its content, or None.
     spelling: Callable[[Element], str | None]
 
 
@@ -34,7 +34,7 @@ class Walk:
         return "" if element is None else " ".join("".join(self._pieces(element)).split())
 
     def read(self, element: Element, heading: str = "") -> None:
-        """Under one `heading`, if that is given, whatever parts the element has."""
+        """Add the element's text to the body. A given `heading` replaces the headings of its sections."""
         self._body.start_section(heading)
         self._children(element, heading, keeps_heading=bool(heading))
         self._flush()
@@ -76,7 +76,7 @@ class Walk:
             self._pending.append(child.tail or "")
 
     def _section(self, section: Element, outer: str, *, keeps_heading: bool) -> bool:
-        """Returns whether it had a heading of its own."""
+        """Read a section, and return whether it had a heading of its own."""
         heads = [child for child in section if child.tag in self._dialect.headings]
         heading = " ".join(filter(None, (part for head in heads for part in (head.get("n"), self.line(head)))))
         if kind := kind_left_out(heading):

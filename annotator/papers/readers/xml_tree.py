@@ -11,12 +11,12 @@ from annotator.papers.paper import MAX_NESTING, MAX_PAPER_CHARACTERS
 
 _MAX_ELEMENTS = 1_000_000
 _MAX_ENTITY_CHARACTERS = 200
-# References, tables and indentation take room too.
+# The limit is higher than a paper's, since XML also holds references, tables and indentation.
 _MAX_CHARACTERS = 10 * MAX_PAPER_CHARACTERS
 
 
 def parse(path: Path) -> Element:
-    """Tags lose their namespace prefix. Named characters such as &alpha; are HTML's, which the JATS DTD shares."""
+    """Parse the file, dropping namespace prefixes. Entities such as &alpha; are read as in HTML, as JATS has them."""
     reader = _Reader()
     try:
         reader.parser.Parse(path.read_bytes().lstrip(), True)
@@ -33,7 +33,7 @@ def words(element: Element | None) -> str:
 
 
 def only(root: Element, tag: str) -> Element:
-    """The paper, which a download may have wrapped in a collection."""
+    """Return the one paper in the file, which may be wrapped in a collection."""
     papers = [root] if root.tag == tag else root.findall(tag)
     if len(papers) != 1:
         raise InputError(f"this file holds {len(papers):,} papers; save each as a file of its own")
@@ -46,7 +46,7 @@ class _Reader:
         self._depth = self._elements = self._characters = 0
         self.parser = parser = expat.ParserCreate()
         parser.buffer_text = True
-        # So that an undeclared entity is ours to resolve, with or without a DOCTYPE.
+        # This makes expat ask us about undeclared entities, with or without a DOCTYPE.
         parser.UseForeignDTD(True)
         parser.SetParamEntityParsing(expat.XML_PARAM_ENTITY_PARSING_UNLESS_STANDALONE)
         parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
@@ -89,5 +89,5 @@ class _Reader:
     def _outside(self, context: str | None, base: str | None, address: str | None, public: str | None) -> int:
         if context is not None:
             self._refuse(f"it takes text from {address}, and nothing outside the file is read; write the text out")
-        # A DTD, which is taken to be empty.
+        # Treat an external DTD as empty, so that it is never fetched.
         return self.parser.ExternalEntityParserCreate(None).Parse(b"", True)

@@ -20,7 +20,7 @@ export function fromDecimal(digits) {
   return fraction(BigInt(whole + part), 10n ** BigInt(part.length));
 }
 
-/** Exactly: as a decimal where it has one, and otherwise as a fraction. */
+/** Writes the value exactly: as a decimal if that terminates, and otherwise as a fraction. */
 export function spelt([above, below]) {
   for (let places = 0; places < below.toString(2).length; places += 1) {
     if (10n ** BigInt(places) % below) continue;

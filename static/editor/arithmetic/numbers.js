@@ -16,7 +16,9 @@ const NUMBER = new RegExp(
 );
 const found = new WeakMap();
 
-/** Each is { place, value, written, typed }. The `written` value of “15%” is 15, and “1½” is `typed` as 1 1/2. */
+/**
+ * Lists the text's numbers as { place, value, written, typed }. For “15%”, `written` is 15. For “1½”, `typed` is 1 1/2.
+ */
 export function numbersOf(text) {
   if (!found.has(text))
     found.set(

@@ -40,7 +40,10 @@ function symbolsOf(typed, numbers) {
   return symbols;
 }
 
-/** With its words. 2/3 and 2-1/2 are also arithmetic, so they are one number only if the text has them. */
+/**
+ * Reads a fraction at this position. 2/3 and 2-1/2 could also be arithmetic, so they are one number only if the text
+ * has that number.
+ */
 function fractionAt(source, start, numbers) {
   const found = matchFrom(FRACTION, source, start);
   if (!found) return null;

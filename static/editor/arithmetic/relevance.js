@@ -6,7 +6,7 @@ import { numbersOf } from "./numbers.js";
 import { parse } from "./parsing.js";
 import { Unworkable, passedOver, usedIn, valueOf } from "./trees.js";
 
-/** { tree, value }, or { cause } where it has no value. */
+/** Evaluates an expression. Returns { tree, value }, or { cause } if it has no value. */
 export function workOut(source, text) {
   try {
     const tree = parse(source, numbersOf(text));
@@ -30,7 +30,10 @@ export function usedNumbers(markup, text, { name, labels }) {
   return usedIn(tree, numbersOf(text), isSpare, isNeeded);
 }
 
-/** Says when a mark makes a constant of a typed number, since the mark may be left from an earlier expression. */
+/**
+ * The note shown when a typed number counts as a constant because the text's equal number is marked irrelevant. That
+ * mark may be left from an earlier expression.
+ */
 export function constantNote(markup, text, field) {
   const used = usedNumbers(markup, text, field);
   const [at] = used ? passedOver(workOut(markup.answers[field.name].value, text).tree, numbersOf(text), used) : [];

@@ -37,7 +37,10 @@ const leavesOf = (tree) => (tree.operator ? [...leavesOf(tree.left), ...leavesOf
 
 const standsFor = ({ value }, number) => Boolean(value) && (equal(value, number.value) || equal(value, number.written));
 
-/** The text's numbers that it uses. A typed number counts as an equal one of them, as `bound` has it. */
+/**
+ * The numbers of the text that the expression uses. A typed number counts as an equal number of the text, as in `bound`
+ * in trees.py.
+ */
 export function usedIn(tree, numbers, isSpare, isNeeded = () => false) {
   const leaves = leavesOf(tree);
   const used = new Set(leaves.filter((leaf) => !leaf.value).map((leaf) => leaf.slot));
@@ -50,13 +53,13 @@ export function usedIn(tree, numbers, isSpare, isNeeded = () => false) {
   return used;
 }
 
-/** The text's numbers that a typed one equals, though it stands for none of those `used`. */
+/** The numbers of the text that equal a typed number, where none of them counts as `used`. */
 export function passedOver(tree, numbers, used) {
   const constants = leavesOf(tree).filter((leaf) => ![...used].some((at) => standsFor(leaf, numbers[at])));
   return [...numbers.keys()].filter((at) => constants.some((leaf) => standsFor(leaf, numbers[at])));
 }
 
-/** With the text's own words for its numbers, and only the brackets that it needs. */
+/** Writes the expression with the numbers as the text spells them, and with only the brackets that it needs. */
 export function filledIn(tree, numbers, text) {
   if (!tree.operator) {
     const words = tree.value ? spelt(tree.value) : text.slice(...numbers[tree.slot].place);

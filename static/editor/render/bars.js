@@ -19,7 +19,7 @@ export function drawToolbar(container, editor) {
   const isEarly = Boolean(at) && text.sentenceAt(at[0]) < text.sentences.length - 1;
   const isCrowded = hasManyLabels(scheme);
   const inUse = scheme.labels.filter((label) => !label.retired);
-  // The rest are found by name, so that the tools stay in sight.
+  // With many labels, show only some, so that the other tools stay in sight. The rest are found by name.
   const shown = inUse.filter((label, place) => label.key || inUse.length <= MOST_SHOWN || place < MOST_SHOWN / 2);
   const more = inUse.length - shown.length;
   container.classList.toggle("crowded", isCrowded);

@@ -14,7 +14,7 @@ import { fieldRows, fillFields } from "./fields.js";
 import { line, lineOf, linkRow } from "./lines.js";
 import { tagOf } from "./marks.js";
 
-/** An empty slot takes the selection, or the element in focus. */
+/** Fills a statement's empty slot with the selection, or with the element in focus. */
 function fillSlot(state, anchorId, label) {
   const anchor = viewOf(state).span.get(anchorId);
   const element = focused(state);
@@ -45,7 +45,7 @@ function statementCard(editor, statement, view) {
       .reverse()
       .map(([label]) => scheme.label.get(label))
       .map(({ name, tag, colour }) => ({ name, tag, colour })),
-    // Roles that no label takes by itself are filled by picking a span.
+    // A role that no label joins automatically is filled by picking a span.
     open: scheme.roles
       .filter((role) => role.sources.includes(anchor.label) && !slots.some(([, slot]) => slot === role))
       .filter((role) => !parts.some((part) => part.link.type === role.name))

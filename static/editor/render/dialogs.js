@@ -29,7 +29,7 @@ function open(title, selector, ...content) {
   return dialog;
 }
 
-/** The key that opened it closes it. */
+/** Opens a help dialog, which the same key closes again. */
 function openReference(title, key, ...content) {
   const dialog = open(title, ".reference", h("div.columns", { tabindex: 0, autofocus: true }, content));
   dialog.addEventListener("keydown", (event) => {
@@ -113,7 +113,7 @@ export function showRubric(scheme, first, graphTemplate) {
   );
 }
 
-/** Resolves to a label's name, or to null. Enter takes the first that matches what is typed, names before definitions. */
+/** Asks for a label, and resolves to its name or null. Enter takes the first match; names match before definitions. */
 export function chooseLabel(scheme) {
   return new Promise((resolve) => {
     const give = (name) => {

@@ -30,7 +30,9 @@ export function h(selector, properties = {}, ...children) {
 
 const drawn = new WeakMap();
 
-/** Make the container hold these [description, build] entries. Only those whose description is new are built. */
+/**
+ * Updates the container to hold these [description, build] entries, rebuilding only those whose description changed.
+ */
 export function patch(container, entries) {
   const before = drawn.get(container) ?? new Map();
   const now = new Map();
@@ -47,14 +49,14 @@ export function patch(container, entries) {
     else container.insertBefore(element, expected);
   }
   drawn.set(container, now);
-  // Someone who works by Tab keeps their place when the control under them is rebuilt.
+  // Restore keyboard focus if the focused control was rebuilt.
   if (control !== false && !container.contains(document.activeElement)) {
     const successor = control && container.querySelector(`[data-control="${CSS.escape(control)}"]`);
     (successor || document.getElementById("sheet")).focus({ preventScroll: true });
   }
 }
 
-/** A click on it leaves the keys with the text. */
+/** A button that doesn't keep focus when clicked, so that keys still act on the text. */
 export function button(selector, properties, ...children) {
   return h(
     `button${selector}`,
@@ -65,7 +67,7 @@ export function button(selector, properties, ...children) {
 
 export const keyCap = (name) => name && h("kbd", { "aria-hidden": "true" }, shownKey(name));
 
-/** The patch entry of a button that runs a command of the table and shows its key. */
+/** An entry for `patch`: a button that runs a command and shows its key. */
 export function commandButton(
   editor,
   id,

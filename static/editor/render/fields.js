@@ -14,7 +14,7 @@ const SIGNS = { "+": "+", "−": "-", "×": "*", "÷": "/", "(": "(", ")": ")" }
 
 export const expressionInput = () => document.querySelector("input.expression");
 
-/** Where the caret is, or else at the end. */
+/** Inserts the words at the caret, or else at the end. */
 export function typeIntoExpression(words) {
   const input = expressionInput();
   const isOpen = document.activeElement === input;
@@ -123,7 +123,7 @@ export function fieldRows(editor) {
   });
 }
 
-/** The inputs are never rebuilt, so that they keep their caret. */
+/** Updates the answer fields. The inputs are never rebuilt, so that they keep their caret. */
 export function fillFields(container, state) {
   for (const input of container.querySelectorAll("[data-field]")) {
     const value = state.work.markup.answers[input.dataset.field]?.value ?? "";

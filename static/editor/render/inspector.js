@@ -130,7 +130,7 @@ function spanPanel(editor, span) {
   ];
 }
 
-/** The letters of spans that are off screen can't be seen in the text. */
+/** Lists the link targets that are off screen, since their letters can't be seen in the text. */
 function distantTargets(editor) {
   const { state, sheet } = editor;
   return [...pickable(state)].flatMap(([id, letters]) => {

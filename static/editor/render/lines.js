@@ -8,7 +8,7 @@ import { attributesInWords, percent } from "../wording.js";
 import { button, h } from "./dom.js";
 import { tagOf } from "./marks.js";
 
-/** All that a line needs to be drawn, so that an unchanged line is left alone. */
+/** The data for drawing a span's line. `patch` compares it, and leaves an unchanged line alone. */
 export function lineOf(span, state, name = state.scheme.label.get(span.label).tag) {
   const { label, id, suggested, confidence } = span;
   const words = state.text.quote(span.fragments).slice(0, 120);
@@ -43,7 +43,7 @@ export function line(editor, { id, label, name, words, details, hue, focus, sugg
   );
 }
 
-/** Right under its source's line, a link needs only its target. */
+/** A link's row. Directly under its source's line, it shows only the target. */
 export function linkRow(editor, link, view, isUnderSource = false) {
   const { state } = editor;
   const [source, target] = [link.source, link.target].map((id) => view.span.get(id));

@@ -15,7 +15,7 @@ export function drawLinks(sheet, state) {
   const used = new Map();
   const heights = new Map();
 
-  /** Spans on one line get heights of their own. */
+  /** The y position of a span's arc. Spans on the same line get different positions. */
   function heightOf(id) {
     const [box] = boxesOf(sheet, view.span.get(id));
     if (box && !heights.has(id)) {
@@ -32,7 +32,7 @@ export function drawLinks(sheet, state) {
   const ends = new Set(links.flatMap((link) => [link.source, link.target]));
   for (const { id } of view.spans) if (ends.has(id)) heightOf(id);
 
-  // Without statements, whose cards show their links, each end has its span's number.
+  // Number the ends of the arcs, unless the scheme has statements, whose cards show their links.
   const numbered = scheme.anchors.size ? [] : [...ends].filter((id) => view.numbers.has(id));
   const numbers = numbered
     .map((id) => [view.numbers.get(id), heightOf(id) + 3])

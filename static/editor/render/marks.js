@@ -45,7 +45,7 @@ function lanesOf(spans) {
   });
 }
 
-/** The margin can't tell spans on one line apart, so a span that has no card names the spans that it leads to. */
+/** The numbers of a span's link targets, for its tag. The margin's arcs can't tell spans on one line apart. */
 function arrowsOf(view, scheme) {
   const arrows = new Map();
   for (const { type, source, target, suggested } of view.links) {
@@ -99,7 +99,7 @@ export function drawMarks(sheet, state) {
     if (classes.focus && boxes.length) over.push(...handles(span, sheet));
   });
 
-  // Tags on one line make room for each other.
+  // Shift the tags on a line so that they don't overlap.
   tags.sort((a, b) => a.y - b.y || a.x - b.x);
   tags.forEach((tag, at) => {
     const left = tags[at - 1];
@@ -128,7 +128,7 @@ function numberNames(sheet, text) {
   });
 }
 
-/** Each stands at the outer side of its character, which depends on the way that that character's word runs. */
+/** The drag handles at a span's two ends. Which side each is on depends on the direction of the word there. */
 function handles(span, sheet) {
   const { text } = sheet;
   return Object.entries({ start: startOf(span), end: endOf(span) - 1 }).map(([edge, offset]) => {

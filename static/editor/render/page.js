@@ -13,7 +13,7 @@ const part = (id) => document.getElementById(id);
 
 export function render(editor, before) {
   const { state, sheet, item } = editor;
-  // These measure the words, so they go first, before anything else makes the browser lay the page out again.
+  // These calls measure the words, so they go first. After a change to the DOM they would force another layout.
   sheet.lookAround();
   drawMarks(sheet, state);
   drawLinks(sheet, state);
@@ -34,7 +34,7 @@ export function render(editor, before) {
   if (state !== before) follow(editor, before);
 }
 
-/** The screen reader's line names whatever is under the cursor now. */
+/** Tells a screen reader what is under the cursor. */
 function speak(state) {
   const [at, span] = [cursor(state), focused(state)];
   const label = span ? `${span.suggested ? "Suggested " : ""}${span.label}: ` : "";

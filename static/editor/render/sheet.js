@@ -1,5 +1,5 @@
 // The text on screen, and where its words are. Each sentence is one plain text node that is never touched again,
-// so marking moves no word and the browser's own handling of scripts and directions stays whole.
+// so marking moves no word, and the browser shapes and orders every script as usual.
 
 import { endOf, startOf } from "../markup.js";
 import { countWhile } from "../text.js";
@@ -11,7 +11,7 @@ export class Sheet {
   #boxes = new Map();
   #near = [0, Infinity];
 
-  /** `moved` is called when the words have changed place, or others have come near the screen. */
+  /** `moved` is called when the words change position, or when scrolling brings others near the screen. */
   constructor(element, moved) {
     this.element = element;
     const remeasure = () => {
@@ -53,7 +53,7 @@ export class Sheet {
     this.element.classList.toggle("numbered", Boolean(scheme.expression));
   }
 
-  /** The boxes of a stretch, one for each line or run of it, relative to the sheet. */
+  /** The rectangles of a range of text, one for each line or directional run, relative to the sheet. */
   boxes(start, end) {
     const key = `${start}-${end}`;
     if (!this.#boxes.has(key)) this.#boxes.set(key, this.#measure(start, end));
@@ -80,7 +80,7 @@ export class Sheet {
     return boxes;
   }
 
-  /** In a long text only what is on or near the screen is drawn. This works out which stretch that is. */
+  /** Finds the range of text that is on or near the screen. In a long text, marks are drawn only there. */
   lookAround() {
     if (this.text.length <= DRAWN_WHOLE_UP_TO) return (this.#near = [0, Infinity]);
     const { scrollTop, clientHeight } = this.element.parentElement;
@@ -101,7 +101,7 @@ export class Sheet {
     return Boolean(box) && top >= box.height / 2 && top <= clientHeight;
   }
 
-  /** The offset of a DOM position. One outside the sentences goes to the start of the next. */
+  /** Converts a DOM position to a text offset. A position between sentences gives the start of the next. */
   #offsetOf(node, nodeOffset) {
     const at = this.nodes.indexOf(node);
     if (at >= 0) return this.text.fromNodeOffset(at, nodeOffset);
