@@ -13,7 +13,7 @@ from annotator.essays.feedback import Feedback, Ideal, Part, State
 MarkedBy = Literal["gold", "annotator", "model"]
 
 
-class Entry(Struct, frozen=True, array_like=True, gc=False):
+class EssaySummary(Struct, frozen=True, array_like=True, gc=False):
     """One essay's feedback. `findings` and `chain` are indices into the lists of its `ClassSummary`."""
 
     id: int
@@ -33,19 +33,21 @@ class Count:
     extra: int = 0
 
 
-class Roll(Struct, frozen=True):
+class ClassSummary(Struct, frozen=True):
+    """The feedback on a class. Its database column, and the arguments that take it, are called `roll`."""
+
     # Each (part, state) that occurs in some essay. Missing parts aren't stored.
     findings: list[tuple[Part, State]]
     chains: list[tuple[str, ...]]
-    entries: list[Entry]
+    entries: list[EssaySummary]
 
-    def among(self, ids: Collection[int], by: Collection[str]) -> "Roll":
-        return Roll(self.findings, self.chains, [one for one in self.entries if one.id in ids and one.by in by])
+    def among(self, ids: Collection[int], by: Collection[str]) -> "ClassSummary":
+        return ClassSummary(self.findings, self.chains, [one for one in self.entries if one.id in ids and one.by in by])
 
-    def states(self, entry: Entry) -> dict[Part, State]:
+    def states(self, entry: EssaySummary) -> dict[Part, State]:
         return dict(self.findings[at] for at in entry.findings)
 
-    def chain_links(self, entry: Entry) -> int:
+    def chain_links(self, entry: EssaySummary) -> int:
         return max(len(self.chains[entry.chain]) - 1, 0)
 
     def counts(self, ideal: Ideal) -> list[Count]:
@@ -58,11 +60,11 @@ class Roll(Struct, frozen=True):
             counts.append(Count(part, present, len(self.entries) - present - turned, turned))
         return counts + [Count(part, extra=essays) for (part, state), essays in found.most_common() if state == "extra"]
 
-    def having(self, part: Part, state: State) -> list[Entry]:
+    def having(self, part: Part, state: State) -> list[EssaySummary]:
         places = {at for at, (its, how) in enumerate(self.findings) if its == part and state in (how, "missing")}
         return [entry for entry in self.entries if places.isdisjoint(entry.findings) == (state == "missing")]
 
-    def totals(self, entry: Entry) -> dict[str, int]:
+    def totals(self, entry: EssaySummary) -> dict[str, int]:
         tally = Counter((part.is_link, state) for part, state in self.states(entry).items())
         return {
             "concepts": tally[False, "present"],
@@ -73,19 +75,22 @@ class Roll(Struct, frozen=True):
         }
 
 
-def roll_of(essays: Iterable[tuple[int, MarkedBy, Feedback]]) -> Roll:
+def summarize(essays: Iterable[tuple[int, MarkedBy, Feedback]]) -> ClassSummary:
     findings: dict[tuple[Part, State], int] = {}
     chains: dict[tuple[str, ...], int] = {}
     entries = []
     for id, by, feedback in essays:
         had = [(one.part, one.state) for one in feedback.findings if one.state != "missing"]
         places = tuple(findings.setdefault(one, len(findings)) for one in had)
-        entries.append(Entry(id, by, places, chains.setdefault(feedback.chain.concepts, len(chains))))
-    return Roll(list(findings), list(chains), entries)
+        entries.append(EssaySummary(id, by, places, chains.setdefault(feedback.chain.concepts, len(chains))))
+    return ClassSummary(list(findings), list(chains), entries)
 
 
 def table(
-    roll: Roll, ideal: Ideal, named: Iterable[tuple[Entry, *tuple[str, ...]]], metadata: Sequence[str] = ()
+    roll: ClassSummary,
+    ideal: Ideal,
+    named: Iterable[tuple[EssaySummary, *tuple[str, ...]]],
+    metadata: Sequence[str] = (),
 ) -> Iterator[list[object]]:
     """Yield a heading, then a row for each of `named`: (entry, essay id, source, split, *metadata values)."""
     totals = ["concepts present", "links present", "links reversed", "extra links", "links in longest chain"]

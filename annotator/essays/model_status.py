@@ -1,7 +1,7 @@
 """What the feedback pages say of the current model. Nothing here loads torch."""
 
 from annotator.corpus.wording import counted, figure
-from annotator.essays.queries import Standing
+from annotator.essays.queries import ModelStatus
 from annotator.models import Job, Project
 from mlbackend.queries.contexts import training_contexts
 from mlbackend.queries.learning import current_model
@@ -11,15 +11,15 @@ from mlbackend.selection.policy import FIRST_MODEL_AFTER
 _FAIR_F1, _FAIR_CONTEXTS = 0.5, 50
 
 
-def standing_of(project: Project) -> Standing:
+def model_status_of(project: Project) -> ModelStatus:
     if not (model := current_model(project)):
         if project.jobs.filter(kind="train", state__in=Job.ACTIVE).exists():
-            return Standing(obstacle="The first model is still training. Try again in a few minutes.")
+            return ModelStatus(obstacle="The first model is still training. Try again in a few minutes.")
         if training_contexts(project)[:FIRST_MODEL_AFTER].count() == FIRST_MODEL_AFTER:
-            return Standing(obstacle="There is no model yet. A lead can train one on the Model page.")
-        return Standing(obstacle=f"There is no model yet. One can learn once {FIRST_MODEL_AFTER} essays are marked.")
+            return ModelStatus(obstacle="There is no model yet. A lead can train one on the Model page.")
+        return ModelStatus(obstacle=f"There is no model yet. One can learn once {FIRST_MODEL_AFTER} essays are marked.")
     if not model.fits(project):
-        return Standing(
+        return ModelStatus(
             obstacle=f"The concepts or rules changed after model {model.number} learnt. It needs retraining."
         )
     evidence, f1s = f"It learnt from {counted(model.contexts, 'essay')}", []
@@ -30,4 +30,4 @@ def standing_of(project: Project) -> Standing:
     else:
         evidence += ", and has not been tested"
     is_weak = not model.suggests or model.contexts < _FAIR_CONTEXTS or any((f1 or 0) < _FAIR_F1 for f1 in f1s)
-    return Standing(model.number, "", is_weak, f"{evidence}.")
+    return ModelStatus(model.number, "", is_weak, f"{evidence}.")

@@ -3,7 +3,7 @@
 import msgspec
 from django.db import models
 
-from annotator.essays.class_summary import Roll
+from annotator.essays.class_summary import ClassSummary
 from annotator.models.contexts import Context
 from annotator.models.fields import DataField, MarkupField, ValueField
 from annotator.models.projects import Project, SchemeVersion
@@ -20,8 +20,8 @@ class ModelMarks(models.Model):
         app_label = "annotator"
 
 
-class RollField(ValueField[Roll]):
-    decoder = msgspec.json.Decoder(Roll)
+class RollField(ValueField[ClassSummary]):
+    decoder = msgspec.json.Decoder(ClassSummary)
 
 
 class FeedbackReport(models.Model):

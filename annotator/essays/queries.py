@@ -15,7 +15,7 @@ from annotator.corpus.errors import InputError
 from annotator.corpus.markup import Markup
 from annotator.corpus.scores import most_central
 from annotator.corpus.wording import listed, quoted
-from annotator.essays.class_summary import Entry, MarkedBy, Roll
+from annotator.essays.class_summary import ClassSummary, EssaySummary, MarkedBy
 from annotator.essays.feedback import Ideal, readable
 from annotator.essays.metadata import GROUP_SEPARATOR, metadata_groups, short_values
 from annotator.essays.models import ModelMarks
@@ -34,7 +34,7 @@ _MAX_GROUPS, _MAX_COLUMNS, _CHUNK = 300, 50, 500
 _REPORT_VERSION = 2
 
 
-class Standing(NamedTuple):
+class ModelStatus(NamedTuple):
     """Whether there is a model to mark essays, and how far to trust it."""
 
     number: int | None = None
@@ -44,12 +44,12 @@ class Standing(NamedTuple):
     evidence: str = ""
 
 
-def standing_of(project: Project) -> Standing:
+def model_status_of(project: Project) -> ModelStatus:
     if not apps.is_installed("mlbackend"):
-        return Standing(obstacle="Learning is switched off here, so there is no model to mark essays.")
+        return ModelStatus(obstacle="Learning is switched off here, so there is no model to mark essays.")
     from annotator.essays import model_status
 
-    return model_status.standing_of(project)
+    return model_status.model_status_of(project)
 
 
 def ideal_of(project: Project) -> Ideal:
@@ -150,7 +150,7 @@ class Filters:
         in_group = in_folder | Q(source__name=self.group) | _has_metadata(self.group)
         return contexts.alias(head=Left("key", len(self.group))).filter(in_group)
 
-    def narrowed(self, project: Project, roll: Roll) -> Roll:
+    def narrowed(self, project: Project, roll: ClassSummary) -> ClassSummary:
         return roll.among(set(self.contexts(project).values_list("pk", flat=True)), MARKS[self.marks][1])
 
 
@@ -161,7 +161,7 @@ class Essay(NamedTuple):
     metadata: dict[str, str]
 
 
-def essays_of(entries: Sequence[Entry]) -> Iterator[tuple[Entry, Essay]]:
+def essays_of(entries: Sequence[EssaySummary]) -> Iterator[tuple[EssaySummary, Essay]]:
     for at in range(0, len(entries), _CHUNK):
         chunk = entries[at : at + _CHUNK]
         contexts = Context.objects.filter(pk__in=[one.id for one in chunk])
@@ -170,15 +170,17 @@ def essays_of(entries: Sequence[Entry]) -> Iterator[tuple[Entry, Essay]]:
         yield from ((entry, essays[entry.id]) for entry in chunk if entry.id in essays)
 
 
-def metadata_columns(entries: Sequence[Entry]) -> list[str]:
+def metadata_columns(entries: Sequence[EssaySummary]) -> list[str]:
     uses = Counter(key for _, essay in essays_of(entries) for key in essay.metadata)
     commonest = dict(uses.most_common(_MAX_COLUMNS))
     return [key for key in uses if key in commonest]
 
 
-def named(entries: Sequence[Entry], columns: Sequence[str] = ()) -> Iterator[tuple[Entry, *tuple[str, ...]]]:
+def named(
+    entries: Sequence[EssaySummary], columns: Sequence[str] = ()
+) -> Iterator[tuple[EssaySummary, *tuple[str, ...]]]:
     """Yield each entry with its essay's id, source and split, and then these `columns` of its metadata."""
     for entry, essay in essays_of(entries):
         cells = (essay.key, essay.source, essay.split, *(essay.metadata.get(key, "") for key in columns))
-        row: tuple[Entry, *tuple[str, ...]] = (entry, *tuple(cells))
+        row: tuple[EssaySummary, *tuple[str, ...]] = (entry, *tuple(cells))
         yield row

@@ -32,7 +32,7 @@ def method_named(name: str, focus: Focus | None) -> str:
 
 
 @dataclass(frozen=True)
-class Chooser:
+class ContextSelector:
     method: str
     window: int = DEFAULT_WINDOW
     scorer: SentenceScorer | None = None

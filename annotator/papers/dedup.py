@@ -23,7 +23,7 @@ def fingerprint(text: Text) -> list[int]:
     return heapq.nsmallest(_RUNS_KEPT, {zlib.crc32(run.encode()) for run in runs})
 
 
-class Shelf:
+class DuplicateIndex:
     """The fingerprints of the papers seen so far, for finding duplicates."""
 
     def __init__(self) -> None:

@@ -10,29 +10,29 @@ from annotator.corpus.scheme import Scheme
 from annotator.corpus.text import Range
 from annotator.extensions import model_backend
 from annotator.models import Context, Project
-from annotator.papers.context_selection import FOCUS, Chooser, method_named
-from annotator.papers.dedup import Shelf
+from annotator.papers.context_selection import FOCUS, ContextSelector, method_named
+from annotator.papers.dedup import DuplicateIndex
 from annotator.papers.models import Paper, PaperUpload, UploadedPaper
 from annotator.schemes import focus_of
 
 NEW = Q(failure="", same_as="")
 
 
-def chooser_for(project: Project | None, scheme: Scheme, method: str, window: int) -> Chooser:
+def context_selector(project: Project | None, scheme: Scheme, method: str, window: int) -> ContextSelector:
     """This may load a model, so call it only from jobs and commands."""
     focus = focus_of(scheme)
     method = method_named(method, focus)
     if method != FOCUS or not focus:
-        return Chooser(method, window)
+        return ContextSelector(method, window)
     backend = model_backend()
     trained = backend.get_sentence_scorer(project) if project and backend else None
     means = "the model's sentence classifiers" if trained else "cue phrases"
     sought = f"that hold a likely {focus.holds.name} and end in a likely {focus.ends.name}, by {means}"
-    return Chooser(method, window, trained or cue_scorer(focus), sought)
+    return ContextSelector(method, window, trained or cue_scorer(focus), sought)
 
 
-def shelf_of(project: Project | None) -> Shelf:
-    shelf = Shelf()
+def duplicate_index(project: Project | None) -> DuplicateIndex:
+    shelf = DuplicateIndex()
     for name, hashes in Paper.objects.filter(project=project).values_list("source__name", "fingerprint").iterator():
         shelf.add(name, hashes)
     return shelf

@@ -336,7 +336,7 @@ class Study(RuleBasedStateMachine):
             return
         visitor, (context, page) = self.people[name], self.screens[name]
         fields, form = form_on(page, visitor.url("settle", context.pk))
-        if not re.search(r"<button(?![^>]*disabled)[^>]*>Make it gold", form):
+        if not re.search(r"<button(?![^>]*disabled)[^>]*>\s*Make it gold", form):
             return
         is_fresh = form_on(visitor.read("context", context.pk), visitor.url("settle", context.pk))[0] == fields
         golds = context.golds.count()

@@ -244,7 +244,7 @@ def test_a_word_problems_gold_must_agree_with_its_expression_and_shows_it(lead):
     tab.choose(0).choose(1, at=1).send("settle")
     assert "but the solution uses it" in tab.html and not stored(context).gold
     tab.choose(1).send("settle")
-    assert re.search(r"\[Gold\], b</span>.*?solution: 7 \+ 3 = 10 \(written NUM0 \+ 3\)", tab.open().html)
+    assert re.search(r"\[Gold\], b</span>.*?solution: 7 \+ 3 = 10 \(written NUM0 \+ 3\)", tab.open().html, re.DOTALL)
 
 
 @pytest.mark.team

@@ -17,7 +17,7 @@ from annotator.corpus.text import Range, Text
 from annotator.corpus.wording import counted
 from annotator.corpus.wrapping import unwrapped
 from annotator.essays import queries
-from annotator.essays.class_summary import MarkedBy, Roll, roll_of, table
+from annotator.essays.class_summary import ClassSummary, MarkedBy, summarize, table
 from annotator.essays.feedback import Feedback, readable
 from annotator.essays.models import FeedbackReport, ModelMarks
 from annotator.extensions import model_backend
@@ -43,7 +43,7 @@ def sum_up(project: Project, work: Work) -> FeedbackReport:
             work.progress("Summing up the essays", min(done / max(total, 1), 1))
             yield id, by, ideal.feedback(markup)
 
-    roll = roll_of(essays())
+    roll = summarize(essays())
     roll.entries.sort(key=lambda entry: entry.id)
     groups = queries.groups_of(project)
     return FeedbackReport(project=project, scheme=project.scheme_version, stamp=stamp, roll=roll, groups=groups)
@@ -70,16 +70,16 @@ def refresh_report(project: Project) -> tuple[FeedbackReport | None, Job | None]
     return report, enqueue_sole(project, SUM_UP)
 
 
-def table_lines(project: Project, roll: Roll) -> Iterator[str]:
+def table_lines(project: Project, roll: ClassSummary) -> Iterator[str]:
     yield BYTE_ORDER_MARK
     columns = queries.metadata_columns(roll.entries)
     yield from csv_lines(table(roll, queries.ideal_of(project), queries.named(roll.entries, columns), columns))
 
 
 def _model_number(project: Project) -> int:
-    if (standing := queries.standing_of(project)).number is None:
-        raise InputError(standing.obstacle)
-    return standing.number
+    if (status := queries.model_status_of(project)).number is None:
+        raise InputError(status.obstacle)
+    return status.number
 
 
 def _marked(project: Project, texts: Iterable[Text]) -> Iterator[Markup]:

@@ -25,7 +25,7 @@ from annotator.essays import queries
 from annotator.essays.actions import feedback as actions
 from annotator.essays.actions.ideal import save_ideal
 from annotator.essays.api import serializers
-from annotator.essays.class_summary import Roll
+from annotator.essays.class_summary import ClassSummary
 from annotator.essays.feedback import Part
 from annotator.essays.ideal import Edit
 from annotator.essays.metadata import student_name
@@ -63,7 +63,7 @@ def _feedback(project: Project, text: Text, marks: queries.Marks) -> dict[str, A
     }
 
 
-def _roll(project: Project, given: dict[str, Any]) -> Roll:
+def _roll(project: Project, given: dict[str, Any]) -> ClassSummary:
     may_lag = given.pop("may_lag")
     report, job = actions.refresh_report(project)
     if (job and not may_lag) or not report:
@@ -86,7 +86,7 @@ def of_class(request: Request, slug: str) -> Response:
         "marked_by_model": sum(entry.by == "model" for entry in roll.entries) if roll else None,
         "parts": [_part(one.part) | {name: n for name, n in asdict(one).items() if name != "part"} for one in counts],
         "groups": report.groups if report else [],
-        "model": queries.standing_of(project)._asdict(),
+        "model": queries.model_status_of(project)._asdict(),
     }
     return Response(answer | {"job": _job(job), "marking": _job(marking)})
 

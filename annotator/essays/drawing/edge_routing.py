@@ -23,7 +23,7 @@ def _ports(box: Box) -> list[tuple[complex, complex]]:
     return sides + [(box.centre + x * across + y * down, y * 1j) for x in (-0.7, 0.45) for y in (-1, 1)]
 
 
-class Ground:
+class EdgeRouter:
     """Routes arrows over a coarse grid that records where the boxes, badges and other arrows are."""
 
     def __init__(self, boxes: Iterable[Box], routes: Iterable[Route], badges: Iterable[complex]) -> None:

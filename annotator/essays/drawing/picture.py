@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TypedDict
 
-from annotator.essays.drawing.edge_routing import Ground
+from annotator.corpus.scheme import Label
+from annotator.essays.drawing.edge_routing import EdgeRouter
 from annotator.essays.drawing.layout import MARGIN, lay_out
 from annotator.essays.drawing.shapes import LINE_HEIGHT, Box, Route, wrapped
 from annotator.essays.feedback import Ideal, Part
@@ -16,7 +17,7 @@ _SHORT_ARROW = 64
 
 
 @dataclass(frozen=True)
-class Look:
+class PartStyle:
     """How a page shows one part. `says` explains its style and badge in words."""
 
     classes: str = ""
@@ -26,24 +27,46 @@ class Look:
     is_turned: bool = False
 
 
-def picture(ideal: Ideal, looks: Mapping[Part, Look] | None = None) -> dict[str, Any]:
+class DrawnPart(TypedDict, total=False):
+    """A concept has a `box`, a `label` and `lines` of text, and a link has a `route`."""
+
+    part: Part
+    look: PartStyle
+    title: str
+    badge: dict[str, int]
+    box: Box
+    label: Label
+    lines: list[tuple[int, int, str]]
+    route: Route
+
+
+class Picture(TypedDict):
+    nodes: list[DrawnPart]
+    arrows: list[DrawnPart]
+    shrinks: bool
+    view: str
+    width: int
+    height: int
+
+
+def picture(ideal: Ideal, looks: Mapping[Part, PartStyle] | None = None) -> Picture:
     """Lay out the graph. Extra links in `looks` are routed around it, so that the ideal's parts never move."""
     looks = looks or {}
     layout = lay_out(tuple(ideal.labels), tuple((link.source, link.target) for link in ideal.links))
     routes = dict(zip(ideal.links, layout.routes, strict=True))
     spots: dict[Part, complex] = {}
     for name, box in layout.boxes.items():
-        spots[Part(name)] = complex(box.x + box.width - _badge_width(looks.get(Part(name), Look())) / 2 + 5, box.y)
+        spots[Part(name)] = complex(box.x + box.width - _badge_width(looks.get(Part(name), PartStyle())) / 2 + 5, box.y)
     for part, route in routes.items():
-        spots[part] = _badge_spot(route, looks.get(part, Look()), spots.values())
+        spots[part] = _badge_spot(route, looks.get(part, PartStyle()), spots.values())
     if extras := [part for part in looks if part.is_link and part not in routes and part.source != part.target]:
-        badges = [spot for part, spot in spots.items() if looks.get(part, Look()).badge]
-        ground = Ground(layout.boxes.values(), layout.routes, badges)
+        badges = [spot for part, spot in spots.items() if looks.get(part, PartStyle()).badge]
+        router = EdgeRouter(layout.boxes.values(), layout.routes, badges)
         for part in extras:
-            routes[part], spots[part] = ground.detour(layout.boxes[part.source], layout.boxes[part.target])
+            routes[part], spots[part] = router.detour(layout.boxes[part.source], layout.boxes[part.target])
 
-    def shown(part: Part) -> dict[str, Any]:
-        look, spot = looks.get(part, Look()), spots[part]
+    def shown(part: Part) -> DrawnPart:
+        look, spot = looks.get(part, PartStyle()), spots[part]
         width = _badge_width(look)
         badge = {"x": round(spot.real), "y": round(spot.imag), "width": width, "left": -width // 2}
         title = ideal.name(part) + (f": {look.says}" if look.says else "")
@@ -54,7 +77,7 @@ def picture(ideal: Ideal, looks: Mapping[Part, Look] | None = None) -> dict[str,
         for name, box in layout.boxes.items()
     ]
     arrows = [
-        shown(part) | {"route": route.turned if looks.get(part, Look()).is_turned else route}
+        shown(part) | {"route": route.turned if looks.get(part, PartStyle()).is_turned else route}
         for part, route in routes.items()
     ]
     corners = [complex(x, box.y + box.height) for box in layout.boxes.values() for x in (box.x, box.x + box.width)]
@@ -63,15 +86,15 @@ def picture(ideal: Ideal, looks: Mapping[Part, Look] | None = None) -> dict[str,
     width = round(max(one.real for one in points)) + MARGIN - left
     height = round(max(one.imag for one in points)) + MARGIN - top
     scale = 1 if width <= _SHRINKS_UP_TO else _SMALL
-    frame = {"view": f"{left} {top} {width} {height}", "width": round(width * scale), "height": round(height * scale)}
-    return {"nodes": nodes, "arrows": arrows, "shrinks": scale == 1, **frame}
+    view, width, height = f"{left} {top} {width} {height}", round(width * scale), round(height * scale)
+    return Picture(nodes=nodes, arrows=arrows, shrinks=scale == 1, view=view, width=width, height=height)
 
 
-def _badge_width(look: Look) -> int:
+def _badge_width(look: PartStyle) -> int:
     return max(18, 8 + 2 * round(3.3 * len(look.badge)))
 
 
-def _badge_spot(route: Route, look: Look, taken: Collection[complex]) -> complex:
+def _badge_spot(route: Route, look: PartStyle, taken: Collection[complex]) -> complex:
     """Place the badge as near to the arrow's middle as other badges allow."""
     middle, room = route.middle, _badge_width(look) / 2 + 6
     if not look.badge:

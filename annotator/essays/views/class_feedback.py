@@ -14,8 +14,8 @@ from annotator.access import project_for, signed_in
 from annotator.corpus.wording import counted
 from annotator.essays import queries
 from annotator.essays.actions import feedback as actions
-from annotator.essays.class_summary import Count, Roll
-from annotator.essays.drawing.picture import Look, picture
+from annotator.essays.class_summary import ClassSummary, Count
+from annotator.essays.drawing.picture import PartStyle, picture
 from annotator.essays.feedback import Ideal, Part, State
 from annotator.essays.ideal import may_have_ideal
 from annotator.essays.metadata import student_name
@@ -52,18 +52,18 @@ def class_page(request: HttpRequest, slug: str) -> HttpResponse:
     if not project.scheme.ideal:
         return render(request, "essays/class.html", parts)
     report, summing = actions.refresh_report(project)
-    form, standing = FilterForm(request, report.groups if report else []), queries.standing_of(project)
+    form, model_status = FilterForm(request, report.groups if report else []), queries.model_status_of(project)
     form.is_valid()
     filters = queries.Filters(**form.cleaned_data)
     parts |= {
         "form": form,
-        "standing": standing,
+        "model_status": model_status,
         "summing": summing,
         "marking": marking if marking and marking.state not in (Job.State.DONE, Job.State.CANCELLED) else None,
         "busy": any(job and job.is_active for job in (summing, marking)),
         "has_essays": project.contexts.exists(),
         "unmarked": queries.unmarked(project).filter(model_marks=None).count(),
-        "due": queries.awaiting_model(project, standing.number).count() if standing.number else 0,
+        "due": queries.awaiting_model(project, model_status.number).count() if model_status.number else 0,
         "table_query": urlencode(
             {name: value for name, value in form.cleaned_data.items() if value} | {"may_lag": "true"}
         ),
@@ -73,7 +73,7 @@ def class_page(request: HttpRequest, slug: str) -> HttpResponse:
     return render(request, "essays/class.html", parts)
 
 
-def _shown(request: HttpRequest, roll: Roll, ideal: Ideal) -> dict[str, Any]:
+def _shown(request: HttpRequest, roll: ClassSummary, ideal: Ideal) -> dict[str, Any]:
     size, counts = len(roll.entries), roll.counts(ideal)
     chosen = next((one for one in counts if one.part.id == request.GET.get("part")), None)
 
@@ -89,11 +89,11 @@ def _shown(request: HttpRequest, roll: Roll, ideal: Ideal) -> dict[str, Any]:
         ]
         return {"name": ideal.name(count.part), "cells": cells, "share": (count.present + count.extra) / size}
 
-    def look(count: Count) -> Look:
+    def look(count: Count) -> PartStyle:
         had = count.present + count.extra
         shade = "extra" if count.extra else f"shade-{-(-had * _SHADES // size)}"
         turned = f" {SIGNS['reversed']}{count.reversed:,}" if count.reversed else ""
-        return Look(
+        return PartStyle(
             shade + " chosen" * (count is chosen),
             f"{SIGNS['extra'] * bool(count.extra)}{had:,}{turned}",
             ", ".join(f"{state} in {getattr(count, state):,}" for state in states(count))
@@ -103,7 +103,7 @@ def _shown(request: HttpRequest, roll: Roll, ideal: Ideal) -> dict[str, Any]:
 
     extras = [one for one in counts if one.extra]
     undrawn = {one.part for one in [one for one in extras if one.part.is_link][_EXTRA_LINKS_DRAWN:]}
-    looks = {part: Look("outside") for part in map(Part, ideal.labels)}
+    looks = {part: PartStyle("outside") for part in map(Part, ideal.labels)}
     looks |= {one.part: look(one) for one in counts if one is chosen or one.part not in undrawn}
     state = (
         next((one for one in states(chosen) if one == request.GET.get("state")), states(chosen)[0]) if chosen else None

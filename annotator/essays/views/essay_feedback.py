@@ -13,7 +13,7 @@ from annotator.corpus.markup import Span
 from annotator.corpus.text import Text
 from annotator.essays import queries
 from annotator.essays.actions import feedback as actions
-from annotator.essays.drawing.picture import Look, picture
+from annotator.essays.drawing.picture import PartStyle, picture
 from annotator.essays.feedback import STATES, Finding, Ideal, Part
 from annotator.essays.metadata import short_values, student_name
 from annotator.models import Project, Role
@@ -62,9 +62,9 @@ def _shown(request: HttpRequest, project: Project, text: Text, marks: queries.Ma
     chosen = next((one for one in feedback.findings if one.part.id == request.GET.get("part")), None)
     chain = set(pairwise(feedback.chain.concepts))
 
-    def look(one: Finding) -> Look:
+    def look(one: Finding) -> PartStyle:
         in_chain = one.state == "present" and (one.part.source, one.part.target) in chain
-        return Look(
+        return PartStyle(
             one.state + " chosen" * (one is chosen) + " in-chain" * in_chain,
             SIGNS[one.state] + SIGNS["reversed"] * bool(one.contrary),
             one.state + ", and also reversed" * bool(one.contrary) + ", in the longest chain" * in_chain,
@@ -77,7 +77,7 @@ def _shown(request: HttpRequest, project: Project, text: Text, marks: queries.Ma
         return {"name": ideal.name(said), "ideal": ideal.name(one.part), "state": one.state, "look": look(one)}
 
     undrawn = {one.part for one in islice(feedback.those("extra", links=True), _EXTRA_LINKS_DRAWN, None)}
-    looks = {part: Look("outside") for part in map(Part, ideal.labels)}
+    looks = {part: PartStyle("outside") for part in map(Part, ideal.labels)}
     looks |= {one.part: look(one) for one in feedback.findings if one is chosen or one.part not in undrawn}
     focus = [fragment for spans in chosen.mentions for span in spans for fragment in span.fragments] if chosen else []
     parts = {
@@ -114,7 +114,7 @@ def essay_page(request: HttpRequest, id: int) -> HttpResponse:
         "details": [(key, value) for key, value in short_values(context.metadata).items() if value != student],
         "names": dict.fromkeys([*(one.name for one in versions), MODEL]),
         "shown": marks.name if marks else MODEL,
-        "standing": queries.standing_of(project),
+        "model_status": queries.model_status_of(project),
         "job": actions.marking_of(context) if not marks or marks.name == MODEL else None,
         "earlier": neighbours.filter(pk__lt=id).last(),
         "later": neighbours.filter(pk__gt=id).first(),
@@ -129,14 +129,14 @@ def paste(request: HttpRequest, slug: str) -> HttpResponse:
         return redirect("class-feedback", slug)
     if job := run_if_valid(form, lambda given: actions.paste(project, given["text"], signed_in(request.user))):
         return redirect("pasted-essay", slug, job.pk)
-    parts = {"project": project, "form": form, "standing": queries.standing_of(project)}
+    parts = {"project": project, "form": form, "model_status": queries.model_status_of(project)}
     return render(request, "essays/paste.html", parts)
 
 
 def pasted(request: HttpRequest, slug: str, id: int) -> HttpResponse:
     project = project_for(request.user, slug, Role.ADJUDICATOR)
     job = get_object_or_404(project.jobs, kind=actions.PASTED, pk=id)
-    parts = {"project": project, "job": job, "standing": queries.standing_of(project)}
+    parts = {"project": project, "job": job, "model_status": queries.model_status_of(project)}
     if essay := actions.pasted_essay(job):
         parts |= _shown(request, project, essay.text, essay.marks)
     return render(request, "essays/essay.html", parts)

@@ -15,7 +15,7 @@ from annotator.corpus.scheme import Scheme
 from annotator.corpus.scheme_changes import may_affect_work
 from annotator.essays import ideal as drawing
 from annotator.essays.actions.ideal import is_in_use, save_ideal, summary
-from annotator.essays.drawing.picture import Look, picture
+from annotator.essays.drawing.picture import PartStyle, picture
 from annotator.essays.feedback import Ideal, Part
 from annotator.essays.ideal import MAX_EDITS, Action, Edit, InUse
 from annotator.models import Project, Role
@@ -125,9 +125,9 @@ def _shown(project: Project, draft: Draft, chosen_id: str) -> dict[str, Any]:
         for link in ideal.links
         if not chosen or link == chosen or (not chosen.is_link and chosen.source in (link.source, link.target))
     ]
-    looks = {Part(name): Look("outside") for name in ideal.labels if Part(name) not in ideal.parts}
+    looks = {Part(name): PartStyle("outside") for name in ideal.labels if Part(name) not in ideal.parts}
     parts = {
-        "graph": picture(ideal, looks | ({chosen: Look("chosen")} if chosen else {})),
+        "graph": picture(ideal, looks | ({chosen: PartStyle("chosen")} if chosen else {})),
         "ideal": ideal,
         "types": drawing.directed_types(scheme),
         "edits": _encoded(draft.edits),

@@ -20,11 +20,18 @@ from annotator.jobs.queue import enqueue
 from annotator.jobs.runner import Attempt, Work
 from annotator.models import Context, Job, Project, Round, User
 from annotator.papers import paper as values
-from annotator.papers.actions.store import Arrival, PaperReport, lock, records_of, store_contexts, store_papers
-from annotator.papers.context_selection import DEFAULT_WINDOW, FOCUS, Chooser, fits_a_context, method_named, record_of
+from annotator.papers.actions.store import IncomingPaper, PaperReport, lock, records_of, store_contexts, store_papers
+from annotator.papers.context_selection import (
+    DEFAULT_WINDOW,
+    FOCUS,
+    ContextSelector,
+    fits_a_context,
+    method_named,
+    record_of,
+)
 from annotator.papers.dedup import fingerprint
 from annotator.papers.models import Paper
-from annotator.papers.queries import chooser_for, shelf_of, stretches_of
+from annotator.papers.queries import context_selector, duplicate_index, stretches_of
 from annotator.papers.readers import reading
 from annotator.papers.readers.reading import PAPER_FORMATS
 from annotator.schemes import focus_of
@@ -59,7 +66,7 @@ class Outcome:
 
 def read_all(project: Project | None, findings: reading.Findings, work: Work) -> Iterator[Outcome]:
     yield from (Outcome(error.file, failure=str(error)) for error in findings.failures)
-    shelf = shelf_of(project)
+    shelf = duplicate_index(project)
     for at, (file, format) in enumerate(findings.files):
         work.progress("Reading", at / len(findings.files))
         try:
@@ -83,7 +90,7 @@ def import_papers(
     existing = None if isinstance(project, str) else project
     # Papers have no marks to build a scheme from.
     scheme = named_scheme(existing, "" if options.scheme == AUTO else options.scheme)
-    chooser = chooser_for(existing, scheme, options.contexts, options.window)
+    chooser = context_selector(existing, scheme, options.contexts, options.window)
     report = PaperReport(chooser.describe(), existing, options.preview)
     arrivals = []
     with tempfile.TemporaryDirectory() as scratch:
@@ -96,7 +103,7 @@ def import_papers(
                 report.duplicates.append((outcome.name, outcome.same_as))
             else:
                 records = records_of(outcome.paper, chooser.choose(outcome.paper), chooser.method, report)
-                arrivals.append(Arrival(outcome.paper, list(outcome.fingerprint), records))
+                arrivals.append(IncomingPaper(outcome.paper, list(outcome.fingerprint), records))
     if not (arrivals or report.duplicates):
         raise InputError("\n".join(report.failures))
     originals = {original for _, original in report.duplicates} - {arrival.paper.name for arrival in arrivals}
@@ -117,7 +124,7 @@ def import_papers(
     return report
 
 
-def _preview(arrival: Arrival) -> list[str]:
+def _preview(arrival: IncomingPaper) -> list[str]:
     paper = arrival.paper
     size = f"{counted(len(paper.text.sentences), 'sentence')}, {counted(len(arrival.records), 'context')}"
     lines = ["", f"{paper.name}: {paper.title} ({size})"]
@@ -129,7 +136,9 @@ def _preview(arrival: Arrival) -> list[str]:
     return lines
 
 
-def _further_records(papers: Iterable[Paper], chooser: Chooser, report: PaperReport, work: Work) -> list[Record]:
+def _further_records(
+    papers: Iterable[Paper], chooser: ContextSelector, report: PaperReport, work: Work
+) -> list[Record]:
     """Yield new contexts. Focus windows may not overlap earlier ones, or a new model would add near-duplicates."""
     records = []
     for paper in papers:
@@ -145,7 +154,7 @@ def _further_records(papers: Iterable[Paper], chooser: Chooser, report: PaperRep
 
 
 def checked_method(project: Project, method: str, window: int) -> str:
-    return Chooser(method_named(method, focus_of(project.scheme)), window).method
+    return ContextSelector(method_named(method, focus_of(project.scheme)), window).method
 
 
 def start_choosing(project: Project, method: str, window: int, author: User, papers: Sequence[int] = ()) -> Job:
@@ -160,7 +169,7 @@ def start_choosing(project: Project, method: str, window: int, author: User, pap
 
 def run_choosing(attempt: Attempt) -> dict[str, Any]:
     project, given = attempt.project, attempt.job.arguments
-    chooser = chooser_for(project, project.scheme, given["method"], given["window"])
+    chooser = context_selector(project, project.scheme, given["method"], given["window"])
     report = PaperReport(chooser.describe())
     ids = given["papers"] or list(project.papers.order_by("pk").values_list("pk", flat=True))
     papers = (project.papers.select_related("source").get(pk=id) for id in dict.fromkeys(ids))

@@ -17,7 +17,7 @@ from annotator.models import Project, Source, write_lock
 from annotator.papers import paper as values
 from annotator.papers.context_selection import context_id, fits_a_context, record_of
 from annotator.papers.models import Paper
-from annotator.papers.queries import shelf_of
+from annotator.papers.queries import duplicate_index
 
 # This leaves room in a context's id for the sentence numbers.
 _NAME_CHARACTERS = 260
@@ -76,7 +76,7 @@ def _some(names: Sequence[str]) -> str:
 
 
 @dataclass(frozen=True)
-class Arrival:
+class IncomingPaper:
     paper: values.Paper
     fingerprint: list[int]
     records: list[Record]
@@ -97,9 +97,11 @@ def lock(project: Project) -> None:
     take_turn(project)
 
 
-def store_papers(project: Project, arrivals: Iterable[Arrival], report: PaperReport, split: str = "") -> list[Record]:
+def store_papers(
+    project: Project, arrivals: Iterable[IncomingPaper], report: PaperReport, split: str = ""
+) -> list[Record]:
     """Store the new papers. Return their contexts' records, under the source names that the papers were given."""
-    shelf, taken = shelf_of(project), set(project.sources.values_list("name", flat=True))
+    shelf, taken = duplicate_index(project), set(project.sources.values_list("name", flat=True))
     records = []
     for arrival in arrivals:
         write_lock.pause()

@@ -25,11 +25,11 @@ from annotator.jobs.queue import cancel, enqueue
 from annotator.jobs.runner import Attempt, Superseded
 from annotator.models import Project, User, write_lock
 from annotator.papers.actions.importing import checked_method, read_all
-from annotator.papers.actions.store import Arrival, PaperReport, lock, records_of, store_contexts, store_papers
+from annotator.papers.actions.store import IncomingPaper, PaperReport, lock, records_of, store_contexts, store_papers
 from annotator.papers.context_selection import fits_a_context
-from annotator.papers.dedup import Shelf
+from annotator.papers.dedup import DuplicateIndex
 from annotator.papers.models import PaperUpload, UploadedPaper
-from annotator.papers.queries import NEW, chooser_for, preview_version, shelf_of
+from annotator.papers.queries import NEW, context_selector, duplicate_index, preview_version
 from annotator.papers.readers import reading
 
 _State = PaperUpload.State
@@ -89,7 +89,7 @@ def choose_again(upload: PaperUpload, method: str, window: int, author: User) ->
 
 def leave_out(upload: PaperUpload, id: int, *, is_left_out: bool) -> None:
     """If the upload has another copy of that paper, the copy takes its place."""
-    shelf = shelf_of(upload.project)
+    shelf = duplicate_index(upload.project)
     with transaction.atomic():
         _hold(upload)
         if not upload.files.filter(pk=id).update(left_out=is_left_out):
@@ -97,7 +97,7 @@ def leave_out(upload: PaperUpload, id: int, *, is_left_out: bool) -> None:
         _mark_duplicates(upload, shelf)
 
 
-def _mark_duplicates(upload: PaperUpload, shelf: Shelf) -> None:
+def _mark_duplicates(upload: PaperUpload, shelf: DuplicateIndex) -> None:
     """Mark the files that repeat a paper of the project, or an earlier file that is not left out."""
     files = list(upload.files.filter(failure="").order_by("pk").only("name", "fingerprint", "left_out", "same_as"))
     originals = {file.pk: shelf.original_of(file.fingerprint) for file in files if file.left_out}
@@ -114,7 +114,7 @@ def commit(upload: PaperUpload, author: User, version: str = "") -> None:
     """Queue the job that adds the papers. Refuse if the preview has changed since the author saw `version`."""
     if version:
         # Another upload may have added some of these papers since the preview was made.
-        shelf = shelf_of(upload.project)
+        shelf = duplicate_index(upload.project)
         with transaction.atomic():
             _hold(upload)
             _mark_duplicates(upload, shelf)
@@ -166,7 +166,7 @@ def run_reading(attempt: Attempt) -> dict[str, Any]:
     upload = _upload_of(attempt)
     if not upload.is_read:
         _read(upload, attempt)
-    chooser = chooser_for(upload.project, upload.project.scheme, upload.method, upload.window)
+    chooser = context_selector(upload.project, upload.project.scheme, upload.method, upload.window)
     # Choose contexts for duplicates too, since each replaces its original if that is left out.
     ids = list(upload.files.filter(failure="").order_by("pk").values_list("pk", flat=True))
     for at, id in enumerate(ids):
@@ -179,7 +179,7 @@ def run_reading(attempt: Attempt) -> dict[str, Any]:
             warnings = [*paper.warnings, *[too_long] * (len(fitting) < len(chosen))]
             with attempt.publishing():
                 file.update(chosen=fitting, context_count=len(fitting), warnings=warnings)
-    shelf = shelf_of(upload.project)
+    shelf = duplicate_index(upload.project)
     with attempt.publishing():
         _mark_duplicates(upload, shelf)
         upload.state, upload.description = _State.READY, chooser.describe()
@@ -222,7 +222,7 @@ def run_commit(attempt: Attempt) -> dict[str, Any]:
             report.duplicates.append((file.name, file.same_as))
         else:
             records = records_of(file.paper, file.chosen, upload.method, report)
-            arrivals.append(Arrival(file.paper, file.fingerprint, records))
+            arrivals.append(IncomingPaper(file.paper, file.fingerprint, records))
     with long_write(attempt):
         lock(upload.project)
         store_contexts(upload.project, store_papers(upload.project, arrivals, report), "", report, attempt)

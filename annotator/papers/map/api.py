@@ -51,7 +51,7 @@ class MapRowSerializer(serializers.Serializer):
     number = serializers.IntegerField(allow_null=True, help_text="Of the context that it is from, or was sent to.")
 
     def to_representation(self, row: MapRow) -> dict[str, Any]:
-        return download.described(row) | {"number": row.context_id}
+        return {**download.described(row), "number": row.context_id}
 
 
 class MapStatusSerializer(serializers.Serializer):

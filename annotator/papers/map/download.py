@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import Any
+from typing import Any, TypedDict
 
 import msgspec
 
@@ -15,7 +15,22 @@ CONTENT_TYPES = {"csv": "text/csv; charset=utf-8", "jsonl": "application/jsonl; 
 _PLACE = ("paper", "title", "section", "page", "marked_by", "model", "confidence", "sentence")
 
 
-def described(row: MapRow) -> dict[str, Any]:
+class RowJson(TypedDict):
+    id: int
+    paper: str
+    title: str
+    section: str
+    page: int | None
+    marked_by: str
+    model: int | None
+    confidence: float | None
+    sentence: str
+    sentence_start: int
+    marks: list[dict[str, Any]]
+    linked: list[dict[str, Any]]
+
+
+def described(row: MapRow) -> RowJson:
     paper, finding, by_model = row.paper, row.finding, row.model_number is not None
     return {
         "id": row.pk,
@@ -50,4 +65,4 @@ def _cells(row: MapRow, labels: list[str]) -> Iterator[list[object]]:
     words = ["; ".join(mark.words for mark in finding.marks if mark.label == label) for label in labels]
     is_sure = row.model_number is None
     links = [[link.type, link.to.words, None if is_sure else link.confidence] for link in finding.linked]
-    return ([*(place[name] for name in _PLACE), *words, *link] for link in links or [[None, None, None]])
+    return ([*(place.get(name) for name in _PLACE), *words, *link] for link in links or [[None, None, None]])

@@ -10,7 +10,7 @@ from annotator.corpus.segmentation import segment
 from annotator.corpus.text import Range, Text
 from annotator.corpus.wording import listed
 from annotator.papers.paper import MAX_PAPER_CHARACTERS, Outline, Page, Paper, Section
-from annotator.papers.readers.normalize import Joiner, cleaned
+from annotator.papers.readers.normalize import Dehyphenator, cleaned
 
 _HEADING_CHARACTERS = 500
 _HEADING_LEVELS = 3
@@ -79,7 +79,7 @@ class Body:
         if self.is_empty:
             found = f", only {listed(self._dropped)}" if self._dropped else ""
             raise InputError(f"found no running text in it{found}")
-        joiner = Joiner(line for paragraph in self._paragraphs for line in paragraph.lines)
+        joiner = Dehyphenator(line for paragraph in self._paragraphs for line in paragraph.lines)
         contents: list[str] = []
         sentences: list[Range] = []
         tokens: list[Range] = []

@@ -38,7 +38,7 @@ def raised(text: str) -> str:
     return text.translate(_RAISED) if regex.fullmatch(r"[-−–+\d, ]+", text) else text
 
 
-class Joiner:
+class Dehyphenator:
     """Joins lines. How the paper spells a word elsewhere decides whether a hyphen at the end of a line stays."""
 
     def __init__(self, lines: Iterable[str]) -> None:

@@ -9,7 +9,7 @@ from annotator.corpus.formats.records import InputFile
 from annotator.papers.readers import conventions, pdf_layout
 from annotator.papers.readers.body import Body
 from annotator.papers.readers.conventions import ends_sentence, is_numbered, is_usual_heading
-from annotator.papers.readers.normalize import Joiner
+from annotator.papers.readers.normalize import Dehyphenator
 from annotator.papers.readers.pdf_layout import Block, Line, Typography
 
 _WORD = regex.compile(r"\p{L}{3,}|\b(?:a|an|as|at|be|by|in|is|it|of|on|or|to|we)\b|[\p{Han}\p{Hiragana}]")
@@ -26,7 +26,7 @@ def read(file: InputFile) -> Body:
     pages = read_lines(file.path, body)
     if lines := [line for page in pages for line in page]:
         typography = Typography.of(lines)
-        reader = _Reader(body, typography, Joiner(line.text for line in lines))
+        reader = _Reader(body, typography, Dehyphenator(line.text for line in lines))
         for page in pdf_layout.without_furniture(pages, typography, body):
             reader.read(list(pdf_layout.blocks(page, typography)))
     return body
@@ -45,7 +45,7 @@ def _is_prose(block: Block, fewest_characters: int) -> bool:
 
 
 class _Reader:
-    def __init__(self, body: Body, typography: Typography, joiner: Joiner) -> None:
+    def __init__(self, body: Body, typography: Typography, joiner: Dehyphenator) -> None:
         self._body, self._type, self._joiner = body, typography, joiner
         self._has_read_a_page = False
         self._heading = ""

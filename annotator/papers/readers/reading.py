@@ -35,7 +35,7 @@ _HEAD_BYTES = 16_384
 
 
 @dataclass
-class Findings:
+class FoundFiles:
     files: list[tuple[InputFile, str]] = field(default_factory=list)
     failures: list[InputError] = field(default_factory=list)
     passed_over: list[str] = field(default_factory=list)
@@ -70,10 +70,10 @@ def _heads_under(path: Path) -> Iterator[tuple[str, bytes]]:
         return
 
 
-def gather(paths: Sequence[Path], format: str, scratch: Path, encoding: str = "") -> Findings:
+def gather(paths: Sequence[Path], format: str, scratch: Path, encoding: str = "") -> FoundFiles:
     """Find the papers, unpacking zips into `scratch`. A `format` other than "paper" skips a folder's other files."""
     wanted = list(_READERS) if format in ("", ANY_FORMAT) else [format]
-    findings = Findings()
+    findings = FoundFiles()
     for number, path in enumerate(paths):
         if not path.exists():
             raise InputError("there is no such file or folder", str(path))
@@ -92,7 +92,7 @@ def gather(paths: Sequence[Path], format: str, scratch: Path, encoding: str = ""
     return findings
 
 
-def _sort(file: InputFile, wanted: list[str], findings: Findings, *, is_named: bool) -> None:
+def _sort(file: InputFile, wanted: list[str], findings: FoundFiles, *, is_named: bool) -> None:
     try:
         format = _format_of(file)
     except OSError as error:

@@ -5,7 +5,7 @@ import pytest
 
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats.records import InputFile
-from annotator.papers.dedup import Shelf, fingerprint
+from annotator.papers.dedup import DuplicateIndex, fingerprint
 from annotator.papers.readers.reading import read_paper
 from benchmarks.papers import first_section, letters_but_citations, sentences_of, whole_and_in_order
 from tests.papers import METHOD, OPENING, PDF, PROPOSAL, TITLE, column, paper_from, pdf
@@ -114,6 +114,6 @@ def test_real_pdfs_read_as_grobid_reads_them(data, name):
     assert ours.title == theirs.title and not ours.text.fault()
     for sentences in (first_section(theirs), sentences_of(theirs)):
         assert whole_and_in_order(sentences, ours, letters_but_citations) >= 0.87 * len(sentences)
-    shelf = Shelf()
+    shelf = DuplicateIndex()
     shelf.add("tei", fingerprint(theirs.text))
     assert shelf.original_of(fingerprint(ours.text)) == "tei"

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats.records import InputFile
 from annotator.corpus.segmentation import segment
-from annotator.papers.readers.normalize import Joiner
+from annotator.papers.readers.normalize import Dehyphenator
 from annotator.papers.readers.reading import are_papers, gather, read_paper
 from tests.helpers import write_files
 from tests.papers import JATS, METHOD, OPENING, PDF, PROPOSAL, TEI, TEXT, TITLE, paper_from, sentences_of
@@ -120,7 +120,7 @@ def test_any_text_gives_sound_offsets(parts):
 )
 def test_a_hyphen_at_the_end_of_a_line(broken, elsewhere, whole):
     lines = broken.split("|")
-    assert "".join(Joiner([*lines, elsewhere]).endings(lines)) == whole
+    assert "".join(Dehyphenator([*lines, elsewhere]).endings(lines)) == whole
 
 
 def test_sentences_end_where_a_reader_would_end_them():
