@@ -219,7 +219,7 @@ def test_a_link_that_the_rubric_now_forbids_is_named_and_needs_a_decision(projec
     assert adjudication.accept_unanimous(fresh(project), lead, Work()) == 0
     tab = Tab(lead, context).open()
     assert "doesn't allow this link" in tab.html
-    assert re.findall(r"<strong>(\w+):</strong> A solved-by link can", tab.html) == ["a", "b"]
+    assert re.findall(r"<strong>(\w+):</strong> No solved-by link can", tab.html) == ["a", "b"]
     assert "can&#x27;t go from SIGNAL" in tab.choose(0).send("settle").html and not stored(context).gold
     tab.choose("reject").send("settle")
     assert is_gold(context, UNLINKED)
@@ -231,7 +231,7 @@ def test_settled_gold_shows_the_rule_that_it_breaks_and_keeps_its_link(project, 
     narrowed = [replace(one, sources=("ROOT",)) if one.name == "solved-by" else one for one in SCHEME.links]
     add_version(project, replace(SCHEME, links=tuple(narrowed)), lead, "")
     load(project, corpus(PLAIN), annotator="c", format="inline")
-    assert "<strong>Gold:</strong> A solved-by link can" in Tab(lead, context).open().html
+    assert "<strong>Gold:</strong> No solved-by link can" in Tab(lead, context).open().html
     assert content_of(case(context).markup) == content_of(inline(PARSER).markup)
 
 
