@@ -220,7 +220,7 @@ def test_a_link_that_the_rubric_now_forbids_is_named_and_needs_a_decision(projec
     tab = Tab(lead, context).open()
     assert "doesn't allow this link" in tab.html
     assert re.findall(r"<strong>(\w+):</strong> No solved-by link can", tab.html) == ["a", "b"]
-    assert "can&#x27;t go from SIGNAL" in tab.choose(0).send("settle").html and not stored(context).gold
+    assert "link can go from SIGNAL" in tab.choose(0).send("settle").html and not stored(context).gold
     tab.choose("reject").send("settle")
     assert is_gold(context, UNLINKED)
 
