@@ -14,7 +14,7 @@ from django.db import connection
 from django.db.models import FileField
 
 from annotator.actions.assignments import assign_next
-from annotator.actions.backup import cascade_delete, databases, project_deletion
+from annotator.actions.backup import databases, inventory, project_deletion
 from annotator.actions.backup.inventory import file_column, foreign_keys, inventories, label_of, project_tables, rows_of
 from annotator.actions.backup.project_import import import_project
 from annotator.actions.backup.table_rows import columns_of, tables_of
@@ -183,7 +183,7 @@ def test_deleting_takes_all_of_one_project_and_nothing_of_another(study, archive
 
     # Its worker dies between the rows and the files, and the job is run again.
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr(cascade_delete, "remove", sys.exit)
+        patch.setattr(inventory, "remove_path", sys.exit)
         run_jobs()
     assert list(Project.objects.all()) == [study] and stored_files() != before["files"]
     Job.objects.filter(pk=job.pk).update(state="queued")

@@ -9,13 +9,12 @@ from django.core.files.storage import default_storage
 from django.db import DEFAULT_DB_ALIAS, connection, models
 from django.db.models import Model, QuerySet
 
-from annotator.actions.backup import archive
+from annotator.actions.backup import archive, inventory
 from annotator.actions.backup.inventory import (
     foreign_keys,
     inventories,
     is_app_disabled,
     path_to,
-    remove_path,
     rows_of,
     stored_names,
 )
@@ -82,7 +81,7 @@ def _delete_if_unused(user: User) -> None:
 
 def _delete_bulk(project: Project) -> None:
     _delete_from_disabled_app(Project, [project.pk])
-    large = [apps.get_model(label) for inventory in inventories() for label in inventory.large]
+    large = [apps.get_model(label) for one in inventories() for label in one.large]
     # Sources go last, since contexts and papers refer to them.
     tables: list[type[Model]] = [Context, *large, Source]
     for table in tables:
@@ -140,4 +139,4 @@ def files_of(project: Project) -> list[str]:
 
 def remove_files(stored: list[str]) -> None:
     for name in filter(archive.is_safe_path, stored):
-        remove_path(Path(default_storage.path(name)))
+        inventory.remove_path(Path(default_storage.path(name)))
