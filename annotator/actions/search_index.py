@@ -18,7 +18,7 @@ from annotator.queries.submissions import submitted
 # A row of the Mark table, and the same without its context and annotation.
 IndexRow = tuple[int, int | None, bool, str, int, int, str, bool]
 IndexEntry = tuple[bool, str, int, int, str, bool]
-_FIELDS = ("context", "annotation", "is_link", "name", "start", "end", "phrase", "breaks_a_rule")
+INDEX_FIELDS = ("context", "annotation", "is_link", "name", "start", "end", "phrase", "breaks_a_rule")
 _MAX_PHRASE = 500
 # The id that we flag for a violation with no span, such as an unanswered field.
 _WHOLE_CONTEXT = ""
@@ -59,7 +59,7 @@ def marks_of(
 
 def index_marks(outdated: QuerySet[Mark], marks: Iterable[IndexRow]) -> None:
     outdated.delete()
-    bulk.insert(Mark, _FIELDS, marks)
+    bulk.insert(Mark, INDEX_FIELDS, marks)
 
 
 def reindex(project: Project) -> None:

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from annotator.actions.importing.staging import Marks, Outline
 from annotator.actions.overlap import recount_seats
-from annotator.actions.search_index import IndexRow, index_marks
+from annotator.actions.search_index import INDEX_FIELDS, IndexRow
 from annotator.corpus.errors import InputError
 from annotator.corpus.markup import Markup
 from annotator.corpus.wording import quoted
@@ -103,10 +103,8 @@ def add_annotations(project: Project, batch: Sequence[Marked], user: User) -> Ad
 
 def _index(marks: Iterable[IndexRow]) -> Q:
     """Adds the marks to the search index. Returns a filter that matches just those rows."""
-    highest = Mark._base_manager.order_by("-pk").values_list("pk", flat=True)
-    before = highest.first() or 0
-    index_marks(Mark.objects.none(), marks)
-    return Q(pk__gt=before, pk__lte=highest.first() or 0)
+    ids = bulk.insert(Mark, INDEX_FIELDS, marks)
+    return Q(pk__range=(ids[0], ids[-1])) if ids else Q(pk__in=[])
 
 
 def _submitted(annotation: Annotation) -> Markup | None:

@@ -103,9 +103,10 @@ def parse_mapping(pairs: Iterable[str]) -> dict[str, str]:
     return mapping
 
 
-def some(phrases: Sequence[str], last: str = "and") -> str:
-    more = len(phrases) - _NAMED_IN_A_MESSAGE
-    return listed([*phrases[:_NAMED_IN_A_MESSAGE], f"{more:,} more"] if more > 0 else phrases, last)
+def some(phrases: Sequence[str], last: str = "and", *, limit: int = _NAMED_IN_A_MESSAGE) -> str:
+    """Lists the first `limit` phrases, and counts the rest."""
+    more = len(phrases) - limit
+    return listed([*phrases[:limit], f"{more:,} more"] if more > 0 else phrases, last)
 
 
 def some_names(names: Iterable[str]) -> str:

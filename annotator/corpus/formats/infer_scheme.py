@@ -88,10 +88,8 @@ class SchemeBuilder:
 
         other = SchemeBuilder()
         other.overlap, other.gaps = self.overlap, self.gaps
-        other.labels, other.fields = (
-            dict.fromkeys(each("label", self.labels)),
-            dict.fromkeys(each("field", self.fields)),
-        )
+        other.labels = dict.fromkeys(each("label", self.labels))
+        other.fields = dict.fromkeys(each("field", self.fields))
         other.colours = {rename("label", name): colour for name, colour in self.colours.items()}
         for link in self._links.values():
             if name := rename("link", link.name):

@@ -2,9 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any, TextIO, TypeVar
 
 import msgspec
 
@@ -119,3 +119,13 @@ def convert(value: object, shape: type[T], what: str, file: InputFile, line: int
 
 def write_line(value: object) -> str:
     return msgspec.json.encode(value).decode() + "\n"
+
+
+def write_list(values: Iterable[object], out: TextIO) -> int:
+    """Writes one JSON list with a value on each line. Returns how many there were."""
+    written = 0
+    out.write("[\n")
+    for written, value in enumerate(values, 1):
+        out.write(("," if written > 1 else "") + write_line(value))
+    out.write("]\n")
+    return written

@@ -13,7 +13,7 @@ from annotator.corpus.formats import text_rows
 from annotator.corpus.formats.flatten import without_gapped_spans
 from annotator.corpus.formats.import_log import ImportLog
 from annotator.corpus.formats.infer_scheme import NO_SCHEME, SchemeBuilder
-from annotator.corpus.formats.json_objects import JSON_SUFFIXES, Object, convert, objects, write_line
+from annotator.corpus.formats.json_objects import JSON_SUFFIXES, Object, convert, objects, write_list
 from annotator.corpus.formats.records import InputFile, Losses, Record
 from annotator.corpus.formats.registry import Format
 from annotator.corpus.markup import Attributes, Markup, MarkupBuilder, Span
@@ -172,24 +172,21 @@ def _other_keys(values: Object) -> int:
 
 def write(records: Iterable[Record], scheme: Scheme, out: TextIO, losses: Losses) -> int:
     """One list, as SpERT reads it, with a document a line."""
-    written = 0
-    out.write("[\n")
-    for record in records:
-        sentences = record.text.sentence_words()
-        losses.add("the spacing of contexts", Text.from_words(sentences).content != record.text.content)
-        losses.add("the surrounding text of contexts", bool(record.before or record.after))
-        document: Object = {"orig_id": record.id, "tokens": record.text.words}
-        if record.markup:
-            document |= _marks(record.markup, record.text, losses)
-        if len(sentences) > 1:
-            document["sentence_lengths"] = [*map(len, sentences)]
-        metadata = text_rows.without(record.metadata, "source", "split", *_ID_KEYS, *_Document.__struct_fields__)
-        losses.add("metadata under a name that the format uses", len(record.metadata) - len(metadata))
-        document |= {"source": record.source} | ({"split": record.split} if record.split else {}) | metadata
-        out.write("," * bool(written) + write_line(document))
-        written += 1
-    out.write("]\n")
-    return written
+    return write_list((_document(record, losses) for record in records), out)
+
+
+def _document(record: Record, losses: Losses) -> Object:
+    sentences = record.text.sentence_words()
+    losses.add("the spacing of contexts", Text.from_words(sentences).content != record.text.content)
+    losses.add("the surrounding text of contexts", bool(record.before or record.after))
+    document: Object = {"orig_id": record.id, "tokens": record.text.words}
+    if record.markup:
+        document |= _marks(record.markup, record.text, losses)
+    if len(sentences) > 1:
+        document["sentence_lengths"] = [*map(len, sentences)]
+    metadata = text_rows.without(record.metadata, "source", "split", *_ID_KEYS, *_Document.__struct_fields__)
+    losses.add("metadata under a name that the format uses", len(record.metadata) - len(metadata))
+    return document | {"source": record.source} | ({"split": record.split} if record.split else {}) | metadata
 
 
 def _marks(markup: Markup, text: Text, losses: Losses) -> Object:

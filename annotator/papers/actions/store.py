@@ -3,15 +3,17 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import count
 from typing import Any
 
 from annotator import audit
 from annotator.actions.importing.staging import Incoming, Staging
 from annotator.actions.importing.store import ImportStore, take_turn
+from annotator.corpus.formats.choices import some
 from annotator.corpus.formats.records import MAX_CONTEXT_CHARACTERS, Record, Split
 from annotator.corpus.text import Range
-from annotator.corpus.wording import counted, listed
+from annotator.corpus.wording import counted
 from annotator.jobs.runner import Work
 from annotator.models import Project, Source, write_lock
 from annotator.papers import paper as values
@@ -21,7 +23,7 @@ from annotator.papers.queries import duplicate_index
 
 # This leaves room in a context's id for the sentence numbers.
 _NAME_CHARACTERS = 260
-_NAMED_IN_A_NOTE = 5
+_some = partial(some, limit=5)
 
 
 @dataclass
@@ -68,11 +70,6 @@ class PaperReport:
     def as_json(self) -> dict[str, Any]:
         counts = {"papers": self.papers, "contexts": self.contexts}
         return counts | {"duplicates": len(self.duplicates), "failures": len(self.failures), "lines": self.lines()}
-
-
-def _some(names: Sequence[str]) -> str:
-    more = len(names) - _NAMED_IN_A_NOTE
-    return listed([*names[:_NAMED_IN_A_NOTE], *([f"{more:,} more"] if more > 0 else [])])
 
 
 @dataclass(frozen=True)

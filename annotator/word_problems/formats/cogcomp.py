@@ -10,7 +10,7 @@ import msgspec
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats import text_rows
 from annotator.corpus.formats.import_log import ImportLog
-from annotator.corpus.formats.json_objects import JSON_SUFFIXES, Object, convert, objects, write_line
+from annotator.corpus.formats.json_objects import JSON_SUFFIXES, Object, convert, objects, write_list
 from annotator.corpus.formats.records import InputFile, Losses, Record
 from annotator.corpus.formats.registry import Format
 from annotator.corpus.scheme import Scheme
@@ -135,38 +135,35 @@ def _tree(problem: _Problem, places: list[int | None], found: list[Number]) -> T
 
 def write(records: Iterable[Record], scheme: Scheme, out: TextIO, losses: Losses) -> int:
     equations.field_of(scheme)
-    written = 0
-    out.write("[\n")
-    for record in records:
-        equation = equations.equation_of(record, scheme, losses)
-        trees = [] if equation.tree is None else [equation.tree]
-        leaves = (symbol for tree in trees for symbol in in_prefix(tree) if not isinstance(symbol, str))
-        answer = equations.plain_number(equation.answer)
-        problem = _Problem(
-            record.text.content,
-            int(record.id) if record.id.isascii() and record.id.isdecimal() and record.id[0] != "0" else record.id,
-            [equations.as_float(number.written) for number in equation.numbers],
-            [leaf.index if isinstance(leaf, Slot) else _NO_QUANTITY for leaf in leaves],
-            [f"X={_bracketed(tree, equation.numbers)}" for tree in trees],
-            [equation.answer if answer is None else equations.as_float(answer) for _ in trees],
-        )
-        others = text_rows.extra_fields(record, ("quants", *_KEYS.values()), losses)
-        others = text_rows.without(
-            others, equations.STATED, equations.EQUATION_VALUE, "source" if record.source == record.id else None
-        )
-        out.write("," * bool(written) + write_line(msgspec.to_builtins(problem) | {"rates": []} | others))
-        written += 1
-    out.write("]\n")
-    return written
+    return write_list((_problem(record, scheme, losses) for record in records), out)
+
+
+def _problem(record: Record, scheme: Scheme, losses: Losses) -> Object:
+    equation = equations.equation_of(record, scheme, losses)
+    trees = [] if equation.tree is None else [equation.tree]
+    leaves = (symbol for tree in trees for symbol in in_prefix(tree) if not isinstance(symbol, str))
+    answer = equations.plain_number(equation.answer)
+    problem = _Problem(
+        record.text.content,
+        int(record.id) if record.id.isascii() and record.id.isdecimal() and record.id[0] != "0" else record.id,
+        [equations.as_float(number.written) for number in equation.numbers],
+        [leaf.index if isinstance(leaf, Slot) else _NO_QUANTITY for leaf in leaves],
+        [f"X={_bracketed(tree, equation.numbers)}" for tree in trees],
+        [equation.answer if answer is None else equations.as_float(answer) for _ in trees],
+    )
+    others = text_rows.extra_fields(record, ("quants", *_KEYS.values()), losses)
+    others = text_rows.without(
+        others, equations.STATED, equations.EQUATION_VALUE, "source" if record.source == record.id else None
+    )
+    return dict(msgspec.to_builtins(problem), rates=[]) | others
 
 
 def _bracketed(tree: Tree, numbers: list[Number]) -> str:
     if isinstance(tree, Operation):
         return f"({_bracketed(tree.left, numbers)}{tree.operator}{_bracketed(tree.right, numbers)})"
     value = numbers[tree.index].written if isinstance(tree, Slot) else tree
-    digits = format_number(
-        Fraction(str(equations.as_float(value))) if "/" in format_number(value) else value
-    ) + ".0" * (value.denominator == 1)
+    decimal = Fraction(str(equations.as_float(value))) if "/" in format_number(value) else value
+    digits = format_number(decimal) + (".0" if value.denominator == 1 else "")
     return f"({digits})" if value < 0 else digits
 
 

@@ -52,10 +52,8 @@ def read(file: InputFile, scheme: Scheme, ledger: ImportLog) -> Iterator[Record]
     equations.field_of(scheme, file.name)
     columns, rows = tables.read_rows(file, ledger, COLUMNS)
     names = [text_rows.column_named(name, columns) for name in COLUMNS]
-    id_column, made = (
-        text_rows.id_column(columns, ledger.choices.id_column, file.name),
-        text_rows.RecordBuilder(file, ledger),
-    )
+    id_column = text_rows.id_column(columns, ledger.choices.id_column, file.name)
+    made = text_rows.RecordBuilder(file, ledger)
     for position, (line, values) in enumerate(rows, 1):
         question, numbers, equation, answer = (unescape_formula(values.get(name or "") or "") for name in names)
         if not made.has_text(question, line):
@@ -180,11 +178,9 @@ def _spelt(symbol: str | Fraction) -> str:
     """The published files have floats, even for a third."""
     if isinstance(symbol, str):
         return symbol
-    return (
-        format_number(symbol) + ".0" * (symbol.denominator == 1)
-        if "/" not in format_number(symbol)
-        else str(equations.as_float(symbol))
-    )
+    if "/" in (digits := format_number(symbol)):
+        return str(equations.as_float(symbol))
+    return f"{digits}.0" if symbol.denominator == 1 else digits
 
 
 FORMAT = Format(

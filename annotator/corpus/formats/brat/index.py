@@ -43,7 +43,7 @@ def checksum(content: str) -> str:
     return hashlib.sha256(content.encode()).hexdigest()[:16]
 
 
-class _Outline(msgspec.Struct):
+class _EncodedIndex(msgspec.Struct):
     version: int
     contexts: dict[str, msgspec.Raw]
 
@@ -53,7 +53,7 @@ class StoredIndex:
 
     def __init__(self, file: InputFile) -> None:
         self._name = file.name
-        outline = self._decoded(file.path.read_bytes().removeprefix(codecs.BOM_UTF8), _Outline)
+        outline = self._decoded(file.path.read_bytes().removeprefix(codecs.BOM_UTF8), _EncodedIndex)
         self.version, self.encoded = outline.version, outline.contexts
 
     def entry(self, path: str) -> Entry:
@@ -77,6 +77,6 @@ def write_index(entries: Iterable[tuple[str, Entry]], path: Path) -> int:
     with path.open("wb") as out:
         out.write(b'{"version":1,"contexts":{')
         for written, (name, entry) in enumerate(entries, 1):
-            out.write(b"," * (written > 1) + msgspec.json.encode(name) + b":" + msgspec.json.encode(entry))
+            out.write((b"," if written > 1 else b"") + msgspec.json.encode(name) + b":" + msgspec.json.encode(entry))
         out.write(b"}}")
     return written

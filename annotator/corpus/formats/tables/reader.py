@@ -65,10 +65,8 @@ def read(file: InputFile, scheme: Scheme, ledger: ImportLog) -> Iterator[Record]
             # Count the row anyway, so that the rows below keep their ids once the formula is fixed.
             made.position += 1
             continue
-        text, others = (
-            text_rows.segmented(values[column], file.name, line),
-            text_rows.without(values, column, id_column),
-        )
+        text = text_rows.segmented(values[column], file.name, line)
+        others = text_rows.without(values, column, id_column)
         record = made.record(text, values.get(id_column or ""), others, line, placed=False)
         yield sheet.placed(record, made.position) if sheet else record
 
@@ -90,9 +88,8 @@ def _sheet(file: InputFile, ledger: ImportLog) -> _Sheet:
     if wanted := ledger.choices.sheet:
         fitting = [*filter(None, [text_rows.column_named(wanted, sheets)])]
     else:
-        fitting = [name for name in sheets if named_header(sheets[name], ledger.choices.column) is not None] or [
-            *sheets
-        ]
+        fitting = [name for name in sheets if named_header(sheets[name], ledger.choices.column) is not None]
+        fitting = fitting or [*sheets]
     if not sheets:
         return _Sheet("", [], is_chosen=False)
     if len(fitting) != 1:
