@@ -24,7 +24,6 @@ class PapersPlugin(Plugin):
         carried=("annotator.Paper",),
         left_behind=("annotator.PaperUpload", "annotator.UploadedPaper"),
         files={"annotator.PaperUpload": ("folder", "papers")},
-        nouns={"annotator.Paper": "paper"},
         large=("annotator.Paper", "annotator.UploadedPaper"),
     )
     importer = PaperImporter()

@@ -67,6 +67,7 @@ INVENTORY = Inventory(
         "annotator.Revision": "submitted revision",
         "annotator.Gold": "version of gold,versions of gold",
         "annotator.SchemeVersion": "version of the scheme,versions of the scheme",
+        "annotator.Paper": "paper",
         "annotator.Release": "release",
     },
 )
