@@ -18,7 +18,7 @@ from filelock import FileLock, Timeout
 from annotator.actions.backup.cascade_delete import purge_hidden
 from annotator.jobs.queue import enqueue
 from annotator.jobs.runner import Attempt, Work
-from annotator.models import HiddenRange, Job, bulk, write_lock
+from annotator.models import HiddenRange, Job, write_lock
 
 logger = logging.getLogger(__name__)
 
@@ -55,9 +55,8 @@ def long_write_lock(work: Work) -> Iterator[None]:
     while not _acquire(lock, seconds=0.5):
         work.progress("Waiting for another import or deletion", 0)
     try:
-        with bulk.roomy_cache():
-            purge_hidden()
-            yield
+        purge_hidden()
+        yield
     finally:
         lock.release()
 

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from itertools import chain, islice
 from typing import Any
 
@@ -12,7 +11,6 @@ from django.db.models import Field, Model
 from psycopg2.extras import execute_batch
 
 _VALUES_AT_ONCE = 999
-_CACHE_KB = 80_000
 
 
 def insert(model: type[Model], names: Sequence[str], rows: Iterable[tuple[Any, ...]], **shared: Any) -> list[int]:
@@ -52,21 +50,6 @@ def update(model: type[Model], names: Sequence[str], rows: Sequence[tuple[Any, .
             cursor.executemany(statement, rows)
         else:
             execute_batch(cursor, statement, rows)
-
-
-@contextmanager
-def roomy_cache() -> Iterator[None]:
-    """With its usual 2 MB, SQLite writes each page of a long transaction out, and reads it back, again and again."""
-    if connection.vendor != "sqlite":
-        yield
-        return
-    with connection.cursor() as cursor:
-        usual = cursor.execute("PRAGMA cache_size").fetchone()[0]
-        cursor.execute(f"PRAGMA cache_size = -{_CACHE_KB}")
-    try:
-        yield
-    finally:
-        connection.connection.execute(f"PRAGMA cache_size = {usual}")
 
 
 def analyse(*models: type[Model]) -> None:
