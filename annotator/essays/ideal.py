@@ -89,7 +89,7 @@ def _fit_name(scheme: Scheme, name: str, instead_of: str = "") -> str:
         if label.name.casefold() == name.casefold() and label.name != instead_of:
             if label.retired and not instead_of:
                 return label.name
-            raise InputError(f"There is a {'retired ' * label.retired}concept {quoted(label.name)} already.")
+            raise InputError(f"There is a {'retired ' if label.retired else ''}concept {quoted(label.name)} already.")
     return name
 
 

@@ -32,10 +32,10 @@ def context_selector(project: Project | None, scheme: Scheme, method: str, windo
 
 
 def duplicate_index(project: Project | None) -> DuplicateIndex:
-    shelf = DuplicateIndex()
+    seen = DuplicateIndex()
     for name, hashes in Paper.objects.filter(project=project).values_list("source__name", "fingerprint").iterator():
-        shelf.add(name, hashes)
-    return shelf
+        seen.add(name, hashes)
+    return seen
 
 
 def listed_papers(project: Project) -> QuerySet[Paper]:

@@ -85,4 +85,4 @@ def tinted(page):
 
 
 def listed_contexts(page):
-    return set(re.findall(r'<a href="/contexts/\d+/[^"]*">(paper\d+ S-1)</a>', page))
+    return set(re.findall(r'<a href="/contexts/\d+/[^"]*">\s*(paper\d+ S-1)\s*</a>', page))

@@ -94,8 +94,8 @@ def _shown(request: HttpRequest, roll: ClassSummary, ideal: Ideal) -> dict[str, 
         shade = "extra" if count.extra else f"shade-{-(-had * _SHADES // size)}"
         turned = f" {SIGNS['reversed']}{count.reversed:,}" if count.reversed else ""
         return PartStyle(
-            shade + " chosen" * (count is chosen),
-            f"{SIGNS['extra'] * bool(count.extra)}{had:,}{turned}",
+            f"{shade} chosen" if count is chosen else shade,
+            f"{SIGNS['extra'] if count.extra else ''}{had:,}{turned}",
             ", ".join(f"{state} in {getattr(count, state):,}" for state in states(count))
             + f" of {counted(size, 'essay')}",
             with_query(request, part="" if count is chosen else count.part.id, state="", page=""),

@@ -64,10 +64,11 @@ def _shown(request: HttpRequest, project: Project, text: Text, marks: queries.Ma
 
     def look(one: Finding) -> PartStyle:
         in_chain = one.state == "present" and (one.part.source, one.part.target) in chain
+        state = f"{one.state}, and also reversed" if one.contrary else one.state
         return PartStyle(
-            one.state + " chosen" * (one is chosen) + " in-chain" * in_chain,
-            SIGNS[one.state] + SIGNS["reversed"] * bool(one.contrary),
-            one.state + ", and also reversed" * bool(one.contrary) + ", in the longest chain" * in_chain,
+            one.state + (" chosen" if one is chosen else "") + (" in-chain" if in_chain else ""),
+            SIGNS[one.state] + (SIGNS["reversed"] if one.contrary else ""),
+            f"{state}, in the longest chain" if in_chain else state,
             with_query(request, part="" if one is chosen else one.part.id),
             is_turned=one.state == "reversed",
         )

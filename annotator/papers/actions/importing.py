@@ -64,9 +64,9 @@ class Outcome:
     failure: str = ""
 
 
-def read_all(project: Project | None, findings: reading.Findings, work: Work) -> Iterator[Outcome]:
+def read_all(project: Project | None, findings: reading.FoundFiles, work: Work) -> Iterator[Outcome]:
     yield from (Outcome(error.file, failure=str(error)) for error in findings.failures)
-    shelf = duplicate_index(project)
+    seen = duplicate_index(project)
     for at, (file, format) in enumerate(findings.files):
         work.progress("Reading", at / len(findings.files))
         try:
@@ -75,8 +75,8 @@ def read_all(project: Project | None, findings: reading.Findings, work: Work) ->
             yield Outcome(file.name, failure=str(error))
             continue
         hashes = fingerprint(paper.text)
-        if not (original := shelf.original_of(hashes)):
-            shelf.add(paper.name, hashes)
+        if not (original := seen.original_of(hashes)):
+            seen.add(paper.name, hashes)
         yield Outcome(file.name, paper, hashes, original)
 
 
@@ -90,8 +90,8 @@ def import_papers(
     existing = None if isinstance(project, str) else project
     # Papers have no marks to build a scheme from.
     scheme = named_scheme(existing, "" if options.scheme == AUTO else options.scheme)
-    chooser = context_selector(existing, scheme, options.contexts, options.window)
-    report = PaperReport(chooser.describe(), existing, options.preview)
+    selector = context_selector(existing, scheme, options.contexts, options.window)
+    report = PaperReport(selector.describe(), existing, options.preview)
     arrivals = []
     with tempfile.TemporaryDirectory() as scratch:
         findings = reading.gather(paths, options.format, Path(scratch), options.encoding)
@@ -102,13 +102,13 @@ def import_papers(
             elif outcome.same_as:
                 report.duplicates.append((outcome.name, outcome.same_as))
             else:
-                records = records_of(outcome.paper, chooser.choose(outcome.paper), chooser.method, report)
+                records = records_of(outcome.paper, selector.choose(outcome.paper), selector.method, report)
                 arrivals.append(IncomingPaper(outcome.paper, list(outcome.fingerprint), records))
     if not (arrivals or report.duplicates):
         raise InputError("\n".join(report.failures))
     originals = {original for _, original in report.duplicates} - {arrival.paper.name for arrival in arrivals}
     known = Paper.objects.filter(project=existing, source__name__in=originals)
-    more = _further_records(known.select_related("source").iterator(20), chooser, report, work)
+    more = _further_records(known.select_related("source").iterator(20), selector, report, work)
     if options.preview:
         report.contexts = len(more) + sum(len(arrival.records) for arrival in arrivals)
         for arrival in arrivals:
@@ -137,19 +137,19 @@ def _preview(arrival: IncomingPaper) -> list[str]:
 
 
 def _further_records(
-    papers: Iterable[Paper], chooser: ContextSelector, report: PaperReport, work: Work
+    papers: Iterable[Paper], selector: ContextSelector, report: PaperReport, work: Work
 ) -> list[Record]:
-    """Yield new contexts. Focus windows may not overlap earlier ones, or a new model would add near-duplicates."""
+    """List new contexts. Focus windows may not overlap earlier ones, or a new model would add near-duplicates."""
     records = []
     for paper in papers:
         work.progress("Choosing contexts", 0)
         earlier = stretches_of(paper.source.contexts.all()).get(paper.source_id, {})
-        sought = [stretch for stretch, method in earlier.items() if method == chooser.method == FOCUS]
+        sought = [stretch for stretch, method in earlier.items() if method == selector.method == FOCUS]
         taken = {sentence for stretch in sought for sentence in range(*stretch)}
-        chosen = chooser.choose(paper.value)
+        chosen = selector.choose(paper.value)
         new = [stretch for stretch in chosen if stretch not in earlier and taken.isdisjoint(range(*stretch))]
         report.known_contexts += len(chosen) - len(new)
-        records += records_of(paper.value, new, chooser.method, report)
+        records += records_of(paper.value, new, selector.method, report)
     return records
 
 
@@ -169,11 +169,11 @@ def start_choosing(project: Project, method: str, window: int, author: User, pap
 
 def run_choosing(attempt: Attempt) -> dict[str, Any]:
     project, given = attempt.project, attempt.job.arguments
-    chooser = context_selector(project, project.scheme, given["method"], given["window"])
-    report = PaperReport(chooser.describe())
+    selector = context_selector(project, project.scheme, given["method"], given["window"])
+    report = PaperReport(selector.describe())
     ids = given["papers"] or list(project.papers.order_by("pk").values_list("pk", flat=True))
     papers = (project.papers.select_related("source").get(pk=id) for id in dict.fromkeys(ids))
-    records = _further_records(papers, chooser, report, attempt)
+    records = _further_records(papers, selector, report, attempt)
     with long_write(attempt):
         lock(project)
         store_contexts(project, records, "", report, attempt)

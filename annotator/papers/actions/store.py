@@ -98,13 +98,13 @@ def store_papers(
     project: Project, arrivals: Iterable[IncomingPaper], report: PaperReport, split: str = ""
 ) -> list[Record]:
     """Store the new papers. Return their contexts' records, under the source names that the papers were given."""
-    shelf, taken = duplicate_index(project), set(project.sources.values_list("name", flat=True))
+    seen, taken = duplicate_index(project), set(project.sources.values_list("name", flat=True))
     records = []
     for arrival in arrivals:
         write_lock.pause()
         paper = arrival.paper
         # Another import may have added this paper since we read it.
-        if original := shelf.original_of(arrival.fingerprint):
+        if original := seen.original_of(arrival.fingerprint):
             report.duplicates.append((paper.name, original))
             continue
         stem = paper.name[-_NAME_CHARACTERS:]

@@ -89,23 +89,23 @@ def choose_again(upload: PaperUpload, method: str, window: int, author: User) ->
 
 def leave_out(upload: PaperUpload, id: int, *, is_left_out: bool) -> None:
     """If the upload has another copy of that paper, the copy takes its place."""
-    shelf = duplicate_index(upload.project)
+    seen = duplicate_index(upload.project)
     with transaction.atomic():
         _hold(upload)
         if not upload.files.filter(pk=id).update(left_out=is_left_out):
             raise InputError("The upload has no such paper.")
-        _mark_duplicates(upload, shelf)
+        _mark_duplicates(upload, seen)
 
 
-def _mark_duplicates(upload: PaperUpload, shelf: DuplicateIndex) -> None:
+def _mark_duplicates(upload: PaperUpload, seen: DuplicateIndex) -> None:
     """Mark the files that repeat a paper of the project, or an earlier file that is not left out."""
     files = list(upload.files.filter(failure="").order_by("pk").only("name", "fingerprint", "left_out", "same_as"))
-    originals = {file.pk: shelf.original_of(file.fingerprint) for file in files if file.left_out}
+    originals = {file.pk: seen.original_of(file.fingerprint) for file in files if file.left_out}
     for file in files:
         if not file.left_out:
-            originals[file.pk] = shelf.original_of(file.fingerprint)
+            originals[file.pk] = seen.original_of(file.fingerprint)
             if not originals[file.pk]:
-                shelf.add(file.name, file.fingerprint)
+                seen.add(file.name, file.fingerprint)
         if file.same_as != originals[file.pk]:
             upload.files.filter(pk=file.pk).update(same_as=originals[file.pk])
 
@@ -114,10 +114,10 @@ def commit(upload: PaperUpload, author: User, version: str = "") -> None:
     """Queue the job that adds the papers. Refuse if the preview has changed since the author saw `version`."""
     if version:
         # Another upload may have added some of these papers since the preview was made.
-        shelf = duplicate_index(upload.project)
+        seen = duplicate_index(upload.project)
         with transaction.atomic():
             _hold(upload)
-            _mark_duplicates(upload, shelf)
+            _mark_duplicates(upload, seen)
     with transaction.atomic():
         _hold(upload)
         if upload.state != _State.READY:
@@ -166,23 +166,23 @@ def run_reading(attempt: Attempt) -> dict[str, Any]:
     upload = _upload_of(attempt)
     if not upload.is_read:
         _read(upload, attempt)
-    chooser = context_selector(upload.project, upload.project.scheme, upload.method, upload.window)
+    selector = context_selector(upload.project, upload.project.scheme, upload.method, upload.window)
     # Choose contexts for duplicates too, since each replaces its original if that is left out.
     ids = list(upload.files.filter(failure="").order_by("pk").values_list("pk", flat=True))
     for at, id in enumerate(ids):
         attempt.progress("Choosing contexts", at / len(ids))
         file = upload.files.filter(pk=id)
         if paper := file.values_list("paper", flat=True).first():
-            chosen = chooser.choose(paper)
+            chosen = selector.choose(paper)
             fitting = tuple(stretch for stretch in chosen if fits_a_context(paper.text, stretch))
             too_long = f"A stretch of over {MAX_CONTEXT_CHARACTERS:,} characters is too long to be a context."
-            warnings = [*paper.warnings, *[too_long] * (len(fitting) < len(chosen))]
+            warnings = [*paper.warnings, too_long] if len(fitting) < len(chosen) else list(paper.warnings)
             with attempt.publishing():
                 file.update(chosen=fitting, context_count=len(fitting), warnings=warnings)
-    shelf = duplicate_index(upload.project)
+    seen = duplicate_index(upload.project)
     with attempt.publishing():
-        _mark_duplicates(upload, shelf)
-        upload.state, upload.description = _State.READY, chooser.describe()
+        _mark_duplicates(upload, seen)
+        upload.state, upload.description = _State.READY, selector.describe()
         upload.save(update_fields=["state", "description"])
     return {"upload": upload.pk}
 

@@ -71,7 +71,7 @@ class Body:
     def drop(self, kind: str, text: str) -> None:
         if excerpt := cleaned(text):
             is_long = len(excerpt) > _EXCERPT_CHARACTERS
-            self._dropped.setdefault(kind, []).append(excerpt[:_EXCERPT_CHARACTERS] + "…" * is_long)
+            self._dropped.setdefault(kind, []).append(excerpt[:_EXCERPT_CHARACTERS] + ("…" if is_long else ""))
 
     def paper(self, name: str, format: str) -> Paper:
         for heading in self._headings:

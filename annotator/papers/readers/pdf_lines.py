@@ -182,7 +182,7 @@ def _without_line_numbers(rows: list[list[_Glyph]], body: Body) -> list[list[_Gl
 
 
 def _spelt(glyphs: list[_Glyph]) -> str:
-    text = "".join(" " * glyph.follows_space + glyph.text for glyph in glyphs)
+    text = "".join(f" {glyph.text}" if glyph.follows_space else glyph.text for glyph in glyphs)
     # PDFium gives a character outside the Basic Multilingual Plane as a surrogate pair.
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").strip()
 
@@ -216,7 +216,7 @@ def _line(row: list[_Glyph], page: int) -> Line:
         run = list(group)
         # PDFium puts a space before a superscript that touches its word.
         is_spaced = run[0].follows_space and not (is_up and run[0].left - reached < 0.15 * font.size)
-        parts.append(" " * is_spaced + (raised(_spelt(run)) if is_up else _spelt(run)))
+        parts.append((" " if is_spaced else "") + (raised(_spelt(run)) if is_up else _spelt(run)))
         reached = run[-1].right
     text = cleaned("".join(parts))
     faces = frozenset(glyph.font.face for glyph in row if glyph.text.isalpha())

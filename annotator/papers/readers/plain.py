@@ -30,7 +30,7 @@ def read(file: InputFile) -> Body:
         following = passages[at + 1][0] if at + 1 < len(passages) else ""
         heading = _heading(passage, body.last_line, following, is_in_list=left_out == "references")
         if heading and at == 0 and not (is_usual_heading(heading) or conventions.is_numbered(heading)):
-            body.title, left_out = heading, "front matter" * has_abstract
+            body.title, left_out = heading, "front matter" if has_abstract else ""
         elif heading and (left_out != "front matter" or is_usual_heading(heading)):
             if not (left_out := conventions.kind_left_out(heading)):
                 body.start_section(heading)

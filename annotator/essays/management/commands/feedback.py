@@ -39,5 +39,5 @@ class Command(ProjectCommand):
             raise InputError(f"it can't be written ({error.strerror})", str(out)) from error
         by_model = sum(entry.by == "model" for entry in roll.entries)
         left_out = filters.contexts(project).count() - len(roll.entries)
-        lines = [f"Wrote the feedback on {counted(len(roll.entries), 'essay')}, {by_model:,} marked by a model."]
-        return "\n".join(lines + [f"Left out {counted(left_out, 'essay')} without such marks."] * bool(left_out))
+        wrote = f"Wrote the feedback on {counted(len(roll.entries), 'essay')}, {by_model:,} marked by a model."
+        return f"{wrote}\nLeft out {counted(left_out, 'essay')} without such marks." if left_out else wrote
