@@ -48,7 +48,8 @@ def checked_options(options: Mapping[str, Any], kind: type) -> dict[str, Any]:
         raise TypeError(f"There is no option {unknown[0]!r}. The options are {listed(allowed)}.")
     checked = {name: value for name, value in options.items() if value not in (None, "")}
     for name, value in checked.items():
-        if get_origin(allowed[name]) is Literal:
+        origin: object = get_origin(allowed[name])
+        if origin is Literal:
             require_choice(name, value, get_args(allowed[name]))
         elif name in ("add", "drop"):
             checked[name] = [value] if isinstance(value, str) else list(value)
