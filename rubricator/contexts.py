@@ -1,10 +1,11 @@
 """Contexts as the Python API hands them out, and the scheme that a set of them shares."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
+from annotator.corpus.alignment import AlignmentError, align
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats.infer_scheme import SchemeBuilder
 from annotator.corpus.formats.limits import check_limits
@@ -137,6 +138,29 @@ def as_contexts(given: Iterable[Context]) -> list[Context]:
         if not isinstance(context, Context):
             raise TypeError(f"Expected contexts, as rubricator.read() returns, and got a {type(context).__name__}.")
     return contexts
+
+
+def grouped_by_id(contexts: Iterable[Context], scheme: Scheme) -> list[list[Context]]:
+    """Everyone's copies of each context, with their marks moved to the first copy's text, as a project stores them."""
+    groups: defaultdict[str, list[Context]] = defaultdict(list)
+    for context in contexts:
+        group = groups[context.id]
+        if any(context.annotator == other.annotator for other in group):
+            whose = context.annotator or "The list"
+            raise InputError(f"{whose} has two contexts with the id {quoted(context.id)}.")
+        group.append(_aligned(context, group[0], scheme) if group else context)
+    return list(groups.values())
+
+
+def _aligned(copy: Context, first: Context, scheme: Scheme) -> Context:
+    markup = copy.markup
+    try:
+        if markup and copy.text != first.text:
+            markup = align(markup, copy.segmented, first.segmented, scheme)
+    except AlignmentError as error:
+        whose = f"{copy.annotator}'s context {quoted(copy.id)} can't be aligned with {first.annotator}'s"
+        raise InputError(f"{whose}: {error}. Leave it out, or give it another id.") from None
+    return replace(first, markup=markup, annotator=copy.annotator)
 
 
 def given_scheme(choice: SchemeChoice) -> Scheme:

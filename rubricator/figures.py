@@ -2,7 +2,6 @@
 
 import json
 import os
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -10,13 +9,10 @@ from datetime import UTC, datetime
 from annotator.corpus.agreement.figures import ASSISTED_WORK, BLIND_WORK, Figures, left_out_lines
 from annotator.corpus.agreement.report import report
 from annotator.corpus.agreement.versions import SharedContext
-from annotator.corpus.alignment import AlignmentError, align
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats.records import GOLD
-from annotator.corpus.markup import Markup, used_suggestions
-from annotator.corpus.scheme import Scheme
-from annotator.corpus.wording import quoted
-from rubricator.contexts import Context, SchemeChoice, as_contexts, scheme_for
+from annotator.corpus.markup import used_suggestions
+from rubricator.contexts import Context, SchemeChoice, as_contexts, grouped_by_id, scheme_for
 from rubricator.files import read
 from rubricator.options import StrPath
 
@@ -34,14 +30,10 @@ def agreement(
     """
     contexts = _named(work, scheme) if isinstance(work, Mapping) else _already_named(work)
     chosen = scheme_for(contexts, scheme)
-    copies: defaultdict[str, list[Context]] = defaultdict(list)
-    for context in contexts:
-        copies[context.id].append(context)
-
     shared, alone, with_suggestions = [], 0, 0
     now = datetime.now(UTC)
-    for number, group in enumerate(copies.values()):
-        markups = _aligned(group, chosen)
+    for number, group in enumerate(grouped_by_id(contexts, chosen)):
+        markups = {copy.annotator: copy.markup for copy in group if copy.markup}
         blind = {name: markup for name, markup in markups.items() if not used_suggestions(markup)}
         if not assisted:
             with_suggestions += len(markups) - len(blind)
@@ -91,22 +83,3 @@ def _already_named(work: Iterable[Context]) -> list[Context]:
             "or contexts that were read with by_annotator=True."
         )
     return [replace(context, markup=None) if context.annotator in ("", GOLD) else context for context in contexts]
-
-
-def _aligned(copies: list[Context], scheme: Scheme) -> dict[str, Markup]:
-    """Each person's markup on the first copy of the text, as a project would store it."""
-    first, markups = copies[0], dict[str, Markup]()
-    for copy in copies:
-        if copy.markup is None:
-            continue
-        if copy.annotator in markups:
-            raise InputError(f"{copy.annotator} has two contexts with the id {quoted(copy.id)}.")
-        try:
-            is_same = copy.text == first.text
-            markups[copy.annotator] = (
-                copy.markup if is_same else align(copy.markup, copy.segmented, first.segmented, scheme)
-            )
-        except AlignmentError as error:
-            whose = f"{copy.annotator}'s context {quoted(copy.id)} can't be aligned with {first.annotator}'s"
-            raise InputError(f"{whose}: {error}. Leave it out, or give it another id.") from None
-    return markups

@@ -2,7 +2,6 @@
 
 import tempfile
 import warnings
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -17,10 +16,10 @@ from annotator.corpus.formats.infer_scheme import NoLabels
 from annotator.corpus.formats.records import Record
 from annotator.corpus.formats.registry import FORMATS, export_formats, import_formats
 from annotator.corpus.scheme import Scheme
-from annotator.corpus.wording import listed, quoted
+from annotator.corpus.wording import listed
 from annotator.schemes import DEFAULT_SCHEME, built_in
 from annotator.schemes.lookup import AUTO, scheme_from_files
-from rubricator.contexts import Context, Corpus, SchemeChoice, as_contexts, given_scheme, scheme_for
+from rubricator.contexts import Context, Corpus, SchemeChoice, as_contexts, given_scheme, grouped_by_id, scheme_for
 from rubricator.errors import DataLossWarning, ImportQuestion
 from rubricator.options import ReadOptions, StrPath, as_path, as_paths, checked_options, require_choice
 
@@ -107,13 +106,15 @@ def write(
     if not contexts:
         raise InputError("There are no contexts to write.")
     chosen = scheme_for(contexts, scheme)
-    _refuse_repeats(contexts, names_people=by_annotator or FORMATS[format].holds_annotators)
-    records = (context.to_record() for context in contexts)
-    written, losses = writing.write(records, chosen, format, out, by_annotator=by_annotator)
+    groups = grouped_by_id(contexts, chosen)
+    if len(groups) < len(contexts) and not (by_annotator or FORMATS[format].holds_annotators):
+        raise InputError(f"A {format} export can't hold several people's marks on a context. Pass by_annotator=True.")
+    records = (context.to_record() for group in groups for context in group)
+    _, losses = writing.write(records, chosen, format, out, by_annotator=by_annotator)
     writing.count_unmarked(losses, format, sum(context.markup is None for context in contexts))
     if losses:
         warnings.warn(f"{format} could not hold {listed(losses.lines())}.", DataLossWarning, stacklevel=2)
-    return WriteReport(out, format, written, dict(losses))
+    return WriteReport(out, format, len(groups), dict(losses))
 
 
 def export_format(format: str, out: Path) -> str:
@@ -123,12 +124,3 @@ def export_format(format: str, out: Path) -> str:
         raise InputError(f"its suffix names no format. Pass format={formats}", str(out))
     require_choice("format", format or suffix, export_formats())
     return format or suffix
-
-
-def _refuse_repeats(contexts: Sequence[Context], names_people: bool) -> None:
-    """A file that has an id twice could not be read back."""
-    counts = Counter((context.id, context.annotator if names_people else "") for context in contexts)
-    (id, _), count = counts.most_common(1)[0]
-    if count > 1:
-        advice = "If these are different people's marks, give each its annotator and pass by_annotator=True."
-        raise InputError(f"{count} contexts have the id {quoted(id)}. {advice}")

@@ -53,6 +53,16 @@ def test_every_format_is_written_as_export_writes_it(db, data, tmp_path, corpus,
             assert contents(written.path) == contents(tmp_path / f"command.{format}"), format
 
 
+@pytest.mark.parametrize("format", ["label-studio", "bio"])
+def test_several_peoples_work_is_grouped_and_aligned_as_export_does_it(db, data, tmp_path, format):
+    """These annotators' copies of the texts differ in their quotes and dashes."""
+    corpus = data / "problem-solving/dev/annotations"
+    command("import", "study", corpus, "--by-annotator")
+    command("export", "study", "--format", format, "--out", tmp_path / "command", "--by-annotator")
+    rubricator.write(rubricator.read(corpus, by_annotator=True), tmp_path / "python", format, by_annotator=True)
+    assert contents(tmp_path / "python") == contents(tmp_path / "command")
+
+
 def without_dates(figures):
     for layer in figures["layers"].values():
         for point in layer["trend"]:

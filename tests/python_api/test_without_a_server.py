@@ -57,7 +57,11 @@ def test_the_typed_options_are_those_of_an_import():
         (lambda: rubricator.read(["model-a.txt", "model-b.txt"]), "Pass one of:\n  by_annotator=True"),
         (lambda: rubricator.write([], "out.bio"), "no contexts to write"),
         (lambda: rubricator.write([marked("1")], "out.dat"), "its suffix names no format. Pass format='jsonl'"),
-        (lambda: rubricator.write([marked("1")] * 2, "out.bio"), "2 contexts have the id “1”"),
+        (lambda: rubricator.write([marked("1")] * 2, "out.bio"), "has two contexts with the id “1”"),
+        (
+            lambda: rubricator.write(rubricator.read(["model-a.txt", "model-b.txt"], by_annotator=True), "out.bio"),
+            "Pass by_annotator=True",
+        ),
         (lambda: rubricator.write([marked("1")], "out.bio", scheme="problem-solving"), "Context “1”: .*PLACE"),
         (lambda: rubricator.write([Context("1", "It", marked("1").markup)], "out.bio"), "Context “1”"),
         (lambda: rubricator.agreement([marked("1")]), "name no annotator"),
