@@ -11,7 +11,6 @@ from annotator.corpus.errors import InputError
 from annotator.corpus.wording import counted
 from annotator.models import URGENT, Context, Project, Suggestion
 from mlbackend.learners.catalogue import default_learner, stored_options
-from mlbackend.learners.options import without_blanks
 from mlbackend.models import Learning, TrainedModel
 from mlbackend.queries.learning import current_model, learning_of, models_of
 
@@ -68,7 +67,7 @@ def change_learning(project: Project, blind_percent: int | None = None, **change
     learning, option_names = learning_of(project), stored_options()
     options = learning.options | {name: value for name, value in changes.items() if name in option_names}
     columns = {name: value for name, value in changes.items() if name not in option_names}
-    columns["options"] = without_blanks(options)
+    columns["options"] = options
     Learning.objects.update_or_create(
         project=project, defaults=columns, create_defaults={"learner": learning.learner} | columns
     )

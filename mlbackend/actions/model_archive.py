@@ -20,7 +20,6 @@ from annotator.models import Project
 from mlbackend.actions import storage
 from mlbackend.actions.current_model import add_model, kept_out_by, lock
 from mlbackend.learners import model_zip
-from mlbackend.learners.options import without_blanks
 from mlbackend.models import TrainedModel
 from mlbackend.queries.learning import kept_model, model_state, require_model
 
@@ -54,7 +53,7 @@ def import_model(project: Project | str, archive: Path, name: str, work: Work) -
             _require_fit(scheme, project, name)
         setup = storage.setup_for(scheme, manifest.encoder, work, manifest.sentence_encoder)
         model_zip.load_checked(unpacked, name, setup)
-        options = without_blanks({**manifest.options, "encoder": manifest.encoder})
+        options = {**manifest.options, "encoder": manifest.encoder}
         with work.publishing():
             owner = create_project(project, scheme) if isinstance(project, str) else project
             model = TrainedModel(

@@ -1,5 +1,4 @@
 from collections.abc import Hashable
-from typing import Any
 
 import msgspec
 from django.db import models
@@ -20,21 +19,27 @@ class OptionsField(ValueField[Options]):
     decoder = msgspec.json.Decoder(Options)
 
 
-def _option(name: str) -> Any:
-    def assign(row: "WithOptions", value: str) -> None:
-        row.options = without_blanks(row.options | {name: value})
-
-    return property(lambda row: row.options.get(name, ""), assign)
-
-
 class WithOptions(models.Model):
-    # The learners' options by name. One that is not set is left out.
-    options = OptionsField(default=dict)
-    # These two were columns in the first release, and can still be read and assigned.
-    encoder, generator = _option("encoder"), _option("generator")
+    """Stores the learners' options. Read and write them through `options`."""
+
+    # Released programs query these two, so they have columns of their own.
+    encoder = models.CharField(max_length=300, blank=True)
+    generator = models.CharField(max_length=300, blank=True, default="", db_default="")
+    other_options = OptionsField(default=dict)
 
     class Meta:
         abstract = True
+
+    @property
+    def options(self) -> Options:
+        """By name. One that is not set is left out."""
+        return without_blanks({"encoder": self.encoder, "generator": self.generator, **self.other_options})
+
+    @options.setter
+    def options(self, options: Options) -> None:
+        others = without_blanks(options)
+        self.encoder, self.generator = str(others.pop("encoder", "")), str(others.pop("generator", ""))
+        self.other_options = others
 
 
 class Learning(WithOptions):

@@ -7,8 +7,6 @@ import zipfile
 
 import pytest
 from django.core.management import call_command
-from django.db import connection
-from django.db.migrations.executor import MigrationExecutor
 
 from mlbackend.learners.catalogue import LEARNERS, LearnerSpec
 from mlbackend.learners.options import LearnerOption
@@ -97,18 +95,11 @@ def test_a_model_without_options_has_the_released_manifest(smoothing, tmp_path):
     assert " ".join(manifest) == "format version project learner linker encoder sentence_encoder contexts"
 
 
-def test_the_released_columns_become_options(transactional_db, smoothing):
-    def migrate(name):
-        return MigrationExecutor(connection).migrate([("mlbackend", name)]).apps
-
-    call_command("train", "Study", learner="crf")
-    latest = MigrationExecutor(connection).loader.graph.leaf_nodes("mlbackend")[0][1]
-    try:
-        released = migrate("0005_model_history")
-        released.get_model("mlbackend.Learning").objects.update(generator="bart")
-        released.get_model("mlbackend.TrainedModel").objects.update(encoder="bert", generator="t5")
-    finally:
-        migrate(latest)
-    learning, model = Learning.objects.get(), TrainedModel.objects.get()
-    assert (learning.options, model.options) == ({"generator": "bart"}, {"encoder": "bert", "generator": "t5"})
-    assert (learning.encoder, learning.generator, model.encoder) == ("", "bart", "bert")
+def test_the_released_columns_are_options_too(smoothing):
+    call_command("train", "Study", learner="hmm", smoothing=0.25)
+    TrainedModel.objects.update(encoder="bert", generator="t5")
+    model = TrainedModel.objects.get()
+    assert model.options == {"encoder": "bert", "generator": "t5", "smoothing": 0.25}
+    model.options = {"generator": "bart"}
+    model.save()
+    assert TrainedModel.objects.get(encoder="", generator="bart").options == {"generator": "bart"}
