@@ -8,7 +8,7 @@ from annotator.corpus.errors import InputError
 if TYPE_CHECKING:
     from rubricator.client import Job
 
-# For the questions whose answers can't be listed.
+# What to tell the caller when an import's question has no fixed list of answers.
 _ADVICE = {
     "unknown": "Pass map={'OLD': 'NEW'}, add=['NAME'] or drop=['NAME'], or unknown='add' or unknown='drop' for all.",
     "tag_names": "Pass tag_names=['O', 'B-X', ...].",

@@ -18,7 +18,7 @@ from annotator.corpus.text import Range, Text
 from annotator.corpus.validation import faults, validate
 from annotator.corpus.violations import Violation
 from annotator.models import Annotation, Assignment, Context, Question, Revision, Suggestion, User
-from annotator.queries.training import training_statuses
+from annotator.queries.trainees import training_statuses
 
 NonNegativeInt = Annotated[int, Meta(ge=0, lt=2**31)]
 TextWithoutNul = Annotated[str, Meta(pattern=r"^[^\x00]*\Z")]

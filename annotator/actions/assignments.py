@@ -24,7 +24,7 @@ from annotator.models import (
     User,
 )
 from annotator.queries.next_context import assignment_counts, front_of_queue, open_rounds, unseen_by
-from annotator.queries.training import training_status
+from annotator.queries.trainees import training_status
 from annotator.queries.workload import Workload
 
 State = Assignment.State

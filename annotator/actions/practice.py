@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from annotator.corpus.examples import read_example
 from annotator.corpus.scheme import Scheme
 from annotator.models import Assignment, Context, Project, Qualification, Round, Split
-from annotator.queries.training import TrainingStatus
+from annotator.queries.trainees import TrainingStatus
 
 # A shorter sentence, such as a heading, could occur in a rubric example by chance.
 _MIN_QUOTE_LENGTH = 15

@@ -310,7 +310,10 @@ class _Merger:
                 self.answers[name] = alike.get(_GOLD) or Answer(taken.answer, note=_note(alike))
 
     def _answer_keys(self, field: Field, text: Text | None) -> dict[str, str]:
-        """The option key of each wording. Two wordings are one option if they normalise alike and share a method."""
+        """Maps each answer, as it was typed, to the key of the option that the adjudicator is offered for it.
+
+        Equal answers share an option, unless they were reached in different ways: "2 + 2" and "2 * 2" stay apart.
+        """
         senses: dict[str, tuple[str, Hashable]] = {}
         for markup in self.versions.values():
             if (answer := markup.answers.get(field.name)) and answer.value not in senses:

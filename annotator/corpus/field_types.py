@@ -25,7 +25,7 @@ class FieldType:
     # What annotators read on the rubric page, and what readers of a released dataset do.
     help: str = ""
     release_note: str = ""
-    # An agreement report describes its items as "the answer of every context, by" this.
+    # What makes two answers equal, such as "its value". The agreement report quotes it.
     compared_by: str = ""
     # Whether its fields may have `labels`, which tie an answer to the spans.
     takes_labels: bool = False

@@ -24,7 +24,7 @@ def shared_characters(one: tuple[Range, ...], other: tuple[Range, ...]) -> int:
 
 
 def overlapping(keys: Sequence[SpanKey]) -> Iterator[tuple[int, int, int]]:
-    """The positions of each two spans that share characters, and how many. One sweep along the text finds them."""
+    """For each pair of overlapping spans, yields their two indices in `keys` and how many characters they share."""
     still_open: list[int] = []
     for at in sorted(range(len(keys)), key=lambda at: keys[at][1]):
         fragments = keys[at][1]

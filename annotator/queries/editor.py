@@ -5,7 +5,7 @@ from typing import Any
 from annotator.extensions import model_backend
 from annotator.models import Annotation, Assignment, Context, Question
 from annotator.queries.next_context import MAX_COUNTED, free_seats, position_of
-from annotator.queries.training import training_status
+from annotator.queries.trainees import training_status
 
 
 def is_blind(annotation: Annotation) -> bool:

@@ -12,7 +12,7 @@ from django.utils import timezone
 from annotator.corpus.agreement.figures import Figures, PersonKappa
 from annotator.models import Annotation, Assignment, Membership, Project, Qualification, Revision, Role, Round
 from annotator.queries.rounds import first_attempt_scores
-from annotator.queries.training import training_statuses
+from annotator.queries.trainees import training_statuses
 from annotator.queries.workload import RoundCounts, Workload
 
 T = TypeVar("T")

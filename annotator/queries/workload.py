@@ -13,7 +13,7 @@ from django.db.models.lookups import LessThan
 
 from annotator.models import EVERYONE, Assignment, Membership, Project, Queue, Role, Round
 from annotator.models.expressions import SubqueryCount
-from annotator.queries.training import TrainingStatus, trainees, training_statuses
+from annotator.queries.trainees import TrainingStatus, trainees, training_statuses
 
 State = Assignment.State
 

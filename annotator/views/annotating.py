@@ -19,7 +19,7 @@ from annotator.corpus.adjudication import merge
 from annotator.corpus.practice import comparable
 from annotator.models import Annotation, Assignment, Project, Question, Role
 from annotator.queries.rounds import first_attempt_scores
-from annotator.queries.training import training_statuses
+from annotator.queries.trainees import training_statuses
 from annotator.views.comparison import display_dispute, full_rows
 
 _QUESTIONS_ON_TOP = 3

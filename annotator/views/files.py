@@ -1,32 +1,27 @@
-"""Importing, exporting and releasing."""
+"""The page for importing and exporting, and its jobs."""
 
 from typing import Any, cast
 
 from django import forms
 from django.core.exceptions import ValidationError
-from django.http import FileResponse, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from annotator.access import job_for, project_for, signed_in
 from annotator.actions import file_jobs
 from annotator.actions.cached_counts import cached_count
-from annotator.actions.flags import pending_reindex
 from annotator.actions.importing.pipeline import ImportOptions, has_marks
-from annotator.actions.releases import start_release
 from annotator.corpus.formats import plain
 from annotator.corpus.formats.choices import ASK, CONTEXT_UNITS, PARAGRAPH
 from annotator.corpus.formats.registry import export_choices, import_formats
-from annotator.corpus.release.contents import ReleaseOptions
 from annotator.extensions import model_backend
 from annotator.jobs.queue import cancel
 from annotator.models import Job, Project, Role, Split
-from annotator.queries.adjudication import backlog
 from annotator.queries.overview import sizes
-from annotator.queries.search import flagged
 from annotator.queries.submissions import GOLD, MODEL, Selection
 from annotator.schemes.lookup import AUTO
-from annotator.views.forms import bind_form, percent_field, referring_page, run_if_valid
+from annotator.views.forms import bind_form, referring_page, run_if_valid
 from annotator.views.import_choices import AnswerForm, NamesForm
 
 # The choice for everyone's work. It can't be a user's name, since no name starts with a space.
@@ -108,19 +103,6 @@ class ExportForm(forms.Form):
         self.fields["origin"] = forms.ChoiceField(label="Whose marks", required=False, choices=choices)
 
 
-class ReleaseForm(forms.Form):
-    name = forms.CharField(max_length=60, help_text="Such as v1.0.")
-    dev_percent = percent_field("Dev (%)", maximum=50, initial=ReleaseOptions.dev_percent)
-    test_percent = percent_field(
-        "Test (%)",
-        "Drawn by source. Splits that contexts have already stand.",
-        maximum=50,
-        initial=ReleaseOptions.test_percent,
-    )
-    seed = forms.IntegerField(min_value=0, max_value=2**31, initial=ReleaseOptions.seed)
-    licence = forms.CharField(max_length=200, required=False, help_text="For the data card, such as CC BY 4.0.")
-
-
 def _recent_jobs(project: Project, *kinds: str) -> dict[str, Any]:
     jobs = [job for job in project.jobs.filter(kind__in=kinds).order_by("-pk")[:10] if not job.result.get("retried")]
     return {"jobs": jobs, "busy": any(job.is_active for job in jobs)}
@@ -181,29 +163,6 @@ def export(request: HttpRequest, slug: str) -> HttpResponse:
 
     form = bind_form(ExportForm, request, project=project)
     return redirect("files", slug) if run_if_valid(form, start) else _files_page(request, project, export_form=form)
-
-
-def releases(request: HttpRequest, slug: str) -> HttpResponse:
-    project = project_for(request.user, slug, Role.LEAD)
-    under_way = project.jobs.filter(kind="release", state__in=Job.ACTIVE).count()
-    form = bind_form(ReleaseForm, request, initial={"name": f"v{project.releases.count() + under_way + 1}.0"})
-    if run_if_valid(form, lambda given: start_release(project, ReleaseOptions(**given), signed_in(request.user))):
-        return redirect("releases", slug)
-    parts = {
-        "project": project,
-        "form": form,
-        "job": project.last_job("release"),
-        "releases": project.releases.order_by("-pk"),
-        **cached_count(project, backlog),
-        "flagged": cached_count(project, flagged),
-        "checking": pending_reindex(project),
-    }
-    return render(request, "files/releases.html", parts)
-
-
-def download_release(request: HttpRequest, slug: str, id: int) -> FileResponse:
-    release = get_object_or_404(project_for(request.user, slug, Role.LEAD).releases, pk=id)
-    return FileResponse(release.archive.open("rb"), as_attachment=True)
 
 
 @require_POST

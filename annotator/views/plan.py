@@ -14,7 +14,7 @@ from annotator.actions.cached_counts import cached_count
 from annotator.actions.projects import update_settings
 from annotator.models import Project, Role, Round, User
 from annotator.queries.overview import rounds_in_order, sizes
-from annotator.queries.training import newcomers
+from annotator.queries.trainees import newcomers
 from annotator.views.forms import bind_form, percent_field, posted_id, run_if_valid
 
 _TRAINEES = (

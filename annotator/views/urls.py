@@ -16,6 +16,7 @@ from annotator.views import (
     plan,
     project_archive,
     projects,
+    releases,
     rubric,
 )
 
@@ -51,8 +52,8 @@ _in_a_project = [
     path("files/export/", files.export, name="export"),
     path("jobs/", activity.jobs, name="jobs"),
     path("audit/", activity.audit_log, name="audit"),
-    path("releases/", files.releases, name="releases"),
-    path("releases/<int:id>/", files.download_release, name="release-file"),
+    path("releases/", releases.releases, name="releases"),
+    path("releases/<int:id>/", releases.download_release, name="release-file"),
     path("archive/", project_archive.archive, name="archive"),
     path("archive/delete/", project_archive.delete_project, name="delete-project"),
 ]

@@ -1,4 +1,5 @@
-// Every command, once. The keys, the buttons and the help all come from this table.
+// The editor's commands and their keyboard shortcuts. The buttons and the help also come from this table.
+// A shortcut must not be one of LABEL_KEYS in annotator/corpus/scheme.py, which are kept for labels.
 // `run` maps the state to the next state. `act` names a method of the editor, for commands with side effects.
 
 import { applyFirstFix } from "./fixes.js";

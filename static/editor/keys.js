@@ -1,4 +1,4 @@
-// Key presses as the command table names them, and as people read them.
+// Names key presses, for matching and for display. The shortcuts themselves are in commands.js.
 
 const IS_APPLE = /Mac|iPhone|iPad/.test(globalThis.navigator?.platform ?? "");
 const IME_KEY_CODE = 229;

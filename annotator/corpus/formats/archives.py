@@ -60,7 +60,7 @@ def _check_size(members: Sequence[zipfile.ZipInfo], name: str) -> None:
 def _check_paths(members: Sequence[zipfile.ZipInfo], name: str) -> None:
     seen = set()
     for member in members:
-        # Some Windows programs part folders with backslashes.
+        # Some Windows programs separate folders with backslashes.
         member.filename = member.filename.replace("\\", "/")
         path = PurePosixPath(member.filename)
         if path.is_absolute() or ".." in path.parts:

@@ -27,7 +27,7 @@ class Found:
 
 
 def find(paths: Sequence[Path], format: str, scratch: Path, passed_over: list[str]) -> list[Found]:
-    """A brat document is found as its .txt. Zip files are unpacked into `scratch`."""
+    """A brat document is listed once, by its .txt file. Zip files are unpacked into `scratch`."""
     archives.check_together([path for path in paths if _is_zip(path)])
     found: dict[Path, Found] = {}
     for number, root in enumerate(paths):

@@ -69,7 +69,7 @@ def which_encoding(path: Path, tried: str, file: str, line: int, *, has_nul: boo
 
 
 def _sample(path: Path) -> bytes:
-    """Around the first byte on which encodings differ."""
+    """The bytes around the file's first non-ASCII byte."""
     with path.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as content:
         at = found.start() if (found := _BEYOND_ASCII.search(content)) else 0
         return content[max(content.rfind(b"\n", 0, at) + 1, at - _BYTES_BEFORE) : at + _BYTES_AFTER]

@@ -147,7 +147,7 @@ def _strip_marks(row: str, offset: int, marks: list[_Mark], file: str, number: i
 
 
 def _closes_next(row: str, position: int, delimiter: str) -> bool:
-    """Whether the next delimiter of this kind ends a mark, which would make the one before `position` its start."""
+    """Whether the next `delimiter` after `position` closes a mark. If so, the delimiter just read must open it."""
     following = row.find(delimiter, position)
     return following > 0 and bool(row[following - 1].strip() and _CLOSERS[delimiter].match(row, following))
 

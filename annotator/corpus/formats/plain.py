@@ -24,7 +24,7 @@ def usual_unit(scheme: Scheme) -> str:
 
 
 def context_id(file: str, unit: str, position: int = 1) -> str:
-    """A whole file has the id that brat gives it, so that marks made there find their context."""
+    """A whole file gets the id that a brat import would give it, so that marks made in brat attach to it later."""
     if unit == FILE:
         return PurePosixPath(file).with_suffix("").as_posix()
     return f"{file}#line-{position}" if unit == LINE else f"{file}#{position}"

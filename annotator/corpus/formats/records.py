@@ -15,7 +15,7 @@ from annotator.corpus.text import Text
 Split = Literal["", "train", "dev", "test"]
 
 MAX_FILE_BYTES = 500 * 2**20
-# The "chosen_as" metadata of a context that a person picked from its source. No model is scored on such a one.
+# The "chosen_as" metadata of a context that a person picked from its source. Models aren't scored on these.
 SENT = "sent"
 MAX_CONTEXT_CHARACTERS = 500_000
 MAX_ID_CHARACTERS = 300

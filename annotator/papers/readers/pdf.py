@@ -27,7 +27,7 @@ def read(file: InputFile) -> Body:
     if lines := [line for page in pages for line in page]:
         typography = Typography.of(lines)
         reader = _Reader(body, typography, Dehyphenator(line.text for line in lines))
-        for page in pdf_layout.without_furniture(pages, typography, body):
+        for page in pdf_layout.without_headers_and_footers(pages, typography, body):
             reader.read(list(pdf_layout.blocks(page, typography)))
     return body
 

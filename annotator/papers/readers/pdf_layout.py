@@ -1,4 +1,4 @@
-"""Grouping a PDF's lines into blocks, and dropping running heads and page numbers."""
+"""Grouping a PDF's lines into blocks, and dropping page headers, footers and numbers."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -93,7 +93,7 @@ class Typography:
         return self.is_large(line) or is_capitals or bool(line.faces and self.font.face not in line.faces)
 
 
-def without_furniture(pages: list[list[Line]], typography: Typography, body: Body) -> list[list[Line]]:
+def without_headers_and_footers(pages: list[list[Line]], typography: Typography, body: Body) -> list[list[Line]]:
     """Drop page numbers, and lines that come back at the same height in the margin of other pages."""
     edges = [line for page in pages for line in _in_margins(page, typography)]
     seen: defaultdict[tuple[str, int], set[int]] = defaultdict(set)
@@ -102,7 +102,7 @@ def without_furniture(pages: list[list[Line]], typography: Typography, body: Bod
             seen[conventions.without_digits(line.text), round(line.depth / 2) + nearby].add(line.page)
     # In a two-page paper a running head occurs only once. It still lies above where other pages' text starts.
     tops = sorted(min(line.depth for line in page) for page in pages if page)
-    furniture = set()
+    dropped = set()
     for line in edges:
         is_repeated = len(seen[conventions.without_digits(line.text), round(line.depth / 2)]) > 1
         is_above_all = line.page > 1 and len(pages) <= 4 and line.depth <= tops[0] + 1 < tops[-1] - line.font.size
@@ -113,8 +113,8 @@ def without_furniture(pages: list[list[Line]], typography: Typography, body: Bod
             body.drop("running heads", line.text)
         else:
             continue
-        furniture.add(line)
-    return [[line for line in page if line not in furniture] for page in pages]
+        dropped.add(line)
+    return [[line for line in page if line not in dropped] for page in pages]
 
 
 def _in_margins(page: list[Line], typography: Typography) -> list[Line]:

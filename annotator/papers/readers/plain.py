@@ -21,7 +21,7 @@ _RULE = regex.compile(r"[-=_*]{3,}")
 def read(file: InputFile) -> Body:
     content, body = "\n".join(file.lines()), Body()
     check_length(len(content))
-    lines = _without_furniture(content.split("\f"), body)
+    lines = _without_headers_and_footers(content.split("\f"), body)
     blocks = [list(block) for is_filled, block in groupby(lines, key=bool) if is_filled]
     passages = [passage for block in blocks for passage in _passages(block)]
     has_abstract = any(passage[0].lower().strip("#: ") == "abstract" for passage in passages[:15])
@@ -43,8 +43,8 @@ def read(file: InputFile) -> Body:
     return body
 
 
-def _without_furniture(pages: list[str], body: Body) -> Iterator[str]:
-    """Drop running heads: lines that recur at the top or bottom of the pages that form feeds separate."""
+def _without_headers_and_footers(pages: list[str], body: Body) -> Iterator[str]:
+    """Drop lines that recur at the top or bottom of the pages that form feeds separate."""
     sheets = [["" if _RULE.fullmatch(line) else line for line in map(cleaned, page.split("\n"))] for page in pages]
     edges = []
     for sheet in sheets:

@@ -56,7 +56,7 @@ class BratNames:
         return [name for table in tables for name, word in table.items() if _ESCAPE.search(word)]
 
     def role(self, name: str, number: int) -> str:
-        """For its `number`th use in one event. brat numbers the repeats, so none of them may end in a digit."""
+        """A role's name at its `number`th use in one event. brat writes repeats as Theme2, Theme3 and so on."""
         word = self.link[name]
         if number == 1:
             return word

@@ -48,7 +48,7 @@ class _Listed(NamedTuple):
 
 
 def _indexed(texts: Sequence[InputFile]) -> dict[str, _Listed]:
-    """The index of an export by annotator lies above their folders, and serves one that is imported alone."""
+    """Reads our index files. An export by annotator keeps its index one folder up, so the parents are searched too."""
     imported = {folder for file in texts for folder in file.folders()}
     entries: dict[str, _Listed] = {}
     for folder in sorted(imported | {folder.parent for folder in imported}):
