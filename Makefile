@@ -4,9 +4,11 @@ PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 # Checks never touch the data of a real installation.
 SCRATCH_HOME := RUBRICATOR_HOME=$(CURDIR)/.venv/scratch-home
 
+FAST_TESTS := corpus actions views jobs api/test_annotating.py api/test_leading.py \
+	mlbackend/test_loop.py mlbackend/test_selection.py python_api/test_without_a_server.py
 TEMPLATES = $(shell find templates annotator -path '*templates/*' -type f)
 
-.PHONY: run install data test test-team lint
+.PHONY: run install data test test-fast test-team lint
 
 run: install
 	@exec $(BIN)/rubricator serve $(if $(HOST),--host $(HOST)) $(if $(PORT),--port $(PORT))
@@ -20,6 +22,11 @@ data:
 test: .venv/installed-dev node_modules/.package-lock.json .venv/has-browser
 	node --test tests/js/*.test.js
 	$(PYTEST) -m "not team" $(ARGS)
+
+# The tests that need no browser, server or neural network.
+test-fast: .venv/installed-dev node_modules/.package-lock.json
+	node --test tests/js/*.test.js
+	$(PYTEST) -m "not team" $(addprefix tests/,$(FAST_TESTS)) $(ARGS)
 
 # On PostgreSQL and Redis, which must be installed. The tests start their own.
 test-team: .venv/installed-dev
