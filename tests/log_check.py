@@ -3,20 +3,22 @@
 A test that causes one on purpose says so with `@pytest.mark.allow_log("a regular expression", …)`.
 """
 
-import logging
+import logging.config
 
 import pytest
+from django.conf import settings
 
 from tests.logs import Log, faults
 
 
 @pytest.hookimpl(trylast=True)
 def pytest_configure(config):
-    """Last, since setting Django up replaces the handlers."""
+    """Last, so that Django is set up. The handler goes into the settings, where a further `setup` finds it again."""
     config.addinivalue_line("markers", "allow_log(*patterns): the faults in the log that the test causes on purpose")
-    handler = logging.FileHandler(Log().file.name, encoding="utf-8", errors="backslashreplace")
-    handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s [%(process)d] %(name)s: %(message)s"))
-    logging.getLogger().addHandler(handler)
+    handler = {"class": "logging.FileHandler", "filename": Log().file.name, "formatter": "plain"}
+    settings.LOGGING["handlers"]["check"] = handler | {"encoding": "utf-8", "errors": "backslashreplace"}
+    settings.LOGGING["root"]["handlers"].append("check")
+    logging.config.dictConfig(settings.LOGGING)
 
 
 def _checked(item, phase):

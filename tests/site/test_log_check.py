@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import django
 import pytest
 
 from annotator.jobs import queue, runner
@@ -58,6 +59,8 @@ def test_a_test_fails_for_a_fault_that_it_does_not_declare(tmp_path):
 
 @pytest.mark.allow_log("failed")
 def test_a_job_that_crashes_in_this_process_is_seen(project):
+    # As any test does that makes a WSGI application. It replaces the log's handlers.
+    django.setup()
     job = queue.enqueue(project, "import")
     runner.run(job.pk)
     assert f"Job {job.pk} (import in study, attempt 1) failed" in faults(Log.all[0].text())[-1]
