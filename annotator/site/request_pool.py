@@ -35,6 +35,12 @@ def pooled(django: WSGIApplication, *, except_path: str) -> WSGIApplication:
     def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         if environ["PATH_INFO"] == except_path:
             return django(environ, start_response)
-        return pool.submit(respond, environ, start_response).result()
+        try:
+            response = pool.submit(respond, environ, start_response)
+        except RuntimeError:
+            # The process is exiting, and its pool takes no more work. The editor tries again after a 503.
+            start_response("503 Service Unavailable", [("Content-Type", "text/plain"), ("Retry-After", "5")])
+            return [b"The server is stopping. Try again in a moment."]
+        return response.result()
 
     return application
