@@ -47,7 +47,7 @@ class Client:
         if not url.startswith(("http://", "https://")):
             raise InputError(f"{url!r} is not a server's address, such as 'http://127.0.0.1:8000'.")
         self.url, self.timeout = url.rstrip("/").removesuffix("/api/v1"), timeout
-        self._token = token.strip()
+        self._token = (token or "").strip()
         if not (self._token and self._token.isascii() and self._token.isprintable()):
             raise AuthenticationError("This is not a token. Make one on your account page.")
         self.session = requests.Session()
@@ -96,7 +96,7 @@ class Client:
     @contextmanager
     def response(self, method: str, path: str, **arguments: Any) -> Iterator[requests.Response]:
         """As `request`, for a body that is not JSON."""
-        url = f"{self.url}/api/v1/{path.lstrip('/')}"
+        url = f"{self.url}/api/v1/{path.lstrip('/').removeprefix('api/v1/')}"
         # A redirect would turn a POST into a GET, so it is reported instead.
         arguments = {"timeout": self.timeout, "allow_redirects": False} | arguments
         try:

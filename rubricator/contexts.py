@@ -2,8 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import InitVar, dataclass, field, replace
+from functools import partial
+from numbers import Integral
 from typing import Any, NamedTuple, Self
+
+import msgspec
 
 from annotator.corpus.alignment import AlignmentError, align
 from annotator.corpus.errors import InputError
@@ -21,6 +25,24 @@ from annotator.schemes.lookup import AUTO, load_scheme, usual_if_it_fits
 from rubricator.options import StrPath, as_path
 
 SchemeChoice = Scheme | StrPath
+
+
+# What people fill in from a data frame. It is checked at once, so that an error can name its context.
+_FIELD_TYPES: dict[str, Any] = {
+    "id": str,
+    "text": str,
+    "markup": Markup | None,
+    "annotator": str,
+    "split": Split,
+    "source": str,
+    "metadata": dict[str, Any],
+}
+
+
+def _from_numpy(value: Any) -> Any:
+    if not hasattr(value, "tolist"):
+        raise TypeError(f"a {type(value).__name__} can't be stored as JSON")
+    return value.tolist()
 
 
 class QuotedSpan(NamedTuple):
@@ -50,12 +72,30 @@ class Context:
     # Where it was read from, and with which scheme.
     file: str = field(default="", compare=False)
     scheme: Scheme | None = field(default=None, compare=False)
+    # `dataclasses.replace` passes on the text, markup and tokens of the context that it copies in this.
+    _copied: InitVar[tuple[str, Markup | None, Sequence[Range]] | None] = None
 
-    def __post_init__(self) -> None:
-        if not (self.sentences or self.tokens):
-            text = segmented(self.text, self.id, None)
-            object.__setattr__(self, "sentences", text.sentences)
-            object.__setattr__(self, "tokens", text.tokens)
+    def __post_init__(self, _copied: tuple[str, Markup | None, Sequence[Range]] | None) -> None:
+        store = partial(object.__setattr__, self)
+        store("id", str(self.id) if isinstance(self.id, Integral) else self.id)
+        for name, kind in _FIELD_TYPES.items():
+            try:
+                store(name, msgspec.convert(msgspec.to_builtins(getattr(self, name), enc_hook=_from_numpy), kind))
+            except (TypeError, msgspec.ValidationError) as error:
+                raise InputError(f"Context {self.id!r} can't have this {name}: {error}.") from None
+
+        text, markup, tokens = _copied or (self.text, None, ())
+        has_new_text = text != self.text
+        if has_new_text and markup and markup.spans and markup == self.markup:
+            raise InputError(
+                f"Context {self.id!r} has spans, which would point at other words in a changed text. "
+                "Pass markup=None as well or, if the offsets still hold, make a new Context."
+            )
+        if not (self.sentences or self.tokens) or (has_new_text and tokens == self.tokens):
+            split = segmented(self.text, self.id, None)
+            store("sentences", tuple(split.sentences))
+            store("tokens", tuple(split.tokens))
+        store("_copied", (self.text, self.markup, self.tokens))
 
     def __repr__(self) -> str:
         marks = counted(len(self.markup.spans), "span") if self.markup else "unmarked"
@@ -136,7 +176,7 @@ class Corpus(list[Context]):
 def as_contexts(given: Iterable[Context]) -> list[Context]:
     for context in (contexts := list(given)):
         if not isinstance(context, Context):
-            raise TypeError(f"Expected contexts, as rubricator.read() returns, and got a {type(context).__name__}.")
+            raise TypeError(f"Expected contexts, and got a {type(context).__name__} in place of one.")
     return contexts
 
 

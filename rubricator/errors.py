@@ -16,7 +16,7 @@ _ADVICE = {
 
 
 class DataLossWarning(UserWarning):
-    """Something could not be read from a file, or written to one."""
+    """Something was left out in reading, writing or comparing."""
 
 
 class ImportQuestion(InputError):

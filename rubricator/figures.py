@@ -2,6 +2,7 @@
 
 import json
 import os
+import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -12,7 +13,9 @@ from annotator.corpus.agreement.versions import SharedContext
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats.records import GOLD
 from annotator.corpus.markup import used_suggestions
+from annotator.corpus.wording import counted
 from rubricator.contexts import Context, SchemeChoice, as_contexts, grouped_by_id, scheme_for
+from rubricator.errors import DataLossWarning, ImportQuestion
 from rubricator.files import read
 from rubricator.options import StrPath
 
@@ -44,6 +47,12 @@ def agreement(
             shared.append(SharedContext(number, group[0].segmented, markups, now))
         alone += len(markups) == 1
 
+    if alone:
+        left_out = f"Left out {counted(alone, 'context')} with only one annotation, and compared {len(shared):,}."
+        warnings.warn(f"{left_out} Contexts are matched by id.", DataLossWarning, stacklevel=2)
+    elif not contexts:
+        raise InputError("There are no contexts to compare.")
+
     figures: Figures = {
         "scope": ASSISTED_WORK if assisted else BLIND_WORK,
         **report(shared, sorted({name for one in shared for name in one.markups}), chosen).figures,
@@ -55,12 +64,7 @@ def agreement(
 
 
 def _named(work: Mapping[str, Iterable[Context] | StrPath], scheme: SchemeChoice) -> list[Context]:
-    by_name = {
-        name: read(theirs, scheme=scheme, annotator=name)
-        if isinstance(theirs, str | os.PathLike)
-        else as_contexts(theirs)
-        for name, theirs in work.items()
-    }
+    by_name = {name: _contexts_of(name, theirs, scheme) for name, theirs in work.items()}
     # A context without an id is called FILE#POSITION. Where each person has one file, the position alone matches them.
     one_file_each = all(len({context.file for context in theirs}) <= 1 for theirs in by_name.values())
     return [
@@ -70,14 +74,24 @@ def _named(work: Mapping[str, Iterable[Context] | StrPath], scheme: SchemeChoice
     ]
 
 
+def _contexts_of(name: str, theirs: Iterable[Context] | StrPath, scheme: SchemeChoice) -> list[Context]:
+    if not isinstance(theirs, str | os.PathLike):
+        return as_contexts(theirs)
+    try:
+        return read(theirs, scheme=scheme, annotator=str(name))
+    except ImportQuestion as question:
+        question.args = (f"Read the files of {name} with rubricator.read(), and pass the result. {question}",)
+        raise
+
+
 def _without_file(context: Context) -> str:
     return context.id.removeprefix(context.file) if context.id.startswith(f"{context.file}#") else context.id
 
 
 def _already_named(work: Iterable[Context]) -> list[Context]:
     """Gold is nobody's annotation, so only its text is kept."""
-    contexts = as_contexts(work)
-    if not any(context.annotator for context in contexts):
+    contexts = list(work)
+    if any(isinstance(one, list) for one in contexts) or not any(one.annotator for one in as_contexts(contexts)):
         raise InputError(
             "These contexts name no annotator. Pass a dict such as {'a': contexts, 'b': others}, "
             "or contexts that were read with by_annotator=True."

@@ -46,13 +46,17 @@ def read(path: StrPath | Iterable[StrPath], *, scheme: SchemeChoice = "", **opti
         require_choice("format", format, import_formats())
     if annotator and choices.by_annotator:
         raise InputError("With by_annotator=True the files say whose marks they are, so leave annotator= out.")
+    paths = as_paths(path)
     try:
         with tempfile.TemporaryDirectory() as scratch:
-            intake = reading.gather(as_paths(path), format, Path(scratch), choices)
+            intake = reading.gather(paths, format, Path(scratch), choices)
             found = _scheme_to_read_with(intake, scheme)
             records = list(intake.records(found or built_in(DEFAULT_SCHEME)))
     except AnswerNeeded as error:
         raise ImportQuestion(str(error), error.question) from None
+    except InputError:
+        _refuse_papers(paths)
+        raise
     except OSError as error:
         raise InputError(f"this can't be read: {error.strerror}", str(error.filename or "")) from error
 
@@ -66,6 +70,17 @@ def read(path: StrPath | Iterable[StrPath], *, scheme: SchemeChoice = "", **opti
     if left_out := intake.ledger.left_out:
         warnings.warn(f"Left out {listed(left_out)}. The result's notes say where.", DataLossWarning, stacklevel=2)
     return Corpus((Context.from_record(record, found and intake.fitted_scheme) for record in records), notes)
+
+
+def _refuse_papers(paths: Sequence[Path]) -> None:
+    # Imported here, so that `import rubricator` doesn't load the PDF library.
+    from annotator.papers.readers.reading import are_papers
+
+    if are_papers(paths):
+        raise InputError(
+            "These are papers, whose contexts are chosen in a project. "
+            "Import them with `rubricator import` or a client's import_files()."
+        ) from None
 
 
 def _scheme_to_read_with(intake: reading.CorpusReader, choice: SchemeChoice) -> Scheme | None:

@@ -68,6 +68,8 @@ def require_choice(name: str, value: str, choices: Iterable[str]) -> None:
 
 
 def as_path(path: StrPath) -> Path:
+    if path == "":
+        raise InputError("The path is empty.")
     return Path(path).expanduser()
 
 

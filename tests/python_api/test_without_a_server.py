@@ -109,6 +109,7 @@ def test_files_without_ids_are_matched_by_position():
     assert rubricator.agreement({"a": "a.conll", "b": "b.conll"})["contexts"] == 2
 
 
+@pytest.mark.filterwarnings("ignore::rubricator.DataLossWarning")
 def test_work_with_suggestions_is_reported_apart():
     work = {"a": [marked("1"), marked("2")], "b": [marked("1"), marked("2", origin="accepted")]}
     blind, assisted = rubricator.agreement(work), rubricator.agreement(work, assisted=True)
