@@ -9,6 +9,7 @@ from datetime import timedelta
 import msgspec
 from django.db import connection
 from django.db.models import F
+from django.utils.encoding import force_str
 from hypothesis import assume
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
@@ -81,7 +82,8 @@ class Study(RuleBasedStateMachine):
         Study.pages = Study.pages or project_pages(self.lead)
 
     def note_writes(self, execute, sql, *rest):
-        self.has_changed |= not sql.startswith(("SELECT", "SAVEPOINT", "RELEASE", "ROLLBACK"))
+        # psycopg2 sends a batch of statements as bytes.
+        self.has_changed |= not force_str(sql).startswith(("SELECT", "SAVEPOINT", "RELEASE", "ROLLBACK"))
         return execute(sql, *rest)
 
     def teardown(self):
