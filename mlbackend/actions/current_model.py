@@ -10,6 +10,7 @@ from annotator.actions.file_jobs import discard_unfinished
 from annotator.corpus.errors import InputError
 from annotator.corpus.wording import counted
 from annotator.models import URGENT, Context, Project, Suggestion
+from mlbackend.actions.loop import follow_settings
 from mlbackend.learners.catalogue import default_learner, stored_options
 from mlbackend.models import Learning, TrainedModel
 from mlbackend.queries.learning import current_model, learning_of, models_of
@@ -71,6 +72,7 @@ def change_learning(project: Project, blind_percent: int | None = None, **change
     Learning.objects.update_or_create(
         project=project, defaults=columns, create_defaults={"learner": learning.learner} | columns
     )
+    follow_settings(project, before=learning)
     if changes.get("pinned"):
         models_of(project).filter(current=True).update(chosen=True)
     if blind_percent is not None:

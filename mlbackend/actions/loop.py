@@ -30,11 +30,32 @@ def queue_training(
 ) -> Job:
     """A person's training cancels one that the loop started with another method. Blank options are the project's."""
     method = {"learner": learner or default_learner(project.scheme), "linker": linker, **options}
-    active = project.jobs.filter(kind="train", state__in=Job.ACTIVE, author=None).first() if author else None
+    active = _automatic_training(project) if author else None
     if active and not trains_with(active, method):
         cancel(active)
     arguments = {**method, "only_if_better": only_if_better, "data_version": project.data_version}
     return enqueue_sole(project, "train", author, **arguments)
+
+
+def follow_settings(project: Project, before: Learning) -> None:
+    """Keeps the loop from finishing a training by settings that a lead has just changed."""
+    if not (job := _automatic_training(project)):
+        return
+    now = learning_of(project)
+    if (now.learner, now.linker, now.options) != (before.learner, before.linker, before.options):
+        cancel(job)
+        if now.automatic:
+            _queue_automatic_training(project, now)
+    elif before.automatic and not now.automatic and job.state == Job.State.QUEUED:
+        cancel(job)
+
+
+def _automatic_training(project: Project) -> Job | None:
+    return project.jobs.filter(kind="train", state__in=Job.ACTIVE, author=None).first()
+
+
+def _queue_automatic_training(project: Project, learning: Learning) -> None:
+    queue_training(project, None, learning.learner, learning.linker, only_if_better=True)
 
 
 def trains_with(job: Job, method: Mapping[str, OptionValue | None]) -> bool:
@@ -52,7 +73,7 @@ def start_due_work() -> None:
         if model and model.is_suggesting(project) and (need := _need_of_suggestions(project, model, learning)):
             enqueue_sole(project, "suggest", model=model.number, strategy=learning.strategy, sample=need == "sample")
         elif next_training(project).obstacle is None:
-            queue_training(project, None, learning.learner, learning.linker, only_if_better=True)
+            _queue_automatic_training(project, learning)
 
 
 def _need_of_suggestions(

@@ -53,16 +53,16 @@ def import_model(project: Project | str, archive: Path, name: str, work: Work) -
             _require_fit(scheme, project, name)
         setup = storage.setup_for(scheme, manifest.encoder, work, manifest.sentence_encoder)
         model_zip.load_checked(unpacked, name, setup)
-        options = {**manifest.options, "encoder": manifest.encoder}
         with work.publishing():
             owner = create_project(project, scheme) if isinstance(project, str) else project
             model = TrainedModel(
                 project=owner, scheme=owner.scheme_version, data_version=owner.data_version,
-                learner=manifest.learner, linker=manifest.linker, options=options,
+                learner=manifest.learner, linker=manifest.linker,
                 sentence_encoder=manifest.sentence_encoder, contexts=manifest.contexts, held_out=0, seconds=0,
                 imported_from=manifest.project[:100], imported_scheme=scheme, folder=storage.new_folder(owner),
                 standing="It is imported, and trusted until enough contexts are held out here to judge it by.",
             )  # fmt: skip
+            model.options = {**manifest.options, "encoder": manifest.encoder}
             lock(owner)
             if kept := kept_model(owner):
                 model.verdict = kept_out_by(kept)

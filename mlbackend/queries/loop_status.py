@@ -45,7 +45,7 @@ def first_model_activity(project: Project) -> str:
     """What the workers are doing while everyone waits for the first suggestions."""
     if not (model := current_model(project)):
         # The demo's first page opens before its training is queued. It needs a banner already, to start polling.
-        doing = _progress(project, "train", "The first model is training")
+        doing = _progress(project, "train", "The first model is on its way")
         return doing or ("" if next_training(project).obstacle else "The first model is about to train.")
     doing = _progress(project, "suggest", f"Model {model.number} is making suggestions")
     return doing if doing and not Suggestion.objects.filter(context__project=project).exists() else ""

@@ -52,6 +52,24 @@ def test_after_a_cancelled_first_training_the_count_promised_is_the_one_that_sta
     assert site.get(site.url("api-model-status")).json()["next_training"] == "A model is training now."
 
 
+def test_the_loops_waiting_training_follows_a_change_of_settings(project, lead):
+    load(project, gold(15), gold=True)
+    loop.start_due_work()
+    waiting = Job.objects.filter(kind="train", state="queued")
+    first = waiting.get()
+    change_learning(project, blind_percent=20, learner=first.arguments["learner"])
+    assert waiting.get() == first
+
+    change_learning(project, learner="hmm")
+    assert waiting.get().arguments["learner"] == "hmm"
+    change_learning(project, automatic=False)
+    assert not waiting.exists()
+
+    asked_for = loop.queue_training(project, lead, "hmm")
+    change_learning(project, learner="crf")
+    assert waiting.get() == asked_for
+
+
 def test_people_are_told_while_the_first_suggestions_are_made(site, project, first):
     load(project, gold(15), gold=True)
     pool(project, 2)
