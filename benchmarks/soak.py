@@ -47,6 +47,9 @@ class Lead(Client):
     def models(self) -> int:
         return int(self.get(f"{self.project}/models/")["count"])
 
+    def has_done(self, kind: str) -> bool:
+        return any(job["kind"] == kind for job in self.get(f"{self.project}/jobs/", state="done")["results"])
+
     def is_idle(self) -> bool:
         return all(job["state"] not in ("queued", "running") for job in self.get(f"{self.project}/jobs/")["results"])
 
@@ -77,7 +80,7 @@ class Lead(Client):
 
 
 def work_through(lead: Lead) -> dict[str, Any]:
-    eventually(lambda: lead.models() and lead.is_idle(), TRAINING_SECONDS)
+    eventually(lambda: lead.has_done("suggest") and lead.is_idle(), TRAINING_SECONDS)
     models, dealt = lead.models(), [lead.annotate() for _ in range(6)]
     eventually(lambda: lead.models() > models and lead.is_idle(), TRAINING_SECONDS)
     figures = eventually(lambda: lead.get(f"{lead.project}/agreement/")["figures"], 300)
