@@ -6,7 +6,7 @@ from annotator.corpus.wording import counted
 from annotator.models import Job, Project, Suggestion
 from mlbackend.models import TrainedModel
 from mlbackend.queries.learning import current_model
-from mlbackend.queries.schedule import Obstacle, next_training
+from mlbackend.queries.schedule import NextTraining, Obstacle, next_training
 from mlbackend.selection.policy import FIRST_MODEL_AFTER
 
 
@@ -24,7 +24,11 @@ def suggesting(model: TrainedModel, project: Project) -> Suggesting:
 
 def training_outlook(project: Project) -> str:
     """A sentence that says when the next model will be trained."""
-    obstacle, left = next_training(project)
+    return _outlook(project, next_training(project))
+
+
+def _outlook(project: Project, upcoming: NextTraining) -> str:
+    obstacle, left = upcoming
     match obstacle:
         case Obstacle.UNDER_WAY if project.jobs.filter(kind="train", state=Job.State.RUNNING).exists():
             return "A model is training now."
@@ -44,20 +48,25 @@ def training_outlook(project: Project) -> str:
 def first_model_activity(project: Project) -> str:
     """What the workers are doing while everyone waits for the first suggestions."""
     if not (model := current_model(project)):
-        # The demo's first page opens before its training is queued. It needs a banner already, to start polling.
-        doing = _progress(project, "train", "The first model is on its way")
-        return doing or ("" if next_training(project).obstacle else "The first model is about to train.")
+        return _first_training(project, next_training(project))
     doing = _progress(project, "suggest", f"Model {model.number} is making suggestions")
     return doing if doing and not Suggestion.objects.filter(context__project=project).exists() else ""
+
+
+def _first_training(project: Project, upcoming: NextTraining) -> str:
+    if upcoming.obstacle is Obstacle.UNDER_WAY:
+        return _progress(project, "train", "The first model is on its way")
+    # The demo's first page opens before its training is queued. It needs a banner already, to start polling.
+    return "" if upcoming.obstacle else "The first model is about to train."
 
 
 def note_for_annotators(project: Project, is_served: bool = False) -> str:
     """A note on the model for the editor. `is_served` means that the context has a suggestion or is submitted."""
     if not (model := current_model(project)):
-        training = first_model_activity(project)
-        if training:
+        upcoming = next_training(project)
+        if training := _first_training(project, upcoming):
             return f"{training} Its suggestions will appear once they save work."
-        return "" if next_training(project).obstacle is Obstacle.SWITCHED_OFF else training_outlook(project)
+        return "" if upcoming.obstacle is Obstacle.SWITCHED_OFF else _outlook(project, upcoming)
     if not model.fits(project):
         return "" if is_served else "The rules have changed, so suggestions wait for a new model."
     if not model.suggests:
