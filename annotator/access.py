@@ -6,7 +6,8 @@ from django.db.models import QuerySet
 from django.http import Http404
 from django.shortcuts import get_object_or_404
 
-from annotator.models import Annotation, Context, Job, Project, Role, User
+from annotator.models import Annotation, Context, Job, Membership, Project, Role, User
+from annotator.models.shortcuts import get_or_none
 
 Visitor = User | AnonymousUser
 
@@ -47,7 +48,7 @@ def may_create_projects(visitor: Visitor) -> bool:
 
 
 def project_for(visitor: Visitor, slug: str, role: Role) -> Project:
-    if "\0" in slug or not (project := Project.objects.filter(slug=slug).first()):
+    if "\0" in slug or not (project := get_or_none(Project.objects.filter(slug=slug))):
         raise Http404("There is no such project.")
     return _require_role(visitor, project, role)
 
@@ -68,8 +69,8 @@ def context_for(visitor: Visitor, id: int) -> Context:
 
 
 def own_annotation(visitor: Visitor, id: int) -> Annotation:
-    mine = Annotation.objects.filter(user=signed_in(visitor))
-    if not (annotation := mine.select_related("project", "context", "assignment", "scheme").filter(pk=id).first()):
+    mine = Annotation.objects.filter(pk=id, user=signed_in(visitor))
+    if not (annotation := get_or_none(mine.select_related("project", "context", "scheme"))):
         raise Http404("You have no such annotation.")
     _require_role(visitor, annotation.project, Role.ANNOTATOR)
     return annotation
@@ -89,8 +90,8 @@ def _require_role(visitor: Visitor, project: Project, needed: Role) -> Project:
     user = signed_in(visitor)
     if user.is_superuser:
         project.role = Role.LEAD
-    elif role := project.members.filter(user=user, active=True).values_list("role", flat=True).first():
-        project.role = Role(role)
+    elif member := get_or_none(Membership.objects.filter(project=project, user=user, active=True).values("role")):
+        project.role = Role(member["role"])
     else:
         raise Http404("There is no such project.")
     if not project.role.includes(needed):

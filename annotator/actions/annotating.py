@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 from msgspec import Meta, Struct
 
@@ -17,7 +18,8 @@ from annotator.corpus.scheme import Scheme
 from annotator.corpus.text import Range, Text
 from annotator.corpus.validation import faults, validate
 from annotator.corpus.violations import Violation
-from annotator.models import Annotation, Assignment, Context, Question, Revision, Suggestion, User
+from annotator.models import Annotation, Assignment, Context, Mark, Question, Revision, Suggestion, User
+from annotator.models.shortcuts import get_or_none
 from annotator.queries.trainees import training_statuses
 
 NonNegativeInt = Annotated[int, Meta(ge=0, lt=2**31)]
@@ -90,6 +92,7 @@ def submit(annotation: Annotation, save: Save) -> None:
                 _store(annotation, save, draft=None)
             return
         assisted = annotation.suggestion is not None or used_suggestions(save.markup)
+        outdated = annotation.marks.all() if annotation.revision_id else Mark.objects.none()
         annotation.revision = Revision.objects.create(
             annotation=annotation, markup=save.markup, scheme=annotation.scheme, assisted=assisted
         )
@@ -97,18 +100,18 @@ def submit(annotation: Annotation, save: Save) -> None:
         _store(annotation, save, draft=None)
         _close(annotation, Assignment.State.DONE)
         if not annotation.practice:
-            _index(annotation, save.markup)
+            _index(annotation, save.markup, outdated)
             Suggestion.objects.filter(context=annotation.context_id).delete()
         elif annotation.assignment.reason == Assignment.Reason.TRAINING and (round := annotation.assignment.round):
             store_training_score(training_statuses(round, [annotation.user_id])[annotation.user_id])
         annotation.project.note_changes()
 
 
-def _index(annotation: Annotation, markup: Markup) -> None:
+def _index(annotation: Annotation, markup: Markup, outdated: QuerySet[Mark]) -> None:
     """Updates the search index. Its flags follow the latest scheme, even if the round uses an older one."""
     context, latest = annotation.context, annotation.project.scheme_version
     problems = [] if latest.pk == annotation.scheme_id else validate(markup, context.text, latest.definition)
-    index_marks(annotation.marks.all(), marks_of(context, annotation, markup, latest.definition, problems))
+    index_marks(outdated, marks_of(context, annotation, markup, latest.definition, problems))
 
 
 @transaction.atomic
@@ -165,7 +168,7 @@ _SAVED = [
 
 def _lock(annotation: Annotation) -> None:
     """Lock its row and read it again, since another request may have saved it after it was fetched."""
-    if not (stored := Annotation.objects.select_for_update().filter(pk=annotation.pk).values(*_SAVED).first()):
+    if not (stored := get_or_none(Annotation.objects.select_for_update().filter(pk=annotation.pk).values(*_SAVED))):
         raise InputError("This annotation has been deleted, with its project.")
     for name, value in stored.items():
         setattr(annotation, name, value)

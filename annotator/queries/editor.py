@@ -54,7 +54,7 @@ def question_state(question: Question) -> dict[str, Any]:
 
 def editor_state(annotation: Annotation) -> dict[str, Any]:
     project, blind = annotation.project, is_blind(annotation)
-    earlier, later, done, held, answers = position_of(annotation)
+    earlier, later, done, held, answers, asked = position_of(annotation)
     free = free_seats(project, annotation.user_id) + _training_to_come(annotation)
     left = min(held + free, MAX_COUNTED)
     unfinished = annotation.state != Annotation.State.SUBMITTED
@@ -70,7 +70,7 @@ def editor_state(annotation: Annotation) -> dict[str, Any]:
         "suggestion": suggestion,
         "model_note": note,
         "active_seconds": annotation.active_seconds,
-        "questions": [question_state(question) for question in annotation.questions.order_by("pk")],
+        "questions": [question_state(question) for question in annotation.questions.order_by("pk")] if asked else [],
         "earlier": earlier,
         "later": later,
         "progress": {"done": done, "left": left, "answers": answers},

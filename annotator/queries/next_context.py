@@ -30,6 +30,8 @@ class Position(NamedTuple):
     done: int
     held: int
     unread_answers: int
+    # Those asked about this annotation.
+    questions: int
 
 
 def open_rounds(project: Project, user_id: int) -> list[Round]:
@@ -73,6 +75,7 @@ def _position(annotation: int, project: int, user: int) -> QuerySet[Annotation, 
         SubqueryCount(seats.filter(state=State.DONE)),
         SubqueryCount(seats.filter(state__in=(State.OPEN, State.RESERVED))),
         SubqueryCount(unread.values("pk")),
+        SubqueryCount(Question.objects.filter(annotation=annotation).values("pk")),
     )
 
 

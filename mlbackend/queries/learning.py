@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 
 from annotator.corpus.errors import InputError
 from annotator.models import AgreementReport, Project
+from annotator.models.shortcuts import get_or_none
 from annotator.queries.agreement import BLIND
 from mlbackend.learners.catalogue import all_options, default_learner, stored_options
 from mlbackend.learners.options import Options
@@ -14,7 +15,7 @@ from mlbackend.models import Learning, TrainedModel
 
 
 def learning_of(project: Project) -> Learning:
-    stored = Learning.objects.filter(project=project).first()
+    stored = get_or_none(Learning.objects.filter(project=project))
     return stored or Learning(project=project, learner=default_learner(project.scheme))
 
 
@@ -37,7 +38,7 @@ def models_of(project: Project) -> QuerySet[TrainedModel]:
 
 
 def current_model(project: Project) -> TrainedModel | None:
-    return TrainedModel.objects.filter(project=project, current=True).first()
+    return get_or_none(TrainedModel.objects.filter(project=project, current=True))
 
 
 def require_model(project: Project, number: int | None = None) -> TrainedModel:
