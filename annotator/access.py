@@ -1,5 +1,7 @@
 """Fetching an object is the permission check. Outsiders get 404, and members whose role is too low 403."""
 
+from typing import Any, TypeVar
+
 from django.contrib.auth.models import AnonymousUser
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
@@ -7,8 +9,8 @@ from django.http import Http404
 from django.shortcuts import get_object_or_404
 
 from annotator.models import Annotation, Context, Job, Membership, Project, Role, User
-from annotator.models.shortcuts import get_or_none
 
+Row = TypeVar("Row")
 Visitor = User | AnonymousUser
 
 
@@ -48,7 +50,7 @@ def may_create_projects(visitor: Visitor) -> bool:
 
 
 def project_for(visitor: Visitor, slug: str, role: Role) -> Project:
-    if "\0" in slug or not (project := get_or_none(Project.objects.filter(slug=slug))):
+    if "\0" in slug or not (project := _only_row(Project.objects.filter(slug=slug))):
         raise Http404("There is no such project.")
     return _require_role(visitor, project, role)
 
@@ -70,7 +72,7 @@ def context_for(visitor: Visitor, id: int) -> Context:
 
 def own_annotation(visitor: Visitor, id: int) -> Annotation:
     mine = Annotation.objects.filter(pk=id, user=signed_in(visitor))
-    if not (annotation := get_or_none(mine.select_related("project", "context", "scheme"))):
+    if not (annotation := _only_row(mine.select_related("project", "context", "scheme"))):
         raise Http404("You have no such annotation.")
     _require_role(visitor, annotation.project, Role.ANNOTATOR)
     return annotation
@@ -90,10 +92,15 @@ def _require_role(visitor: Visitor, project: Project, needed: Role) -> Project:
     user = signed_in(visitor)
     if user.is_superuser:
         project.role = Role.LEAD
-    elif member := get_or_none(Membership.objects.filter(project=project, user=user, active=True).values("role")):
+    elif member := _only_row(Membership.objects.filter(project=project, user=user, active=True).values("role")):
         project.role = Role(member["role"])
     else:
         raise Http404("There is no such project.")
     if not project.role.includes(needed):
         raise PermissionDenied(f"This needs the role of {needed.value} in the project.")
     return project
+
+
+def _only_row(unique: QuerySet[Any, Row]) -> Row | None:
+    """Unlike `first`, this adds no ordering, which is slow to build and which every request would pay for."""
+    return next(iter(unique), None)

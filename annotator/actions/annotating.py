@@ -19,7 +19,7 @@ from annotator.corpus.text import Range, Text
 from annotator.corpus.validation import faults, validate
 from annotator.corpus.violations import Violation
 from annotator.models import Annotation, Assignment, Context, Mark, Question, Revision, Suggestion, User
-from annotator.models.shortcuts import get_or_none
+from annotator.queries.next_context import load_scheme_version, locked_annotation
 from annotator.queries.trainees import training_statuses
 
 NonNegativeInt = Annotated[int, Meta(ge=0, lt=2**31)]
@@ -109,7 +109,7 @@ def submit(annotation: Annotation, save: Save) -> None:
 
 def _index(annotation: Annotation, markup: Markup, outdated: QuerySet[Mark]) -> None:
     """Updates the search index. Its flags follow the latest scheme, even if the round uses an older one."""
-    context, latest = annotation.context, annotation.project.scheme_version
+    context, latest = annotation.context, load_scheme_version(annotation.project)
     problems = [] if latest.pk == annotation.scheme_id else validate(markup, context.text, latest.definition)
     index_marks(outdated, marks_of(context, annotation, markup, latest.definition, problems))
 
@@ -168,10 +168,10 @@ _SAVED = [
 
 def _lock(annotation: Annotation) -> None:
     """Lock its row and read it again, since another request may have saved it after it was fetched."""
-    if not (stored := get_or_none(Annotation.objects.select_for_update().filter(pk=annotation.pk).values(*_SAVED))):
+    if not (stored := locked_annotation(annotation.pk)):
         raise InputError("This annotation has been deleted, with its project.")
-    for name, value in stored.items():
-        setattr(annotation, name, value)
+    for name in _SAVED:
+        setattr(annotation, name, getattr(stored, name))
 
 
 def _is_new(annotation: Annotation, save: Save) -> bool:

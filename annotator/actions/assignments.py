@@ -23,7 +23,13 @@ from annotator.models import (
     SchemeVersion,
     User,
 )
-from annotator.queries.next_context import assignment_counts, front_of_queue, open_rounds, unseen_by
+from annotator.queries.next_context import (
+    assignment_counts,
+    front_of_queue,
+    load_scheme_version,
+    open_rounds,
+    unseen_by,
+)
 from annotator.queries.trainees import training_status
 from annotator.queries.workload import Workload
 
@@ -77,7 +83,7 @@ def _open(project: Project, assignment: Assignment) -> Annotation:
     annotation = Annotation.objects.filter(assignment=assignment).first() if assignment.pk else None
     assignment.state, assignment.expires = State.OPEN, lease_expiry(project)
     assignment.save()
-    scheme = (assignment.round and assignment.round.scheme) or project.scheme_version
+    scheme = (assignment.round and assignment.round.scheme) or load_scheme_version(project)
     if annotation and annotation.scheme_id != scheme.pk:
         _follow_scheme(annotation, scheme)
     annotation = annotation or Annotation.objects.create(

@@ -3,8 +3,8 @@
 from annotator.corpus.markup import Markup
 from annotator.corpus.validation import faults
 from annotator.models import Annotation, Context, Suggestion
-from annotator.models.shortcuts import get_or_none
 from annotator.queries.editor import is_blind
+from annotator.queries.next_context import suggestion_for
 
 
 def suggested_markup(context: Context) -> Markup | None:
@@ -18,7 +18,7 @@ def refresh_suggestion(annotation: Annotation) -> None:
     """
     if annotation.state == Annotation.State.SUBMITTED or is_blind(annotation) or _has_worked_from_one(annotation):
         return
-    suggestion = get_or_none(Suggestion.objects.filter(context=annotation.context_id))
+    suggestion = suggestion_for(annotation.context_id)
     if not suggestion or suggestion.model_number == annotation.model_number:
         return
     # A round that is tied to an older scheme may lack some of the model's labels.

@@ -1,4 +1,4 @@
-"""Querysets whose SQL is built once. Only `next_context.py` uses them: there, building it took half of each request.
+"""Querysets whose SQL is built once. They serve “submit and next” alone, where building SQL takes most of the time.
 
 Each `build` function is called once, with placeholders for its integer arguments.
 """
@@ -44,3 +44,7 @@ def fetch_objects(build: Callable[..., QuerySet[M]], *values: int) -> list[M]:
     """Model instances. `select_related` is not supported."""
     model, sql, parameters = _compile(build, len(values))
     return list(model.objects.raw(sql, _bound(parameters, values)))
+
+
+def fetch_one(build: Callable[..., QuerySet[M]], *values: int) -> M | None:
+    return next(iter(fetch_objects(build, *values)), None)

@@ -1,12 +1,12 @@
-"""The heavier queries behind “next context”, for which an annotator waits after every submission."""
+"""The queries behind “submit and next”, for which an annotator waits after every context."""
 
 from typing import Any, NamedTuple
 
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
 
-from annotator.models import Annotation, Assignment, Context, Project, Question, Queue, Round
+from annotator.models import Annotation, Assignment, Context, Project, Question, Queue, Round, SchemeVersion, Suggestion
 from annotator.models.expressions import SubqueryCount
-from annotator.queries.compiled import fetch_objects, fetch_rows
+from annotator.queries.compiled import fetch_objects, fetch_one, fetch_rows
 from annotator.queries.rounds import rounds_open_to
 
 State = Assignment.State
@@ -34,6 +34,33 @@ class Position(NamedTuple):
     questions: int
 
 
+def locked_annotation(id: int) -> Annotation | None:
+    return fetch_one(_locked_annotation, id)
+
+
+def _locked_annotation(id: int) -> QuerySet[Annotation]:
+    return Annotation.objects.select_for_update().filter(pk=id)
+
+
+def load_scheme_version(project: Project) -> SchemeVersion:
+    """Fills `project.scheme_version`, which would otherwise build its query afresh."""
+    if "scheme_version" not in vars(project):
+        (project.scheme_version,) = fetch_objects(_latest_scheme, project.pk)
+    return project.scheme_version
+
+
+def _latest_scheme(project: int) -> QuerySet[SchemeVersion]:
+    return SchemeVersion.objects.filter(project=project).order_by("-number")[:1]
+
+
+def suggestion_for(context_id: int) -> Suggestion | None:
+    return fetch_one(_suggestion, context_id)
+
+
+def _suggestion(context: int) -> QuerySet[Suggestion]:
+    return Suggestion.objects.filter(context=context)
+
+
 def open_rounds(project: Project, user_id: int) -> list[Round]:
     """The rounds that this person may work in, in the order in which they are worked."""
     return sorted(fetch_objects(rounds_open_to, project.pk, user_id), key=lambda round: round.order)
@@ -54,7 +81,7 @@ def unseen_by(user_id: int, contexts: QuerySet[Context]) -> QuerySet[Context]:
 
 def front_of_queue(round: Round, queue: Queue, user_id: int) -> Context | None:
     """The first context there that this person has not had."""
-    return next(iter(fetch_objects(_front_of_queue, round.pk, queue.value, user_id)), None)
+    return fetch_one(_front_of_queue, round.pk, queue.value, user_id)
 
 
 def _front_of_queue(round: int, queue: int, user: int) -> QuerySet[Context]:

@@ -7,16 +7,20 @@ from django.db.models import QuerySet
 
 from annotator.corpus.errors import InputError
 from annotator.models import AgreementReport, Project
-from annotator.models.shortcuts import get_or_none
 from annotator.queries.agreement import BLIND
+from annotator.queries.compiled import fetch_one
 from mlbackend.learners.catalogue import all_options, default_learner, stored_options
 from mlbackend.learners.options import Options
 from mlbackend.models import Learning, TrainedModel
 
 
 def learning_of(project: Project) -> Learning:
-    stored = get_or_none(Learning.objects.filter(project=project))
+    stored = fetch_one(_learning, project.pk)
     return stored or Learning(project=project, learner=default_learner(project.scheme))
+
+
+def _learning(project: int) -> QuerySet[Learning]:
+    return Learning.objects.filter(project=project)
 
 
 def loop_settings(project: Project) -> dict[str, Any]:
@@ -38,7 +42,11 @@ def models_of(project: Project) -> QuerySet[TrainedModel]:
 
 
 def current_model(project: Project) -> TrainedModel | None:
-    return get_or_none(TrainedModel.objects.filter(project=project, current=True))
+    return fetch_one(_current_model, project.pk)
+
+
+def _current_model(project: int) -> QuerySet[TrainedModel]:
+    return TrainedModel.objects.filter(project=project, current=True)
 
 
 def require_model(project: Project, number: int | None = None) -> TrainedModel:
