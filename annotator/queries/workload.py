@@ -99,7 +99,8 @@ class Workload:
         team = self.team(round)
         if not team and round.everyone:
             # With no team yet, count on one lead. A project made on the command line may have none, hence the 0.
-            team = {self._members.filter(role=Role.LEAD).order_by("pk").values_list("user", flat=True).first() or 0}
+            leads = set(self._members.filter(role=Role.LEAD).values_list("user", flat=True)) or {0}
+            team = set(sorted(leads - self._failed(round))[:1])
         held = (
             F("taken") if round.everyone else F("taken") - SubqueryCount(_ON_THE_CONTEXT.filter(state=State.RESERVED))
         )

@@ -139,6 +139,16 @@ def test_the_lead_sees_who_failed_before_they_ask_for_more(project, first):
         assign_next(project, first)
 
 
+def test_a_lead_who_failed_the_training_is_not_counted_on_for_a_round_without_a_team(project, lead):
+    pool(project, 2)
+    load(project, corpus(PARSER, first=10), gold=True)
+    training_of(project, 1, [lead])
+    assert overview(project, None).rounds[-1].left == 2
+    submit(assign_next(project, lead))
+    main = overview(project, None).rounds[-1]
+    assert (main.left, main.unplaced) == (0, 2)
+
+
 def test_a_pass_holds_when_the_training_grows_before_they_ask_for_more(project, first):
     pool(project, 2)
     load(project, corpus(PARSER, PARSER, first=10), gold=True)
