@@ -23,10 +23,10 @@ test: .venv/installed-dev node_modules/.package-lock.json .venv/has-browser
 	node --test tests/js/*.test.js
 	$(PYTEST) -m "not team" $(ARGS)
 
-# The tests that need no browser, server or neural network.
+# The tests that need no browser, server or neural network, less the one that tries every route in every role.
 test-fast: .venv/installed-dev node_modules/.package-lock.json
 	node --test tests/js/*.test.js
-	$(PYTEST) -m "not team" $(addprefix tests/,$(FAST_TESTS)) $(ARGS)
+	$(PYTEST) -m "not team" $(addprefix tests/,$(FAST_TESTS)) --ignore tests/views/test_access.py $(ARGS)
 
 # On PostgreSQL and Redis, which must be installed. The tests start their own.
 test-team: .venv/installed-dev
