@@ -27,6 +27,7 @@ from annotator.queries.next_context import (
     assignment_counts,
     front_of_queue,
     load_scheme_version,
+    lock_membership,
     open_rounds,
     unseen_by,
 )
@@ -50,8 +51,10 @@ def assign_next(project: Project, user: User) -> Annotation:
     """The context that this person has open, or else a new one."""
     with transaction.atomic():
         # Lock the membership, so that simultaneous requests from one person don't each get a context.
-        members = Membership.objects.select_for_update()
-        members.get_or_create(project=project, user=user, defaults={"role": lambda: project.role})  # type: ignore[misc]
+        if not lock_membership(project, user.pk):
+            # An administrator becomes a member by starting to annotate.
+            members = Membership.objects.select_for_update()
+            members.get_or_create(project=project, user=user, defaults={"role": project.role})
         found = _Assigner(project, user).next()
         if isinstance(found, Assignment):
             return _open(project, found)

@@ -5,9 +5,9 @@ Only SQLite needs this. See `annotator.actions.long_writes`.
 
 from __future__ import annotations
 
-from typing import Any, TypeVar
+from functools import cache
+from typing import Any, TypeVar, cast
 
-from django.apps import apps
 from django.core.exceptions import FullResultSet
 from django.db import models
 from django.db.models import BooleanField, F, Func, Model, QuerySet
@@ -45,22 +45,30 @@ class IsVisible(Func):
         return f"(NOT EXISTS (SELECT 1 {ranges}) OR coalesce(({nearest}), 1))", ()
 
 
+@cache
+def _visible_rows(model: type[M], fields: tuple[str, ...]) -> QuerySet[M]:
+    """Built once and then copied, because nearly every query starts with it."""
+    tables = {field: model if field == "pk" else model._meta.get_field(field).related_model for field in fields}
+    return QuerySet(model).filter(*(IsVisible(field, cast(type[Model], table)) for field, table in tables.items()))
+
+
 class Visible(models.Manager[M]):
     """The default manager of each table that a long write fills. `_base_manager` has every row."""
 
+    # A row is hidden if the id in one of these fields is.
+    hidden_by: tuple[str, ...] = ("pk",)
+
     def get_queryset(self) -> QuerySet[M]:
-        return super().get_queryset().filter(IsVisible("pk", self.model))
+        return _visible_rows(self.model, self.hidden_by).using(self._db)
 
 
 class VisibleWithItsProject(Visible[M]):
     """Also hides the rows of a project that is being deleted, so that saving one by its id is refused at once."""
 
-    def get_queryset(self) -> QuerySet[M]:
-        return super().get_queryset().filter(IsVisible("project", apps.get_model("annotator.Project")))
+    hidden_by = ("pk", "project")
 
 
-class VisibleWithItsContext(models.Manager[M]):
+class VisibleWithItsContext(Visible[M]):
     """Hides a row only with its context: an import's assignment on an existing context must take its seat at once."""
 
-    def get_queryset(self) -> QuerySet[M]:
-        return super().get_queryset().filter(IsVisible("context", apps.get_model("annotator.Context")))
+    hidden_by = ("context",)

@@ -4,7 +4,18 @@ from typing import Any, NamedTuple
 
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
 
-from annotator.models import Annotation, Assignment, Context, Project, Question, Queue, Round, SchemeVersion, Suggestion
+from annotator.models import (
+    Annotation,
+    Assignment,
+    Context,
+    Membership,
+    Project,
+    Question,
+    Queue,
+    Round,
+    SchemeVersion,
+    Suggestion,
+)
 from annotator.models.expressions import SubqueryCount
 from annotator.queries.compiled import fetch_objects, fetch_one, fetch_rows
 from annotator.queries.rounds import rounds_open_to
@@ -40,6 +51,15 @@ def locked_annotation(id: int) -> Annotation | None:
 
 def _locked_annotation(id: int) -> QuerySet[Annotation]:
     return Annotation.objects.select_for_update().filter(pk=id)
+
+
+def lock_membership(project: Project, user_id: int) -> bool:
+    """Returns whether there is one."""
+    return bool(fetch_rows(_locked_membership, project.pk, user_id))
+
+
+def _locked_membership(project: int, user: int) -> QuerySet[Membership, Any]:
+    return Membership.objects.select_for_update().filter(project=project, user=user).values_list("pk")
 
 
 def load_scheme_version(project: Project) -> SchemeVersion:

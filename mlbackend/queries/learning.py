@@ -6,7 +6,7 @@ from django.conf import settings
 from django.db.models import QuerySet
 
 from annotator.corpus.errors import InputError
-from annotator.models import AgreementReport, Project
+from annotator.models import AgreementReport, Job, Project
 from annotator.queries.agreement import BLIND
 from annotator.queries.compiled import fetch_one
 from mlbackend.learners.catalogue import all_options, default_learner, stored_options
@@ -47,6 +47,14 @@ def current_model(project: Project) -> TrainedModel | None:
 
 def _current_model(project: int) -> QuerySet[TrainedModel]:
     return TrainedModel.objects.filter(project=project, current=True)
+
+
+def last_training(project: Project) -> Job | None:
+    return fetch_one(_last_training, project.pk)
+
+
+def _last_training(project: int) -> QuerySet[Job]:
+    return Job.objects.filter(project=project, kind="train").order_by("-pk")[:1]
 
 
 def require_model(project: Project, number: int | None = None) -> TrainedModel:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from annotator.models import Job, Project
 from mlbackend.models import TrainedModel
 from mlbackend.queries.contexts import training_contexts
-from mlbackend.queries.learning import latest_trained, learning_of
+from mlbackend.queries.learning import last_training, latest_trained, learning_of
 from mlbackend.selection.policy import FIRST_MODEL_AFTER, MIN_CHANGES, changes_between_trainings
 
 
@@ -33,7 +33,7 @@ def changes_until_retraining(model: TrainedModel, project: Project) -> int:
 
 def next_training(project: Project) -> NextTraining:
     """The one rule for when to train. Both the loop and the pages call it."""
-    last = project.last_job("train")
+    last = last_training(project)
     if last and last.is_active:
         return NextTraining(Obstacle.UNDER_WAY)
     if not learning_of(project).automatic:

@@ -2,7 +2,7 @@
 
 from annotator.actions.assignments import assign_next
 from annotator.jobs.runner import Work
-from annotator.models import Queue, Suggestion
+from annotator.models import Job, Queue, Suggestion
 from annotator.queries import next_context
 from annotator.queries.compiled import fetch_objects, fetch_rows
 from annotator.queries.rounds import rounds_open_to
@@ -18,6 +18,8 @@ def test_compiled_queries_match_their_querysets(project, first, second):
     submit(assign_next(project, first))
     change_learning(project, learner="hmm", encoder="mine")
     train(fresh(project), Work(), "hmm")
+    for kind in ("train", "train", "suggest"):
+        Job.objects.create(project=project, kind=kind, state=Job.State.DONE, arguments={"data_version": 0})
     round, seen = project.rounds.get(), set()
     for user in (first, second):
         annotation = assign_next(project, user)
@@ -25,20 +27,22 @@ def test_compiled_queries_match_their_querysets(project, first, second):
         for build, values in (
             (next_context._assignment_counts, (project.pk, user.pk)),
             (next_context._position, (annotation.pk, project.pk, user.pk)),
+            (next_context._locked_membership, (project.pk, user.pk)),
             (next_context._free_seats, (project.pk, user.pk)),
         ):
             rows = fetch_rows(build, *values)
             assert sorted(rows) == sorted(build(*values))
-            seen.add(repr(rows))
+            seen.add((build, repr(rows)))
         for build, values in (
             (rounds_open_to, (project.pk, user.pk)),
             (next_context._locked_annotation, (annotation.pk,)),
             (next_context._latest_scheme, (project.pk,)),
             (next_context._suggestion, (annotation.context_id,)),
             (learning._learning, (project.pk,)),
+            (learning._last_training, (project.pk,)),
             (learning._current_model, (project.pk,)),
             (next_context._front_of_queue, (round.pk, Queue.ORDINARY.value, user.pk)),
         ):
             (compiled,), (plain,) = fetch_objects(build, *values), build(*values)
             assert all(getattr(compiled, one.attname) == getattr(plain, one.attname) for one in plain._meta.fields)
-    assert len(seen) == 6, "The two people's rows should differ."
+    assert len(seen) == 8, "The two people's rows should differ."

@@ -89,6 +89,7 @@ def seen():
     names = {table.__name__: table for table in apps.get_models() if isinstance(table._default_manager, Visible)}
     found = {name: list(table.objects.order_by("pk").values()) for name, table in names.items()}
     # The seats of work that is coming in are taken at once.
+    del found["Assignment"]
     found["Context"] = [row | {"taken": 0, "queue": 0} for row in found["Context"]]
     return found | {
         "schemes": list(
