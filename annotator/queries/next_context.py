@@ -54,7 +54,7 @@ def _locked_annotation(id: int) -> QuerySet[Annotation]:
 
 
 def lock_membership(project: Project, user_id: int) -> bool:
-    """Returns whether there is one."""
+    """Locks this person's membership until the transaction ends. Returns False if they have none."""
     return bool(fetch_rows(_locked_membership, project.pk, user_id))
 
 

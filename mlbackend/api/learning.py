@@ -195,7 +195,7 @@ def model_status(request: Request, slug: str) -> Response:
         "suggesting": current is not None and current.is_suggesting(project),
         "waiting": waiting.count(),
         "suggested": Suggestion.objects.filter(context__in=waiting).count(),
-        "training": project.last_job("train"),
+        "training": queries.last_training(project),
         "mistake_search": project.last_job("mistakes"),
     }
     return Response(ModelStatusSerializer(parts).data)
