@@ -12,7 +12,7 @@ function element(tag, properties, ...children) {
   return made;
 }
 
-function notice({ backup, context, page, problem }) {
+function notice({ backup, context, page, project, problem }) {
   const name = page ? element("a", { href: page }, context) : context;
   if (!problem)
     return element(
@@ -30,7 +30,7 @@ function notice({ backup, context, page, problem }) {
   const row = element(
     "p",
     { className: "notice error unsent", role: "alert" },
-    ...["Your changes to ", name, ` are only in this browser. ${problem} `],
+    ...["Your changes to ", name, project ? ` in ${project}` : "", ` are only in this browser. ${problem} `],
     element("button", { type: "button", className: "small", onclick: discard }, "Discard them"),
   );
   return row;

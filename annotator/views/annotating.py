@@ -47,6 +47,7 @@ def editor_page(request: HttpRequest, project: Project, tab: str, **start: Any) 
     setup = {
         "api": reverse("api-projects").removesuffix("projects/"),
         "project": project.slug,
+        "projectName": project.name,
         "user": request.user.pk,
         "scheme": {"number": project.scheme_version.number, "definition": project.scheme},
         "pages": {name: reverse(name, args=[project.slug]) for name in ("annotate", "my-work", "rubric")}

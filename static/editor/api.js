@@ -1,9 +1,11 @@
 const TIMEOUT_MS = 15000;
+const GONE =
+  "This context is no longer open to you. Its project may have been deleted, or you may have been removed from it.";
 
 /** A failed request. `status` is 0 if no answer came. */
 export class Refusal extends Error {
   constructor(status, body = {}) {
-    const gone = status === 404 && "This context is no longer open to you. You may have been removed from the project.";
+    const gone = status === 404 && GONE;
     super(
       (gone || body.detail) ?? (status ? `The server answered with error ${status}.` : "The server can't be reached."),
     );

@@ -135,7 +135,12 @@ export class AnnotationFlow extends Flow {
     showFinished(item ? null : message, setup.pages);
     if (item) {
       const subject = subjectOf(setup.user, "annotation", item.id, item.context);
-      editor.open(item, scheme, { url: this.#url(item.id), page: this.#page(item.id), subject });
+      editor.open(item, scheme, {
+        url: this.#url(item.id),
+        page: this.#page(item.id),
+        project: this.setup.projectName,
+        subject,
+      });
       if (item.scheme_version > earlierVersion) editor.say(rubricChanged(item.scheme_version));
     }
     this.#watch();

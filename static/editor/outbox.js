@@ -8,21 +8,21 @@ import { same } from "./merge.js";
 const CHANGED_ELSEWHERE = "It was also changed elsewhere. Open it to join the two.";
 
 /**
- * Resolves to a { backup, subject, context, page, problem } for each backup to report. One without a problem was
- * sent. `isOpen(subject)` excludes the work that this page's own editor is saving.
+ * Resolves to a { backup, subject, context, page, project, problem } for each backup to report. One without a problem
+ * was sent. `isOpen(subject)` excludes the work that this page's own editor is saving.
  */
 export async function sendBackups(user, api, isOpen = () => false) {
   const results = [];
   for (const backup of Backup.of(`${user} annotation`)) {
     const { subject } = backup;
     const [, id, names] = subject.match(/^\d+ annotation (\d+) (.*)$/s);
-    const page = backup.read()?.page;
+    const { page, project } = backup.read() ?? {};
     if (isOpen(subject)) continue;
     const isTheirs = (draft) => subjectOf(user, "annotation", id, draft.context) === subject;
     const outcome = await send(backup, `${api}annotations/${id}/draft/`, isTheirs).catch(explain);
     // The tab that made the backup may have saved it meanwhile.
     if (outcome && !isOpen(subject) && (!outcome.problem || backup.read()))
-      results.push({ backup, subject, page, context: JSON.parse(names)[0], ...outcome });
+      results.push({ backup, subject, page, project, context: JSON.parse(names)[0], ...outcome });
   }
   return results;
 }

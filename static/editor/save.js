@@ -28,11 +28,12 @@ export class Saver {
   #closed = false;
 
   /**
-   * Without a `url`, work is only backed up. `page` is where a person opens it. `listener` has activeSeconds(),
-   * statusChanged(), changedElsewhere(change, conflicts), mayBeOutdated() and doubtSettled(outcome, hasArrived).
+   * Without a `url`, work is only backed up. `page` is where a person opens it, and `project` its project's name.
+   * `listener` has activeSeconds(), statusChanged(), changedElsewhere(change, conflicts), mayBeOutdated() and
+   * doubtSettled(outcome, hasArrived).
    */
-  constructor({ url, page, subject, draft, listener }) {
-    Object.assign(this, { url, page, subject, listener, stored: draft, work: workOf(draft) });
+  constructor({ url, page, project, subject, draft, listener }) {
+    Object.assign(this, { url, page, project, subject, listener, stored: draft, work: workOf(draft) });
     this.backup = new Backup(subject, this.#writer);
     this.#base = this.work;
   }
@@ -178,10 +179,10 @@ export class Saver {
 
   /** Reports the status, and keeps a backup for exactly as long as something is unsaved. */
   #report() {
-    const { work, page, stored, listener } = this;
+    const { work, page, project, stored, listener } = this;
     const since = { base: this.#base, version: stored.version, superseded: this.#superseded };
     if (!this.hasUnsaved) this.backup.clear();
-    else this.isBackedUp = this.backup.keep({ ...since, work, page, seconds: listener.activeSeconds() });
+    else this.isBackedUp = this.backup.keep({ ...since, work, page, project, seconds: listener.activeSeconds() });
     listener.statusChanged();
   }
 }

@@ -67,6 +67,17 @@ def test_offline_work_is_sent_from_any_page_or_listed_there(edit):
     assert not [key for key in page.evaluate("Object.keys(localStorage)") if " work " in key]
 
 
+def test_unsent_work_in_a_deleted_project_is_listed_with_that_project(edit, site):
+    editor = edit(TEXT)
+    cut_off(editor.page)
+    expect(editor.mark(s="fails").page.locator("#footer")).to_contain_text("kept in this browser")
+    site.installation.run("delete-project", editor.project, "--yes")
+    editor.page.goto("/")
+    alert = editor.page.get_by_role("alert")
+    expect(alert).to_contain_text(f"Your changes to {editor.key} in {editor.project} are only in this browser")
+    expect(alert).to_contain_text("Its project may have been deleted")
+
+
 def test_a_hanging_or_unanswered_submission_is_told_as_it_is_and_changes_to_it_can_be_discarded(edit):
     editor = edit(TEXT).mark(s="fails")
     page, held = editor.page, []
