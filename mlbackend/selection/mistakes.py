@@ -22,7 +22,8 @@ LEAST_CHANCE = 1e-4
 WEIGHTS: dict[Kind, float] = {
     "missing": 1, "boundary": 1, "label": 1, "extra": 0.001, "missing link": 10, "extra link": 10,
 }  # fmt: skip
-# A boundary that differs by many words is more often a choice than a mistake.
+# The odds of a boundary mistake are multiplied by this for each differing word after the first,
+# because a large difference is more often deliberate.
 WEIGHT_FOR_EACH_WORD_OFF = 0.4
 _RIVAL_FROM = 0.1
 _SHOWN = 3

@@ -33,8 +33,10 @@ class Choices:
     context_per: str = ""
     # Identify rows and objects by their file and position, and keep their ids as metadata.
     ignore_ids: bool = False
-    # Where the project has an id with another text (NEW or KEEP) or other metadata (UPDATE or KEEP). "" asks.
+    # For an id that the project has with another text. NEW imports the record under a new id, and KEEP keeps the
+    # stored text. "" asks about a record without marks, and is like KEEP for one with marks.
     changed_texts: str = ""
+    # For metadata that differs from the stored values. UPDATE replaces them, and KEEP and "" work as above.
     changed_metadata: str = ""
     # For marks whose origin is a model: ACCEPT or DROP. "" asks, unless the import says whose the marks are.
     model_marks: str = ""

@@ -68,7 +68,7 @@ class Format:
     # For other text files. The second is for weaker signs, such as the suffix.
     recognises_text: Callable[[Sample], bool] = _never
     is_fallback_for: Callable[[Sample], bool] = _never
-    # Within a test, lower numbers go first. A format whose test also fits others' files needs a higher one.
+    # Each test above is tried on formats in this order. A format whose test also fits others' files needs a higher one.
     detection_order: int = 0
     # Its columns have fixed names, so a file whose text column is named by the user is taken for another format.
     has_fixed_columns: bool = False
