@@ -4,6 +4,7 @@ import secrets
 import tempfile
 from collections import Counter, defaultdict
 from dataclasses import asdict
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from msgspec.structs import replace
 
 from annotator import audit
 from annotator.actions.file_jobs import discard_unfinished, unfinished_folder
+from annotator.corpus.agreement.figures import left_out_lines
 from annotator.corpus.agreement.summary import as_latex, as_markdown, paragraph
 from annotator.corpus.agreement.versions import SharedContext
 from annotator.corpus.errors import InputError
@@ -21,6 +23,7 @@ from annotator.corpus.formats import archives
 from annotator.corpus.formats.records import Record
 from annotator.corpus.markup import Markup
 from annotator.corpus.release.contents import Dataset, ReleaseOptions, sha256, write_release
+from annotator.corpus.release.splitting import ReleasedSplits, read_splits
 from annotator.corpus.wording import counted, quoted
 from annotator.jobs.queue import enqueue
 from annotator.jobs.runner import Attempt, Work
@@ -55,12 +58,14 @@ def run_release(attempt: Attempt) -> dict[str, Any]:
     since = attempt.project.releases.filter(created__gte=job.created)
     earlier = next((release for release in since if release.summary["recipe"] == job.arguments), None)
     release = earlier or make_release(attempt.project, ReleaseOptions(**job.arguments), job.author, attempt)
-    return {"release": release.name, "lines": [f"Released {release.name}."]}
+    lines = [f"Released {release.name}.", release.summary.get("split_warning")]
+    return {"release": release.name, "lines": [line for line in lines if line]}
 
 
 def make_release(project: Project, recipe: ReleaseOptions, author: User | None, work: Work) -> Release:
     _require_new(project, recipe)
     dataset = _gather(project, work)
+    dataset.kept, dataset.previous = _earlier_splits(project, recipe)
     stem = f"{project.slug[:50]}-{recipe.name}"
     name = f"releases/{project.pk}/{secrets.token_hex(8)}/{stem}.zip"
     archive = Path(default_storage.path(name))
@@ -72,6 +77,7 @@ def make_release(project: Project, recipe: ReleaseOptions, author: User | None, 
         summary = {
             "recipe": asdict(recipe),
             "splits": sizes,
+            "split_warning": dataset.split_warning(recipe),
             "left_out": [f"{counted(count, 'context')} {why}" for why, count in dataset.left_out.items()],
             "paragraph": paragraph(dataset.agreement),
             "markdown": as_markdown(dataset.agreement),
@@ -85,6 +91,18 @@ def make_release(project: Project, recipe: ReleaseOptions, author: User | None, 
             release.save()
             audit.record(project, "release.made", recipe.name)
     return release
+
+
+def _earlier_splits(project: Project, recipe: ReleaseOptions) -> tuple[ReleasedSplits | None, ReleasedSplits | None]:
+    """Those of the latest release with this seed and these shares, and those of the latest of all."""
+    earlier = [one for one in project.releases.order_by("-pk") if default_storage.exists(one.archive.name)]
+    drawn_by = itemgetter("seed", "dev_percent", "test_percent")
+    alike = [one for one in earlier if drawn_by(one.summary["recipe"]) == drawn_by(asdict(recipe))]
+
+    def latest(releases: list[Release]) -> ReleasedSplits | None:
+        return ReleasedSplits(releases[0].name, read_splits(Path(releases[0].archive.path))) if releases else None
+
+    return latest(alike), latest(earlier)
 
 
 def discard_unfinished_releases() -> None:
@@ -121,7 +139,7 @@ def _gather(project: Project, work: Work) -> Dataset:
     annotations: defaultdict[str, list[Record]] = defaultdict(list)
     scope = scope_named(project, BLIND)
     shared: list[SharedContext] = []
-    provenance, left_out = Counter[str](), Counter[str]()
+    made_by, assisted, left_out, alone = dict[str, str](), dict[str, list[str]](), Counter[str](), 0
     gold_schemes, single_revisions = Counter[int](), set[int]()
     theirs = submitted(project).filter(user__username__in=list(pseudonyms))
     for context, submissions in with_submissions(project.contexts.select_related("source", "gold"), theirs):
@@ -130,19 +148,19 @@ def _gather(project: Project, work: Work) -> Dataset:
         for name, markup in markups.items():
             annotations[name].append(record_of(context, markup))
         blind = {pseudonyms[one.name]: one for one in submissions if not one.assisted}
+        assisted[context.key] = sorted(markups.keys() - blind.keys())
+        alone += len(blind) == 1
         if len(blind) > 1:
             shared.append(scope.to_compare(context, blind))
         if context.gold:
             changed = ", before an annotation was revised or added" if context.pk in outdated else ""
-            provenance[_GOLD_ORIGINS[context.gold.method] + changed] += 1
+            made_by[context.key] = _GOLD_ORIGINS[context.gold.method] + changed
             gold_schemes[context.gold.scheme_id] += 1
             records.append(
                 record_of(context, _without_notes(context.gold.markup) if submissions else context.gold.markup)
             )
         elif len(submissions) == 1:
-            provenance[
-                f"marked by one annotator, {'with' if submissions[0].assisted else 'without'} a model's suggestions"
-            ] += 1
+            made_by[context.key] = f"marked by one annotator, {'without' if blind else 'with'} a model's suggestions"
             single_revisions.add(submissions[0].revision)
             records.append(record_of(context, *markups.values()))
         elif submissions:
@@ -150,15 +168,16 @@ def _gather(project: Project, work: Work) -> Dataset:
             records.append(record_of(context, None))
         else:
             left_out["that nobody has submitted"] += 1
-    if not provenance:
+    if not made_by:
         raise InputError("There is nothing to release: no context has gold, or exactly one annotation.")
     work.progress("Measuring agreement", 0)
     agreement = report(shared, sorted({name for one in shared for name in one.markups}), project.scheme).figures
     agreement["rubric_changes"] = scope.rubric_changes()
+    agreement["left_out"] = left_out_lines(alone, sum(map(len, assisted.values())))
     return Dataset(
         project.name, f"{timezone.now():%Y-%m-%d}", project.scheme, project.scheme_version.number,
-        records, dict(sorted(annotations.items())), provenance, left_out, agreement,
-        _marked_under(project, gold_schemes, single_revisions),
+        records, dict(sorted(annotations.items())), Counter(made_by.values()), left_out, agreement,
+        _marked_under(project, gold_schemes, single_revisions), made_by, assisted,
     )  # fmt: skip
 
 

@@ -20,18 +20,26 @@ class ReleaseForm(forms.Form):
     dev_percent = percent_field("Dev (%)", maximum=50, initial=ReleaseOptions.dev_percent)
     test_percent = percent_field(
         "Test (%)",
-        "Drawn by source. Splits that contexts have already stand.",
+        "Drawn by source. A context that was imported into a split, or set aside for testing, stays there.",
         maximum=50,
         initial=ReleaseOptions.test_percent,
     )
-    seed = forms.IntegerField(min_value=0, max_value=2**31, initial=ReleaseOptions.seed)
+    seed = forms.IntegerField(
+        min_value=0,
+        max_value=2**31,
+        initial=ReleaseOptions.seed,
+        help_text="With the seed and shares of an earlier release, its contexts keep their splits.",
+    )
     licence = forms.CharField(max_length=200, required=False, help_text="For the data card, such as CC BY 4.0.")
 
 
 def releases(request: HttpRequest, slug: str) -> HttpResponse:
     project = project_for(request.user, slug, Role.LEAD)
     under_way = project.jobs.filter(kind="release", state__in=Job.ACTIVE).count()
-    form = bind_form(ReleaseForm, request, initial={"name": f"v{project.releases.count() + under_way + 1}.0"})
+    # Offer the last release's settings, since other ones would draw the splits afresh.
+    last = project.releases.order_by("pk").last()
+    initial = (last.summary["recipe"] if last else {}) | {"name": f"v{project.releases.count() + under_way + 1}.0"}
+    form = bind_form(ReleaseForm, request, initial=initial)
     if run_if_valid(form, lambda given: start_release(project, ReleaseOptions(**given), signed_in(request.user))):
         return redirect("releases", slug)
     parts = {

@@ -1,8 +1,10 @@
 import hashlib
 import json
 import zipfile
+from collections import Counter
 
 import pytest
+from django.urls import reverse
 from msgspec.structs import replace
 
 from annotator.actions import adjudication
@@ -105,3 +107,51 @@ def test_pseudonyms_stay_from_one_release_to_the_next(project, lead):
         load(project, corpus(PLAIN, first=number), annotator=f"Later {number}")
     files = files_of(make_release(project, ReleaseOptions("v2"), lead, Work()))
     assert json.loads(files["annotations/annotator-1.jsonl"])["id"] == "paper1 S-1"
+
+
+def lines_of(release, name):
+    return {line["id"]: line for line in map(json.loads, files_of(release)[name].splitlines())}
+
+
+def test_a_growing_corpus_keeps_its_released_splits_and_a_new_draw_is_announced(client, project, lead):
+    def grow(first, stop):
+        texts = "".join(f"paper{at} S-{at}\nIt //fails//S {at} .\n\n" for at in range(first, stop))
+        load(project, {f"{first}.txt": texts}, gold=True)
+
+    def release(name, seed):
+        made = make_release(project, ReleaseOptions(name, 20, 20, seed), lead, Work())
+        return made, {id: line["split"] for id, line in lines_of(made, "provenance.jsonl").items()}
+
+    grow(0, 40)
+    _, one = release("v1", 7)
+    grow(40, 60)
+    made, two = release("v2", 7)
+    assert one.items() <= two.items() and Counter(two.values()) == {"train": 36, "dev": 12, "test": 12}
+    assert set(lines_of(made, "gold/test.jsonl")) == {id for id in two if two[id] == "test"}
+    assert b"those of release v1" in files_of(made)["README.md"] and not made.summary["split_warning"]
+
+    made, three = release("v3", 8)
+    warning = f"Since v2, {sum(two[id] != three[id] for id in two)} contexts moved to another split."
+    client.force_login(lead)
+    page = client.get(reverse("releases", args=[project.slug]))
+    assert warning in page.text and warning in files_of(made)["README.md"].decode()
+    assert page.context["form"]["seed"].value() == 8
+    assert release("v4", 7)[1] == two
+
+
+def test_a_release_says_which_work_was_assisted_and_how_each_gold_was_made(project, lead, disputed):
+    load(project, corpus(PARSER, first=3), annotator="Secret One")
+    load(project, corpus(PARSER, first=4), gold=True)
+    Revision.objects.filter(annotation__context=disputed, annotation__user__username="Secret Two").update(assisted=True)
+    adjudication.accept_unanimous(project, lead, Work())
+    release = make_release(project, ReleaseOptions("v1"), lead, Work())
+    pseudonym = f"annotator-{project.members.get(user__username='Secret Two').pseudonym}"
+    assert [(line["gold"], line["assisted"]) for line in lines_of(release, "provenance.jsonl").values()] == [
+        (None, [pseudonym]),
+        ("marked alike by all their annotators", []),
+        ("marked by one annotator, without a model's suggestions", []),
+        ("imported as gold", []),
+    ]
+    files = files_of(release)
+    assert json.loads(files["agreement.json"])["contexts"] == 1
+    assert b"2 contexts with only one annotation to compare and 1 annotation made with sugg" in files["README.md"]

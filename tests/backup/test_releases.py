@@ -13,12 +13,14 @@ from tests.installation import Installation
 
 ASK = """
 import hashlib, json, sys
+from collections import Counter
 from datetime import timedelta
 from django.apps import apps
 from django.conf import settings
 from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
+from annotator.corpus.release.splitting import read_splits
 from annotator.models import *
 sys.path.append({folder!r})
 from reports import PASSWORD, reported
@@ -43,6 +45,7 @@ found["statuses"] = {{page: answer.status_code for page, answer in answers.items
 zipped = b"".join(lead.get(reverse("release-file", args=[project.slug, release.pk])).streaming_content)
 found["imported names"] = [(one.is_imported, one.has_usable_password()) for one in User.objects.all()]
 found["release is whole"] = hashlib.sha256(zipped).hexdigest() == release.sha256
+found["released splits"] = dict(Counter(read_splits(release.archive.path).values())), release.summary["splits"]
 
 theirs = Annotation.objects.filter(user__username="first annotator").order_by("pk")
 found["states"] = [(one.state, one.revisions.count(), one.skip_reason) for one in theirs]
@@ -85,6 +88,8 @@ def test_all_that_a_release_stored_is_found(tmp_path, commit):
     assert now["statuses"] == dict.fromkeys(now["statuses"], 200)
     assert {tuple(one) for one in now["imported names"]} == {(True, False), (False, True)}
     assert now["release is whole"]
+    read, settled = now["released splits"]
+    assert any(settled.values()) and all(read.get(split, 0) >= size for split, size in settled.items())
     assert now["states"] == [["submitted", 2, ""], ["skipped", 0, "Not a problem"], ["draft", 0, ""]]
     assert now["draft"] == ["SOLUTION"]
     assert now["questions"] == [["Is this a solution? 🧪", "Yes."], ["Where does it end?", ""]]

@@ -93,6 +93,13 @@ def check_release(content, record):
     assert {name: totals[name] for name in (*counts, "Contexts")} == {**counts, "Contexts": len(gold)}
     assert sum(map(int, re.findall(r"^- (\d+) contexts?:", card, re.MULTILINE))) == len(gold)
 
+    origins = list(map(msgspec.json.decode, files["provenance.jsonl"].splitlines()))
+    assert {one["id"] for one in origins if one["gold"]} == set(gold)
+    splits = {one["id"]: one["split"] for one in origins}
+    moved = sum(record.splits.get(key, split) != split for key, split in splits.items())
+    assert sum(map(int, re.findall(r"(\d+) contexts? moved to another split", card))) == moved
+    record.splits = splits
+
     breaking = {key for key, markup in gold.items() if breaks_a_rule(markup, record.rules)}
     listed = map(msgspec.json.decode, files.get("rule-breaks.jsonl", b"").splitlines())
     assert {one["id"] for one in listed if one["part"].startswith("gold/")} == breaking

@@ -16,6 +16,8 @@ class Record:
     submitted: dict = field(default_factory=dict)
     # Markup by context key.
     gold: dict = field(default_factory=dict)
+    # The split of each context key in the latest release.
+    splits: dict = field(default_factory=dict)
 
     @property
     def rules(self):

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from annotator.corpus.release.contents import Dataset, ReleaseOptions
 
 BREAKS_FILE = "rule-breaks.jsonl"
+PROVENANCE_FILE = "provenance.jsonl"
 
 
 class RuleBreak(Struct):
@@ -26,6 +27,15 @@ class RuleBreak(Struct):
     id: str
     code: str
     message: str
+
+
+def _how_split(dataset: "Dataset", recipe: "ReleaseOptions") -> str:
+    kept = f" So do those of release {markdown_text(dataset.kept.name)}." if dataset.kept else ""
+    return (
+        f"Splits that came with the data, or were set aside before annotation, stand.{kept} The other contexts were "
+        f"drawn by source with seed {recipe.seed}, towards {recipe.dev_percent}% dev and {recipe.test_percent}% test, "
+        "with equal texts kept on one side."
+    )
 
 
 def _rubric_used(dataset: "Dataset") -> str:
@@ -77,6 +87,7 @@ def data_card(
     table = markdown_table([["", *columns], *([name, *(f"{column[name]:,}" for column in counts)] for name in names)])
     made = [f"- {counted(count, 'context')}: {how}." for how, count in dataset.provenance.items()]
     made += [f"- Left out of `gold/`: {counted(count, 'context')} {why}." for why, count in dataset.left_out.items()]
+    uncompared = dataset.agreement.get("left_out")
     lost = [f"- {format} does not hold {listed(what.lines())}." for format, what in losses.items() if what]
     sections = [
         f"# {markdown_text(dataset.title)}, {recipe.name}",
@@ -84,19 +95,20 @@ def data_card(
         markdown_text(scheme.description),
         "## Statistics",
         table,
-        "Splits that came with the data, or were set aside before annotation, stand. The other contexts were drawn by "
-        f"source with seed {recipe.seed}, towards {recipe.dev_percent}% dev and {recipe.test_percent}% test, with "
-        "equal texts kept on one side.",
+        _how_split(dataset, recipe),
+        markdown_text(dataset.split_warning(recipe)),
         "## How it was marked",
         _rubric_used(dataset),
         _rules_broken(breaks),
         "\n".join(made),
         "## Agreement",
         as_markdown(dataset.agreement).strip(),
+        f"Left out of these figures: {listed(uncompared)}." if uncompared else "",
         "## Files",
         "| Path | Content |\n|---|---|\n"
-        "| `gold/` | The settled markup of each split, in each format. |\n"
+        "| `gold/` | Each context's gold, or else its only annotation, by split and format. |\n"
         "| `annotations/` | Each annotator's work, under a pseudonym and without their notes. |\n"
+        f"| `{PROVENANCE_FILE}` | For each context, how its markup in `gold/` was made, and who had suggestions. |\n"
         "| `rubric.md`, `scheme.toml` | The rubric, to read and to load. |\n"
         "| `agreement.md`, `.tex`, `.json` | The agreement paragraph and table, and every figure. |\n"
         "| `SHA256SUMS` | Check with `sha256sum -c SHA256SUMS`. |",

@@ -2,23 +2,23 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import cast
 
 import msgspec
 
-from annotator.corpus import splits
 from annotator.corpus.agreement import summary
 from annotator.corpus.agreement.figures import Figures
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats import writing
-from annotator.corpus.formats.records import Losses, Record, Split
+from annotator.corpus.formats.records import Losses, Record
 from annotator.corpus.formats.registry import FORMATS, export_formats
 from annotator.corpus.markup import Markup
-from annotator.corpus.release.card import BREAKS_FILE, RuleBreak, data_card
+from annotator.corpus.release.card import BREAKS_FILE, PROVENANCE_FILE, RuleBreak, data_card
 from annotator.corpus.release.rubric import rubric
+from annotator.corpus.release.splitting import ReleasedSplits, draw_splits, split_warning
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.scheme_file import write_scheme
 from annotator.corpus.validation import validate
@@ -58,29 +58,23 @@ class Dataset:
     agreement: Figures = field(default_factory=lambda: cast(Figures, {}))
     # How many of the settled contexts were marked under each version of the scheme.
     marked_under: dict[int, int] = field(default_factory=dict)
+    # By context id, which of the descriptions in `provenance` fits it.
+    made_by: dict[str, str] = field(default_factory=dict)
+    # By context id, the pseudonyms of those who marked it with a model's suggestions.
+    assisted: dict[str, list[str]] = field(default_factory=dict)
+    # The earlier release whose splits this one keeps, and the one just before this. They may be the same.
+    kept: ReleasedSplits | None = None
+    previous: ReleasedSplits | None = None
 
-
-def draw_splits(records: Sequence[Record], recipe: ReleaseOptions) -> dict[str, Split]:
-    """A context keeps its split, and passes it to those with the same source or text. The rest are drawn at random."""
-    chosen = {record.id: record.split for record in records if record.split}
-    free = []
-    for group in splits.inseparable(records):
-        if given := next((records[at].split for at in group if records[at].split), None):
-            chosen |= {records[at].id: given for at in group if not records[at].split}
-        else:
-            free.append(group)
-    taken: list[str] = list(chosen.values())
-    shares = {"test": recipe.test_percent, "dev": recipe.dev_percent}
-    room = {split: round(len(records) * percent / 100) - taken.count(split) for split, percent in shares.items()}
-    drawn = splits.draw(free, room, recipe.seed)
-    return chosen | {records[at].id: cast(Split, drawn.get(at, "train")) for group in free for at in group}
+    def split_warning(self, recipe: ReleaseOptions) -> str:
+        return split_warning(draw_splits(self.records, recipe, self.kept), self.previous) if self.previous else ""
 
 
 def write_release(
     dataset: Dataset, recipe: ReleaseOptions, folder: Path, progress: Callable[[str, float], None]
 ) -> dict[str, int]:
     """Returns the number of settled contexts in each split."""
-    split_of = draw_splits(dataset.records, recipe)
+    split_of = draw_splits(dataset.records, recipe, dataset.kept)
     settled = [replace(record, split=split_of[record.id]) for record in dataset.records if record.markup is not None]
     by_split = {split: [record for record in settled if record.split == split] for split in SPLITS}
     parts = {f"gold/{split}": records for split, records in by_split.items() if records}
@@ -105,6 +99,11 @@ def write_release(
     ]
     if breaks:
         (folder / BREAKS_FILE).write_bytes(msgspec.json.Encoder().encode_lines(breaks))
+    provenance = (
+        {"id": id, "split": split_of[id], "gold": dataset.made_by.get(id), "assisted": dataset.assisted.get(id, [])}
+        for id in (record.id for record in dataset.records)
+    )
+    (folder / PROVENANCE_FILE).write_bytes(msgspec.json.Encoder().encode_lines(provenance))
     documents = {
         "README.md": data_card(dataset, recipe, by_split, losses, breaks),
         "rubric.md": rubric(dataset.scheme),

@@ -30,4 +30,5 @@ class Command(ProjectCommand):
             path = shutil.copyfile(release.archive.path, options["out"]) if options["out"] else release.archive.path
         except OSError as error:
             raise InputError(f"this can't be written: {error.strerror}", str(options["out"])) from error
-        return f"Release {release.name}, frozen on {release.created:%Y-%m-%d}, is at {path}\nSHA-256 {release.sha256}"
+        where = f"Release {release.name}, frozen on {release.created:%Y-%m-%d}, is at {path}\nSHA-256 {release.sha256}"
+        return f"{where}\n{release.summary.get('split_warning', '')}".strip()
