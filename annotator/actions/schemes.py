@@ -15,6 +15,7 @@ from annotator.actions.practice import replace_revealed_contexts
 from annotator.actions.search_index import is_flagged, reindex
 from annotator.corpus.errors import InputError
 from annotator.corpus.markup import Markup
+from annotator.corpus.outdated_marks import without_breaks
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.scheme_changes import may_affect_work, removes_names
 from annotator.corpus.validation import faults, validate
@@ -143,12 +144,22 @@ def add_version(project: Project, scheme: Scheme, author: User | None, note: str
         project.annotations.filter(suggestion__isnull=False, state=Annotation.State.DRAFT).update(suggestion=Markup())
     if may_affect_work(latest.definition, scheme):
         Suggestion.objects.filter(context__project=project).delete()
+        _trim_shown_suggestions(project, scheme)
         if project.contexts.exists():
             enqueue_reindex(project, author)
     replace_revealed_contexts(project)
     project.annotations.filter(assignment__round__scheme=None).update(scheme=project.scheme_version)
     audit.record(project, "scheme.changed", f"{project.scheme_version}{f': {note}' if note else ''}")
     return project.scheme_version
+
+
+def _trim_shown_suggestions(project: Project, scheme: Scheme) -> None:
+    """Stops unfinished contexts from offering marks that could no longer be submitted."""
+    unfinished = project.annotations.exclude(state=Annotation.State.SUBMITTED).filter(assignment__round__scheme=None)
+    for annotation in unfinished.filter(suggestion__isnull=False).select_related("context"):
+        if annotation.suggestion:
+            annotation.suggestion = without_breaks(annotation.suggestion, annotation.context.text, scheme)
+            annotation.save(update_fields=["suggestion"])
 
 
 def add_example(project: Project, name: str, example: str, author: User) -> SchemeVersion:

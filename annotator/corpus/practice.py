@@ -4,14 +4,14 @@ from msgspec.structs import replace
 
 from annotator.corpus.markup import Markup
 from annotator.corpus.matching import shared_characters
+from annotator.corpus.outdated_marks import without_breaks
 from annotator.corpus.scheme import Scheme
 from annotator.corpus.text import Text
-from annotator.corpus.validation import validate
 
 
 def comparable(gold: Markup, attempt: Markup, text: Text, scheme: Scheme) -> tuple[Markup, Markup]:
     """Removes from both the places where the gold breaks the attempt's scheme, since it can't judge those."""
-    allowed = _allowed(gold, text, scheme)
+    allowed = without_breaks(gold, text, scheme)
     kept = allowed.spans_by_id()
     outdated = [span for span in gold.spans if span.id not in kept]
     confirmed = {span.key for span in allowed.spans}
@@ -23,11 +23,3 @@ def comparable(gold: Markup, attempt: Markup, text: Text, scheme: Scheme) -> tup
     unanswered = {field.name for field in scheme.fields if field.required and field.name not in gold.answers}
     answers = {name: answer for name, answer in attempt.answers.items() if name not in unanswered}
     return allowed, replace(attempt.without(unjudged), answers=answers)
-
-
-def _allowed(markup: Markup, text: Text, scheme: Scheme) -> Markup:
-    """Removes marks that break the scheme until none does: removing an anchor leaves its parts invalid."""
-    while found := [one for one in validate(markup, text, scheme) if one.spans or one.links]:
-        spans = {id for one in found if not one.links for id in one.spans}
-        markup = markup.without(spans, {id for one in found for id in one.links})
-    return replace(markup, answers={name: one for name, one in markup.answers.items() if name in scheme.field})

@@ -1,6 +1,7 @@
 """The contexts that models learn from, are scored on and suggest for."""
 
 import hashlib
+from itertools import pairwise
 from typing import NamedTuple
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -8,6 +9,9 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from annotator.corpus.errors import InputError
 from annotator.corpus.formats.records import SENT
 from annotator.corpus.markup import Markup
+from annotator.corpus.outdated_marks import without_outdated
+from annotator.corpus.scheme import Scheme
+from annotator.corpus.scheme_changes import may_affect_work
 from annotator.corpus.text import Range
 from annotator.models import Context, Project, Queue, Split, Suggestion
 from annotator.queries.submissions import best_markup, submitted
@@ -48,7 +52,17 @@ def held_out_contexts(project: Project) -> QuerySet[Context]:
 
 
 def read_marked(project: Project, contexts: QuerySet[Context]) -> list[MarkedContext]:
-    return [_described(*found) for found in best_markup(project, contexts.select_related("source"))]
+    """A model can't suggest marks that the rubric has stopped allowing, so it neither learns nor is scored on them."""
+    earlier = _earlier_rules(project)
+    return [
+        _described(context, without_outdated(markup, context.text, project.scheme, earlier))
+        for context, markup in best_markup(project, contexts.select_related("source"))
+    ]
+
+
+def _earlier_rules(project: Project) -> list[Scheme]:
+    versions = [version.definition for version in project.schemes.order_by("number")]
+    return [old for old, new in pairwise(versions) if may_affect_work(old, new)]
 
 
 def _described(context: Context, markup: Markup) -> MarkedContext:

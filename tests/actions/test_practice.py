@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from annotator.actions.assignments import assign_next
 from annotator.actions.schemes import add_version
 from annotator.corpus.markup import Answer
+from annotator.corpus.outdated_marks import without_outdated
 from annotator.corpus.practice import comparable
 from annotator.corpus.scheme import Field
 from annotator.models import Round
@@ -58,3 +59,17 @@ def test_a_statements_parts_are_left_out_with_its_anchor():
     record = inline(PARSER)
     for markup in comparable(record.markup, record.markup, record.text, retiring("SIGNAL")):
         assert ([span.label for span in markup.spans], markup.links) == (["SOLUTION"], ())
+
+
+def test_only_marks_that_an_earlier_rubric_allowed_are_outdated():
+    record = inline(PARSER)
+    narrowed = replace(SCHEME, links=NARROWED)
+    both = replace(retiring("CONDITION"), links=NARROWED)
+
+    def left(scheme, *earlier):
+        markup = without_outdated(record.markup, record.text, scheme, earlier)
+        return len(markup.spans), any(link.type == "solved-by" for link in markup.links)
+
+    assert left(both) == (4, True)
+    assert left(both, narrowed) == (3, True)
+    assert left(both, SCHEME, narrowed) == (3, False)

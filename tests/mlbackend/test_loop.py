@@ -2,8 +2,10 @@ import random
 
 import pytest
 from django.urls import reverse
+from msgspec.structs import replace
 
 from annotator.actions.assignments import assign_next
+from annotator.actions.schemes import add_version
 from annotator.jobs.queue import cancel
 from annotator.models import Assignment, Context, Job, Suggestion
 from annotator.queries.editor import editor_state
@@ -183,3 +185,19 @@ def test_a_worse_linker_does_not_take_over_and_a_pin_does_not_outlive_its_model(
     loop.queue_training(project, lead, "hmm")
     run_jobs()
     assert not learning_of(project).pinned
+
+
+def test_a_retired_label_is_no_longer_suggested_or_held_against_a_model(project, lead, first):
+    load(project, gold(8), gold=True)
+    load(project, gold(2, first=300), gold=True, split="test")
+    pool(project, 1)
+    settle()
+    annotation = assign_next(project, first)
+    assert len(annotation.suggestion.spans) == 4
+    labels = tuple(replace(one, retired=one.name == "CONDITION") for one in project.scheme.labels)
+    add_version(project, replace(project.scheme, labels=labels), lead, "")
+    annotation.refresh_from_db()
+    assert {span.label for span in annotation.suggestion.spans} == {"ROOT", "SIGNAL", "SOLUTION"}
+    settle()
+    model = TrainedModel.objects.get(current=True)
+    assert (model.number, model.scores["spans"]["micro"]["f1"]) == (2, 1)
