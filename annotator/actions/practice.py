@@ -59,7 +59,8 @@ def _normalized(text: str) -> str:
 
 
 def store_training_score(status: TrainingStatus) -> None:
-    """Stores a finished trainee's score, so that a later change to the round or its gold can't take a pass away."""
+    """Stores a finished trainee's result, so that a later change to the round or its gold can't take a pass away."""
     round, user, score = status.result.round, status.result.user_id, status.result.score
-    if not (status.remaining or score is None or round.qualifications.filter(user=user, score=score).exists()):
-        Qualification.objects.update_or_create(round=round, user_id=user, defaults={"score": score})
+    result = {"score": score, "passed": status.passed}
+    if not (status.remaining or score is None or round.qualifications.filter(user=user, **result).exists()):
+        Qualification.objects.update_or_create(round=round, user_id=user, defaults=result)

@@ -57,10 +57,12 @@ class Qualification(models.Model):
     round = models.ForeignKey(Round, models.CASCADE, related_name="qualifications")
     user = models.ForeignKey(User, models.PROTECT, related_name="+")
     score = models.FloatField(null=True)
+    # Stored, so that raising the pass mark can't take a pass away.
+    passed = models.BooleanField(default=False, db_default=False)
     waived = models.BooleanField(default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["round", "user"], name="one_qualification")]
 
     def passes(self, mark: float) -> bool:
-        return self.waived or (self.score is not None and self.score >= mark)
+        return self.waived or self.passed or (self.score is not None and self.score >= mark)

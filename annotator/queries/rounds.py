@@ -4,12 +4,18 @@ from django.db.models import Exists, Min, OuterRef, Q, QuerySet
 
 from annotator.corpus.practice import comparable
 from annotator.corpus.scores import Tally, answer_tally
-from annotator.models import Annotation, Revision, Round
+from annotator.models import Annotation, Qualification, Revision, Round
+
+
+def failures(round: Any) -> QuerySet[Qualification]:
+    """These people stay in a training round until they pass or are let through, whoever it names later."""
+    return Qualification.objects.filter(round=round, score__isnull=False, passed=False, waived=False)
 
 
 def rounds_open_to(project: Any, user: Any) -> QuerySet[Round]:
     named = Exists(Round.people.through.objects.filter(round=OuterRef("pk"), user=user))
-    return Round.objects.filter(Q(everyone=True) | named, project=project, is_open=True)
+    failed = Exists(failures(OuterRef("pk")).filter(user=user))
+    return Round.objects.filter(Q(everyone=True) | named | failed, project=project, is_open=True)
 
 
 def first_attempt_scores(annotations: QuerySet[Annotation]) -> dict[int, Tally]:

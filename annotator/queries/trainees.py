@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from django.db.models import Exists, OuterRef, QuerySet
 
 from annotator.models import Assignment, Membership, Qualification, Role, Round
-from annotator.queries.rounds import first_attempt_scores
+from annotator.queries.rounds import failures, first_attempt_scores
 
 State = Assignment.State
 
@@ -33,10 +33,10 @@ class TrainingStatus:
 
 
 def trainees(round: Round) -> QuerySet[Membership]:
-    """The members whom the round names, or the newcomers if it names nobody."""
-    if round.everyone:
-        return newcomers(round.project_id)
-    return Membership.objects.filter(project=round.project_id, active=True, user__in=round.people.all())
+    """The members whom the round names, or the newcomers if it names nobody, and anyone who has failed it."""
+    members = Membership.objects.filter(project=round.project_id, active=True)
+    asked = newcomers(round.project_id) if round.everyone else members.filter(user__in=round.people.all())
+    return asked | members.filter(user__in=failures(round).values("user"))
 
 
 def newcomers(project_id: int) -> QuerySet[Membership]:

@@ -59,7 +59,7 @@ class Workload:
     def _trainees(self, round: Round) -> list[int]:
         return list(trainees(round).filter(user__is_active=True).values_list("user", flat=True))
 
-    def _failed(self, before: Round) -> set[int]:
+    def held_back(self, before: Round) -> set[int]:
         """The users who failed an earlier training round. They get no work until a lead waives it."""
         earlier = [round for round in self.rounds if round.pk in self.training and round.order < before.order]
         return {user for round in earlier for user, status in self.training[round.pk].items() if status.failed}
@@ -75,7 +75,7 @@ class Workload:
             members = self._members.filter(Q(role=Role.ANNOTATOR, user__is_imported=False) | has_worked)
         else:
             members = self._members.filter(user__in=round.people.all())
-        return set(members.values_list("user", flat=True)) - self._failed(round)
+        return set(members.values_list("user", flat=True)) - self.held_back(round)
 
     def counts(self, round: Round) -> RoundCounts:
         """In a closed round, only the open assignments count as left."""
@@ -89,7 +89,7 @@ class Workload:
 
     def _training_left(self, round: Round) -> int:
         """The training annotations still to be made, apart from those that are open now."""
-        statuses, failed = self.training.get(round.pk, {}), self._failed(round)
+        statuses, failed = self.training.get(round.pk, {}), self.held_back(round)
         going_on = {user: status for user, status in statuses.items() if status.remaining and user not in failed}
         lapsed = round.assignments.filter(user__in=going_on, state=State.EXPIRED).count()
         return lapsed + sum(status.unstarted for status in going_on.values())
@@ -100,7 +100,7 @@ class Workload:
         if not team and round.everyone:
             # With no team yet, count on one lead. A project made on the command line may have none, hence the 0.
             leads = set(self._members.filter(role=Role.LEAD).values_list("user", flat=True)) or {0}
-            team = set(sorted(leads - self._failed(round))[:1])
+            team = set(sorted(leads - self.held_back(round))[:1])
         held = (
             F("taken") if round.everyone else F("taken") - SubqueryCount(_ON_THE_CONTEXT.filter(state=State.RESERVED))
         )

@@ -15,6 +15,7 @@ from annotator.actions.projects import update_settings
 from annotator.models import Project, Role, Round, User
 from annotator.queries.overview import rounds_in_order, sizes
 from annotator.queries.trainees import newcomers
+from annotator.queries.workload import Workload
 from annotator.views.forms import bind_form, percent_field, posted_id, run_if_valid
 
 _TRAINEES = (
@@ -87,9 +88,16 @@ def plan(request: HttpRequest, slug: str) -> HttpResponse:
         update_settings(project, **form.cleaned_data)
         messages.success(request, "The settings are saved.")
         return redirect("plan", slug)
+    workload = Workload(project)
     parts = {
         "project": project,
         "rounds": rounds_in_order(project, cached_count),
+        "held_back": [
+            (round, person)
+            for round in workload.rounds
+            if round.is_open
+            for person in round.people.filter(pk__in=workload.held_back(round)).order_by("username")
+        ],
         "form": form,
         "newcomers": newcomers(project.pk).order_by("user__username").values_list("user__username", flat=True),
         "leavers": set(project.members.filter(active=False).values_list("user", flat=True)),

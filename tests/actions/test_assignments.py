@@ -3,10 +3,14 @@ import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from importlib import import_module
 from itertools import combinations
+from types import SimpleNamespace
 
 import pytest
+from django.apps import apps
 from django.db import connection
+from django.urls import reverse
 from django.utils import timezone
 
 from annotator.actions import annotating, planning
@@ -184,6 +188,50 @@ def test_who_fails_waits_for_the_lead_even_after_copying_the_gold(project, train
         assign_next(project, first)
     planning.waive_training(training, first)
     assert not assign_next(project, first).practice
+
+
+def test_a_failure_outlasts_a_change_of_people_and_a_pass_outlasts_a_higher_mark(project, training, first, second):
+    for _ in range(2):
+        submit(assign_next(project, first))
+        submit(assign_next(project, second), MARKS.without({MARKS.spans[0].id}))
+    for people in ([second], []):
+        plan(project, people, training, pass_mark=0.95)
+        with pytest.raises(NothingToDo, match="pass mark"):
+            assign_next(project, first)
+        found = overview(project, None)
+        assert [member.user for member, _ in found.locked_out] == [first]
+        assert [passed for person in found.people for _, passed in person.training] == [False, True]
+    assert not assign_next(project, second).practice
+
+
+def test_an_upgrade_stores_the_passes_of_earlier_releases(training, first, second):
+    training.qualifications.create(user=first, score=0.69)
+    training.qualifications.create(user=second, score=0.7)
+    import_module("annotator.migrations.0013_stored_passes").store_passes(apps, SimpleNamespace(connection=connection))
+    assert training.qualifications.get(passed=True).user == second
+
+
+def test_the_plan_says_what_keeps_someone_from_a_second_try(client, project, lead, training, first):
+    work_through(project, first)
+    load(project, corpus(PARSER, first=20), gold=True)
+    retake = plan(project, [first], Round(project=project, name="Retake", kind="training", size=1))
+    client.force_login(lead)
+    notice = f"{first.username} failed an earlier training round"
+    assert notice in client.get(reverse("plan", args=[project.slug])).text
+    planning.waive_training(training, first)
+    assert notice not in client.get(reverse("plan", args=[project.slug])).text
+    assert assign_next(project, first).assignment.round == retake
+
+
+def test_my_work_says_when_a_lease_has_run_out(client, project, first):
+    pool(project, 1)
+    assign_next(project, first)
+    client.force_login(first)
+    address = reverse("my-work", args=[project.slug])
+    assert "No longer kept for you" not in client.get(address).text
+    project.assignments.update(expires=timezone.now())
+    expire_leases()
+    assert "No longer kept for you" in client.get(address).text
 
 
 def test_hidden_gold_checks_look_like_any_blind_context(project, first):
