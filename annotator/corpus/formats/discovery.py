@@ -11,6 +11,7 @@ from annotator.corpus.formats import archives
 from annotator.corpus.formats.brat.index import INDEX_NAME
 from annotator.corpus.formats.records import MAX_FOLDER_DEPTH, InputFile
 from annotator.corpus.formats.registry import FORMATS
+from annotator.corpus.formats.release_layout import release_extras
 from annotator.corpus.wording import listed
 
 # Next to files of other suffixes, these mostly describe the corpus or repeat it. They are taken only when alone.
@@ -73,9 +74,9 @@ def _in_folder(folder: Path, format: str, passed_over: list[str]) -> list[InputF
     present = {file.path.suffix.lower() for file in files if not _is_about_the_data(file.path)}
     primary = _all_suffixes() - _SECONDARY_SUFFIXES
     wanted = _own_suffixes(format) or (primary if present & primary else _SECONDARY_SUFFIXES)
-    taken = []
+    taken, extras = [], release_extras(files) if format in ("", "jsonl") else set()
     for file in files:
-        if file.path.suffix.lower() in wanted and not _is_about_the_data(file.path):
+        if file.path.suffix.lower() in wanted and file.path not in extras and not _is_about_the_data(file.path):
             taken.append(file)
         else:
             passed_over.append(file.name)
