@@ -1,12 +1,17 @@
 """Working out the figures of the model page, in a worker."""
 
+from dataclasses import replace
 from typing import Any
 
+from annotator.corpus.agreement.report import report as agreement_report
+from annotator.corpus.agreement.versions import SharedContext
+from annotator.corpus.outdated_marks import without_outdated
+from annotator.corpus.scheme_changes import may_affect_work
 from annotator.corpus.scores import Score
 from annotator.corpus.suggestion_outcomes import was_worked_from
 from annotator.jobs.runner import Attempt, Work
 from annotator.models import AgreementReport, Assignment, Project, Split
-from annotator.queries.agreement import BLIND
+from annotator.queries.agreement import BLIND, scope_named
 from annotator.queries.submissions import submitted
 from mlbackend.actions import storage
 from mlbackend.actions.pruning import LATEST_KEPT, worth_keeping
@@ -16,7 +21,7 @@ from mlbackend.evaluation.measures import MICRO, STATEMENTS, F1Measure, Run, all
 from mlbackend.evaluation.suggestion_use import Submitted, acceptance, effects
 from mlbackend.learners.contract import EncoderUnavailable
 from mlbackend.models import ModelReport, TrainedModel
-from mlbackend.queries.contexts import MarkedContext, held_out_contexts, read_marked, reported_on
+from mlbackend.queries.contexts import MarkedContext, earlier_rules, held_out_contexts, read_marked, reported_on
 from mlbackend.queries.learning import learning_of, report_stamp, require_model
 from mlbackend.selection.policy import RANDOM
 from mlbackend.selection.stopping import Stage, advise
@@ -116,7 +121,8 @@ def _human_agreement(project: Project) -> dict[str, float | None]:
     report = AgreementReport.objects.filter(project=project, scope=BLIND).only("figures").first()
     if not report or not report.figures["contexts"]:
         return {}
-    spans, statements, links = (report.figures[part] for part in ("spans", "statements", "links"))
+    figures = _agreement_on_present_marks(project) if report.figures.get("rubric_changes") else report.figures
+    spans, statements, links = (figures[part] for part in ("spans", "statements", "links"))
     return {
         MICRO.key: spans["exact_f1"],
         "statements": statements and statements["f1"],
@@ -125,9 +131,25 @@ def _human_agreement(project: Project) -> dict[str, float | None]:
     }
 
 
+def _agreement_on_present_marks(project: Project) -> Any:
+    """Models aren't scored on marks that the rubric has stopped allowing, so here people aren't either."""
+    scope, earlier = scope_named(project, BLIND), earlier_rules(project)
+
+    def trimmed(one: SharedContext) -> SharedContext:
+        markups = {name: without_outdated(its, one.text, project.scheme, earlier) for name, its in one.markups.items()}
+        return replace(one, markups=markups)
+
+    return agreement_report(map(trimmed, scope.shared()), scope.names(), project.scheme).figures
+
+
 def _work_with_suggestions(project: Project) -> tuple[list[Submitted], list[Submitted], list[Submitted]]:
-    """All work that started from a suggestion, the part of it that is comparable with blind work, and blind work."""
-    work = submitted(project).exclude(suggestion__isnull=True, withheld__isnull=True).order_by("-revision")
+    """All work that started from a suggestion, the part of it that is comparable with blind work, and blind work.
+
+    Only work under the present rules counts, or a change of the rubric would look like an effect of suggestions.
+    """
+    present = [one for one in project.schemes.all() if not may_affect_work(one.definition, project.scheme)]
+    work = submitted(project).filter(revision__scheme__in=present).order_by("-revision")
+    work = work.exclude(suggestion__isnull=True, withheld__isnull=True)
     columns = ("revision__markup", "suggestion", "withheld", "active_seconds", "assignment__reason")
     rows = list(work.values_list(*columns, "context")[:LATEST_ANNOTATIONS])
     answered = project.contexts.filter(pk__in=[row[-1] for row in rows if row[0].answers])

@@ -136,7 +136,8 @@ def _started(job: Job) -> Response:
 @api_view(["GET", "POST"])
 def models(request: Request, slug: str) -> Response:
     """The project's models, newest first.
-    POST: Start training. A blank option is the project's. If a training is under way, that is returned.
+    POST: Start training. If a training is under way, that is returned.
+    A blank encoder or other option of the learner is the project's, but a blank learner is the scheme's default.
     """
     project = project_for(request.user, slug, Role.LEAD)
     if request.method == "GET":

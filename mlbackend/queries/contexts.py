@@ -53,14 +53,14 @@ def held_out_contexts(project: Project) -> QuerySet[Context]:
 
 def read_marked(project: Project, contexts: QuerySet[Context]) -> list[MarkedContext]:
     """A model can't suggest marks that the rubric has stopped allowing, so it neither learns nor is scored on them."""
-    earlier = _earlier_rules(project)
+    earlier = earlier_rules(project)
     return [
         _described(context, without_outdated(markup, context.text, project.scheme, earlier))
         for context, markup in best_markup(project, contexts.select_related("source"))
     ]
 
 
-def _earlier_rules(project: Project) -> list[Scheme]:
+def earlier_rules(project: Project) -> list[Scheme]:
     versions = [version.definition for version in project.schemes.order_by("number")]
     return [old for old, new in pairwise(versions) if may_affect_work(old, new)]
 

@@ -4,15 +4,19 @@ import pytest
 from django.urls import reverse
 from msgspec.structs import replace
 
+from annotator.actions.agreement import compute_report
 from annotator.actions.assignments import assign_next
 from annotator.actions.schemes import add_version
 from annotator.jobs.queue import cancel
+from annotator.jobs.runner import Work
 from annotator.models import Assignment, Context, Job, Suggestion
+from annotator.queries.agreement import BLIND, scope_named
 from annotator.queries.editor import editor_state
 from mlbackend.actions import current_model, loop, suggesting
+from mlbackend.actions.model_report import build_report
 from mlbackend.models import Placement, TrainedModel
 from mlbackend.queries.learning import learning_of
-from tests.helpers import PARSER, PLAIN, corpus, load, markup, plan, pool, run_jobs, submit
+from tests.helpers import PARSER, PLAIN, corpus, fresh, load, markup, plan, pool, run_jobs, submit
 from tests.mlbackend.projects import gold, settle, unlearnable, varied_bodies, work
 
 pytestmark = pytest.mark.usefixtures("no_encoder")
@@ -201,3 +205,23 @@ def test_a_retired_label_is_no_longer_suggested_or_held_against_a_model(project,
     settle()
     model = TrainedModel.objects.get(current=True)
     assert (model.number, model.scores["spans"]["micro"]["f1"]) == (2, 1)
+
+
+def test_people_are_compared_with_a_model_under_the_present_rules(project, lead, first):
+    load(project, corpus(PARSER, first=500), annotator="Early")
+    load(project, corpus(PARSER.replace("//on tweets//CL", "on tweets"), first=500), annotator="Late")
+    load(project, gold(8), gold=True)
+    pool(project, 1)
+    settle()
+    work(project, first, 1)
+
+    def figures():
+        compute_report(scope_named(fresh(project), BLIND), Work())
+        found = build_report(fresh(project), Work()).figures
+        return found["human"], found["acceptance"]["annotations"]
+
+    assert figures() == (pytest.approx(6 / 7), 1)
+    labels = tuple(replace(one, retired=one.name == "CONDITION") for one in project.scheme.labels)
+    add_version(project, replace(project.scheme, labels=labels), lead, "")
+    settle()
+    assert figures() == (1, 0)
