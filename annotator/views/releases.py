@@ -37,15 +37,16 @@ def releases(request: HttpRequest, slug: str) -> HttpResponse:
     project = project_for(request.user, slug, Role.LEAD)
     under_way = project.jobs.filter(kind="release", state__in=Job.ACTIVE).count()
     # Offer the last release's settings, since other ones would draw the splits afresh.
-    last = project.releases.order_by("pk").last()
-    initial = (last.summary["recipe"] if last else {}) | {"name": f"v{project.releases.count() + under_way + 1}.0"}
+    job, last = project.last_job("release"), project.releases.order_by("pk").last()
+    settings = job.arguments if job and job.is_active else last.summary["recipe"] if last else {}
+    initial = settings | {"name": f"v{project.releases.count() + under_way + 1}.0"}
     form = bind_form(ReleaseForm, request, initial=initial)
     if run_if_valid(form, lambda given: start_release(project, ReleaseOptions(**given), signed_in(request.user))):
         return redirect("releases", slug)
     parts = {
         "project": project,
         "form": form,
-        "job": project.last_job("release"),
+        "job": job,
         "releases": project.releases.order_by("-pk"),
         **cached_count(project, backlog),
         "flagged": cached_count(project, flagged),

@@ -7,8 +7,9 @@ import pytest
 from django.urls import reverse
 from msgspec.structs import replace
 
+import rubricator
 from annotator.actions import adjudication
-from annotator.actions.releases import make_release
+from annotator.actions.releases import make_release, start_release
 from annotator.corpus.adjudication import Decision
 from annotator.corpus.errors import InputError
 from annotator.corpus.release.contents import ReleaseOptions
@@ -137,6 +138,24 @@ def test_a_growing_corpus_keeps_its_released_splits_and_a_new_draw_is_announced(
     assert warning in page.text and warning in files_of(made)["README.md"].decode()
     assert page.context["form"]["seed"].value() == 8
     assert release("v4", 7)[1] == two
+    start_release(project, ReleaseOptions("queued", seed=9), lead)
+    assert client.get(reverse("releases", args=[project.slug])).context["form"]["seed"].value() == 9
+
+    # A context that joins a train source to a test text moves neither.
+    train, test = (next(id for id in two if two[id] == split) for split in ("train", "test"))
+    load(project, {"bridge.txt": f"{train.split()[0]} S-99\nIt //fails//S {test.split('-')[1]} ."}, gold=True)
+    assert release("v5", 7)[1] == two | {f"{train.split()[0]} S-99": "test"}
+
+
+@pytest.mark.parametrize("part", ["zip", "gold"])
+def test_a_release_is_imported_once_with_its_splits(project, lead, part, tmp_path):
+    texts = "".join(f"paper{at} S-{at}\nIt //fails//S {at} .\n\n" for at in range(10))
+    load(project, {"a.txt": texts}, annotator="One")
+    release = make_release(project, ReleaseOptions("v1"), lead, Work())
+    with zipfile.ZipFile(release.archive.path) as archive:
+        archive.extractall(tmp_path / "unpacked")
+    path = release.archive.path if part == "zip" else next(tmp_path.glob("unpacked/*/gold"))
+    assert Counter(record.split for record in rubricator.read(path)) == {"train": 8, "dev": 1, "test": 1}
 
 
 def test_a_release_says_which_work_was_assisted_and_how_each_gold_was_made(project, lead, disputed):

@@ -42,16 +42,17 @@ def read_splits(archive: Path) -> dict[str, Split]:
 def draw_splits(
     records: Sequence[Record], recipe: "ReleaseOptions", kept: ReleasedSplits | None = None
 ) -> dict[str, Split]:
-    """A context's own split comes first, then the one in `kept`. The rest are drawn at random.
+    """A context has its own split, or else the one in `kept`.
 
-    A context without a split of its own goes with those that have the same source or text.
+    Failing those, it goes with a context of the same text, or else of the same source. The rest are drawn at random.
     """
-    chosen: dict[str, Split] = {record.id: record.split for record in records if record.split}
     released, free = kept.split_of if kept else {}, []
+    chosen: dict[str, Split] = {one.id: split for one in records if (split := one.split or released.get(one.id))}
     for group in splits.inseparable(records):
-        known = [records[at].split for at in group] + [released.get(records[at].id) for at in group]
-        if given := next(filter(None, known), None):
-            chosen |= {records[at].id: given for at in group if not records[at].split}
+        members = [records[at] for at in group]
+        by_text = {one.text.content: chosen[one.id] for one in members if one.id in chosen}
+        if given := next((chosen[one.id] for one in members if one.id in chosen), None):
+            chosen |= {one.id: by_text.get(one.text.content, given) for one in members if one.id not in chosen}
         else:
             free.append(group)
     taken: list[str] = list(chosen.values())
