@@ -94,7 +94,7 @@ def make_release(project: Project, recipe: ReleaseOptions, author: User | None, 
 
 
 def _earlier_splits(project: Project, recipe: ReleaseOptions) -> tuple[ReleasedSplits | None, ReleasedSplits | None]:
-    """Those of the latest release with this seed and these shares, and those of the latest of all."""
+    """Returns the splits of the latest release with the same seed and shares, and those of the latest release."""
     earlier = [one for one in project.releases.order_by("-pk") if default_storage.exists(one.archive.name)]
     drawn_by = itemgetter("seed", "dev_percent", "test_percent")
     alike = [one for one in earlier if drawn_by(one.summary["recipe"]) == drawn_by(asdict(recipe))]

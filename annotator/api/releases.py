@@ -24,9 +24,14 @@ class RecipeSerializer(Serializer):
     name = fields.RegexField(r"^[A-Za-z0-9][A-Za-z0-9._-]*$", max_length=60, help_text="Such as v1.0.")
     dev_percent = percent_field(50, default=ReleaseOptions.dev_percent)
     test_percent = percent_field(
-        50, default=ReleaseOptions.test_percent, help_text="Splits that contexts have already stand."
+        50, default=ReleaseOptions.test_percent, help_text="A context with a split in the project keeps it."
     )
-    seed = fields.IntegerField(min_value=0, max_value=2**31, default=ReleaseOptions.seed)
+    seed = fields.IntegerField(
+        min_value=0,
+        max_value=2**31,
+        default=ReleaseOptions.seed,
+        help_text="With the seed and shares of an earlier release, its contexts keep their splits.",
+    )
     licence = fields.CharField(max_length=200, allow_blank=True, default="", help_text="For the data card.")
 
 

@@ -14,7 +14,10 @@ _BreakKey = tuple[str, tuple[str, ...], tuple[str, ...]]
 
 
 def without_breaks(markup: Markup, text: Text, scheme: Scheme, tolerated: Set[_BreakKey] = frozenset()) -> Markup:
-    """Removes marks that break the scheme until none does: removing an anchor leaves its parts invalid."""
+    """Removes marks that break the scheme until none does: removing an anchor leaves its parts invalid.
+
+    The violations in `tolerated` are ignored.
+    """
     while found := [
         one for one in validate(markup, text, scheme) if (one.spans or one.links) and _key(one) not in tolerated
     ]:

@@ -61,6 +61,7 @@ def read_marked(project: Project, contexts: QuerySet[Context]) -> list[MarkedCon
 
 
 def earlier_rules(project: Project) -> list[Scheme]:
+    """The scheme as it was before each change to its rules. Changes of wording alone don't count."""
     versions = [version.definition for version in project.schemes.order_by("number")]
     return [old for old, new in pairwise(versions) if may_affect_work(old, new)]
 
